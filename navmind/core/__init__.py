@@ -1,0 +1,1 @@
+"""Geometry, records, their text forms, and the dataset on disk."""

@@ -1,0 +1,116 @@
+"""A Video2Mental dataset on disk. See docs/formats.md."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal
+
+from navmind.core.embodiment import Agent, Camera
+from navmind.core.errors import InputError
+from navmind.core.files import read_csv, read_json, read_jsonl
+from navmind.core.floor import Floor
+from navmind.core.objects import SceneObject
+from navmind.core.records import CognitiveMap, Episode, Record, Split, TourPose
+
+FORMAT_VERSION = 1
+POSE_COLUMNS = ("frame", "time", "x", "y", "z", "yaw")
+
+SimulatorName = Literal["embedded", "habitat"]
+
+
+class _Versioned(Record):
+    format_version: int
+
+
+class Manifest(_Versioned):
+    dataset_id: str
+    """A short hash of the settings and the seed; every episode id ends with it."""
+    settings: dict[str, Any]
+    seed: int
+    camera: Camera
+    agent: Agent
+    fps: int
+    model_frames: int
+    """How many frames of a tour the preset shows to a model."""
+    simulator: SimulatorName
+    simulator_version: str
+
+
+@dataclass(frozen=True)
+class Tour:
+    """The folder of one storey's tour."""
+
+    folder: Path
+
+    @property
+    def id(self) -> str:
+        return self.folder.name
+
+    @property
+    def video(self) -> Path:
+        return self.folder / "video.mp4"
+
+    @property
+    def floorplan(self) -> Path:
+        return self.folder / "floorplan.png"
+
+    @property
+    def navmesh(self) -> Path:
+        return self.folder / "floor.navmesh"
+
+    def poses(self) -> list[TourPose]:
+        return read_csv(self.folder / "poses.csv", TourPose)
+
+    def map(self) -> CognitiveMap:
+        return read_json(self.folder / "map.json", CognitiveMap)
+
+    def objects(self) -> list[SceneObject]:
+        return read_csv(self.folder / "objects.csv", SceneObject)
+
+    def floor(self) -> Floor:
+        return read_json(self.folder / "floor.json", Floor)
+
+
+@dataclass(frozen=True)
+class Dataset:
+    root: Path
+
+    @cached_property
+    def manifest(self) -> Manifest:
+        path = self.root / "manifest.json"
+        if not path.is_file():
+            raise InputError(
+                f"{self.root} is not a dataset: it has no manifest.json. See 'navmind generate'."
+            )
+        version = read_json(path, _Versioned).format_version
+        if version > FORMAT_VERSION:
+            raise InputError(
+                f"{path}: format version {version} is newer than this NavMind reads ({FORMAT_VERSION}). "
+                "Upgrade NavMind."
+            )
+        return read_json(path, Manifest)
+
+    def tour(self, tour_id: str) -> Tour:
+        return Tour(self.root / "tours" / tour_id)
+
+    def split_path(self, split: Split) -> Path:
+        return self.root / "episodes" / f"{split}.jsonl"
+
+    def episodes(self, split: Split) -> list[Episode]:
+        """The split's episodes, which may be none."""
+        path = self.split_path(split)
+        if self.manifest and not path.exists():
+            raise InputError(
+                f"{path} is missing. Run the same 'navmind generate' again to finish the dataset."
+            )
+        return read_jsonl(path, Episode)
+
+
+def by_tour(episodes: Iterable[Episode]) -> dict[str, list[Episode]]:
+    groups: dict[str, list[Episode]] = {}
+    for episode in episodes:
+        groups.setdefault(episode.tour_id, []).append(episode)
+    return groups

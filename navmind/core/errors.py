@@ -1,0 +1,44 @@
+"""Faults that the user can mend, worded for the user."""
+
+from __future__ import annotations
+
+import difflib
+import importlib.util
+import reprlib
+from collections.abc import Iterable
+
+from pydantic import ValidationError
+
+_EXTRAS = {"train": ("torch", "torchvision", "transformers", "peft", "accelerate")}
+
+
+class InputError(Exception):
+    """Bad input. The command prints the message and exits with 2."""
+
+
+def explain(error: ValidationError) -> str:
+    """The first fault as ``place: cause``."""
+    fault = error.errors()[0]
+    place = ".".join(str(part) for part in fault["loc"])
+    cause = fault["msg"].removeprefix("Value error, ")
+    if fault["type"] not in ("missing", "value_error", "json_invalid"):
+        cause += f", not {reprlib.repr(fault['input'])}"
+    return f"{place}: {cause}" if place else cause
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """A sentence naming the closest known word, or nothing."""
+    close = difflib.get_close_matches(word.lower(), list(known), n=1)
+    return f" Did you mean {close[0]}?" if close else ""
+
+
+def has_extra(extra: str) -> bool:
+    return all(importlib.util.find_spec(module) for module in _EXTRAS[extra])
+
+
+def require_extra(extra: str, purpose: str) -> None:
+    if not has_extra(extra):
+        raise InputError(
+            f"{purpose} needs the '{extra}' extra, on Python 3.10 or later. "
+            f"In the NavMind checkout, run: pip install '.[{extra}]'"
+        )

@@ -1,0 +1,72 @@
+"""One storey's free space, and the mapping between the world and its floor plan."""
+
+from __future__ import annotations
+
+import math
+from functools import cached_property
+
+import numpy as np
+import shapely
+from numpy.typing import ArrayLike
+
+from navmind.core.geometry import Point
+from navmind.core.records import Record
+
+
+class PlanView(Record):
+    """A top-down image: columns run along +X and rows along +Z, from the top left corner at ``origin``."""
+
+    origin: Point
+    pixels_per_m: float
+    width: int
+    height: int
+
+    @classmethod
+    def covering(cls, shape: shapely.Geometry, margin_m: float, pixels_per_m: float) -> PlanView:
+        xmin, zmin, xmax, zmax = shape.bounds
+        return cls(
+            origin=(round(xmin - margin_m, 2), round(zmin - margin_m, 2)),
+            pixels_per_m=pixels_per_m,
+            width=math.ceil((xmax - xmin + 2 * margin_m) * pixels_per_m),
+            height=math.ceil((zmax - zmin + 2 * margin_m) * pixels_per_m),
+        )
+
+    def to_pixels(self, points: ArrayLike) -> np.ndarray:
+        """(..., 2) world points as (column, row). The centre of the first pixel is (0.5, 0.5)."""
+        return (np.asarray(points) - self.origin) * self.pixels_per_m
+
+    def to_world(self, pixels: ArrayLike) -> np.ndarray:
+        return np.asarray(pixels) / self.pixels_per_m + self.origin
+
+
+class Floor(Record):
+    """Where the agent's centre can be on one storey: a single connected polygon with holes."""
+
+    height: float
+    outline: list[Point]
+    holes: list[list[Point]] = []
+
+    @classmethod
+    def from_polygon(cls, polygon: shapely.Polygon, height: float) -> Floor:
+        """Stored to the millimetre, so that a floor read from disk is the floor that was written."""
+        parts = shapely.get_parts(shapely.set_precision(polygon, 0.001))
+        rings = shapely.get_rings(shapely.normalize(max(parts, key=lambda part: part.area)))
+        outline, *holes = (shapely.get_coordinates(ring)[:-1].round(3).tolist() for ring in rings)
+        return cls(height=round(height, 3) + 0.0, outline=outline, holes=holes)
+
+    @cached_property
+    def polygon(self) -> shapely.Polygon:
+        polygon = shapely.Polygon(self.outline, self.holes)
+        shapely.prepare(polygon)
+        return polygon
+
+    @cached_property
+    def view(self) -> PlanView:
+        """The floor plan's extent, with room for the furniture that stands beyond the free space."""
+        xmin, zmin, xmax, zmax = self.polygon.bounds
+        pixels_per_m = min(60, math.floor(2000 / max(xmax - xmin, zmax - zmin)) or 1)
+        return PlanView.covering(self.polygon, 1.2, pixels_per_m)
+
+    def clearance(self, points: ArrayLike) -> np.ndarray:
+        """The distance from each of (n, 2) points to the edge of the free space."""
+        return shapely.distance(shapely.points(points), self.polygon.boundary)

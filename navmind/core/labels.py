@@ -1,0 +1,87 @@
+"""What annotation labels mean: synonyms, background classes and plausible sizes."""
+
+from __future__ import annotations
+
+import re
+
+_SYNONYMS = {
+    "sofa": ("couch", "settee", "loveseat", "sectional", "l shaped sofa"),
+    "armchair": ("arm chair", "sofa chair", "lounge chair"),
+    "office chair": ("desk chair", "computer chair", "swivel chair"),
+    "chair": ("dining chair", "kitchen chair"),
+    "stool": ("bar stool", "barstool"),
+    "dining table": ("dinner table", "kitchen table"),
+    "side table": ("end table",),
+    "nightstand": ("night stand", "bedside table", "bedside cabinet", "night table"),
+    "desk": ("computer desk", "office table"),
+    "dresser": ("chest of drawers", "drawers"),
+    "wardrobe": ("armoire",),
+    "bookshelf": ("bookcase", "book shelf", "book rack"),
+    "shelf": ("shelving", "shelves", "shelving unit"),
+    "cabinet": ("cupboard",),
+    "kitchen cabinet": ("kitchen cabinet lower", "kitchen lower cabinet", "lower cabinet", "base cabinet"),
+    "wall cabinet": ("kitchen cabinet upper", "kitchen upper cabinet", "upper cabinet"),
+    "counter": ("countertop", "counter top", "kitchen counter", "kitchen countertop", "worktop"),
+    "refrigerator": ("fridge",),
+    "stove": ("cooker", "stovetop", "oven and stove", "range"),
+    "sink": ("washbasin", "wash basin", "basin", "bathroom sink", "kitchen sink"),
+    "bathtub": ("bath", "tub", "bath tub"),
+    "toilet": ("wc", "lavatory"),
+    "shower": ("shower cabin", "shower stall"),
+    "washing machine": ("washer",),
+    "dryer": ("clothes dryer", "tumble dryer"),
+    "tv": ("television", "tv monitor", "led tv"),
+    "tv stand": ("media console", "tv cabinet", "tv table"),
+    "plant": ("potted plant", "house plant", "houseplant", "pot plant"),
+    "picture": ("painting", "picture frame", "wall art"),
+    "trash can": ("trashcan", "garbage can", "garbage bin", "trash bin", "waste bin", "bin"),
+    "rug": ("carpet", "area rug"),
+    "curtain": ("curtains", "drapes", "window curtain"),
+    "stairs": ("staircase", "stair"),
+    "doorway": ("archway", "door way"),
+    "door frame": ("doorframe",),
+}
+_CANONICAL = {other: name for name, others in _SYNONYMS.items() for other in others}
+
+# These classes go by a label's last word, so that "shower wall" is a wall and "wall cabinet" is not.
+_WALL_LIKE = {"wall", "door", "doors", "frame", "window", "partition", "column", "pillar", "panel"}
+_WALL_COVERS = {"picture", "mirror", "curtain", "blinds"}
+_BACKGROUND = _WALL_LIKE | {
+    *("floor", "ceiling", "roof", "rug", "mat", "doormat", "stairs", "step", "railing", "banister"),
+    *("handrail", "beam", "baseboard", "molding", "sill", "doorway", "curtain", "blinds", "vent"),
+    *("unknown", "unlabeled", "void", "misc", "object", "objects", "remove", "clutter", ""),
+}
+
+# The longest side, in metres, that a box of the class can have, allowing for a diagonal placement.
+_LONGEST_SIDE_M = {
+    1.6: ("chair", "stool", "toilet", "nightstand", "lamp", "pillow", "cushion", "book", "vase", "towel"),
+    2.2: ("armchair", "refrigerator", "stove", "oven", "plant", "tv", "machine", "dryer", "door"),
+    3.5: ("sink", "bed", "bathtub", "shower", "piano", "dresser"),
+    8.0: ("counter", "cabinet", "shelf", "bookshelf", "wardrobe"),
+}
+_DEFAULT_LONGEST_SIDE_M = 5.5
+
+
+def canonical(label: str) -> str:
+    """The label in lower case, with plain spaces, after the synonym table."""
+    plain = " ".join(re.sub(r"[_#-]", " ", label.lower()).split())
+    return _CANONICAL.get(plain, plain)
+
+
+def head_word(label: str) -> str:
+    """The noun of a label: "table" in "coffee table", "book" in "book, open"."""
+    return canonical(canonical(label).partition(",")[0].strip().rpartition(" ")[2])
+
+
+def is_background(label: str) -> bool:
+    return head_word(label) in _BACKGROUND
+
+
+def is_wall(label: str) -> bool:
+    """Whether a surface with this label is a wall, or lies flat on one."""
+    return head_word(label) in _WALL_LIKE | _WALL_COVERS
+
+
+def longest_plausible_side_m(label: str) -> float:
+    noun = head_word(label)
+    return next((side for side, nouns in _LONGEST_SIDE_M.items() if noun in nouns), _DEFAULT_LONGEST_SIDE_M)

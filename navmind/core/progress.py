@@ -1,0 +1,16 @@
+"""Progress bars that also read well in a job's log file."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterable
+from typing import TypeVar
+
+from tqdm import tqdm
+
+T = TypeVar("T")
+
+
+def progress(items: Iterable[T], label: str, unit: str, total: int | None = None) -> tqdm[T]:
+    interval_s = 0.1 if sys.stderr.isatty() else 10.0
+    return tqdm(items, desc=label, unit=unit, total=total, mininterval=interval_s, dynamic_ncols=True)

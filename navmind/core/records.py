@@ -1,0 +1,146 @@
+"""The task's records: the cognitive map, the plan, the episode and the prediction."""
+
+from __future__ import annotations
+
+import re
+from typing import Annotated, Literal, get_args
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+
+from navmind.core.geometry import Box, Point, nearest_bearing
+
+Split = Literal["train", "val", "test_seen", "test_unseen"]
+Difficulty = Literal["short", "medium", "long"]
+SPLITS: tuple[Split, ...] = get_args(Split)
+STRATA: dict[Difficulty, float] = {"short": 6.0, "medium": 10.0, "long": 48.0}  # longest route, in metres
+
+DOORWAY = "doorway"
+PASSAGE = "passage"
+MAX_STEPS = 64
+MAX_LANDMARKS = 1000
+MAX_COORDINATE_M = 10_000
+
+# The paper's names for world bearings. They say nothing of an agent's own left and right.
+_BEARING_NAMES = ("front", "front-right", "right", "back-right", "back", "back-left", "left", "front-left")
+
+
+def _named_bearing(value: object) -> object:
+    name = re.sub(r"[\s_]+", "-", value.strip().lower()) if isinstance(value, str) else None
+    return 45 * _BEARING_NAMES.index(name) if name in _BEARING_NAMES else value
+
+
+def _one_of_eight(angle_deg: int) -> int:
+    if angle_deg % 45:
+        raise ValueError(f"a bearing is a multiple of 45, not {angle_deg}")
+    return nearest_bearing(angle_deg % 360)
+
+
+def _ordered(box: Box) -> Box:
+    if not all(abs(bound) <= MAX_COORDINATE_M for bound in box):
+        raise ValueError(f"a box's bounds are numbers within {MAX_COORDINATE_M} m of the origin")
+    return Box(*sorted(box[:2]), *sorted(box[2:]))
+
+
+Bearing = Annotated[int, BeforeValidator(_named_bearing), AfterValidator(_one_of_eight)]
+Bounds = Annotated[Box, AfterValidator(_ordered)]
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, protected_namespaces=())
+
+
+class Region(Record):
+    id: int
+    label: str
+    landmarks: list[int]
+
+
+class Landmark(Record):
+    id: int
+    label: str
+    bbox: Bounds
+
+
+class MapObject(Record):
+    label: str
+    landmark: int
+    dir: Bearing
+    h: Literal["same", "on"]
+    dist: float
+
+
+class CognitiveMap(Record):
+    regions: list[Region] = []
+    landmarks: list[Landmark] = Field(max_length=MAX_LANDMARKS)
+    objects: list[MapObject] = []
+
+
+class Endpoint(Record):
+    label: str
+    bbox: Bounds
+
+
+class Step(Record):
+    lm: int | None = None
+    sem: str
+    rel: Bearing
+    bbox: Bounds
+
+
+class Plan(Record):
+    start: Endpoint
+    steps: list[Step] = Field(min_length=1, max_length=MAX_STEPS)
+    goal: Endpoint
+
+
+class Pose(Record):
+    """``y`` is the floor's height; ``yaw`` is the bearing that the camera faces, in degrees."""
+
+    x: float
+    y: float
+    z: float
+    yaw: float
+
+    @property
+    def point(self) -> Point:
+        return self.x, self.z
+
+
+class TourPose(Pose):
+    frame: int
+    time: float
+
+
+class Episode(Record):
+    episode_id: str
+    scene_id: str
+    tour_id: str
+    query: str
+    difficulty: Difficulty
+    geodesic_distance: float
+    start_pose: Pose
+    shortest_path: list[tuple[float, float, float]]
+    plan: Plan
+    goal_places: list[Point]
+    """The goal's standing places, stored so that scoring needs no scene."""
+    start_object: int
+    """The start's id in the tour's objects.csv."""
+    goal_object: int
+    landmark_pair: tuple[int, int]
+    """The start's and the goal's landmarks. An unordered pair belongs to one split."""
+
+
+class Prediction(Record):
+    """A model's raw words, in either text form."""
+
+    episode_id: str
+    plan_text: str | None
+    map_text: str | None = None
+    source: str | None = None
+    """Who answered, in words fit for a results table."""
+    gt_map: bool = False
+
+
+def difficulty(geodesic_m: float) -> Difficulty | None:
+    """The stratum of a route; ``None`` past the longest."""
+    return next((name for name, longest_m in STRATA.items() if geodesic_m <= longest_m), None)

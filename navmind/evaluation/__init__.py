@@ -1,0 +1,1 @@
+"""Prediction runs, plan execution, metrics and the report."""

@@ -1,0 +1,1 @@
+"""Video2Mental: floor plans, tours, episodes and splits."""

@@ -1,0 +1,1 @@
+"""From boxes and free space to landmarks, regions, doorways, descriptions and chains."""

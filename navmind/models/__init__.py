@@ -1,0 +1,1 @@
+"""What a model is shown and asked, and the clients that ask it."""

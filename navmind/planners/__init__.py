@@ -1,0 +1,1 @@
+"""Everything that answers a navigation question: the VLM and the baselines."""

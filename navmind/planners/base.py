@@ -1,0 +1,41 @@
+"""The Planner protocol, and all that a planner is told."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from navmind.core.records import CognitiveMap, TourPose
+
+
+@dataclass(frozen=True)
+class Briefing:
+    """One tour. ``true_map`` is given in the GT-map setting only."""
+
+    tour_id: str
+    video: Path
+    poses: Sequence[TourPose]
+    true_map: CognitiveMap | None = None
+
+
+@dataclass(frozen=True)
+class Question:
+    episode_id: str
+    query: str
+
+
+@dataclass(frozen=True)
+class Answer:
+    plan_text: str
+    map_text: str | None = None
+
+
+class Planner(Protocol):
+    @property
+    def label(self) -> str:
+        """What this planner is and what truth it sees, in words fit for a results table."""
+
+    def answer(self, briefing: Briefing, questions: Sequence[Question]) -> Iterator[Answer]:
+        """One answer for each question, in order, as each is ready."""

@@ -1,0 +1,24 @@
+"""A scene as coloured, labelled triangles."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from navmind.core.objects import SceneObject
+
+
+@dataclass(frozen=True)
+class SceneMesh:
+    """In the world frame. Faces wind anticlockwise seen from outside; their backs are not drawn."""
+
+    vertices: np.ndarray
+    """(n, 3) float32."""
+    colours: np.ndarray
+    """(n, 3) uint8, shown as they are: any lighting is baked in."""
+    faces: np.ndarray
+    """(m, 3) int32 indices of vertices."""
+    face_objects: np.ndarray
+    """(m,) int32 ids of `objects`."""
+    objects: list[SceneObject]

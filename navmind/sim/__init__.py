@@ -1,0 +1,1 @@
+"""The Simulator and Navigator protocols, with Habitat and embedded back ends."""
