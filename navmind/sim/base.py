@@ -1,0 +1,73 @@
+"""The Simulator and Navigator protocols."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+
+from navmind.core.floor import Floor, PlanView
+from navmind.core.geometry import Point
+from navmind.core.objects import SceneObject
+from navmind.core.records import Pose
+
+NOTHING = -1
+MAX_SNAP_M = 1.0
+STOREY_BAND_M = 0.5
+"""How far above or below its storey's height a point of it may lie."""
+
+
+@dataclass(frozen=True)
+class Observation:
+    rgb: np.ndarray
+    """(height, width, 3) uint8."""
+    depth: np.ndarray
+    """(height, width) float32: metres along the optical axis, 0 where there is nothing."""
+    ids: np.ndarray
+    """(height, width) int32: object ids, or `NOTHING`."""
+
+
+@dataclass(frozen=True)
+class Walk:
+    points: list[Point]
+    """The start, and the position after each step forward."""
+    yaw_deg: float
+    arrived: bool
+
+
+class Navigator(Protocol):
+    """Movement on one storey. It needs no renderer and no scene file."""
+
+    @property
+    def floor(self) -> Floor: ...
+
+    def snap(self, point: Point) -> Point | None:
+        """The nearest point of the floor; ``None`` if that is over `MAX_SNAP_M` away."""
+
+    def shortest_path(self, start: Point, goals: Sequence[Point]) -> list[Point] | None:
+        """The corners of the path to the nearest goal, ends included. All points are on the floor."""
+
+    def walk(self, start: Point, yaw_deg: float, goal: Point) -> Walk:
+        """Follow the shortest path greedily with the agent's discrete steps and turns."""
+
+
+class Simulator(Protocol):
+    """One loaded scene."""
+
+    def objects(self) -> list[SceneObject]: ...
+
+    def storeys(self) -> list[Navigator]:
+        """The furnished storeys, from the lowest up."""
+
+    def observe(self, pose: Pose) -> Observation: ...
+
+    def top_down(self, view: PlanView, cut_height: float) -> np.ndarray:
+        """An orthographic RGB image of all that lies below ``cut_height``; black where there is nothing."""
+
+    def save_navmesh(self, path: Path) -> None:
+        """Write what this simulator's navigators need besides their floors, if anything."""
+
+    def close(self) -> None: ...
