@@ -22,3 +22,10 @@ class SceneMesh:
     face_objects: np.ndarray
     """(m,) int32 ids of `objects`."""
     objects: list[SceneObject]
+
+
+def boxed_object(object_id: int, label: str, room: str | None, points: np.ndarray) -> SceneObject:
+    """The object whose box just holds the (n, 3) points, to a tenth of a millimetre."""
+    bounds = np.stack([points.min(axis=0), points.max(axis=0)], axis=1).astype(float).round(4) + 0.0
+    names = ("xmin", "xmax", "ymin", "ymax", "zmin", "zmax")
+    return SceneObject(id=object_id, label=label, room=room, **dict(zip(names, bounds.ravel().tolist())))
