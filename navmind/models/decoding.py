@@ -1,0 +1,85 @@
+"""Greedy generation of many answers from one cached prefix."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import torch
+from transformers import DynamicCache
+
+from navmind.models import branches
+from navmind.models.conversation import TourTokens
+
+
+class CachedPrefix:
+    """A tour that the network has read once, and whatever is appended to it.
+
+    transformers' ``generate`` needs a copy of the cache for each row of a batch, which for a long tour on a
+    large model is gigabytes a question. Here the answers grow side by side in one cache, kept apart by the
+    same mask as in training.
+    """
+
+    @torch.inference_mode()
+    def __init__(self, network: Any, tour: TourTokens) -> None:
+        self._network = network
+        self._cache = DynamicCache(config=network.config)
+        self._positions = tour.positions(network)
+        self._first_token = self._read(tour.ids, self._positions, **tour.vision_inputs(network.device))[0]
+
+    @torch.inference_mode()
+    def append(self, ids: Sequence[int]) -> None:
+        positions = branches.positions_after(self._positions, [len(ids)])
+        self._positions = torch.cat([self._positions, positions], dim=1)
+        self._first_token = self._read(ids, positions)[0]
+
+    def complete(self, stop: Collection[int], limit: int) -> list[int]:
+        """The greedy continuation of the prefix itself, without its stop token."""
+        if self._first_token in stop:
+            return []
+        return [self._first_token, *self.answer([[self._first_token]], stop, limit - 1)[0]]
+
+    @torch.inference_mode()
+    def answer(
+        self, questions: Sequence[Sequence[int]], stop: Collection[int], limit: int
+    ) -> list[list[int]]:
+        """Each question's greedy answer, of at most ``limit`` tokens. The prefix is left as it was."""
+        prefix_length, device = self._positions.shape[1], self._network.device
+        answers: list[list[int]] = [[] for _ in questions]
+        owner = torch.full((prefix_length,), branches.PREFIX, device=device)
+        next_position = [int(self._positions.max()) + 1] * len(questions)
+        unread = dict(enumerate(questions))
+        for _ in range(limit):
+            ids, positions, new_owners, ends = [], [], [], []
+            for branch, tokens in unread.items():
+                ids += tokens
+                positions += range(next_position[branch], next_position[branch] + len(tokens))
+                next_position[branch] += len(tokens)
+                new_owners += [branch] * len(tokens)
+                ends.append(len(ids) - 1)
+            owner = torch.cat([owner, torch.tensor(new_owners, device=device)])
+            chosen = self._read(
+                ids,
+                torch.tensor(positions).expand(3, -1),
+                attention_mask=branches.attention_mask(owner, len(ids), self._network.dtype),
+                logits_to_keep=torch.tensor(ends, device=device),
+            )
+            unread = {branch: [token] for branch, token in zip(unread, chosen) if token not in stop}
+            for branch, tokens in unread.items():
+                answers[branch] += tokens
+            if not unread:
+                break
+        self._cache.crop(prefix_length - len(owner))
+        return answers
+
+    def _read(self, ids: Sequence[int], positions: torch.Tensor, **inputs: torch.Tensor) -> list[int]:
+        """Add tokens to the cache. Gives the likeliest token after the last, or after `logits_to_keep`."""
+        device = self._network.device
+        output = self._network(
+            input_ids=torch.tensor([ids], device=device),
+            position_ids=positions[:, None].to(device),
+            cache=self._cache,
+            use_cache=True,
+            **{"logits_to_keep": 1, **inputs},
+        )
+        return output.logits[0].argmax(-1).tolist()

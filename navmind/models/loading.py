@@ -1,0 +1,81 @@
+"""Loading a Qwen3-VL by name, from a folder, or from one of our runs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+from peft import PeftModel
+from safetensors import SafetensorError
+from transformers import AutoConfig, AutoModelForImageTextToText, AutoProcessor
+from transformers.utils.logging import disable_progress_bar
+
+from navmind.core.errors import InputError
+from navmind.models.run import RUN_FILE, TINY, Run, base_weights
+
+_MODEL_TYPE = "qwen3_vl"
+
+
+def compact_dtype() -> torch.dtype:
+    """For weights that are not trained. bfloat16 is far slower than float32 on most CPUs."""
+    fast = torch.cuda.is_available() and torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.bfloat16 if fast else torch.float32
+
+
+def load(model: str, run: Run | None, dtype: torch.dtype, trainable: bool = False) -> tuple[Any, Any]:
+    """The network, on the CPU and with a LoRA run's adapter on it, and its processor."""
+    if run and run.base:
+        try:
+            network = _load_weights(base_weights(Path(model), run.base), dtype)
+        except InputError as error:
+            raise InputError(f"{Path(model) / RUN_FILE}: the adapter's base model is lost. {error}") from None
+        if not (Path(model) / "adapter_model.safetensors").is_file():
+            raise InputError(f"{model}: adapter_model.safetensors is missing")
+        with _faults_of(model):
+            network = PeftModel.from_pretrained(network, model, is_trainable=trainable, torch_device="cpu")
+    else:
+        network = _load_weights(model, dtype)
+    with _faults_of(model):
+        return network, AutoProcessor.from_pretrained(model)
+
+
+def load_for_inference(model: str, run: Run | None) -> tuple[Any, Any]:
+    # An adapter stays unmerged: merging into bfloat16 weights would round away part of what it learnt.
+    network, processor = load(model, run, compact_dtype())
+    return network.to("cuda" if torch.cuda.is_available() else "cpu").eval(), processor
+
+
+def _load_weights(model: str, dtype: torch.dtype) -> Any:
+    folder = Path(model)
+    if folder.is_dir():
+        if not (folder / "config.json").is_file():
+            raise InputError(f"{folder} is not a model or a run: it has no config.json")
+        disable_progress_bar()  # a download is worth a bar; reading a folder is not
+    elif model == TINY:
+        raise InputError("'tiny' has no weights yet. Run 'navmind train --model tiny' and give its --out.")
+    elif folder.exists() or folder.is_absolute() or model.startswith("."):
+        raise InputError(f"{model}: no such model folder")
+    with _faults_of(model):
+        model_type = AutoConfig.from_pretrained(model).model_type
+        if model_type != _MODEL_TYPE:
+            raise InputError(f"{model} is a '{model_type}' model, and NavMind runs '{_MODEL_TYPE}' ones")
+        # SDPA takes the 4-D mask that keeps question branches apart; FlashAttention does not.
+        network, report = AutoModelForImageTextToText.from_pretrained(
+            model, dtype=dtype, attn_implementation="sdpa", output_loading_info=True
+        )
+    if report["missing_keys"]:  # transformers would fill them at random and carry on
+        raise InputError(f"{model}: the weights lack {min(report['missing_keys'])}")
+    return network
+
+
+@contextmanager
+def _faults_of(model: str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, ValueError, SafetensorError) as error:
+        cause = str(error).strip().partition("\n")[0]
+        what = "cannot load it" if Path(model).is_dir() else "not a folder, and not a model within reach"
+        raise InputError(f"{model}: {what}. {cause}") from None

@@ -1,0 +1,81 @@
+"""The record that makes a folder of weights a NavMind run."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from pydantic import PositiveInt
+
+from navmind.core.errors import InputError
+from navmind.core.files import read_json
+from navmind.core.records import Record
+from navmind.models.prompts import Prompt
+
+FORMAT_VERSION = 1
+RUN_FILE = "navmind_run.json"
+TINY = "tiny"
+
+
+class _Versioned(Record):
+    format_version: int = FORMAT_VERSION
+
+
+class AnswerLimits(Record):
+    """Where generation gives up on an answer that does not end."""
+
+    map_tokens: PositiveInt
+    plan_tokens: PositiveInt
+
+
+class Run(_Versioned):
+    origin: str
+    """The model that the first stage began with: ``tiny``, or a name or folder."""
+    stage: int
+    prompt: Prompt
+    gt_map: bool
+    lora_rank: int
+    """0 if the folder holds whole weights."""
+    base: str | None
+    """The weights under a LoRA adapter: a name, or a folder, absolute or relative to the run."""
+    settings: dict[str, Any]
+    """All else that decides the weights."""
+    limits: AnswerLimits | None = None
+    """Set when training ends."""
+
+    @property
+    def finished(self) -> bool:
+        return self.limits is not None
+
+
+def read_run(folder: Path) -> Run | None:
+    """The folder's record, or ``None`` if it is not a run."""
+    path = folder / RUN_FILE
+    if not path.is_file():
+        return None
+    version = read_json(path, _Versioned).format_version
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"{path}: format version {version} is newer than this NavMind reads ({FORMAT_VERSION}). "
+            "Upgrade NavMind."
+        )
+    return read_json(path, Run)
+
+
+def finished_run(model: str) -> Run | None:
+    """The record of the run that ``--model`` names, or ``None`` for anyone else's model."""
+    folder = Path(model)
+    run = read_run(folder)
+    if run and not run.finished:
+        raise InputError(
+            f"{folder}: this run has not finished. Repeat its 'navmind train' command to resume."
+        )
+    owner = folder.resolve().parent.parent
+    if folder.name.startswith("checkpoint-") and (owner / RUN_FILE).is_file():
+        raise InputError(f"{folder} is a checkpoint, which serves only to resume. Give the run, {owner}.")
+    return run
+
+
+def base_weights(folder: Path, base: str) -> str:
+    """`Run.base` as a name or folder that is valid from any working directory."""
+    return str((folder / base).resolve()) if (folder / base).is_dir() else base

@@ -1,0 +1,121 @@
+"""A small Qwen3-VL with random weights, saved like any checkpoint so that it takes the real model's path."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from itertools import chain
+from pathlib import Path
+
+import torch
+from tokenizers import Regex, Tokenizer, decoders, models, pre_tokenizers, trainers
+from transformers import (
+    PreTrainedTokenizerFast,
+    Qwen2VLImageProcessor,
+    Qwen3VLConfig,
+    Qwen3VLForConditionalGeneration,
+    Qwen3VLProcessor,
+    Qwen3VLVideoProcessor,
+)
+from transformers.utils.logging import disable_progress_bar
+
+_WIDTH = 128
+_LAYERS = 2
+_HEADS = 4
+_MLP_WIDTH = 256
+_INIT = 0.02
+_THETA = 10_000.0
+_MAX_VOCABULARY = 4096
+
+_PAD, _END_OF_TURN = "<|endoftext|>", "<|im_end|>"
+_VISION_TOKENS = {
+    "vision_start_token_id": "<|vision_start|>",
+    "vision_end_token_id": "<|vision_end|>",
+    "image_token_id": "<|image_pad|>",
+    "video_token_id": "<|video_pad|>",
+}
+_CONTROL_TOKENS = [_PAD, "<|im_start|>", _END_OF_TURN, *_VISION_TOKENS.values()]
+
+# A whole number or word is one token, with the space or line break before it: a map is a fifth of the
+# length that Qwen's single digits give it.
+_PIECE = r"[ \n]?-?\d+| ?\p{L}+| ?[^\s\p{L}\d]+|\s"
+
+_CHAT_TEMPLATE = """\
+{%- for message in messages -%}
+  {{- '<|im_start|>' + message.role + '\\n' -}}
+  {%- if message.content is string -%}
+    {{- message.content -}}
+  {%- else -%}
+    {%- for part in message.content -%}
+      {%- if part.type == 'text' -%}
+        {{- part.text -}}
+      {%- else -%}
+        {{- '<|vision_start|><|' + part.type + '_pad|><|vision_end|>' -}}
+      {%- endif -%}
+    {%- endfor -%}
+  {%- endif -%}
+  {{- '<|im_end|>\\n' -}}
+{%- endfor -%}
+{%- if add_generation_prompt -%}
+  {{- '<|im_start|>assistant\\n' -}}
+{%- endif -%}
+"""
+
+
+def build_tiny(folder: Path, corpus: Iterable[str], seed: int) -> None:
+    """Save an untrained model, with a tokenizer fitted to ``corpus`` that can still encode any text."""
+    tokenizer = _fit_tokenizer(corpus)
+    torch.manual_seed(seed)
+    disable_progress_bar()
+    Qwen3VLForConditionalGeneration(_config(tokenizer)).save_pretrained(folder)
+    Qwen3VLProcessor(
+        image_processor=Qwen2VLImageProcessor(patch_size=16),
+        video_processor=Qwen3VLVideoProcessor(),
+        tokenizer=tokenizer,
+        chat_template=_CHAT_TEMPLATE,
+    ).save_pretrained(folder)
+
+
+def _fit_tokenizer(corpus: Iterable[str]) -> PreTrainedTokenizerFast:
+    tokenizer = Tokenizer(models.BPE())
+    tokenizer.pre_tokenizer = pre_tokenizers.Sequence(
+        [
+            pre_tokenizers.Split(Regex(_PIECE), behavior="isolated"),
+            pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False),
+        ]
+    )
+    tokenizer.decoder = decoders.ByteLevel()
+    trainer = trainers.BpeTrainer(
+        vocab_size=_MAX_VOCABULARY,
+        special_tokens=_CONTROL_TOKENS,
+        initial_alphabet=pre_tokenizers.ByteLevel.alphabet(),
+        show_progress=False,
+    )
+    tokenizer.train_from_iterator(chain(["user", "assistant", "<0.0 seconds>"], corpus), trainer)
+    return PreTrainedTokenizerFast(tokenizer_object=tokenizer, pad_token=_PAD, eos_token=_END_OF_TURN)
+
+
+def _config(tokenizer: PreTrainedTokenizerFast) -> Qwen3VLConfig:
+    text = {
+        "vocab_size": len(tokenizer),
+        "hidden_size": _WIDTH,
+        "intermediate_size": _MLP_WIDTH,
+        "num_hidden_layers": _LAYERS,
+        "num_attention_heads": _HEADS,
+        "num_key_value_heads": _HEADS,
+        "head_dim": _WIDTH // _HEADS,
+        "initializer_range": _INIT,
+        "rope_parameters": {"rope_type": "default", "rope_theta": _THETA, "mrope_section": [6, 5, 5]},
+        "eos_token_id": tokenizer.eos_token_id,
+        "pad_token_id": tokenizer.pad_token_id,
+    }
+    vision = {
+        "depth": 1,
+        "hidden_size": 32,
+        "intermediate_size": 64,
+        "num_heads": 2,
+        "out_hidden_size": _WIDTH,
+        "num_position_embeddings": 64,
+        "deepstack_visual_indexes": [0],
+    }
+    token_ids = {name: tokenizer.convert_tokens_to_ids(token) for name, token in _VISION_TOKENS.items()}
+    return Qwen3VLConfig(text_config=text, vision_config=vision, **token_ids)

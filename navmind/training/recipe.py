@@ -1,0 +1,119 @@
+"""The settings that a user left open, filled in to suit the model and the stage."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from navmind.core.dataset import Dataset
+from navmind.core.errors import InputError
+from navmind.core.records import Episode, Record
+from navmind.core.seeds import digest
+from navmind.models.prompts import FULL_FRAME_WIDTH, Prompt, training_prompt
+from navmind.models.run import TINY, Run, base_weights
+from navmind.training.config import TrainConfig
+from navmind.training.schedule import group
+
+T = TypeVar("T")
+
+TINY_FOLDER = "initial"  # where a run keeps the untrained tiny model
+
+
+class _Defaults(NamedTuple):
+    lora_rank: int
+    frame_width: int
+    questions_per_pack: int
+
+
+_PRETRAINED = _Defaults(lora_rank=64, frame_width=FULL_FRAME_WIDTH, questions_per_pack=16)
+_TINY = _Defaults(lora_rank=0, frame_width=64, questions_per_pack=10)
+_EPOCHS = 3
+_PACKS_PER_STEP = 8
+# Each pair is for the whole split, and for a subset.
+_TINY_STEPS = 1200, 60
+_TINY_RATES, _LORA_RATES, _FULL_RATES = (3e-3, 1e-4), (1e-4, 5e-5), (1e-5, 5e-6)
+
+
+class Recipe(Record):
+    """What decides a run's weights, beside its prompt. Inputs go by content, so that folders can move."""
+
+    model: str
+    data: str
+    episodes: str
+    seed: int
+    lambda_map: float
+    lambda_think: float
+    steps: int
+    learning_rate: float
+    questions_per_pack: int
+    packs_per_step: int
+
+
+def plan_run(
+    config: TrainConfig, parent: Run | None, dataset: Dataset, episodes: Sequence[Episode], processes: int
+) -> Run:
+    """The record of the run that ``config`` asks for. ``parent`` is the run that it continues."""
+    tiny = (parent.origin if parent else config.model) == TINY
+    defaults, on_subset = _TINY if tiny else _PRETRAINED, config.subset is not None
+    lora_rank = _given(config.lora_rank, parent.lora_rank if parent else defaults.lora_rank)
+    if parent and parent.lora_rank not in (0, lora_rank):
+        raise InputError(
+            f"{config.model} has LoRA rank {parent.lora_rank}, so lora_rank cannot be {lora_rank}"
+        )
+    gt_map = _given(config.gt_map, parent.gt_map if parent else False)
+    if not config.lambda_think and (gt_map or not config.lambda_map):
+        raise InputError("there is nothing to learn: lambda_think is 0, and so is the weight of the map")
+
+    questions_per_pack = _given(config.questions_per_pack, defaults.questions_per_pack)
+    usual_packs = processes * (1 if tiny else math.ceil(_PACKS_PER_STEP / processes))
+    packs_per_step = _given(config.packs_per_step, usual_packs)
+    if packs_per_step % processes:
+        raise InputError(f"packs_per_step is {packs_per_step}, which {processes} processes cannot share")
+    packs = _given(config.epochs, _EPOCHS) * len(group(episodes, questions_per_pack))
+    steps = _TINY_STEPS[on_subset] if tiny and not config.epochs else math.ceil(packs / packs_per_step)
+    rates = _TINY_RATES if tiny else _LORA_RATES if lora_rank else _FULL_RATES
+
+    recipe = Recipe(
+        model=f"run {digest(parent.model_dump_json())[:8]}" if parent else _located(config.model),
+        data=dataset.manifest.dataset_id,
+        episodes=f"{len(episodes)} ({digest(*(episode.model_dump_json() for episode in episodes))[:8]})",
+        seed=config.seed,
+        lambda_map=0 if gt_map else config.lambda_map,
+        lambda_think=config.lambda_think,
+        steps=_given(config.steps, steps),
+        learning_rate=_given(config.learning_rate, rates[on_subset]),
+        questions_per_pack=questions_per_pack,
+        packs_per_step=packs_per_step,
+    )
+    return Run(
+        origin=parent.origin if parent else _located(config.model),
+        stage=2 if parent and on_subset else parent.stage if parent else 1,
+        prompt=_prompt(config, parent, dataset.manifest.model_frames, defaults.frame_width),
+        gt_map=gt_map,
+        lora_rank=lora_rank,
+        base=_base(config.model, parent) if lora_rank else None,
+        settings=recipe.model_dump(),
+    )
+
+
+def _prompt(config: TrainConfig, parent: Run | None, frames: int, frame_width: int) -> Prompt:
+    prompt = parent.prompt if parent else training_prompt("compact", frames, frame_width)
+    if config.text_form not in (None, prompt.text_form):
+        prompt = training_prompt(config.text_form or prompt.text_form, prompt.frames, prompt.frame_width)
+    return prompt.model_copy(update=config.model_dump(include={"frames", "frame_width"}, exclude_none=True))
+
+
+def _base(model: str, parent: Run | None) -> str:
+    if parent and parent.base:
+        return base_weights(Path(model), parent.base)
+    return TINY_FOLDER if model == TINY and not parent else str(_located(model))
+
+
+def _located(model: str) -> str:
+    return str(Path(model).resolve()) if model != TINY and Path(model).is_dir() else model
+
+
+def _given(value: T | None, default: T) -> T:
+    return default if value is None else value

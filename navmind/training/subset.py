@@ -1,0 +1,51 @@
+"""The file that CogRS writes and stage 2 reads."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+from navmind.core.dataset import Dataset
+from navmind.core.errors import InputError
+from navmind.core.files import read_json
+from navmind.core.records import Episode, Record
+
+
+class Score(Record):
+    episode_id: str
+    perplexity: float
+    decision_tokens: int
+    kept: bool
+
+
+class Subset(Record):
+    format_version: Literal[1] = 1
+    dataset_id: str
+    model: str
+    bounds: tuple[float, float]
+    """The band of perplexity that is kept, ends included."""
+    episodes: list[Score]
+
+
+def training_episodes(dataset: Dataset, subset: Path | None = None) -> list[Episode]:
+    """The train split, or the part of it that a subset file keeps; never none."""
+    episodes = dataset.episodes("train")
+    if not episodes:
+        raise InputError(f"{dataset.split_path('train')} has no episodes")
+    return _kept(episodes, dataset, subset) if subset else episodes
+
+
+def _kept(episodes: Sequence[Episode], dataset: Dataset, path: Path) -> list[Episode]:
+    subset = read_json(path, Subset)
+    if subset.dataset_id != dataset.manifest.dataset_id:
+        raise InputError(
+            f"{path} was made for dataset {subset.dataset_id}, "
+            f"and {dataset.root} is {dataset.manifest.dataset_id}"
+        )
+    kept = {score.episode_id for score in subset.episodes if score.kept}
+    if not kept:
+        raise InputError(f"{path} keeps no episode")
+    if strangers := kept - {episode.episode_id for episode in episodes}:
+        raise InputError(f"{path}: episode {min(strangers)} is not in {dataset.split_path('train')}")
+    return [episode for episode in episodes if episode.episode_id in kept]
