@@ -1,0 +1,1 @@
+"""The empty house: its rooms, doorways, walls and light."""

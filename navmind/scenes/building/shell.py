@@ -1,0 +1,123 @@
+"""A room's floor, ceiling and walls, cut finely enough to carry soft shadows."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from navmind.scenes.building.plan import DOOR_HEIGHT_M, HALF_WALL_M, HousePlan, Wall, without
+from navmind.scenes.shapes import Colour, Piece, Shape, Span, box, cuts, mosaic, panel, piece, wide
+from navmind.scenes.style import CHARCOAL, WHITE, Style, blend, tint
+
+CASING_M = 0.08
+_TILED = ("kitchen", "bathroom", "en suite", "laundry")
+_TILES = ((222, 218, 208), (178, 184, 188), (198, 150, 116), (204, 214, 216), (136, 140, 146))
+_CORE_HEIGHT_M = 0.9
+
+
+def build_shell(plan: HousePlan, number: int, style: Style, boards: Colour) -> list[Piece]:
+    room = plan.rooms[number]
+    width, depth = room.box.size
+    x, z = room.box.centre
+    if room.kind in _TILED:
+        floor = _tiles(style, width, depth)
+    elif room.kind in ("bedroom", "child's room") and style.chance(0.4):
+        floor = _carpet(style, width, depth)
+    else:
+        floor = _planks(style, boards, width, depth)
+    # Two floors meet without sharing vertices. This underlay shows in the hairline between them.
+    underlay = [
+        panel(wide(doorway.width), (-0.1, 0.1), -0.01, boards)
+        .tipped(-90)
+        .at(doorway.centre[0], 0, doorway.centre[1], doorway.yaw_deg)
+        for doorway in plan.doorways
+        if doorway.rooms[1] == number
+    ]
+    ceiling = mosaic(_graded(width, 0.7), _graded(depth, 0.7), WHITE)
+    walls = plan.walls(number)
+    feature_wall = style.pick(walls) if room.kind not in _TILED and style.chance(0.35) else None
+    dado = 1.2 if room.kind in ("bathroom", "en suite") else 0.9 if style.chance(0.2) else 0
+    return [
+        piece("floor", floor.tipped(-90).at(x, 0, z), *underlay),
+        piece("ceiling", ceiling.tipped(90).at(x, plan.height, z)),
+        *(wall.put(_wall(style, wall, plan.height, dado, wall is feature_wall)) for wall in walls),
+    ]
+
+
+def door_frame(width: float) -> Piece:
+    """The lining and the casing of an open doorway, centred on the middle of its wall."""
+    half, through = width / 2, wide(2 * HALF_WALL_M + 0.05)
+    top = DOOR_HEIGHT_M - 0.02
+    return piece(
+        "door frame",
+        box((-half - CASING_M, -half), (0, top), through, WHITE),
+        box((half, half + CASING_M), (0, top), through, WHITE),
+        box(wide(width + 2 * CASING_M), (top, top + CASING_M), through, WHITE),
+    )
+
+
+def _graded(length: float, step: float, *fixed: float) -> np.ndarray:
+    """Cuts that crowd towards the ends, where corners darken."""
+    return cuts(wide(length), step, *wide(length - 0.6), *fixed)
+
+
+def _planks(style: Style, boards: Colour, width: float, depth: float) -> Shape:
+    if depth > width:
+        return _planks(style, boards, depth, width).tipped(-90).at(yaw_deg=90).tipped(90)
+    xs, ys = cuts(wide(width), 0.36), cuts(wide(depth), 0.15)
+    rows = np.arange(len(ys) - 1)
+    plank = (np.arange(len(xs) - 1)[:, None] + style.rng.integers(4, size=len(rows))) // 4
+    shade = style.rng.uniform(0.88, 1.08, (plank.max() + 1, len(rows)))[plank, rows]
+    return mosaic(xs, ys, shade[..., None] * boards)
+
+
+def _tiles(style: Style, width: float, depth: float) -> Shape:
+    colour, size = style.pick(_TILES), style.between(0.36, 0.5)
+    xs, ys = cuts(wide(width), size), cuts(wide(depth), size)
+    shade = style.rng.uniform(0.95, 1.03, (len(xs) - 1, len(ys) - 1))
+    if style.chance(0.3):
+        shade *= 1 - 0.35 * (np.indices(shade.shape).sum(axis=0) % 2)
+    grouted = np.full((2 * len(xs) - 3, 2 * len(ys) - 3), 0.8)
+    grouted[::2, ::2] = shade
+    xs, ys = (np.sort(np.concatenate([edges, edges[1:-1] + 0.014])) for edges in (xs, ys))
+    return mosaic(xs, ys, grouted[..., None] * colour)
+
+
+def _carpet(style: Style, width: float, depth: float) -> Shape:
+    return mosaic(
+        cuts(wide(width), 0.25), cuts(wide(depth), 0.25), blend(style.fabric, (205, 196, 180), 0.75)
+    )
+
+
+def _wall(style: Style, wall: Wall, height: float, dado: float, feature: bool) -> Piece:
+    # The face runs on into the next wall, the floor and the ceiling, so that no corner has a crack.
+    length = wall.length + 2 * HALF_WALL_M
+    openings = [(low - 0.02, high + 0.02) for low, high in wall.doorways]
+    xs = _graded(length, 0.45, *(end for opening in openings for end in opening))
+    ys = cuts((0, height + 0.02), 0.5, 0.3, dado, DOOR_HEIGHT_M, height - 0.25)
+    x, y = np.meshgrid((xs[1:] + xs[:-1]) / 2, (ys[1:] + ys[:-1]) / 2, indexing="ij")
+    solid = np.ones(x.shape, bool)
+    for low, high in openings:
+        solid &= (x < low) | (x > high) | (y > DOOR_HEIGHT_M)
+    paint = blend(style.paint, style.fabric, 0.55) if feature else style.paint
+    colours = np.where(y[..., None] < dado, blend(WHITE, style.fabric, 0.4), paint)
+    if dado > 1:
+        colours = colours * np.where(y < dado, style.rng.uniform(0.94, 1.04, x.shape), 1)[..., None]
+    parts = [mosaic(xs, ys, colours, solid)]
+    casings = [(low - CASING_M, high + CASING_M) for low, high in wall.doorways]
+    # At each corner one skirting board butts against the other.
+    for run in without((-wall.length / 2 + 0.015, wall.length / 2), casings):
+        parts.append(box(run, (-0.005, 0.1), (0, 0.015), WHITE))
+        if dado:
+            parts.append(box(run, (dado - 0.02, dado + 0.02), (0, 0.004), WHITE))
+    for run in without((-wall.length / 2, wall.length / 2 + HALF_WALL_M), openings):
+        parts.append(_core(run, (-HALF_WALL_M, 0)))
+    for low, high in wall.outside:
+        parts.append(_core((low, high), (-2 * HALF_WALL_M, -HALF_WALL_M)))
+        facade = panel((-high, -low), (0, height), 2 * HALF_WALL_M, tint(WHITE, 0.85))
+        parts.append(facade.at(yaw_deg=180))
+    return piece("wall", *parts)
+
+
+def _core(x: Span, z: Span) -> Shape:
+    """A dark sheet hidden inside the wall, which draws the wall in a plan view with the top cut off."""
+    return panel(x, (-z[1], -z[0]), _CORE_HEIGHT_M, CHARCOAL).tipped(-90).glowing()

@@ -1,0 +1,1 @@
+"""Furniture built from parts, and where it stands."""
