@@ -93,6 +93,11 @@ class Dataset:
             )
         return read_json(path, Manifest)
 
+    @property
+    def houses(self) -> Path:
+        """The procedural houses, in the HM3D layout."""
+        return self.root / "scenes"
+
     def tour(self, tour_id: str) -> Tour:
         return Tour(self.root / "tours" / tour_id)
 

@@ -16,13 +16,22 @@ from navmind.core.errors import InputError, explain
 R = TypeVar("R", bound=BaseModel)
 
 
-def read_text(path: Path) -> str:
+def _read_bytes(path: Path) -> bytes:
     try:
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path}: byte {error.start} is not UTF-8. Save the file as UTF-8.") from None
+        return path.read_bytes()
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
+
+
+def _decode(data: bytes, path: Path) -> str:
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path}: byte {error.start} is not UTF-8. Save the file as UTF-8.") from None
+
+
+def read_text(path: Path) -> str:
+    return _decode(_read_bytes(path), path)
 
 
 def write_text(path: Path, text: str) -> None:
@@ -53,7 +62,11 @@ def write_json(path: Path, record: BaseModel) -> None:
 
 
 def read_jsonl(path: Path, record: type[R]) -> list[R]:
-    lines = enumerate(read_text(path).split("\n"), start=1)
+    return parse_jsonl(_read_bytes(path), record, path)
+
+
+def parse_jsonl(data: bytes, record: type[R], path: Path) -> list[R]:
+    lines = enumerate(io.StringIO(_decode(data, path), newline=None), start=1)
     return [_validate(record, line, f"{path}, line {number}") for number, line in lines if line.strip()]
 
 
@@ -62,7 +75,7 @@ def write_jsonl(path: Path, records: Iterable[BaseModel]) -> None:
 
 
 def read_csv(path: Path, record: type[R]) -> list[R]:
-    rows = csv.DictReader(io.StringIO(read_text(path)))
+    rows = csv.DictReader(io.StringIO(read_text(path), newline=""))
     return [
         _validate(record, {name: cell for name, cell in row.items() if cell}, f"{path}, line {rows.line_num}")
         for row in rows

@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from functools import cached_property
+from typing import Protocol
 
 import numpy as np
 import shapely
 from numpy.typing import ArrayLike
 
-from navmind.core.geometry import Point
+from navmind.core.geometry import Point, path_length
 from navmind.core.records import Record
+
+MAX_SNAP_M = 1.0
 
 
 class PlanView(Record):
@@ -70,3 +74,22 @@ class Floor(Record):
     def clearance(self, points: ArrayLike) -> np.ndarray:
         """The distance from each of (n, 2) points to the edge of the free space."""
         return shapely.distance(shapely.points(points), self.polygon.boundary)
+
+
+class Paths(Protocol):
+    """Shortest paths on a floor."""
+
+    @property
+    def floor(self) -> Floor: ...
+
+    def snap(self, point: Point) -> Point | None:
+        """The nearest point of the floor; ``None`` if that is over `MAX_SNAP_M` away."""
+
+    def shortest_path(self, start: Point, goals: Sequence[Point]) -> list[Point] | None:
+        """The corners of the path to the nearest goal, ends included. All points are on the floor."""
+
+
+def geodesic_m(paths: Paths, start: Point, goals: Sequence[Point]) -> float:
+    """The distance on foot to the nearest goal; infinite if none can be reached."""
+    path = paths.shortest_path(start, goals)
+    return path_length(path) if path else math.inf

@@ -123,6 +123,8 @@ class Episode(Record):
     plan: Plan
     goal_places: list[Point]
     """The goal's standing places, stored so that scoring needs no scene."""
+    start_description: str
+    goal_description: str
     start_object: int
     """The start's id in the tour's objects.csv."""
     goal_object: int

@@ -2,22 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
 import numpy as np
 
-from navmind.core.floor import Floor, PlanView
+from navmind.core.floor import Paths, PlanView
 from navmind.core.geometry import Point
 from navmind.core.objects import SceneObject
 from navmind.core.records import Pose
 
 NOTHING = -1
-MAX_SNAP_M = 1.0
-STOREY_BAND_M = 0.5
-"""How far above or below its storey's height a point of it may lie."""
 
 
 @dataclass(frozen=True)
@@ -38,17 +34,8 @@ class Walk:
     arrived: bool
 
 
-class Navigator(Protocol):
+class Navigator(Paths, Protocol):
     """Movement on one storey. It needs no renderer and no scene file."""
-
-    @property
-    def floor(self) -> Floor: ...
-
-    def snap(self, point: Point) -> Point | None:
-        """The nearest point of the floor; ``None`` if that is over `MAX_SNAP_M` away."""
-
-    def shortest_path(self, start: Point, goals: Sequence[Point]) -> list[Point] | None:
-        """The corners of the path to the nearest goal, ends included. All points are on the floor."""
 
     def walk(self, start: Point, yaw_deg: float, goal: Point) -> Walk:
         """Follow the shortest path greedily with the agent's discrete steps and turns."""

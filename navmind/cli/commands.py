@@ -1,0 +1,89 @@
+"""The commands. Each one's docstring is its line in the help."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from navmind.cli.settings import C, parse_settings
+from navmind.core.errors import require_extra
+
+
+def _settings(config: type[C], name: str, arguments: Sequence[str]) -> C:
+    return parse_settings(config, name, COMMANDS[name].__doc__ or "", arguments)
+
+
+def _demo(arguments: Sequence[str]) -> None:
+    """Run the whole pipeline at a small size."""
+    from navmind.cli.demo import DemoConfig, run_demo
+
+    run_demo(_settings(DemoConfig, "demo", arguments))
+
+
+def _generate(arguments: Sequence[str]) -> None:
+    """Film tours of houses or scans, and write their maps and episodes."""
+    from navmind.generation.config import GenerateConfig
+
+    config = _settings(GenerateConfig, "generate", arguments)
+    from navmind.generation.generate import generate
+
+    statistics = generate(config)
+    print(statistics.table())
+    print(f"\n{statistics.total} episodes from {statistics.tours} tours are in {config.out}")
+
+
+def _train(arguments: Sequence[str]) -> None:
+    """Fine-tune a vision-language model: stage 1, or stage 2 with --subset."""
+    from navmind.training.config import TrainConfig
+
+    config = _settings(TrainConfig, "train", arguments)
+    require_extra("train", "Training")
+    from navmind.training.sft import train
+
+    train(config)
+
+
+def _cogrs(arguments: Sequence[str]) -> None:
+    """Choose the episodes for stage 2 by their perplexity."""
+    from navmind.training.config import CogrsConfig
+
+    config = _settings(CogrsConfig, "cogrs", arguments)
+    require_extra("train", "CogRS")
+    from navmind.training.cogrs import select
+
+    select(config)
+
+
+def _predict(arguments: Sequence[str]) -> None:
+    """Have a model or a baseline answer a split's questions."""
+    from navmind.evaluation.config import PredictConfig
+
+    config = _settings(PredictConfig, "predict", arguments)
+    from navmind.evaluation.predict import predict
+
+    predict(config)
+    print(f"Predictions: {config.out}")
+
+
+def _evaluate(arguments: Sequence[str]) -> None:
+    """Walk the predicted plans, and write the metrics and a report."""
+    from navmind.evaluation.config import EvaluateConfig
+
+    config = _settings(EvaluateConfig, "evaluate", arguments)
+    from navmind.evaluation.evaluate import evaluate
+    from navmind.evaluation.results import table
+
+    metrics = evaluate(config)
+    print(table(metrics.strata))
+    if metrics.partial:
+        print("Partial: these figures cover a sample of the split.")
+    print(f"\nReport: {config.out / 'report.html'}")
+
+
+COMMANDS: dict[str, Callable[[Sequence[str]], None]] = {
+    "demo": _demo,
+    "generate": _generate,
+    "train": _train,
+    "cogrs": _cogrs,
+    "predict": _predict,
+    "evaluate": _evaluate,
+}

@@ -1,0 +1,129 @@
+"""A command's typed settings, from a YAML file and from flags. Flags win."""
+
+from __future__ import annotations
+
+import argparse
+import typing
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Literal, NoReturn, TypeVar
+
+import yaml
+from pydantic import ValidationError
+from pydantic.fields import FieldInfo
+
+from navmind.core.config import Config
+from navmind.core.errors import InputError, explain, suggest
+from navmind.core.files import read_text
+
+C = TypeVar("C", bound=Config)
+
+_MAX_CONFIG_CHARS = 1_000_000
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(message)
+
+
+class _Loader(yaml.BaseLoader):
+    """Leaves every value as text for the field's own type to read, as with a flag: ``010`` stays ten."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        names = []
+        for key, _ in node.value:
+            key.value = str(key.value).replace("-", "_")
+            if key.value in names:
+                raise yaml.MarkedYAMLError(problem=f"{key.value} is set twice", problem_mark=key.start_mark)
+            names.append(key.value)
+        return super().construct_mapping(node, deep)
+
+
+def _flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def _kinds(field: FieldInfo) -> list[Any]:
+    """The field's type, or the members of its union."""
+    members = typing.get_args(field.annotation)
+    return list(members) if type(None) in members else [field.annotation]
+
+
+def _is_list(field: FieldInfo) -> bool:
+    return any(typing.get_origin(kind) in (list, tuple) for kind in _kinds(field))
+
+
+def _add_flag(parser: argparse.ArgumentParser, name: str, field: FieldInfo) -> None:
+    text = field.description or ""
+    if field.is_required():
+        text += " Required."
+    elif field.default not in (None, False, []):
+        text += f" Default: {field.default}."
+    options: dict[str, Any] = {"help": text.replace("%", "%%")}
+    kind = _kinds(field)[0]
+    if kind is bool:
+        options["action"] = argparse.BooleanOptionalAction
+    elif _is_list(field):
+        options.update(nargs="+", action="extend")
+    elif typing.get_origin(kind) is Literal:
+        options["metavar"] = "|".join(map(str, typing.get_args(kind)))
+    parser.add_argument(_flag(name), **options)
+
+
+def _read_yaml(path: Path, config: type[Config]) -> dict[str, Any]:
+    text = read_text(path)
+    if len(text) > _MAX_CONFIG_CHARS:
+        raise InputError(f"{path}: a config has at most {_MAX_CONFIG_CHARS} characters")
+    try:
+        values = yaml.load(text, _Loader) or {}
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise InputError(f"{path}{line}: {error.problem}") from None
+    except (yaml.YAMLError, RecursionError) as error:
+        raise InputError(f"{path}: {str(error).splitlines()[0]}") from None
+    if not isinstance(values, dict):
+        raise InputError(f"{path}: expected lines of the form 'setting: value'")
+    settings = {}
+    for name, value in values.items():
+        if name not in config.model_fields:
+            raise InputError(f"{path}: there is no setting '{name}'.{suggest(name, config.model_fields)}")
+        if value not in ("", "~", "null"):
+            settings[name] = (
+                [value] if isinstance(value, str) and _is_list(config.model_fields[name]) else value
+            )
+    return settings
+
+
+def parse_settings(config: type[C], command: str, summary: str, arguments: Sequence[str]) -> C:
+    # Abbreviations stay off: a later flag could make one that a script relies on ambiguous.
+    parser = _Parser(
+        f"navmind {command}", description=summary, allow_abbrev=False, argument_default=argparse.SUPPRESS
+    )
+    parser.add_argument("--config", type=Path, metavar="YAML", help="A file of these settings. Flags win.")
+    for name, field in config.model_fields.items():
+        _add_flag(parser, name, field)
+    parsed, unknown = parser.parse_known_args(arguments)
+    if unknown:
+        word = unknown[0].partition("=")[0]
+        raise InputError(
+            f"there is no option {word}.{suggest(word, map(_flag, ['config', *config.model_fields]))}"
+        )
+
+    flags = vars(parsed)
+    path = flags.pop("config", None)
+    values = (_read_yaml(path, config) if path else {}) | flags
+    missing = [
+        _flag(name)
+        for name, field in config.model_fields.items()
+        if field.is_required() and name not in values
+    ]
+    if missing:
+        raise InputError(f"missing {', '.join(missing)}. See 'navmind {command} --help'.")
+    try:
+        settings = config.model_validate(values)
+    except ValidationError as error:
+        name, message = str(next(iter(error.errors()[0]["loc"]), "")), explain(error)
+        if name in flags:
+            message = _flag(name) + message.removeprefix(name)
+        raise InputError(f"{path}: {message}" if name in values and name not in flags else message) from None
+    return settings

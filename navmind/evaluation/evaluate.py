@@ -1,0 +1,73 @@
+"""``navmind evaluate``: walk every predicted plan, and write the metrics and the report."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache, partial
+
+from navmind.core.dataset import Dataset, SimulatorName, by_tour
+from navmind.core.files import read_jsonl, write_json, write_jsonl
+from navmind.core.progress import progress
+from navmind.core.records import Episode, Prediction
+from navmind.evaluation.config import EvaluateConfig
+from navmind.evaluation.metrics import EpisodeResult, score_map, score_plan, summarise
+from navmind.evaluation.report import write_report
+from navmind.evaluation.results import Metrics
+from navmind.evaluation.selection import index_predictions, sample, split_episodes
+from navmind.sim.backends import open_navigator, simulator_version
+
+log = logging.getLogger(__name__)
+
+
+def evaluate(config: EvaluateConfig) -> Metrics:
+    dataset = Dataset(config.data)
+    whole_split = split_episodes(dataset, config.split)
+    predictions = index_predictions(
+        read_jsonl(config.predictions, Prediction), whole_split, config.predictions
+    )
+    episodes = sample(whole_split, config.limit)
+    simulator = config.simulator or dataset.manifest.simulator
+    version = simulator_version(simulator)
+    log.info("Simulator: %s %s", simulator, version)
+
+    missing = sum(episode.episode_id not in predictions for episode in episodes)
+    if missing:
+        log.warning("%d of %d episodes have no prediction, and count as failures.", missing, len(episodes))
+    scored = _score(dataset, episodes, predictions, simulator)
+    results = list(progress(scored, "Walking plans", "episode", len(episodes)))
+    metrics = Metrics(
+        **summarise(results),
+        dataset_id=dataset.manifest.dataset_id,
+        split=config.split,
+        source="; ".join(sorted({line.source for line in predictions.values() if line.source})) or None,
+        gt_map=any(line.gt_map for line in predictions.values()),
+        simulator=simulator,
+        simulator_version=version,
+        partial=len(episodes) < len(whole_split),
+        missing=missing,
+    )
+    write_jsonl(config.out / "episodes.jsonl", results)
+    write_json(config.out / "metrics.json", metrics)
+    write_report(config.out / "report.html", dataset, episodes, predictions, results, metrics)
+    return metrics
+
+
+def _score(
+    dataset: Dataset,
+    episodes: Sequence[Episode],
+    predictions: Mapping[str, Prediction],
+    simulator: SimulatorName,
+) -> Iterator[EpisodeResult]:
+    lines = predictions.values()
+    scores_maps = any(line.map_text is not None for line in lines) and not any(line.gt_map for line in lines)
+    for tour_id, group in by_tour(episodes).items():
+        tour = dataset.tour(tour_id)
+        navigator = open_navigator(simulator, dataset, tour, group[0].scene_id)
+        map_scores = cache(partial(score_map, truth=tour.map()))  # a tour's answers mostly share one map
+        for episode in group:
+            answer = predictions.get(
+                episode.episode_id, Prediction(episode_id=episode.episode_id, plan_text=None)
+            )
+            result = score_plan(answer.plan_text, episode, navigator)
+            yield result.model_copy(update=map_scores(answer.map_text)) if scores_maps else result

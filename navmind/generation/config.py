@@ -1,0 +1,90 @@
+"""The settings of ``navmind generate``."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
+
+from navmind.core.config import Config
+from navmind.core.dataset import SimulatorName
+from navmind.core.embodiment import Camera
+from navmind.core.records import SPLITS, Split
+
+_DEFAULT_HOUSES = 10
+_DEFAULT_EPISODES = 60
+
+
+@dataclass(frozen=True)
+class Preset:
+    camera: Camera
+    fps: int
+    model_frames: int
+    max_landmarks: int
+
+
+PRESETS = {
+    "small": Preset(Camera(width=320, height=240), fps=2, model_frames=8, max_landmarks=16),
+    "paper": Preset(Camera(width=640, height=480), fps=10, model_frames=64, max_landmarks=30),
+}
+
+
+class GenerateConfig(Config):
+    out: Path
+    """The dataset's folder. A rerun with the same settings resumes."""
+    preset: Literal["small", "paper"] = "small"
+    """small: 320×240 at 2 fps, 16 landmarks. paper: 640×480 at 10 fps, 30 landmarks."""
+    simulator: SimulatorName | None = None
+    """By default Habitat where it is installed, and embedded elsewhere."""
+    scenes: list[Path] = []
+    """Annotated HM3D or MP3D scenes: dataset roots, split folders or single files."""
+    unseen_scenes: list[Path] = []
+    """Scenes for test_unseen alone. Without them, unseen_share of the others is set aside."""
+    houses: int | None = Field(None, ge=0, le=100_000)
+    """Procedural houses to build. By default 10, or none if scenes are given."""
+    episodes: PositiveInt | None = None
+    """Episodes for each tour, over all its splits. By default 60."""
+    val_share: float = Field(0.1, ge=0, le=1)
+    """The share of a seen tour's episodes that goes to val."""
+    test_share: float = Field(0.1, ge=0, le=1)
+    """The share of a seen tour's episodes that goes to test_seen."""
+    unseen_share: float = Field(0.2, ge=0, le=1)
+    """The share of scenes set aside for test_unseen: at least one, if there are two."""
+    total_train: NonNegativeInt = 0
+    """Episodes in train over all scenes. The four totals take the place of episodes and its shares."""
+    total_val: NonNegativeInt = 0
+    """Episodes in val over all scenes."""
+    total_test_seen: NonNegativeInt = 0
+    """Episodes in test_seen over all scenes."""
+    total_test_unseen: NonNegativeInt = 0
+    """Episodes in test_unseen over all scenes."""
+    seed: NonNegativeInt = 0
+    """The same seed and settings give the same records."""
+    workers: PositiveInt | None = None
+    """Worker processes. By default one for each core, up to 8."""
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> GenerateConfig:
+        if self.val_share + self.test_share > 1:
+            raise ValueError("val_share and test_share add up to more than 1")
+        if self.episodes and any(self.totals.values()):
+            raise ValueError("give either episodes (for each tour) or the totals, not both")
+        if self.houses == 0 and not (self.scenes or self.unseen_scenes):
+            raise ValueError("there is nothing to tour: houses is 0 and no scenes are given")
+        return self
+
+    @property
+    def house_count(self) -> int:
+        if self.houses is None:
+            return 0 if self.scenes or self.unseen_scenes else _DEFAULT_HOUSES
+        return self.houses
+
+    @property
+    def episodes_per_tour(self) -> int:
+        return self.episodes or _DEFAULT_EPISODES
+
+    @property
+    def totals(self) -> dict[Split, int]:
+        return {split: getattr(self, f"total_{split}") for split in SPLITS}

@@ -1,0 +1,134 @@
+"""Sampling a tour's episodes: a query, its shortest path, and a chain that is known to work."""
+
+from __future__ import annotations
+
+import itertools
+from collections import Counter, deque
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from navmind.core.floor import geodesic_m
+from navmind.core.geometry import Point, path_length
+from navmind.core.parsing import parse_plan
+from navmind.core.records import STRATA, Difficulty, Endpoint, Episode, Plan, Pose, Record, Split, difficulty
+from navmind.core.text_forms import plan_text
+from navmind.evaluation.execution import execute
+from navmind.generation.sites import Site, Survey
+from navmind.generation.splits import Quota, deal
+from navmind.mapping.chains import ChainFinder
+from navmind.mapping.descriptions import phrase_query
+from navmind.sim.base import Navigator
+
+# Any nearer, and an agent could succeed with hardly a step.
+_MIN_GOAL_DISTANCE_M = 1.5
+
+KEPT = "kept"
+
+
+class TourEpisodes(Record):
+    episodes: dict[Split, list[Episode]]
+    outcomes: dict[Difficulty, dict[str, int]]
+    """How many sampled routes were kept, and how many were dropped for each cause."""
+
+
+@dataclass(frozen=True)
+class _Route:
+    start: Site
+    goal: Site
+    path: list[Point]
+    stratum: Difficulty
+
+
+def _pair(a: Site, b: Site) -> tuple[int, int]:
+    return min(a.landmark, b.landmark), max(a.landmark, b.landmark)
+
+
+class EpisodeSampler:
+    def __init__(
+        self, survey: Survey, navigator: Navigator, scene_id: str, tour_id: str, dataset_id: str
+    ) -> None:
+        self._sites = survey.sites
+        self._navigator = navigator
+        self._chains = ChainFinder(survey.stops, navigator)
+        self._scene_id, self._tour_id, self._dataset_id = scene_id, tour_id, dataset_id
+
+    def sample(self, quota: Quota, rng: np.random.Generator) -> TourEpisodes:
+        """Up to the quota for each split. A start and a goal are never asked about twice."""
+        owner = deal(self._landmark_pairs(rng), quota)
+        outcomes: dict[Difficulty, Counter[str]] = {name: Counter() for name in STRATA}
+        episodes: dict[Split, list[Episode]] = {}
+        for split, wanted in quota.items():
+            ends = [
+                ends for ends in itertools.permutations(self._sites, 2) if owner.get(_pair(*ends)) == split
+            ]
+            routes = self._routes([ends[index] for index in rng.permutation(len(ends))])
+            waiting: dict[Difficulty, deque[_Route]] = {name: deque() for name in STRATA}
+            # Strata take turns. One that the floor cannot fill drops out, and the others take its share.
+            turns = deque(list(STRATA)[index] for index in rng.permutation(len(STRATA)))
+            kept = episodes[split] = []
+            while turns and len(kept) < wanted:
+                stratum = turns[0]
+                while not waiting[stratum] and (route := next(routes, None)):
+                    waiting[route.stratum].append(route)
+                if not waiting[stratum]:
+                    turns.popleft()
+                    continue
+                episode_id = f"{self._tour_id}-{split}-{len(kept):04d}-{self._dataset_id}"
+                episode = self._episode(waiting[stratum].popleft(), episode_id, rng)
+                outcomes[stratum][episode if isinstance(episode, str) else KEPT] += 1
+                if isinstance(episode, Episode):
+                    kept.append(episode)
+                    turns.rotate(-1)
+        return TourEpisodes(episodes=episodes, outcomes={name: dict(n) for name, n in outcomes.items()})
+
+    def _landmark_pairs(self, rng: np.random.Generator) -> list[tuple[int, int]]:
+        """Longest first, roughly, so that dealing them gives every split its share of each stratum."""
+        places = {site.landmark: site.start for site in reversed(self._sites)}
+        pairs = list(itertools.combinations(sorted(places), 2))
+        lengths = [geodesic_m(self._navigator, places[a], [places[b]]) for a, b in pairs]
+        return [pairs[index] for index in np.argsort(rng.uniform(0, 2, len(pairs)) - lengths, kind="stable")]
+
+    def _routes(self, ends: Sequence[tuple[Site, ...]]) -> Iterator[_Route]:
+        for start, goal in ends:
+            if goal.thing.box.distance(start.start) >= _MIN_GOAL_DISTANCE_M:
+                path = self._navigator.shortest_path(start.start, goal.places)
+                stratum = difficulty(round(path_length(path), 3)) if path else None
+                if path and stratum:
+                    yield _Route(start, goal, path, stratum)
+
+    def _episode(self, route: _Route, episode_id: str, rng: np.random.Generator) -> Episode | str:
+        """The route's episode, or the cause for which it is dropped."""
+        start, goal = route.start, route.goal
+        steps = self._chains.find(route.path, goal.stops)
+        if steps is None:
+            return "no chain"
+        height = self._navigator.floor.height
+        words = [site.descriptions[rng.integers(len(site.descriptions))] for site in (start, goal)]
+        episode = Episode(
+            episode_id=episode_id,
+            scene_id=self._scene_id,
+            tour_id=self._tour_id,
+            query=phrase_query(words[0], words[1], rng),
+            difficulty=route.stratum,
+            geodesic_distance=round(path_length(route.path), 3),
+            start_pose=Pose(x=start.start[0], y=height, z=start.start[1], yaw=10 * rng.integers(36)),
+            shortest_path=[(round(x, 3), height, round(z, 3)) for x, z in route.path],
+            plan=Plan(
+                start=Endpoint(label=start.thing.label, bbox=start.thing.box),
+                steps=steps,
+                goal=Endpoint(label=goal.thing.label, bbox=goal.thing.box),
+            ),
+            goal_places=[(round(x, 3), round(z, 3)) for x, z in goal.places],
+            start_description=words[0],
+            goal_description=words[1],
+            start_object=start.thing.id,
+            goal_object=goal.thing.id,
+            landmark_pair=(start.landmark, goal.landmark),
+        )
+        # A fine-tuned model learns the chain in decimetres, so that must work too.
+        for plan in (episode.plan, parse_plan(plan_text(episode.plan, "compact"))):
+            if not execute(plan, episode, self._navigator).strict_success:
+                return "chain failed when walked"
+        return episode

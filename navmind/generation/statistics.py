@@ -1,0 +1,66 @@
+"""stats.json: what a dataset holds, and what was dropped on the way."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+
+from tabulate import tabulate
+
+from navmind.core.records import SPLITS, STRATA, Difficulty, Record, Split
+from navmind.generation.episodes import KEPT
+from navmind.generation.scene_job import TourRecord
+
+
+class Routes(Record):
+    sampled: int
+    dropped: dict[str, int]
+
+    @property
+    def dropped_percent(self) -> float:
+        return 100 * sum(self.dropped.values()) / self.sampled if self.sampled else 0.0
+
+
+class Statistics(Record):
+    tours: int
+    wanted: int
+    episodes: dict[Split, dict[Difficulty, int]]
+    routes: dict[Difficulty, Routes]
+    unusable: dict[str, int]
+    """Things on the maps that could be neither a start nor a goal, by cause."""
+
+    @classmethod
+    def of(cls, tours: Sequence[TourRecord]) -> Statistics:
+        counts = Counter(
+            (split, episode.difficulty)
+            for tour in tours
+            for split, episodes in tour.episodes.items()
+            for episode in episodes
+        )
+        routes = {}
+        for stratum in STRATA:
+            outcomes: Counter[str] = sum((Counter(tour.outcomes[stratum]) for tour in tours), Counter())
+            dropped = {cause: count for cause, count in outcomes.items() if cause != KEPT}
+            routes[stratum] = Routes(sampled=sum(outcomes.values()), dropped=dropped)
+        return cls(
+            tours=len(tours),
+            wanted=sum(tour.wanted for tour in tours),
+            episodes={split: {stratum: counts[split, stratum] for stratum in STRATA} for split in SPLITS},
+            routes=routes,
+            unusable=sum((Counter(tour.unusable) for tour in tours), Counter()),
+        )
+
+    @property
+    def total(self) -> int:
+        return sum(sum(strata.values()) for strata in self.episodes.values())
+
+    def table(self) -> str:
+        rows: list[list[object]] = [[split, *strata.values()] for split, strata in self.episodes.items()]
+        for cause in sorted({cause for routes in self.routes.values() for cause in routes.dropped}):
+            rows.append(
+                [f"dropped: {cause}", *(routes.dropped.get(cause, 0) for routes in self.routes.values())]
+            )
+        rows.append(
+            ["dropped, of sampled", *(f"{routes.dropped_percent:.1f}%" for routes in self.routes.values())]
+        )
+        return tabulate(rows, ["", *STRATA], colalign=["left"] + ["right"] * len(STRATA))

@@ -1,0 +1,98 @@
+"""Landmark reasoning chains: few short, nearly straight legs that follow a shortest path."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import networkx as nx
+import numpy as np
+import shapely
+
+from navmind.core.floor import Paths, geodesic_m
+from navmind.core.geometry import Box, Point, bearing_deg, nearest_bearing, waypoint
+from navmind.core.records import PASSAGE, Step
+from navmind.core.text_forms import in_decimetres
+from navmind.mapping.places import REACH_M
+
+MAX_LEG_M = 4.0
+_LEG_RATIO, _LEG_SLACK_M = 1.1, 0.25
+
+# What a step costs, in metres of detour. Cues cost more, so they appear only where landmarks are lacking.
+LANDMARK_COST_M, OBJECT_COST_M, _PASSAGE_COST_M = 0.4, 1.4, 2.4
+_SHAKY_COST_M = 5.0
+_CORRIDOR_M = 1.2
+_PASSAGE_SPACING_M = 1.5
+_PASSAGE_HALF_M = 0.2
+
+
+@dataclass(frozen=True)
+class Stop:
+    """A step that a chain may take, and the snapped point where it puts the agent."""
+
+    step: Step
+    point: Point
+    cost_m: float
+
+
+def make_stop(step: Step, point: Point, cost_m: float, paths: Paths) -> Stop:
+    """A stop is a last resort if it is barely within reach, or moves when its box is put in decimetres."""
+    coarse = paths.snap(waypoint(Box(*(bound / 10 for bound in in_decimetres(step.bbox))), step.rel))
+    steady = coarse and math.dist(coarse, point) <= 0.2 and step.bbox.distance(point) <= REACH_M - 0.28
+    return Stop(step, point, cost_m + (0 if steady else _SHAKY_COST_M))
+
+
+class ChainFinder:
+    def __init__(self, stops: Sequence[Stop], paths: Paths) -> None:
+        self._stops = stops
+        self._points = shapely.points([stop.point for stop in stops])
+        self._paths = paths
+        self._leg_m = lru_cache(maxsize=200_000)(self._measure_leg)
+
+    def find(self, path: Sequence[Point], goals: Sequence[Stop]) -> list[Step] | None:
+        """The cheapest chain along ``path`` that ends on one of the ``goals``."""
+        line = shapely.LineString(path)
+        near = np.flatnonzero(shapely.distance(line, self._points) <= _CORRIDOR_M)
+        stops = [*(self._stops[index] for index in near), *self._passages(line), *goals]
+        # The start comes last, so that a stop's index is its node.
+        points = [*(stop.point for stop in stops), path[0]]
+        start, end, first_goal = len(stops), len(stops) + 1, len(stops) - len(goals)
+
+        xz = np.array(points)
+        along_m = shapely.line_locate_point(line, shapely.points(xz))
+        along_m[first_goal:start], along_m[start] = math.inf, -math.inf
+        straight_m = np.linalg.norm(xz[:, None] - xz, axis=2)
+        remaining_m = [*straight_m[:, first_goal:start].min(axis=1), 0.0]
+        graph = nx.DiGraph(np.argwhere((straight_m <= MAX_LEG_M) & (along_m[:, None] < along_m)).tolist())
+        graph.add_node(start)
+        graph.add_edges_from((goal, end) for goal in range(first_goal, start))
+
+        def cost_m(a: int, b: int, _: object) -> float | None:
+            if b == end:
+                return 0.0
+            leg_m = self._leg_m(points[a], points[b])
+            return None if leg_m is None else leg_m + stops[b].cost_m
+
+        try:
+            nodes = nx.astar_path(graph, start, end, lambda node, _: remaining_m[node], cost_m)
+        except nx.NetworkXNoPath:
+            return None
+        return [stops[node].step for node in nodes[1:-1]]
+
+    def _measure_leg(self, a: Point, b: Point) -> float | None:
+        leg_m = geodesic_m(self._paths, a, [b])
+        return leg_m if leg_m <= min(MAX_LEG_M, _LEG_RATIO * math.dist(a, b) + _LEG_SLACK_M) else None
+
+    def _passages(self, line: shapely.LineString) -> Iterator[Stop]:
+        """Cues at the path's bends and along its straights, each a small box just behind its waypoint."""
+        points = list(shapely.segmentize(line, _PASSAGE_SPACING_M).coords)
+        for before, (x, z) in zip(points, points[1:-1]):
+            rel = nearest_bearing(bearing_deg(before, (x, z)))
+            dx, dz = waypoint(Box.around((0, 0), _PASSAGE_HALF_M, _PASSAGE_HALF_M), rel)
+            centre = round(x - dx, 1), round(z - dz, 1)
+            box = Box.around(centre, _PASSAGE_HALF_M, _PASSAGE_HALF_M).rounded(1)
+            point = self._paths.snap(waypoint(box, rel))
+            if point:
+                yield Stop(Step(lm=None, sem=PASSAGE, rel=rel, bbox=box), point, _PASSAGE_COST_M)

@@ -1,0 +1,70 @@
+"""The Region–Landmark–Object map of one storey."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from navmind.core.geometry import Box
+from navmind.core.objects import SceneObject
+from navmind.core.records import DOORWAY, CognitiveMap, Landmark, Region
+from navmind.mapping.cleaning import foreground, is_plausible
+from navmind.mapping.landmarks import attach, select_landmarks
+from navmind.mapping.regions import cluster, name_region
+
+_OVERHEAD_M = 1.8
+
+
+@dataclass(frozen=True)
+class Entity:
+    """A landmark or an object of the map, with the true box that the map keeps only for landmarks."""
+
+    thing: SceneObject
+    landmark: int
+    is_landmark: bool
+    dist_m: float
+    """From its landmark's centre."""
+
+
+def build_map(
+    things: Sequence[SceneObject], floor_height: float, doorways: Sequence[Box], max_landmarks: int
+) -> tuple[CognitiveMap, list[Entity]]:
+    """Map the tidy ``things`` of one storey. Doorways are numbered last, and do not count to the limit."""
+    things = [t for t in foreground(things) if is_plausible(t) and t.ymin - floor_height <= _OVERHEAD_M]
+    anchors = select_landmarks(things, floor_height, max_landmarks)
+    if not anchors:
+        return CognitiveMap(landmarks=[]), []
+    others = [(attach(thing, anchors), thing) for thing in things if thing not in anchors]
+    others.sort(key=lambda pair: (pair[0].landmark, pair[0].dist, pair[1].id))
+    entities = [Entity(anchor, index, True, 0.0) for index, anchor in enumerate(anchors)]
+    entities += [Entity(thing, relation.landmark, False, relation.dist) for relation, thing in others]
+
+    boxes = [(anchor.label, anchor.box) for anchor in anchors] + [(DOORWAY, box) for box in doorways]
+    cognitive_map = CognitiveMap(
+        regions=_regions(anchors, entities, doorways),
+        landmarks=[Landmark(id=index, label=label, bbox=box) for index, (label, box) in enumerate(boxes)],
+        objects=[relation for relation, _ in others],
+    )
+    return cognitive_map, entities
+
+
+def _regions(anchors: list[SceneObject], entities: list[Entity], doorways: Sequence[Box]) -> list[Region]:
+    centres = [anchor.box.centre for anchor in anchors]
+    rooms = {anchor.room for anchor in anchors} - {None}
+    region_of = cluster(centres, len(rooms) or None)
+    # Doorways stand between rooms and would blur the clusters, so each joins its nearest landmark's.
+    for box in doorways:
+        region_of.append(region_of[min(range(len(centres)), key=lambda i: math.dist(centres[i], box.centre))])
+    return [
+        Region(
+            id=region,
+            label=name_region(
+                entity.thing.label
+                for entity in entities
+                if region_of[entity.landmark] == region and entity.thing.room == anchors[entity.landmark].room
+            ),
+            landmarks=[index for index, its_region in enumerate(region_of) if its_region == region],
+        )
+        for region in range(max(region_of) + 1)
+    ]

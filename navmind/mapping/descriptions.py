@@ -1,0 +1,88 @@
+"""Plain-English descriptions that fit exactly one thing, with a margin."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from navmind.core.objects import SceneObject
+from navmind.mapping.landmarks import rests_on
+
+_MARGIN_M = 0.5
+_MARGIN_RATIO = 1.15
+_SIZE_RATIO = 1.4
+_NEAR_M = 5.0
+_MAX_DESCRIPTIONS = 4
+
+_QUERIES = (
+    "Go from {start} to {goal}.",
+    "How do I get from {start} to {goal}?",
+    "Start at {start} and walk to {goal}.",
+    "I am at {start}. Take me to {goal}.",
+    "Plan a route from {start} to {goal}.",
+    "You are standing by {start}. Find your way to {goal}.",
+    "What is the way to {goal}, starting from {start}?",
+    "Head to {goal}. You begin at {start}.",
+)
+
+
+def phrase_query(start: str, goal: str, rng: np.random.Generator) -> str:
+    return _QUERIES[rng.integers(len(_QUERIES))].format(start=start, goal=goal)
+
+
+def _called(label: str, things: Sequence[SceneObject]) -> list[SceneObject]:
+    """All that a person might call by this label: a coffee table is a table, and an armchair a chair."""
+    return [thing for thing in things if thing.label.partition(",")[0].endswith(label.partition(",")[0])]
+
+
+def describe(mapped: Sequence[SceneObject], seen: Sequence[SceneObject]) -> dict[int, list[str]]:
+    """The descriptions of each mapped thing, by id, plainest first. Some things have none.
+
+    ``seen`` holds all that the tour saw, since a thing left off the map can be mistaken for one on it.
+    """
+    anchors = [thing for thing in mapped if len(_called(thing.label, seen)) == 1]
+    return {thing.id: list(_descriptions(thing, seen, anchors))[:_MAX_DESCRIPTIONS] for thing in mapped}
+
+
+def _descriptions(
+    thing: SceneObject, seen: Sequence[SceneObject], anchors: list[SceneObject]
+) -> Iterator[str]:
+    rivals = [other for other in _called(thing.label, seen) if other.id != thing.id]
+    if not rivals:
+        yield f"the {thing.label}"
+        return
+
+    for label in sorted({support.label for support in seen if rests_on(thing, support)}):
+        if not any(rests_on(rival, support) for rival in rivals for support in _called(label, seen)):
+            yield f"the {thing.label} on the {label}"
+
+    lone = len(rivals) == 1
+    if all(_larger(thing, rival) for rival in rivals):
+        yield f"the {'larger' if lone else 'largest'} {thing.label}"
+    if all(_larger(rival, thing) for rival in rivals):
+        yield f"the {'smaller' if lone else 'smallest'} {thing.label}"
+
+    anchors = sorted((a for a in anchors if a not in rivals), key=lambda anchor: anchor.box.gap(thing.box))
+    for anchor in anchors:
+        if anchor.box.gap(thing.box) <= _NEAR_M and all(_nearer(thing, rival, anchor) for rival in rivals):
+            yield f"the {thing.label} nearest the {anchor.label}"
+    largest_first = sorted(anchors, key=lambda anchor: -anchor.box.area)
+    for anchor in largest_first:
+        if all(_nearer(rival, thing, anchor) for rival in rivals):
+            yield f"the {thing.label} farthest from the {anchor.label}"
+            break
+
+
+def _larger(a: SceneObject, b: SceneObject) -> bool:
+    """By footprint and by volume alike."""
+    volume_a, volume_b = (thing.box.area * (thing.ymax - thing.ymin) for thing in (a, b))
+    return a.box.area > _SIZE_RATIO * b.box.area and volume_a > _SIZE_RATIO * volume_b
+
+
+def _nearer(a: SceneObject, b: SceneObject, anchor: SceneObject) -> bool:
+    """Whether ``a`` is clearly nearer the anchor than ``b``, centre to centre and edge to edge alike."""
+    centres = [math.dist(thing.box.centre, anchor.box.centre) for thing in (a, b)]
+    edges = [thing.box.gap(anchor.box) for thing in (a, b)]
+    return all(far >= max(near + _MARGIN_M, near * _MARGIN_RATIO) for near, far in (centres, edges))

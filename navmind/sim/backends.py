@@ -1,0 +1,79 @@
+"""Choosing and opening a simulator. Each back end is imported only when it is used."""
+
+from __future__ import annotations
+
+import importlib.util
+import os
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+from navmind import __version__
+from navmind.core.dataset import Dataset, SimulatorName, Tour
+from navmind.core.embodiment import Agent, Camera
+from navmind.core.errors import InputError
+from navmind.scenes.layout import SceneFiles, find_scenes
+from navmind.sim.base import Navigator, Simulator
+from navmind.sim.polygon_navigator import PolygonNavigator
+
+
+def default_simulator() -> SimulatorName:
+    return "habitat" if importlib.util.find_spec("habitat_sim") else "embedded"
+
+
+def _require_habitat() -> str:
+    """Import Habitat, quietly unless the user has set its log level, and give its version."""
+    os.environ.setdefault("HABITAT_SIM_LOG", "quiet")
+    os.environ.setdefault("MAGNUM_LOG", "quiet")
+    try:
+        import habitat_sim
+    except ImportError as error:
+        raise InputError(
+            f"Habitat does not import here ({error}). Install its conda package (see docs/simulators.md), "
+            "or pass --simulator embedded."
+        ) from None
+    return str(habitat_sim.__version__)
+
+
+def simulator_version(name: SimulatorName) -> str:
+    return _require_habitat() if name == "habitat" else __version__
+
+
+def _default_gpu() -> int:
+    """Habitat's own default, device 0, kills the process on a machine with no GPU."""
+    hidden = os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1")
+    return 0 if any(Path("/dev").glob("nvidia[0-9]*")) and not hidden else -1
+
+
+def open_simulator(name: SimulatorName, files: SceneFiles, camera: Camera, agent: Agent) -> Simulator:
+    if name == "embedded":
+        from navmind.sim.embedded import EmbeddedSimulator
+
+        return EmbeddedSimulator(files, camera, agent)
+    _require_habitat()
+    from navmind.sim.habitat import HabitatSimulator
+
+    return HabitatSimulator(files, camera, agent, _default_gpu())
+
+
+def open_navigator(name: SimulatorName, dataset: Dataset, tour: Tour, scene_id: str) -> Navigator:
+    """A navigator for a stored tour, from the tour's own files wherever they suffice."""
+    agent = dataset.manifest.agent
+    if name == "embedded":
+        return PolygonNavigator(tour.floor(), agent)
+    _require_habitat()
+    from navmind.sim.habitat_navigator import HabitatNavigator, load_navmesh
+
+    if tour.navmesh.exists():
+        return HabitatNavigator(load_navmesh(tour.navmesh), tour.floor(), agent)
+    house = dataset.houses / scene_id
+    if not house.is_dir():
+        raise InputError(
+            f"{tour.navmesh} is missing, and there is no {house} from which Habitat could bake it"
+        )
+    (files,) = find_scenes([house])
+    simulator = open_simulator(name, files, dataset.manifest.camera, agent)
+    with closing(simulator), tempfile.TemporaryDirectory() as folder:
+        baked = Path(folder) / tour.navmesh.name
+        simulator.save_navmesh(baked)
+        return HabitatNavigator(load_navmesh(baked), tour.floor(), agent)

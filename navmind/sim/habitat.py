@@ -1,0 +1,156 @@
+"""Habitat-Sim, on scenes in the HM3D and MP3D layouts."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Iterator
+from pathlib import Path
+
+import habitat_sim
+import numpy as np
+import shapely
+
+from navmind.core.embodiment import Agent, Camera
+from navmind.core.errors import InputError
+from navmind.core.floor import Floor, PlanView
+from navmind.core.objects import SceneObject
+from navmind.core.records import Pose
+from navmind.scenes.layout import SceneFiles
+from navmind.sim.base import NOTHING, Navigator, Observation
+from navmind.sim.habitat_navigator import STOREY_BAND_M, HabitatNavigator, agent_state
+from navmind.sim.storeys import MIN_AREA_M2, furnished, levels
+
+_WALKER, _OVERHEAD = 0, 1  # agent ids
+_UNIT_CORNERS = np.array(list(itertools.product((-1, 1), (-1, 1), (-1, 1), (1,))))
+_MAX_NAVMESH_LIFT_M = 0.35
+
+
+def _sensor(name: str, kind: habitat_sim.SensorType, width: int, height: int) -> habitat_sim.CameraSensorSpec:
+    spec = habitat_sim.CameraSensorSpec()
+    spec.uuid, spec.sensor_type, spec.resolution = name, kind, [height, width]
+    return spec
+
+
+def _walker(camera: Camera, agent: Agent) -> habitat_sim.AgentConfiguration:
+    kinds = habitat_sim.SensorType
+    # The colour sensor is needed even for boxes alone: without it HM3D's come out as zeros.
+    sensors = [
+        _sensor(name, kind, camera.width, camera.height)
+        for name, kind in (("rgb", kinds.COLOR), ("depth", kinds.DEPTH), ("ids", kinds.SEMANTIC))
+    ]
+    for sensor in sensors:
+        sensor.position, sensor.hfov = [0.0, camera.elevation_m, 0.0], camera.hfov_deg
+    return habitat_sim.AgentConfiguration(agent.height_m, agent.radius_m, sensors)
+
+
+class HabitatSimulator:
+    def __init__(self, files: SceneFiles, camera: Camera, agent: Agent, gpu: int) -> None:
+        """``gpu`` is a CUDA device, or -1 to render through Mesa on the CPU."""
+        self._files, self._camera, self._agent = files, camera, agent
+        settings = habitat_sim.SimulatorConfiguration()
+        settings.scene_id = str(files.stage)
+        if files.config:
+            settings.scene_dataset_config_file = str(files.config)
+        settings.gpu_device_id = gpu
+        settings.enable_physics = False
+        agents = [_walker(camera, agent), habitat_sim.AgentConfiguration()]
+        self._sim = habitat_sim.Simulator(habitat_sim.Configuration(settings, agents))
+        if not self._sim.pathfinder.is_loaded:
+            self._bake_navmesh()
+
+    def _bake_navmesh(self) -> None:
+        settings = habitat_sim.NavMeshSettings()
+        settings.set_defaults()
+        settings.agent_radius, settings.agent_height = self._agent.radius_m, self._agent.height_m
+        settings.agent_max_climb = self._agent.climb_m
+        if not self._sim.recompute_navmesh(self._sim.pathfinder, settings):
+            raise InputError(f"{self._files.stage}: Habitat finds no walkable surface")
+
+    def objects(self) -> list[SceneObject]:
+        objects = []
+        for thing in self._sim.semantic_scene.objects:
+            if thing is None or thing.category is None or not np.any(np.array(thing.obb.sizes)):
+                continue
+            # thing.aabb and obb.to_aabb() are stretched to include the world's origin.
+            corners = (_UNIT_CORNERS @ np.array(thing.obb.local_to_world).T)[:, :3].round(4)
+            low, high = corners.min(axis=0), corners.max(axis=0)
+            objects.append(
+                SceneObject(
+                    id=thing.semantic_id,
+                    label=thing.category.name("raw" if self._files.kind == "mp3d" else ""),
+                    **{f"{axis}min": bound for axis, bound in zip("xyz", low)},
+                    **{f"{axis}max": bound for axis, bound in zip("xyz", high)},
+                    room=thing.region.id.rpartition("_")[2] if thing.region else None,
+                )
+            )
+        if not objects:
+            raise InputError(
+                f"{self._files.stage}: Habitat finds no object with a box. Most likely the scene dataset "
+                f"config ({self._files.config or 'none was found'}) does not name this scene's annotations, "
+                "or the semantic mesh's colours are not those in the annotations."
+            )
+        return objects
+
+    def storeys(self) -> list[Navigator]:
+        floors = furnished(self._walkable_floors(), self.objects())
+        return [
+            HabitatNavigator(self._sim.pathfinder, self._grounded(floor), self._agent) for floor in floors
+        ]
+
+    def _walkable_floors(self) -> Iterator[Floor]:
+        """HM3D marks no levels, and stairs join storeys into one island, so islands are cut by height."""
+        pathfinder = self._sim.pathfinder
+        for island in range(pathfinder.num_islands):
+            if pathfinder.island_area(island) < MIN_AREA_M2:
+                continue
+            vertices = np.array([tuple(vertex) for vertex in pathfinder.build_navmesh_vertices(island)])
+            triangles = vertices[pathfinder.build_navmesh_vertex_indices(island)].reshape(-1, 3, 3)
+            for height in levels(triangles, STOREY_BAND_M):
+                level = triangles[(abs(triangles[:, :, 1] - height) < STOREY_BAND_M - 0.2).all(axis=1)]
+                surface = shapely.union_all(
+                    shapely.make_valid(shapely.polygons(level[:, :, ::2])), grid_size=1e-3
+                )
+                for part in shapely.get_parts(shapely.simplify(surface, 0.002)):
+                    if part.area >= MIN_AREA_M2:
+                        yield Floor.from_polygon(part, height)
+
+    def _grounded(self, floor: Floor) -> Floor:
+        """The floor at the height that the depth camera sees; a navmesh floats up to a cell above it."""
+        camera = self._camera
+        slopes = (np.arange(camera.height) - (camera.height - 1) / 2)[:, None] / camera.focal_px
+        drops = []
+        for index, (x, z) in enumerate(floor.outline[:: math.ceil(len(floor.outline) / 16)]):
+            depth = self.observe(Pose(x=x, y=floor.height, z=z, yaw=100 * index)).depth
+            drop = depth * slopes - camera.elevation_m
+            drops.append(drop[(drop > -0.05) & (drop < _MAX_NAVMESH_LIFT_M)])
+        # Rugs and the feet of walls raise the upper part of the sample.
+        lift_m = np.quantile(np.concatenate(drops), 0.7) if any(map(len, drops)) else 0.0
+        return Floor.from_polygon(floor.polygon, round(floor.height - float(lift_m), 2))
+
+    def observe(self, pose: Pose) -> Observation:
+        self._sim.get_agent(_WALKER).set_state(agent_state(pose.x, pose.y, pose.z, pose.yaw))
+        images = self._sim.get_sensor_observations(_WALKER)
+        depth = np.array(images["depth"], np.float32)
+        # In MP3D, 0 is both an object's id and the background's.
+        ids = np.where(depth > 0, images["ids"].astype(np.int32), NOTHING)
+        return Observation(np.ascontiguousarray(images["rgb"][:, :, :3]), depth, ids)
+
+    def top_down(self, view: PlanView, cut_height: float) -> np.ndarray:
+        overhead = self._sim.get_agent(_OVERHEAD)
+        name = f"plan{len(overhead.agent_config.sensor_specifications)}"
+        sensor = _sensor(name, habitat_sim.SensorType.COLOR, view.width, view.height)
+        sensor.sensor_subtype = habitat_sim.SensorSubType.ORTHOGRAPHIC
+        sensor.ortho_scale = view.pixels_per_m / view.width  # the image spans 1 / ortho_scale metres
+        sensor.position, sensor.orientation = [0.0, 0.0, 0.0], [-math.pi / 2, 0.0, 0.0]
+        self._sim.add_sensor(sensor, _OVERHEAD)
+        x, z = view.to_world([view.width / 2, view.height / 2])
+        overhead.set_state(agent_state(x, cut_height + sensor.near, z, yaw_deg=180))
+        return np.ascontiguousarray(self._sim.get_sensor_observations(_OVERHEAD)[name][:, :, :3])
+
+    def save_navmesh(self, path: Path) -> None:
+        if not self._sim.pathfinder.save_nav_mesh(str(path)):
+            raise OSError(f"Habitat could not write {path}")
+
+    def close(self) -> None:
+        self._sim.close()

@@ -1,0 +1,95 @@
+"""Habitat's navmesh and greedy geodesic follower, confined to one storey. No GL is needed."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+
+import habitat_sim
+import numpy as np
+
+from navmind.core.embodiment import Agent
+from navmind.core.errors import InputError
+from navmind.core.floor import MAX_SNAP_M, Floor
+from navmind.core.geometry import Point
+from navmind.sim.base import Walk
+
+STOREY_BAND_M = 0.5
+"""How far above or below its storey's height a point of it may lie."""
+
+
+def agent_state(x: float, y: float, z: float, yaw_deg: float) -> habitat_sim.AgentState:
+    """Habitat's agent looks along -Z, so its rotation about Y is our yaw less 180°."""
+    half = math.radians(yaw_deg - 180) / 2
+    return habitat_sim.AgentState(
+        position=np.array([x, y, z], np.float32), rotation=np.array([0, math.sin(half), 0, math.cos(half)])
+    )
+
+
+def load_navmesh(path: Path) -> habitat_sim.PathFinder:
+    pathfinder = habitat_sim.PathFinder()
+    # A path finder with no navmesh would crash the process at its first query.
+    if not pathfinder.load_nav_mesh(str(path)):
+        raise InputError(f"{path}: Habitat cannot read this navmesh")
+    return pathfinder
+
+
+class HabitatNavigator:
+    def __init__(self, pathfinder: habitat_sim.PathFinder, floor: Floor, agent: Agent) -> None:
+        self.floor = floor
+        self._pathfinder = pathfinder
+        self._turn_deg = agent.turn_deg
+        inside = (floor.polygon.buffer(-0.2) or floor.polygon).representative_point()
+        self._island = pathfinder.get_island(np.array([inside.x, floor.height, inside.y], np.float32))
+        self._lift = lru_cache(maxsize=8192)(self._on_navmesh)
+
+        amounts = {"move_forward": agent.step_m, "turn_left": agent.turn_deg, "turn_right": agent.turn_deg}
+        actions = {
+            name: habitat_sim.ActionSpec(name, habitat_sim.ActuationSpec(amount=amount))
+            for name, amount in amounts.items()
+        }
+        self._scene_graph = habitat_sim.SceneGraph()  # owns the agent's node, so it must outlive the agent
+        node = self._scene_graph.get_root_node().create_child()
+        self._body = habitat_sim.Agent(node, habitat_sim.AgentConfiguration(action_space=actions))
+        self._body.controls.move_filter_fn = pathfinder.try_step
+        self._follower = habitat_sim.GreedyGeodesicFollower(pathfinder, self._body, agent.arrival_m)
+
+    def snap(self, point: Point) -> Point | None:
+        x, y, z = self._lift(point).tolist()
+        # Both tests fail for the NaN that marks a failed snap.
+        near = math.dist(point, (x, z)) <= MAX_SNAP_M and abs(y - self.floor.height) <= STOREY_BAND_M
+        return (x, z) if near else None
+
+    def shortest_path(self, start: Point, goals: Sequence[Point]) -> list[Point] | None:
+        found = []
+        for goal in goals:
+            query = habitat_sim.ShortestPath()
+            query.requested_start, query.requested_end = self._lift(start), self._lift(goal)
+            if self._pathfinder.find_path(query):
+                points = [tuple(point) for point in query.points]
+                if all(abs(y - self.floor.height) <= STOREY_BAND_M for _, y, _ in points):
+                    found.append((query.geodesic_distance, [(x, z) for x, _, z in points]))
+        return min(found)[1] if found else None
+
+    def walk(self, start: Point, yaw_deg: float, goal: Point) -> Walk:
+        x, y, z = self._lift(start)
+        self._body.set_state(agent_state(x, y, z, yaw_deg))
+        points = [start]
+        try:
+            actions = self._follower.find_path(self._lift(goal))
+        except habitat_sim.errors.GreedyFollowerError:
+            return Walk(points, yaw_deg, arrived=False)
+        for action in filter(None, actions):
+            self._body.act(action)
+            if action == "move_forward":
+                x, _, z = self._body.scene_node.absolute_translation
+                points.append((x, z))
+        turns = actions.count("turn_left") - actions.count("turn_right")
+        return Walk(points, (yaw_deg + turns * self._turn_deg) % 360, arrived=True)
+
+    def _on_navmesh(self, point: Point) -> np.ndarray:
+        """Without the island, a point beside a bed would snap onto the bed."""
+        position = np.array([point[0], self.floor.height, point[1]], np.float32)
+        return np.array(self._pathfinder.snap_point(position, self._island), np.float32)

@@ -1,0 +1,53 @@
+"""Telling a building's storeys from its other walkable surfaces: roofs, bed tops, landings."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import shapely
+
+from navmind.core.floor import Floor
+from navmind.core.labels import is_background
+from navmind.core.objects import SceneObject
+
+MIN_AREA_M2 = 5.0
+_LEVEL_BIN_M = 0.1
+_STOREY_GAP_M = 1.8
+_MIN_FURNITURE = 2
+
+
+def triangle_areas(triangles: np.ndarray) -> np.ndarray:
+    """The areas of (n, 3, 3) triangles seen from above; negative for those that face down."""
+    return np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])[:, 1] / 2
+
+
+def levels(triangles: np.ndarray, spacing_m: float) -> list[float]:
+    """The heights at which walkable (n, 3, 3) triangles gather, the largest surface first."""
+    heights, areas = triangles[:, :, 1].mean(axis=1), abs(triangle_areas(triangles))
+    found = []
+    while areas.sum() >= MIN_AREA_M2:
+        bins = np.round((heights - heights.min()) / _LEVEL_BIN_M).astype(int)
+        peak = bins == np.bincount(bins, areas).argmax()
+        height = float(np.average(heights[peak], weights=areas[peak]))
+        near = abs(heights - height) <= spacing_m
+        if areas[near].sum() >= MIN_AREA_M2:
+            found.append(height)
+        heights, areas = heights[~near], areas[~near]
+    return found
+
+
+def furnished(candidates: Iterable[Floor], objects: Sequence[SceneObject]) -> list[Floor]:
+    """The floors on which furniture stands, one for each storey, from the lowest up."""
+    furniture = [thing for thing in objects if not is_background(thing.label)]
+
+    def standing_on(floor: Floor) -> int:
+        level = [thing.box for thing in furniture if abs(thing.ymin - floor.height) <= 0.3]
+        return sum(floor.polygon.distance(shapely.box(b.xmin, b.zmin, b.xmax, b.zmax)) <= 0.5 for b in level)
+
+    storeys: list[Floor] = []
+    for floor in sorted(candidates, key=lambda floor: -floor.polygon.area):
+        apart = all(abs(floor.height - other.height) >= _STOREY_GAP_M for other in storeys)
+        if apart and floor.polygon.area >= MIN_AREA_M2 and standing_on(floor) >= _MIN_FURNITURE:
+            storeys.append(floor)
+    return sorted(storeys, key=lambda floor: floor.height)

@@ -1,0 +1,33 @@
+import importlib.util
+from pathlib import Path
+
+import pytest
+
+from navmind.core.dataset import Dataset
+from navmind.generation.config import GenerateConfig
+from navmind.generation.generate import generate
+
+needs_habitat = pytest.mark.skipif(
+    importlib.util.find_spec("habitat_sim") is None, reason="habitat_sim is not installed"
+)
+
+
+@pytest.fixture(scope="session", params=["embedded", pytest.param("habitat", marks=needs_habitat)])
+def backend(request):
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    folder = Path(__file__).parents[2] / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("the sample data in ../shared is absent")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def dataset(tmp_path_factory):
+    """Three procedural houses, one of them unseen. Tests must not change it."""
+    out = tmp_path_factory.mktemp("dataset")
+    generate(GenerateConfig(out=out, houses=3, episodes=30, simulator="embedded", workers=1))
+    return Dataset(out)
