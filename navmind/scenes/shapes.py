@@ -29,7 +29,8 @@ class Shape:
     @cached_property
     def bounds(self) -> np.ndarray:
         """(2, 3): the lowest and the highest corner."""
-        return np.array([self.points[:, POSITION].min(axis=0), self.points[:, POSITION].max(axis=0)])
+        axes = self.points[:, POSITION].T.copy()
+        return np.array([axes.min(axis=1), axes.max(axis=1)])
 
     def at(self, x: float = 0, y: float = 0, z: float = 0, yaw_deg: float = 0) -> Shape:
         """Turned to face the bearing ``yaw_deg``, then moved."""
@@ -109,11 +110,15 @@ def _quads(count: int) -> np.ndarray:
 
 
 @cache
-def _lattice(rows: int, columns: int) -> np.ndarray:
-    corner = np.arange(rows * columns).reshape(rows, columns)[:-1, :-1].reshape(-1, 1)
-    return (corner + np.array([0, 1, columns + 1, 0, columns + 1, columns])).reshape(-1, 3)
+def _ring(sides: int) -> tuple[np.ndarray, np.ndarray]:
+    """Unit vectors around Y, and the faces of a band between two copies of them."""
+    here = np.arange(sides)
+    onward, angles = (here + 1) % sides, here * 2 * np.pi / sides
+    faces = np.stack([here, onward, onward + sides, here, onward + sides, here + sides], axis=1)
+    return np.stack([np.sin(angles), np.zeros(sides), np.cos(angles)], axis=1), faces.reshape(-1, 3)
 
 
+_UP = np.array([0.0, 1.0, 0.0])
 _SQUARE = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]])
 _CUBE = np.array(
     [np.roll([side, u, side * v], axis) for axis in range(3) for side in (1, -1) for u, v in _SQUARE]
@@ -157,18 +162,17 @@ def soft_box(x: Span, y: Span, z: Span, colour: Colour, bevel: float = 0.04) -> 
 
 def lathe(profile: Sequence[Span], colour: Colour, sides: int = 10) -> Shape:
     """Revolve (radius, y) points about Y. They run up the outside, and down the inside of a hollow."""
-    radii, heights = np.array(profile).T
-    angles = np.arange(sides + 1) % sides * 2 * np.pi / sides
-    ring = np.stack([np.sin(angles), np.zeros(sides + 1), np.cos(angles)], axis=1)
-    up = np.array([0, 1, 0])
-    rows = radii[:, None, None] * ring + heights[:, None, None] * up
-    normals = np.diff(heights)[:, None, None] * ring - np.diff(radii)[:, None, None] * up
-    normals /= np.linalg.norm(normals, axis=2, keepdims=True)
-    # Each band has its own vertices, which keeps a rim sharp.
-    positions = np.stack([rows[:-1], rows[1:]], axis=1).reshape(-1, 3)
-    faces = _lattice(2, sides + 1) + 2 * (sides + 1) * np.arange(len(normals))[:, None, None]
-    on_axis = np.tile(np.stack([radii[:-1], radii[1:]], axis=1) == 0, sides)
-    return _shape(positions, normals.repeat(2, axis=0).reshape(-1, 3), colour, faces[~on_axis])
+    ring, band = _ring(sides)
+    # Each band has its own two rings, which keeps a rim sharp.
+    rings, faces = [], []
+    for (r0, y0), (r1, y1) in zip(profile, profile[1:]):
+        # Where a band ends on the axis, every other face would have no area.
+        faces.append((band[1::2] if r0 == 0 else band[::2] if r1 == 0 else band) + sides * len(rings))
+        slant = math.hypot(r1 - r0, y1 - y0)
+        rings += [(radius, y, (y1 - y0) / slant, (r0 - r1) / slant) for radius, y in ((r0, y0), (r1, y1))]
+    radii, heights, outward, upward = np.array(rings).T[:, :, None, None]
+    positions, normals = radii * ring + heights * _UP, outward * ring + upward * _UP
+    return _shape(positions.reshape(-1, 3), normals.reshape(-1, 3), colour, np.concatenate(faces))
 
 
 def cylinder(radius: float, y: Span, colour: Colour, sides: int = 10) -> Shape:
@@ -210,8 +214,11 @@ def disc(x: float, y: float, z: float, radius: float, colour: Colour, sides: int
 def mosaic(xs: np.ndarray, ys: np.ndarray, colours: Colour, keep: np.ndarray | None = None) -> Shape:
     """Cells between the cuts ``xs`` and ``ys`` at z = 0, facing +Z. Colours and ``keep`` are [x, y]."""
     cells = (len(xs) - 1, len(ys) - 1)
-    i, j = np.nonzero(np.ones(cells) if keep is None else keep)
-    x, y = xs[i[:, None] + [0, 1, 1, 0]].ravel(), ys[j[:, None] + [0, 0, 1, 1]].ravel()
+    i, j = np.nonzero(np.ones(cells, bool) if keep is None else keep)
+    x, y = (
+        xs[np.stack([i, i + 1, i + 1, i], axis=1)].ravel(),
+        ys[np.stack([j, j, j + 1, j + 1], axis=1)].ravel(),
+    )
     cell_colours = np.broadcast_to(colours, (*cells, 3))[i, j].repeat(4, axis=0)
     return _shape(np.stack([x, y, np.zeros_like(x)], axis=1), (0, 0, 1), cell_colours, _quads(len(i)))
 
@@ -219,5 +226,8 @@ def mosaic(xs: np.ndarray, ys: np.ndarray, colours: Colour, keep: np.ndarray | N
 def cuts(span: Span, step: float, *fixed: float) -> np.ndarray:
     """Positions across ``span``, at most ``step`` apart, that include the ``fixed`` ones inside it."""
     stops = sorted({round(stop, 4) for stop in (*span, *fixed) if span[0] <= stop <= span[1]})
-    runs = [np.linspace(a, b, math.ceil((b - a) / step), endpoint=False) for a, b in zip(stops, stops[1:])]
-    return np.concatenate([*runs, stops[-1:]])
+    positions = []
+    for start, end in zip(stops, stops[1:]):
+        count = math.ceil((end - start) / step)
+        positions += [start + (end - start) * i / count for i in range(count)]
+    return np.array([*positions, stops[-1]])

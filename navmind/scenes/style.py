@@ -55,7 +55,7 @@ class Style:
 
 
 def pick(rng: np.random.Generator, options: Sequence[T]) -> T:
-    return options[rng.integers(len(options))]
+    return options[int(rng.integers(len(options)))]
 
 
 def room_style(rng: np.random.Generator) -> Style:

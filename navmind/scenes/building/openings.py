@@ -11,9 +11,9 @@ WINDOW_TOP_M = 2.15
 def front_door(style: Style) -> Piece:
     colour = style.pick((*WOODS[1:3], *FABRICS[:4]))
     parts = [
-        box(wide(0.92), (0, 2.05), (0, 0.025), colour),
-        box((-0.54, -0.46), (0, 2.05), (0, 0.04), WHITE),
-        box((0.46, 0.54), (0, 2.05), (0, 0.04), WHITE),
+        box(wide(0.92), (0, 2.05), (-0.01, 0.025), colour),
+        box((-0.54, -0.46), (0, 2.05), (-0.01, 0.04), WHITE),
+        box((0.46, 0.54), (0, 2.05), (-0.01, 0.04), WHITE),
         box(wide(1.08), (2.05, 2.13), (0, 0.04), WHITE),
         ball(0.035, BRASS).at(0.39, 1.0, 0.055),
     ]
@@ -33,7 +33,7 @@ def window(style: Style, width: float, sill: float) -> Piece:
     ]
     panes = max(1, round(width / 0.62))
     parts += [box(wide(0.04, x[0] + width * i / panes), y, (0, 0.04), WHITE) for i in range(1, panes)]
-    parts.append(box(x, wide(0.03, sill + 0.62 * (y[1] - sill)), (0, 0.035), WHITE))
+    parts.append(box(x, wide(0.03, sill + 0.62 * (y[1] - sill)), (0.002, 0.035), WHITE))
     return piece("window", *parts)
 
 

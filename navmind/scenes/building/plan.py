@@ -11,16 +11,15 @@ import numpy as np
 import shapely
 
 from navmind.core.geometry import Box, Point, advance
-from navmind.scenes.building.rooms import HALLS, Room, grow_rooms
+from navmind.scenes.building.rooms import DAYLIT, HALLS, Room, grow_rooms
 from navmind.scenes.shapes import Piece, Span, wide
 
 HALF_WALL_M = 0.07
 DOOR_HEIGHT_M = 2.08
 FRONT_DOOR_WALL_M = 1.5
 _JAMB_M = 0.24  # from a doorway to the middle of the next wall
-_LONGEST_WALK_M = 13.0
+_LONGEST_WALK_M = 13.0  # at least, so that even a small house has long routes
 _DAY_ROOMS = (*HALLS, "living room", "dining room", "kitchen", "library")
-_DAYLIT = ("living room", "dining room", "kitchen", "bedroom", "child's room", "office")
 
 
 @dataclass(frozen=True)
@@ -65,16 +64,21 @@ class HousePlan:
         inside = self.interior(number)
         length, depth = inside.size[:: -1 if yaw_deg % 180 else 1]
         origin = advance(inside.centre, yaw_deg, -depth / 2)
-        axes = np.array([advance((0, 0), yaw_deg + 90, 1), advance((0, 0), yaw_deg, 1)]).round().T
+        sin, cos = (round(part) for part in advance((0, 0), yaw_deg, 1))
+
+        def local(x: float, z: float) -> Point:
+            dx, dz = x - origin[0], z - origin[1]
+            return dx * cos - dz * sin, dx * sin + dz * cos
+
         doorways, neighbours = [], []
         for doorway in self.doorways:
-            x, z = np.subtract(doorway.centre, origin) @ axes
+            x, z = local(*doorway.centre)
             if number in doorway.rooms and math.isclose(z, -HALF_WALL_M):
                 doorways.append(wide(doorway.width, x))
         for room in self.rooms:
-            xs, zs = ((np.reshape(room.box, (2, 2)).T - origin) @ axes).T
-            if math.isclose(zs.max(), -HALF_WALL_M):
-                neighbours.append((xs.min(), xs.max()))
+            xs, zs = zip(local(*room.box[::2]), local(*room.box[1::2]))
+            if math.isclose(max(zs), -HALF_WALL_M):
+                neighbours.append((min(xs), max(xs)))
         return Wall(origin, yaw_deg, length, doorways, without(wide(length), neighbours))
 
 
@@ -90,7 +94,7 @@ def plan_house(rng: np.random.Generator, room_count: int) -> HousePlan:
         rooms = grow_rooms(rng, room_count)
         if rooms is not None:
             plan = HousePlan(rooms, _doorways(rng, rooms), round(rng.uniform(2.55, 2.8), 2))
-            if _longest_walk_m(plan) >= _LONGEST_WALK_M and _has_no_courtyard(plan) and _has_daylight(plan):
+            if _has_no_courtyard(plan) and _has_daylight(plan) and _longest_walk_m(plan) >= _LONGEST_WALK_M:
                 return plan
 
 
@@ -154,5 +158,5 @@ def _has_daylight(plan: HousePlan) -> bool:
     return all(
         any(high - low >= FRONT_DOOR_WALL_M for wall in plan.walls(number) for low, high in wall.outside)
         for number, room in enumerate(plan.rooms)
-        if room.kind in ("entrance", *_DAYLIT)
+        if room.kind in DAYLIT
     )

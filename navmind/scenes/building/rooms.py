@@ -11,6 +11,8 @@ from navmind.core.geometry import Box
 
 HALLS = ("entrance", "hall")
 ROOM_LIMITS = (4, 12)
+DAYLIT = ("entrance", "living room", "dining room", "kitchen", "bedroom", "child's room", "office")
+"""The kinds that need an outer wall, for a window or the front door."""
 
 
 class _Kind(NamedTuple):
@@ -35,8 +37,10 @@ _KINDS = {
 }
 _ESSENTIAL = ("living room", "kitchen", "bedroom", "bathroom")
 _FURTHER = ("dining room", "office", "child's room", "bedroom", "laundry", "en suite", "library", "bedroom")
-_CANDIDATES = 400
+_CANDIDATES = 300
 _DOOR_WALL_DM = 14
+_SHORTEST_HALL_DM = 28
+_OUTER_WALL_DM = 24
 _SNAP_DM = 5
 _NARROWEST_YARD_DM = 15
 
@@ -58,14 +62,17 @@ def grow_rooms(rng: np.random.Generator, count: int) -> list[Room] | None:
     parents: list[int | None] = [None]
     for kind in kinds[1:]:
         hosts = [i for i in range(len(boxes)) if kinds[i] in _KINDS[kind].opens_into]
-        host = rng.choice(hosts, _CANDIDATES)
+        unused_halls = [i for i in hosts if kinds[i] == "hall" and i not in parents]
+        host = rng.choice(unused_halls or hosts, _CANDIDATES)
         candidates = _against(rng, kind, boxes, host)
-        scores = _scores(kind, candidates, host, boxes) + rng.normal(0, 0.05, _CANDIDATES)
+        scores = _scores(kinds, candidates, host, boxes) + rng.normal(0, 0.05, _CANDIDATES)
         best = int(scores.argmax())
         if np.isinf(scores[best]):
             return None
         boxes = np.concatenate([boxes, candidates[best : best + 1]])
         parents.append(int(host[best]))
+    for hall in (i for i, kind in enumerate(kinds) if kind == "hall"):
+        boxes[hall] = _trimmed(boxes[hall], boxes)
     boxes -= boxes.min(axis=(0, 2))[:, None]
     return [Room(kind, Box(*(box.ravel() / 10).tolist()), up) for kind, box, up in zip(kinds, boxes, parents)]
 
@@ -103,19 +110,47 @@ def _against(rng: np.random.Generator, kind: str, boxes: np.ndarray, host: np.nd
     return candidates
 
 
-def _scores(kind: str, candidates: np.ndarray, host: np.ndarray, boxes: np.ndarray) -> np.ndarray:
-    """Higher for a compact house, and minus infinity for a box that cannot be built."""
-    low, high = candidates[:, None, :, 0], candidates[:, None, :, 1]
-    overlap = np.minimum(high, boxes[:, :, 1]) - np.maximum(low, boxes[:, :, 0])
-    across, along = overlap.min(axis=2), overlap.max(axis=2)
-    shared = np.where(across == 0, along, 0)
-    size = (high - low)[:, 0]
+def _overlaps(candidates: np.ndarray, boxes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """[candidate, room]: the smaller and the larger overlap of their two axes. A gap is negative."""
+    x, z = (
+        np.minimum(candidates[:, None, axis, 1], boxes[:, axis, 1])
+        - np.maximum(candidates[:, None, axis, 0], boxes[:, axis, 0])
+        for axis in range(2)
+    )
+    return np.minimum(x, z), np.maximum(x, z)
+
+
+def _shared_walls(candidates: np.ndarray, boxes: np.ndarray) -> np.ndarray:
+    across, along = _overlaps(candidates, boxes)
+    return np.where(across == 0, along, 0)
+
+
+def _scores(kinds: list[str], candidates: np.ndarray, host: np.ndarray, boxes: np.ndarray) -> np.ndarray:
+    """For the next room: higher for a compact house, and minus infinity where it cannot be built."""
+    kind = kinds[len(boxes)]
     short, long = _KINDS[kind][:2]
-    fits = (size.min(axis=1) >= short[0]) & (size.min(axis=1) <= short[1] + 2) & (size.max(axis=1) >= long[0])
-    crowded = ((along > 0) & (across != 0) & (across > -_NARROWEST_YARD_DM + 1)).any(axis=1)
-    door_wall = shared[np.arange(len(host)), host]
+    size = np.sort(candidates[:, :, 1] - candidates[:, :, 0], axis=1)
+    fits = (size[:, 0] >= short[0]) & (size[:, 0] <= short[1] + 2) & (size[:, 1] >= long[0])
+    across, along = _overlaps(candidates, boxes)
+    fits &= ~((along > 0) & (across != 0) & (across > -_NARROWEST_YARD_DM)).any(axis=1)
+    shared = _shared_walls(candidates, boxes)
+    fits &= shared[np.arange(len(host)), host] >= _DOOR_WALL_DM
+    outer_wall = 2 * np.diff(boxes).sum(axis=(1, 2)) - _shared_walls(boxes, boxes).sum(axis=1)
+    daylit = [other in DAYLIT for other in kinds[: len(boxes)]]
+    fits &= (outer_wall - shared)[:, daylit].min(axis=1) >= _OUTER_WALL_DM
+
     enclosed = shared.sum(axis=1) / (2 * size.sum(axis=1))
-    extent = np.maximum(high[:, 0], boxes.max(axis=(0, 2))) - np.minimum(low[:, 0], boxes.min(axis=(0, 2)))
+    low = np.minimum(candidates[:, :, 0], boxes[:, :, 0].min(axis=0))
+    high = np.maximum(candidates[:, :, 1], boxes[:, :, 1].max(axis=0))
     # A hall keeps most of its walls free for the rooms to come; a room keeps one for a window.
-    score = -np.abs(enclosed - (0.25 if kind == "hall" else 0.6)) - np.hypot(*extent.T) / 150
-    return np.where(fits & ~crowded & (door_wall >= _DOOR_WALL_DM), score, -np.inf)
+    score = -np.abs(enclosed - (0.25 if kind == "hall" else 0.6)) - np.hypot(*(high - low).T) / 150
+    return np.where(fits, score, -np.inf)
+
+
+def _trimmed(hall: np.ndarray, boxes: np.ndarray) -> np.ndarray:
+    """The hall without any dead end that sticks out past all its neighbours."""
+    axis = int(np.diff(hall).argmax())
+    neighbours = boxes[_shared_walls(hall[None], boxes)[0] > 0, axis]
+    trimmed = hall.copy()
+    trimmed[axis] = np.clip([neighbours.min(), neighbours.max()], *hall[axis])
+    return trimmed if np.ptp(trimmed[axis]) >= _SHORTEST_HALL_DM else hall

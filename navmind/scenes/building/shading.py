@@ -9,7 +9,7 @@ from navmind.scenes.shapes import GLOW, NORMAL, POSITION, RGB, Piece
 
 _SHADOWED = ("floor", "wall", "rug", "bath mat", "doormat")
 _CASTS_NO_SHADOW = (*_SHADOWED, "ceiling", "window", "door", "door frame", "ceiling lamp", "shower")
-_AMBIENT = 0.76
+_AMBIENT = 0.81
 _KEY = np.array([0.075, 0.12, 0.03], np.float32)  # differs by axis, so that the faces of a box differ
 _WARM, _COOL = np.array([1.0, 0.93, 0.8], np.float32), np.array([0.88, 0.95, 1.0], np.float32)
 
@@ -22,8 +22,8 @@ def bake(pieces: list[Piece], interior: Box, height: float) -> np.ndarray:
     labels = [piece.label for piece in pieces]
 
     light = np.repeat(_AMBIENT + _KEY @ normals, 3).reshape(-1, 3)
-    light[np.repeat([label == "ceiling" for label in labels], counts)] += 0.13  # bounced from the floor
-    for label, power, colour in (("ceiling lamp", 0.27, _WARM), ("window", 0.17, _COOL)):
+    light[np.repeat([label == "ceiling" for label in labels], counts)] += 0.1  # bounced from the floor
+    for label, power, colour in (("ceiling lamp", 0.24, _WARM), ("window", 0.14, _COOL)):
         sources = [piece.shape.bounds.mean(axis=0) for piece in pieces if piece.label == label]
         for x, y, z in sources:
             # A lamp lights from well below the ceiling, which softens it as bounced light would.
@@ -31,6 +31,9 @@ def bake(pieces: list[Piece], interior: Box, height: float) -> np.ndarray:
             light += np.outer(received * power / len(sources) ** 0.5, colour)
 
     shade = _corners(positions, normals, interior, height)
+    # A door frame stands between two rooms, so that neither room's light suits both its sides.
+    frames = np.repeat([label == "door frame" for label in labels], counts)
+    light[frames], shade[frames] = (_AMBIENT + 0.08 + 0.6 * _KEY @ normals[:, frames])[:, None], 1
     shadowed = np.repeat([label in _SHADOWED for label in labels], counts)
     casters = [piece.shape.bounds for piece in pieces if piece.label not in _CASTS_NO_SHADOW]
     shade[shadowed] *= _contact_shadows(positions[:, shadowed], casters)

@@ -110,7 +110,7 @@ def _wall(style: Style, wall: Wall, height: float, dado: float, feature: bool) -
         if dado:
             parts.append(box(run, (dado - 0.02, dado + 0.02), (0, 0.004), WHITE))
     for run in without((-wall.length / 2, wall.length / 2 + HALF_WALL_M), openings):
-        parts.append(_core(run, (-HALF_WALL_M, 0)))
+        parts.append(_core(run, (-HALF_WALL_M, -0.005)))
     for low, high in wall.outside:
         parts.append(_core((low, high), (-2 * HALF_WALL_M, -HALF_WALL_M)))
         facade = panel((-high, -low), (0, height), 2 * HALF_WALL_M, tint(WHITE, 0.85))

@@ -32,7 +32,7 @@ def coat_rack(style: Style) -> Piece:
     return piece(
         "coat rack",
         lathe([(0.2, 0), (0.022, 0.028), (0.022, 1.78), (0, 1.8)], style.wood, 8),
-        *(rod((0, 1.55, 0), (0, 1.7, 0.17), 0.011, style.wood).at(yaw_deg=90 * i) for i in range(4)),
+        *(rod((0, 1.55, 0.012), (0, 1.7, 0.17), 0.011, style.wood).at(yaw_deg=90 * i) for i in range(4)),
         coat.stretched(z=0.5).at(z=0.11),
         lathe([(0, 1.68), (0.11, 1.68), (0.06, 1.7), (0.055, 1.77), (0, 1.78)], style.accent, 8).at(0.1),
     ).at(z=0.2)

@@ -16,7 +16,7 @@ def legs(x: Span, z: Span, height: float, colour: Colour, thickness: float = 0.0
 def table(width: float, depth: float, height: float, top: Colour, frame: Colour) -> Shape:
     return join(
         box(wide(width), (height - 0.035, height), (0, depth), top),
-        box(wide(width - 0.1), (height - 0.09, height - 0.035), (0.05, depth - 0.05), tint(frame, 0.8)),
+        box(wide(width - 0.1), (height - 0.09, height - 0.02), (0.05, depth - 0.05), tint(frame, 0.8)),
         legs(wide(width - 0.06), (0.03, depth - 0.03), height - 0.035, frame, 0.05),
     )
 

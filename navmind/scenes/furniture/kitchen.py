@@ -155,7 +155,7 @@ def spare_counter(style: Style) -> Group:
 
 def refrigerator(style: Style) -> Group:
     width, height = style.between(0.68, 0.85), style.between(1.72, 1.9)
-    colour, split = style.pick((WHITE, tint(STEEL, 1.08))), style.pick((0.68, 1.25))
+    colour, split = style.pick((WHITE, STEEL)), style.pick((0.68, 1.25))
     parts = [box(wide(width - 0.01), (0, height - 0.005), (0, 0.62), tint(colour, 0.8))]
     for y, handle in (((0.05, split - 0.01), split - 0.24), ((split + 0.01, height), split + 0.24)):
         parts.append(soft_box(wide(width), y, (0.62, 0.68), colour, 0.015))

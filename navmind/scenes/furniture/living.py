@@ -121,6 +121,10 @@ def lounge(style: Style, room_depth: float) -> Group:
     return [*television(style), view, *moved(seating, z=back, yaw_deg=180)]
 
 
+def lone_armchair(style: Style) -> Group:
+    return with_access(armchair(style), decor.cushion(style).at(0, 0.47, 0.42))
+
+
 def reading_corner(style: Style) -> Group:
     chair = armchair(style)
     beside = side_table(style) if style.chance(0.5) else [decor.floor_lamp(style)]
