@@ -14,6 +14,7 @@ from transformers import AutoConfig, AutoModelForImageTextToText, AutoProcessor
 from transformers.utils.logging import disable_progress_bar
 
 from navmind.core.errors import InputError
+from navmind.models import branches
 from navmind.models.run import RUN_FILE, TINY, Run, base_weights
 
 _MODEL_TYPE = "qwen3_vl"
@@ -39,7 +40,10 @@ def load(model: str, run: Run | None, dtype: torch.dtype, trainable: bool = Fals
     else:
         network = _load_weights(model, dtype)
     with _faults_of(model):
-        return network, AutoProcessor.from_pretrained(model)
+        processor = AutoProcessor.from_pretrained(model)
+    if not processor.chat_template:
+        raise InputError(f"{model} has no chat template")
+    return network, processor
 
 
 def load_for_inference(model: str, run: Run | None) -> tuple[Any, Any]:
@@ -62,9 +66,9 @@ def _load_weights(model: str, dtype: torch.dtype) -> Any:
         model_type = AutoConfig.from_pretrained(model).model_type
         if model_type != _MODEL_TYPE:
             raise InputError(f"{model} is a '{model_type}' model, and NavMind runs '{_MODEL_TYPE}' ones")
-        # SDPA takes the 4-D mask that keeps question branches apart; FlashAttention does not.
+        attention = {"text_config": branches.ATTENTION, "vision_config": "sdpa"}
         network, report = AutoModelForImageTextToText.from_pretrained(
-            model, dtype=dtype, attn_implementation="sdpa", output_loading_info=True
+            model, dtype=dtype, attn_implementation=attention, output_loading_info=True
         )
     if report["missing_keys"]:  # transformers would fill them at random and carry on
         raise InputError(f"{model}: the weights lack {min(report['missing_keys'])}")

@@ -20,7 +20,8 @@ from transformers.utils.logging import disable_progress_bar
 
 _WIDTH = 128
 _LAYERS = 2
-_HEADS = 4
+_HEADS = 2
+_HEAD_WIDTH = 32
 _MLP_WIDTH = 256
 _INIT = 0.02
 _THETA = 10_000.0
@@ -102,7 +103,7 @@ def _config(tokenizer: PreTrainedTokenizerFast) -> Qwen3VLConfig:
         "num_hidden_layers": _LAYERS,
         "num_attention_heads": _HEADS,
         "num_key_value_heads": _HEADS,
-        "head_dim": _WIDTH // _HEADS,
+        "head_dim": _HEAD_WIDTH,
         "initializer_range": _INIT,
         "rope_parameters": {"rope_type": "default", "rope_theta": _THETA, "mrope_section": [6, 5, 5]},
         "eos_token_id": tokenizer.eos_token_id,

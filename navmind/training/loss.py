@@ -39,7 +39,7 @@ def token_nll(
     logits = network(
         input_ids=tokens[None],
         position_ids=positions[:, None].to(device),
-        attention_mask=branches.attention_mask(owner.to(device), len(ids), unwrapped.dtype),
+        attention_mask=branches.attention_mask(owner.to(device), sum(lengths), unwrapped.dtype),
         logits_to_keep=targets - 1,
         use_cache=False,
         **pack.tour.vision_inputs(device),

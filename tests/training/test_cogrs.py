@@ -1,0 +1,69 @@
+import pytest
+
+pytest.importorskip("transformers", reason="needs the train extra")
+
+import torch
+from PIL import Image
+from transformers import AutoModelForImageTextToText, AutoProcessor
+
+from navmind.core.errors import InputError
+from navmind.core.files import read_json
+from navmind.models.conversation import Conversation
+from navmind.models.run import read_run
+from navmind.training.cogrs import decision_tokens, select
+from navmind.training.config import CogrsConfig, TrainConfig
+from navmind.training.packing import Packer
+from navmind.training.sft import train
+from navmind.training.subset import Subset, training_episodes
+
+
+@pytest.fixture(scope="module")
+def learner(few, tmp_path_factory):
+    out = tmp_path_factory.mktemp("learner")
+    train(TrainConfig(data=few.root, out=out, model="tiny", steps=12, frames=2))
+    return out
+
+
+def scored(few, run, out, **band):
+    select(CogrsConfig(data=few.root, model=str(run), out=out, **band))
+    return read_json(out, Subset)
+
+
+def test_the_score_is_the_perplexity_of_the_decision_tokens(few, learner, tmp_path):
+    subset = scored(few, learner, tmp_path / "subset.json")
+    network = AutoModelForImageTextToText.from_pretrained(learner)
+    talk = Conversation(AutoProcessor.from_pretrained(learner), read_run(learner).prompt)
+    for episode, score in zip(few.episodes("train"), subset.episodes, strict=True):
+        pack = Packer(few, talk).pack([episode])
+        ids = torch.tensor([pack.tour.ids + pack.map + pack.questions[0] + pack.plans[0]])
+        decisions = torch.tensor(decision_tokens(talk, episode)) - len(pack.plans[0])
+        labels = torch.full_like(ids, -100)
+        labels[0, decisions] = ids[0, decisions]
+        types = 2 * (ids == network.config.video_token_id).int()
+        loss = network(ids, mm_token_type_ids=types, labels=labels, **pack.tour.vision_inputs("cpu")).loss
+        assert (score.episode_id, score.decision_tokens) == (episode.episode_id, 2 * len(episode.plan.steps))
+        assert score.perplexity == pytest.approx(loss.exp().item(), rel=1e-4)
+
+
+def test_the_band_drops_the_easiest_and_the_hardest(few, learner, tmp_path):
+    out = tmp_path / "new" / "subset.json"
+    ranked = sorted(scored(few, learner, out, quantiles=(0.2, 0.8)).episodes, key=lambda s: s.perplexity)
+    assert [score.kept for score in ranked] == [False, True, True, True, False]
+    with Image.open(out.with_suffix(".png")) as picture:
+        assert picture.format == "PNG"
+
+    scored(few, learner, out, bounds=(ranked[2].perplexity, ranked[3].perplexity))
+    assert {episode.episode_id for episode in training_episodes(few, out)} == {
+        s.episode_id for s in ranked[2:4]
+    }
+
+
+def test_an_empty_band_says_where_the_scores_lie(few, learner, tmp_path):
+    with pytest.raises(InputError, match=r"no episode has a perplexity from 1 to 1\.001; they run from"):
+        scored(few, learner, tmp_path / "subset.json", bounds=(1, 1.001))
+    assert (tmp_path / "subset.png").is_file()
+
+
+def test_only_a_run_can_score(few, foreign, tmp_path):
+    with pytest.raises(InputError, match="is not a run"):
+        scored(few, foreign, tmp_path / "subset.json")

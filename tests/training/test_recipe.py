@@ -1,0 +1,88 @@
+"""Settings and the order of the packs, none of which needs torch."""
+
+from collections import Counter
+from itertools import islice
+from pathlib import Path
+
+import pytest
+import yaml
+from pydantic import ValidationError
+
+from navmind.core.errors import InputError
+from navmind.training.config import CogrsConfig, TrainConfig
+from navmind.training.recipe import plan_run
+from navmind.training.schedule import endless_groups, group
+
+PATHS = {"data": "data", "out": "run"}
+CONFIGS = Path(__file__).parents[2] / "configs"
+
+
+def planned(few, processes=1, parent=None, **settings):
+    return plan_run(TrainConfig(**PATHS, **settings), parent, few, few.episodes("train"), processes)
+
+
+def test_each_epoch_meets_every_episode_once_in_new_groups_of_one_tour(dataset):
+    episodes = dataset.episodes("train")
+    per_epoch = len(group(episodes, 4))
+    groups = list(islice(endless_groups(episodes, 4, seed=0), 2 * per_epoch))
+    assert all(len(members) <= 4 and len({e.tour_id for e in members}) == 1 for members in groups)
+    first, second = (
+        [frozenset(e.episode_id for e in members) for members in epoch]
+        for epoch in (groups[:per_epoch], groups[per_epoch:])
+    )
+    for epoch in (first, second):
+        assert Counter(name for names in epoch for name in names) == Counter(e.episode_id for e in episodes)
+    assert set(first) != set(second)
+
+
+def test_the_default_is_lora_on_qwen_and_the_same_on_one_gpu_as_on_eight(few):
+    run = planned(few)
+    assert (run.base, run.lora_rank, run.prompt.text_form) == ("Qwen/Qwen3-VL-8B-Instruct", 64, "compact")
+    assert run.prompt.frames == few.manifest.model_frames
+    assert planned(few, processes=8) == run
+
+
+def test_epochs_become_steps(few):
+    assert planned(few, epochs=3, questions_per_pack=2, packs_per_step=2).settings["steps"] == 5
+
+
+def test_stage_2_keeps_the_words_that_its_run_was_trained_on(few):
+    parent = planned(few, model="tiny")
+    parent = parent.model_copy(update={"prompt": parent.prompt.model_copy(update={"after_frames": "Old."})})
+    run = planned(few, parent=parent, model="first", subset="subset.json", frames=4)
+    assert (run.prompt.after_frames, run.prompt.frames, run.origin) == ("Old.", 4, "tiny")
+    assert run.settings["learning_rate"] < parent.settings["learning_rate"]
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"lambda_map": 0, "lambda_think": 0}, "nothing to learn"),
+        ({"gt_map": True, "lambda_think": 0}, "nothing to learn"),
+        ({"packs_per_step": 3, "processes": 2}, "2 processes cannot share"),
+    ],
+)
+def test_a_run_that_cannot_work_is_bad_input(few, settings, cause):
+    with pytest.raises(InputError, match=cause):
+        planned(few, **settings)
+
+
+@pytest.mark.parametrize(
+    ("command", "settings", "cause"),
+    [
+        (TrainConfig, {"epochs": 1, "steps": 1}, "not both"),
+        (CogrsConfig, {"quantiles": (0.1, 0.5), "bounds": (1, 2)}, "not both"),
+        (CogrsConfig, {"quantiles": (25, 75)}, "from 0 to 1"),
+        (CogrsConfig, {"bounds": (3, 2)}, "a lower and a higher"),
+        (CogrsConfig, {"out": "subset.png"}, "not its histogram"),
+    ],
+)
+def test_settings_that_contradict_are_refused(command, settings, cause):
+    with pytest.raises(ValidationError, match=cause):
+        command(**{**PATHS, "model": "run", **settings})
+
+
+@pytest.mark.parametrize("name", ["stage1", "stage2", "gt_map", "tiny"])
+def test_the_shipped_configs_are_valid(few, name):
+    run = planned(few, **yaml.safe_load((CONFIGS / f"{name}.yaml").read_text()))
+    assert run.gt_map == (name == "gt_map")

@@ -1,0 +1,108 @@
+import json
+import shutil
+
+import pytest
+
+pytest.importorskip("transformers", reason="needs the train extra")
+
+from safetensors.torch import load_file, save_file
+
+from navmind.core.dataset import by_tour
+from navmind.core.errors import InputError
+from navmind.core.text_forms import map_text, plan_text
+from navmind.models.decoding import CachedPrefix
+from navmind.models.run import RUN_FILE, AnswerLimits
+from navmind.planners import vlm
+from navmind.planners.base import Answer, Briefing, Question
+from navmind.planners.vlm import VlmPlanner
+
+
+def ask(planner, tour, episodes, true_map=None):
+    questions = [Question(episode.episode_id, episode.query) for episode in episodes]
+    return list(planner.answer(Briefing(tour.id, tour.video, tour.poses(), true_map), questions))
+
+
+@pytest.fixture
+def read(monkeypatch):
+    """The tokens of each forward pass."""
+    passes, real = [], CachedPrefix._read
+
+    def spy(self, ids, *args, **kwargs):
+        passes.append(ids)
+        return real(self, ids, *args, **kwargs)
+
+    monkeypatch.setattr(CachedPrefix, "_read", spy)
+    return passes
+
+
+def test_a_run_writes_the_maps_and_plans_that_it_was_taught(memorised, few, monkeypatch):
+    monkeypatch.setattr(vlm, "QUESTIONS_AT_ONCE", 2)
+    planner = VlmPlanner(str(memorised), frames=64)  # the run's own frame count must win
+    for tour_id, episodes in by_tour(few.episodes("train")).items():
+        tour = few.tour(tour_id)
+        taught = [Answer(plan_text(e.plan, "compact"), map_text(tour.map(), "compact")) for e in episodes]
+        assert ask(planner, tour, episodes) == taught
+        assert ask(planner, tour, episodes, tour.map()) == [Answer(answer.plan_text) for answer in taught]
+    millions = sum(weight.numel() for weight in load_file(memorised / "model.safetensors").values()) / 1e6
+    assert planner.label == f"tiny Qwen3-VL ({millions:.1f}M parameters) trained from random weights, stage 1"
+
+
+def test_another_model_is_asked_zero_shot_and_the_tour_is_read_once(foreign, few, monkeypatch, read):
+    monkeypatch.setattr(vlm, "ZERO_SHOT_LIMITS", AnswerLimits(map_tokens=5, plan_tokens=3))
+    planner = VlmPlanner(str(foreign), frames=2)
+    episodes = few.episodes("train")[:2]
+    tour = few.tour(episodes[0].tour_id)
+    assert planner.label == f"{foreign}, zero-shot"
+    assert len(ask(planner, tour, episodes)) == 2
+    assert len(read) <= 5 + 1 + 3
+
+    read.clear()
+    assert [answer.map_text for answer in ask(planner, tour, episodes, tour.map())] == [None, None]
+    opening, given, questions = map(planner._conversation.decode, read[:3])
+    assert opening.count("\ntime ") == 2 and "Write a cognitive map" in opening
+    assert given == map_text(tour.map(), "json")
+    assert questions.count("Plan this route") == 2
+
+
+@pytest.mark.parametrize(
+    ("model", "cause"),
+    [
+        ("tiny", "has no weights yet"),
+        ("./runs/stage1", "no such model folder"),
+        ("nobody/no-such-model", "not a folder, and not a model"),
+        ("a/b/c", "not a folder, and not a model"),
+        (".", "has no config.json"),
+    ],
+)
+def test_a_wrong_name_is_bad_input(tmp_path, monkeypatch, model, cause):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(InputError, match=cause):
+        VlmPlanner(model, frames=2)
+
+
+def edit(path, **changes):
+    path.write_text(json.dumps({**json.loads(path.read_text()), **changes}))
+
+
+def drop_head(path):
+    save_file({name: weight for name, weight in load_file(path).items() if "lm_head" not in name}, path)
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (lambda run: edit(run / RUN_FILE, format_version=2), "format version 2 is newer"),
+        (lambda run: edit(run / RUN_FILE, limits=None), "has not finished"),
+        (lambda run: edit(run / RUN_FILE, base="/no/such/base"), "base model is lost"),
+        (lambda run: (run / "config.json").write_text('{"model_type": "gpt2"}'), "is a 'gpt2' model"),
+        (lambda run: (run / "model.safetensors").unlink(), "cannot load it"),
+        (lambda run: (run / "model.safetensors").write_bytes(b"torn"), "cannot load it"),
+        (lambda run: drop_head(run / "model.safetensors"), "lack lm_head.weight"),
+        (lambda run: (run / "chat_template.jinja").unlink(), "no chat template"),
+    ],
+)
+def test_a_damaged_run_is_bad_input(memorised, tmp_path, damage, cause):
+    damage(run := shutil.copytree(memorised, tmp_path / "run"))
+    with pytest.raises(InputError, match=cause) as fault:
+        VlmPlanner(str(run), frames=2)
+    assert str(run) in str(fault.value)

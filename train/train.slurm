@@ -1,0 +1,20 @@
+#!/bin/bash
+#SBATCH --job-name=navmind-train
+#SBATCH --nodes=1
+#SBATCH --ntasks-per-node=1
+#SBATCH --gpus-per-node=8
+#SBATCH --cpus-per-task=32
+#SBATCH --mem=0
+#SBATCH --time=24:00:00
+#SBATCH --requeue
+#
+# From the checkout, with the environment active:
+#   sbatch train/train.slurm --config configs/stage1.yaml --data DATA --out runs/stage1
+# A job that is requeued or submitted again resumes from its last checkpoint.
+set -euo pipefail
+
+hosts=($(scontrol show hostnames "$SLURM_JOB_NODELIST"))
+srun --cpus-per-task="$SLURM_CPUS_PER_TASK" torchrun \
+    --nnodes="$SLURM_JOB_NUM_NODES" --nproc-per-node=gpu \
+    --rdzv-backend=c10d --rdzv-id="$SLURM_JOB_ID" --rdzv-endpoint="${hosts[0]}:$((20000 + SLURM_JOB_ID % 10000))" \
+    train/train.py "$@"
