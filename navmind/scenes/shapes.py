@@ -164,7 +164,8 @@ def lathe(profile: Sequence[Span], colour: Colour, sides: int = 10) -> Shape:
     """Revolve (radius, y) points about Y. They run up the outside, and down the inside of a hollow."""
     ring, band = _ring(sides)
     # Each band has its own two rings, which keeps a rim sharp.
-    rings, faces = [], []
+    rings: list[tuple[float, ...]] = []
+    faces = []
     for (r0, y0), (r1, y1) in zip(profile, profile[1:]):
         # Where a band ends on the axis, every other face would have no area.
         faces.append((band[1::2] if r0 == 0 else band[::2] if r1 == 0 else band) + sides * len(rings))
