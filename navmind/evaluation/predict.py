@@ -5,7 +5,10 @@ from __future__ import annotations
 import logging
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
+
+from pydantic import ValidationError
 
 from navmind.core.dataset import Dataset, by_tour
 from navmind.core.errors import InputError, require_extra
@@ -53,8 +56,11 @@ def _resume(path: Path, episodes: Sequence[Episode], source: str, gt_map: bool) 
     """The ids that an earlier run answered. A line that it left unfinished is removed, to be asked again."""
     whole, newline, torn = path.read_bytes().rpartition(b"\n")
     earlier = index_predictions(parse_jsonl(whole, Prediction, path), episodes, path)
+    found = list(earlier.values())
+    with suppress(ValidationError):
+        found.append(Prediction.model_validate_json(torn))
     # Nothing is cut from a file until it is known to be this run's own.
-    ours = all((answer.source, answer.gt_map) == (source, gt_map) for answer in earlier.values())
+    ours = all((answer.source, answer.gt_map) == (source, gt_map) for answer in found)
     if not ours or not _LINE_START.startswith(torn[: len(_LINE_START)]):
         raise InputError(f"{path} was not written by this planner in this setting. Choose another --out.")
     os.truncate(path, len(whole + newline))

@@ -51,7 +51,7 @@ class EpisodeSampler:
     ) -> None:
         self._sites = survey.sites
         self._navigator = navigator
-        self._chains = ChainFinder(survey.stops, navigator)
+        self._chains = ChainFinder(survey.landmark_stops, survey.object_stops, navigator)
         self._scene_id, self._tour_id, self._dataset_id = scene_id, tour_id, dataset_id
 
     def sample(self, quota: Quota, rng: np.random.Generator) -> TourEpisodes:

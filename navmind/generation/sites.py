@@ -39,7 +39,8 @@ class Site:
 @dataclass(frozen=True)
 class Survey:
     sites: list[Site]
-    stops: list[Stop]
+    landmark_stops: list[Stop]
+    object_stops: list[Stop]
     unusable: Counter[str]
     """How many things of the map cannot be a start or a goal, by cause."""
 
@@ -55,10 +56,10 @@ def survey(
         places = standing_places(box, paths, walls).items()
         return [make_stop(Step(lm=lm, sem=label, rel=rel, bbox=box), at, cost_m, paths) for rel, at in places]
 
-    result = Survey([], [], Counter())
+    result = Survey([], [], [], Counter())
     for doorway in cognitive_map.landmarks:
         if doorway.label == DOORWAY:
-            result.stops.extend(stops_at(doorway.id, DOORWAY, doorway.bbox, LANDMARK_COST_M))
+            result.landmark_stops.extend(stops_at(doorway.id, DOORWAY, doorway.bbox, LANDMARK_COST_M))
     descriptions = describe([entity.thing for entity in entities], foreground(seen))
     for entity in entities:
         thing = entity.thing
@@ -67,7 +68,7 @@ def survey(
             continue
         cost_m = LANDMARK_COST_M if entity.is_landmark else OBJECT_COST_M
         stops = stops_at(entity.landmark, thing.label, thing.box, cost_m)
-        result.stops.extend(stops)
+        (result.landmark_stops if entity.is_landmark else result.object_stops).extend(stops)
         if not stops:
             result.unusable["no standing place"] += 1
         elif not descriptions[thing.id]:

@@ -6,13 +6,15 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import compress
 
 import networkx as nx
 import numpy as np
 import shapely
+from scipy.spatial.distance import cdist
 
 from navmind.core.floor import Paths, geodesic_m
-from navmind.core.geometry import Box, Point, bearing_deg, nearest_bearing, waypoint
+from navmind.core.geometry import Box, Point, bearing_deg, nearest_bearing, path_length, waypoint
 from navmind.core.records import PASSAGE, Step
 from navmind.core.text_forms import in_decimetres
 from navmind.mapping.places import REACH_M
@@ -20,10 +22,12 @@ from navmind.mapping.places import REACH_M
 MAX_LEG_M = 4.0
 _LEG_RATIO, _LEG_SLACK_M = 1.1, 0.25
 
-# What a step costs, in metres of detour. Cues cost more, so they appear only where landmarks are lacking.
+# What a step costs, in metres of detour.
 LANDMARK_COST_M, OBJECT_COST_M, _PASSAGE_COST_M = 0.4, 1.4, 2.4
 _SHAKY_COST_M = 5.0
 _CORRIDOR_M = 1.2
+_DETOUR = 1.2
+_CUE_SPOT_M = 0.75
 _PASSAGE_SPACING_M = 1.5
 _PASSAGE_HALF_M = 0.2
 
@@ -45,25 +49,40 @@ def make_stop(step: Step, point: Point, cost_m: float, paths: Paths) -> Stop:
 
 
 class ChainFinder:
-    def __init__(self, stops: Sequence[Stop], paths: Paths) -> None:
-        self._stops = stops
-        self._points = shapely.points([stop.point for stop in stops])
+    def __init__(self, landmarks: Sequence[Stop], objects: Sequence[Stop], paths: Paths) -> None:
+        self._landmarks = landmarks
+        # Objects crowd together, and one cue in a spot is enough: the largest.
+        smallest_first = sorted(objects, key=lambda stop: (-stop.cost_m, stop.step.bbox.area))
+        spots = {
+            (stop.point[0] // _CUE_SPOT_M, stop.point[1] // _CUE_SPOT_M): stop for stop in smallest_first
+        }
+        self._objects = list(spots.values())
         self._paths = paths
         self._leg_m = lru_cache(maxsize=200_000)(self._measure_leg)
 
     def find(self, path: Sequence[Point], goals: Sequence[Stop]) -> list[Step] | None:
-        """The cheapest chain along ``path`` that ends on one of the ``goals``."""
+        """A chain along ``path`` to one of the ``goals``, with cues only if landmarks do not suffice."""
         line = shapely.LineString(path)
-        near = np.flatnonzero(shapely.distance(line, self._points) <= _CORRIDOR_M)
-        stops = [*(self._stops[index] for index in near), *self._passages(line), *goals]
+        chain = self._cheapest(line, self._landmarks, goals)
+        if not chain or path_length([path[0], *(stop.point for stop in chain)]) > _DETOUR * line.length:
+            chain = self._cheapest(line, [*self._landmarks, *self._objects, *self._passages(line)], goals)
+        return [stop.step for stop in chain] or None
+
+    def _cheapest(
+        self, line: shapely.LineString, options: Sequence[Stop], goals: Sequence[Stop]
+    ) -> list[Stop]:
+        """A* over the stops near the line, in their order along it. Legs are measured only when reached."""
+        near = shapely.dwithin(
+            line, shapely.points(np.reshape([s.point for s in options], (-1, 2))), _CORRIDOR_M
+        )
+        stops = [*compress(options, near), *goals]
         # The start comes last, so that a stop's index is its node.
-        points = [*(stop.point for stop in stops), path[0]]
+        points = [*(stop.point for stop in stops), line.coords[0]]
         start, end, first_goal = len(stops), len(stops) + 1, len(stops) - len(goals)
 
-        xz = np.array(points)
-        along_m = shapely.line_locate_point(line, shapely.points(xz))
+        along_m = shapely.line_locate_point(line, shapely.points(points))
         along_m[first_goal:start], along_m[start] = math.inf, -math.inf
-        straight_m = np.linalg.norm(xz[:, None] - xz, axis=2)
+        straight_m = cdist(points, points)
         remaining_m = [*straight_m[:, first_goal:start].min(axis=1), 0.0]
         graph = nx.DiGraph(np.argwhere((straight_m <= MAX_LEG_M) & (along_m[:, None] < along_m)).tolist())
         graph.add_node(start)
@@ -78,8 +97,8 @@ class ChainFinder:
         try:
             nodes = nx.astar_path(graph, start, end, lambda node, _: remaining_m[node], cost_m)
         except nx.NetworkXNoPath:
-            return None
-        return [stops[node].step for node in nodes[1:-1]]
+            return []
+        return [stops[node] for node in nodes[1:-1]]
 
     def _measure_leg(self, a: Point, b: Point) -> float | None:
         leg_m = geodesic_m(self._paths, a, [b])

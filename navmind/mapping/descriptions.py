@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from navmind.core.objects import SceneObject
-from navmind.mapping.landmarks import rests_on
+from navmind.mapping.landmarks import MIN_FOOTPRINT_M2, rests_on
 
 _MARGIN_M = 0.5
 _MARGIN_RATIO = 1.15
@@ -43,7 +43,13 @@ def describe(mapped: Sequence[SceneObject], seen: Sequence[SceneObject]) -> dict
     ``seen`` holds all that the tour saw, since a thing left off the map can be mistaken for one on it.
     """
     anchors = [thing for thing in mapped if len(_called(thing.label, seen)) == 1]
-    return {thing.id: list(_descriptions(thing, seen, anchors))[:_MAX_DESCRIPTIONS] for thing in mapped}
+    descriptions = {}
+    for thing in mapped:
+        # People point to something in the same room if they can.
+        nearby = [anchor for anchor in anchors if anchor.room == thing.room]
+        found = list(_descriptions(thing, seen, nearby)) or list(_descriptions(thing, seen, anchors))
+        descriptions[thing.id] = found[:_MAX_DESCRIPTIONS]
+    return descriptions
 
 
 def _descriptions(
@@ -68,9 +74,8 @@ def _descriptions(
     for anchor in anchors:
         if anchor.box.gap(thing.box) <= _NEAR_M and all(_nearer(thing, rival, anchor) for rival in rivals):
             yield f"the {thing.label} nearest the {anchor.label}"
-    largest_first = sorted(anchors, key=lambda anchor: -anchor.box.area)
-    for anchor in largest_first:
-        if all(_nearer(rival, thing, anchor) for rival in rivals):
+    for anchor in sorted(anchors, key=lambda anchor: -anchor.box.area):
+        if anchor.box.area >= MIN_FOOTPRINT_M2 and all(_nearer(rival, thing, anchor) for rival in rivals):
             yield f"the {thing.label} farthest from the {anchor.label}"
             break
 

@@ -24,12 +24,15 @@ _WIDENING_M = 0.25
 def find_doorways(floor: Floor, walls: Walls) -> list[Box]:
     """A thin box across each doorway."""
     doorways: list[Box] = []
+    bounds = walls.points
     for a, b in _gaps(thin(walls.points, 0.05)):
         x, z = (a + b) / 2
         taken = any(math.dist((x, z), other.centre) < _APART_M for other in doorways)
-        if not taken and _is_doorway(a, b, floor, walls):
+        if not taken and _is_doorway(a, b, floor, bounds):
             half_x, half_z = np.maximum(abs(b - a) / 2, 0.05)
             doorways.append(Box.around((x, z), half_x, half_z).rounded(2))
+            # From here on it counts as shut, or a corridor would seem to open out at each side door.
+            bounds = np.concatenate([bounds, np.linspace(a, b, 40)])
     return doorways
 
 
@@ -48,7 +51,7 @@ def _gaps(points: np.ndarray) -> np.ndarray:
     return gaps[keep][np.argsort(widths[keep], kind="stable")]
 
 
-def _is_doorway(a: np.ndarray, b: np.ndarray, floor: Floor, walls: Walls) -> bool:
+def _is_doorway(a: np.ndarray, b: np.ndarray, floor: Floor, bounds: np.ndarray) -> bool:
     """One can walk through the gap, and the space opens out on both sides, which a corridor's does not."""
     middle, width_m = (a + b) / 2, float(np.linalg.norm(b - a))
     across = (b - a) / width_m
@@ -57,7 +60,7 @@ def _is_doorway(a: np.ndarray, b: np.ndarray, floor: Floor, walls: Walls) -> boo
     crossings = shapely.linestrings(np.stack([starts, starts + 0.6 * through], axis=1))
     if not shapely.covers(floor.polygon, crossings).any():
         return False
-    sideways, forwards = (walls.points - middle) @ across, (walls.points - middle) @ through
+    sideways, forwards = (bounds - middle) @ across, (bounds - middle) @ through
     for offset_m in (-_PROBE_M, _PROBE_M):
         beside = sideways[abs(forwards - offset_m) < 0.08]
         span_m = beside[beside > 0].min(initial=np.inf) - beside[beside <= 0].max(initial=-np.inf)

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import itertools
+import json
 import math
+import os
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -13,6 +16,7 @@ import shapely
 
 from navmind.core.embodiment import Agent, Camera
 from navmind.core.errors import InputError
+from navmind.core.files import write_text
 from navmind.core.floor import Floor, PlanView
 from navmind.core.objects import SceneObject
 from navmind.core.records import Pose
@@ -44,18 +48,37 @@ def _walker(camera: Camera, agent: Agent) -> habitat_sim.AgentConfiguration:
     return habitat_sim.AgentConfiguration(agent.height_m, agent.radius_m, sensors)
 
 
+def _unlit_metadata(settings: habitat_sim.SimulatorConfiguration) -> habitat_sim.metadata.MetadataMediator:
+    """Metadata with no image-based lighting, which flat-shaded scans do not use.
+
+    Habitat prepares it at every start, which takes a minute on a CPU, unless its maps cannot be found.
+    The one way to name them is a file that it looks for under the working directory.
+    """
+    lighting = {"enable_ibl": False, "ibl_blut_filename": "unused.png", "ibl_envmap_filename": "unused.hdr"}
+    working_directory = Path.cwd()
+    with tempfile.TemporaryDirectory() as folder:
+        write_text(Path(folder, "data", "default.pbr_config.json"), json.dumps(lighting))
+        os.chdir(folder)
+        try:
+            return habitat_sim.metadata.MetadataMediator(settings)
+        finally:
+            os.chdir(working_directory)
+
+
 class HabitatSimulator:
     def __init__(self, files: SceneFiles, camera: Camera, agent: Agent, gpu: int) -> None:
         """``gpu`` is a CUDA device, or -1 to render through Mesa on the CPU."""
         self._files, self._camera, self._agent = files, camera, agent
         settings = habitat_sim.SimulatorConfiguration()
-        settings.scene_id = str(files.stage)
+        settings.scene_id = str(files.stage.absolute())
         if files.config:
-            settings.scene_dataset_config_file = str(files.config)
+            settings.scene_dataset_config_file = str(files.config.absolute())
         settings.gpu_device_id = gpu
         settings.enable_physics = False
         agents = [_walker(camera, agent), habitat_sim.AgentConfiguration()]
-        self._sim = habitat_sim.Simulator(habitat_sim.Configuration(settings, agents))
+        self._sim = habitat_sim.Simulator(
+            habitat_sim.Configuration(settings, agents, _unlit_metadata(settings))
+        )
         if not self._sim.pathfinder.is_loaded:
             self._bake_navmesh()
 
@@ -75,13 +98,14 @@ class HabitatSimulator:
             # thing.aabb and obb.to_aabb() are stretched to include the world's origin.
             corners = (_UNIT_CORNERS @ np.array(thing.obb.local_to_world).T)[:, :3].round(4)
             low, high = corners.min(axis=0), corners.max(axis=0)
+            room = thing.region.id.rpartition("_")[2] if thing.region else "-1"
             objects.append(
                 SceneObject(
                     id=thing.semantic_id,
                     label=thing.category.name("raw" if self._files.kind == "mp3d" else ""),
                     **{f"{axis}min": bound for axis, bound in zip("xyz", low)},
                     **{f"{axis}max": bound for axis, bound in zip("xyz", high)},
-                    room=thing.region.id.rpartition("_")[2] if thing.region else None,
+                    room=None if room == "-1" else room,
                 )
             )
         if not objects:

@@ -96,10 +96,10 @@ class PolygonNavigator:
         if self._clear(start, [goal])[0]:
             return [start, goal]
         (firsts, first_m), (lasts, last_m) = self._sight(start), self._sight(goal)
-        totals = first_m[:, None] + self._between[np.ix_(firsts, lasts)] + last_m
-        if not np.isfinite(totals).any():
+        totals = first_m[:, None] + self._between[firsts[:, None], lasts] + last_m
+        if not totals.size:
             return None
-        i, j = np.unravel_index(totals.argmin(), totals.shape)
+        i, j = divmod(totals.argmin(), len(lasts))
         corners = [firsts[i]]
         while corners[-1] != lasts[j]:
             corners.append(self._before[lasts[j], corners[-1]])

@@ -1,0 +1,91 @@
+"""``navmind demo``: every stage, through the same functions as its own command."""
+
+from __future__ import annotations
+
+import logging
+from pathlib import Path
+
+from pydantic import Field, NonNegativeInt, PositiveInt
+
+from navmind.core.config import Config
+from navmind.core.dataset import SimulatorName
+from navmind.core.errors import has_extra
+from navmind.core.records import Split
+from navmind.evaluation.config import EvaluateConfig, PlannerName, PredictConfig
+from navmind.generation.config import GenerateConfig
+from navmind.training.config import CogrsConfig, TrainConfig
+
+log = logging.getLogger(__name__)
+
+_BASELINES: tuple[PlannerName, ...] = ("reference", "straight", "goal-only", "random")
+_COLUMNS = ("n", "ne", "sr_t", "sr_p", "spl", "sr_strict", "spl_strict", "landmark_f1", "parse_rate")
+
+
+class DemoConfig(Config):
+    out: Path
+    """The folder for the data, the runs and the reports. A rerun resumes."""
+    simulator: SimulatorName | None = None
+    """By default Habitat where it is installed, and embedded elsewhere."""
+    houses: int = Field(default=4, ge=2)
+    """Procedural houses. A fifth of them, and at least one, is left out of training."""
+    episodes: int = Field(default=30, ge=10)
+    """Episodes for each house."""
+    steps: PositiveInt | None = None
+    """Optimiser steps in stage 1. By default the tiny model's own."""
+    seed: NonNegativeInt = 0
+    """Decides the houses, the episodes and the weights."""
+
+
+def run_demo(config: DemoConfig) -> None:
+    from navmind.evaluation.evaluate import evaluate
+    from navmind.evaluation.predict import predict
+    from navmind.evaluation.results import table
+    from navmind.generation.generate import generate
+
+    data = config.out / "data"
+    log.info("\n== Building houses, filming tours, writing maps and reasoning chains")
+    settings = config.model_dump(include={"simulator", "houses", "episodes", "seed"})
+    log.info(generate(GenerateConfig(out=data, **settings)).table())
+
+    model = _train(config, data) if has_extra("train") else None
+    runs: list[tuple[PlannerName, Split, bool]] = [(name, "test_unseen", False) for name in _BASELINES]
+    if model:
+        runs += [("vlm", "test_unseen", False), ("vlm", "test_seen", False), ("vlm", "test_seen", True)]
+        runs += [("vlm", "train", False)]
+    rows, reports = {}, {}
+    for planner, split, gt_map in runs:
+        words = ["tiny" if planner == "vlm" else planner, split, *["GT-map"] * gt_map]
+        log.info("\n== Planning and walking: %s", ", ".join(words))
+        folder = config.out / "results" / "-".join(words).lower()
+        answers, who = folder / "predictions.jsonl", model if planner == "vlm" else None
+        predict(PredictConfig(data=data, split=split, out=answers, planner=planner, model=who, gt_map=gt_map))
+        metrics = evaluate(EvaluateConfig(data=data, split=split, predictions=answers, out=folder))
+        rows[", ".join(words)], reports[planner] = metrics.overall, folder / "report.html"
+
+    print(f"\n{table(rows, _COLUMNS)}\n")
+    print(f"Procedural houses, {metrics.simulator} simulator. The four baselines read the ground truth.")
+    if model:
+        print(f"tiny: {metrics.source}.")
+        print(
+            "It shows that the pipeline runs. Its score on train is memory, not skill; it is not the paper's model."
+        )
+    else:
+        print("Left out: stage 1, CogRS, stage 2 and the vlm planner. They need Python 3.10 or later and")
+        print("the train extra: pip install '.[train]'")
+    print(f"\nEach row has a report under {config.out / 'results'}")
+    print(f"Report: {reports['vlm' if model else 'reference']}")
+
+
+def _train(config: DemoConfig, data: Path) -> str:
+    """Both stages. Gives the second one's folder."""
+    from navmind.training.cogrs import select
+    from navmind.training.sft import train
+
+    first, subset, second = (config.out / name for name in ("stage1", "cogrs.json", "stage2"))
+    log.info("\n== Stage 1: training a tiny Qwen3-VL from random weights")
+    train(TrainConfig(data=data, out=first, model="tiny", seed=config.seed, steps=config.steps))
+    log.info("\n== CogRS: choosing the episodes of middling perplexity")
+    select(CogrsConfig(data=data, model=str(first), out=subset))
+    log.info("\n== Stage 2: training on those")
+    train(TrainConfig(data=data, out=second, model=str(first), subset=subset, seed=config.seed))
+    return str(second)

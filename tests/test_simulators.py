@@ -1,0 +1,151 @@
+"""The contract that both simulators meet."""
+
+import math
+from contextlib import closing
+
+import numpy as np
+import pytest
+import shapely
+from toy import BLUE, GREEN, RED, mesh_of, two_rooms
+
+from navmind.core.embodiment import Agent, Camera
+from navmind.core.floor import geodesic_m
+from navmind.core.geometry import bearing_deg, left_turn_deg, path_length
+from navmind.core.records import Pose
+from navmind.scenes.layout import find_scenes
+from navmind.scenes.writing import write_hm3d
+from navmind.sim.backends import open_simulator
+from navmind.sim.base import NOTHING
+
+CAMERA = Camera(width=160, height=120)
+IDS = {thing.label: thing.id for thing, _ in two_rooms()}
+
+
+def opened(backend, files):
+    return closing(open_simulator(backend, files, CAMERA, Agent()))
+
+
+# Habitat holds one scene at a time, so each test opens its own.
+@pytest.fixture
+def simulator(backend, tmp_path):
+    with opened(backend, write_hm3d(mesh_of(two_rooms()), tmp_path, "toy")) as simulator:
+        yield simulator
+
+
+@pytest.fixture
+def navigator(simulator):
+    (navigator,) = simulator.storeys()
+    return navigator
+
+
+def test_objects_have_their_true_boxes_labels_and_rooms(simulator):
+    found = {thing.id: thing.model_dump() for thing in simulator.objects()}
+    assert found == {thing.id: pytest.approx(thing.model_dump(), abs=1e-3) for thing, _ in two_rooms()}
+
+
+def test_depth_is_metric_along_the_optical_axis(simulator):
+    view = simulator.observe(Pose(x=3, y=0, z=3, yaw=180))
+    assert (view.rgb.shape, view.rgb.dtype, view.ids.shape) == ((120, 160, 3), np.uint8, (120, 160))
+    assert view.depth[60, [10, 80, 100]] == pytest.approx(2.0, abs=0.005)
+    # Looking down the room, the last row meets the floor 1.5 m × 80 px / 59.5 px ahead.
+    assert simulator.observe(Pose(x=3, y=0, z=2, yaw=0)).depth[119, 80] == pytest.approx(2.017, abs=0.005)
+
+
+def test_empty_space_has_no_depth_and_no_id(simulator):
+    view = simulator.observe(Pose(x=-5, y=0, z=3, yaw=270))
+    assert (view.ids == NOTHING).all() and not view.depth.any()
+
+
+def test_facing_plus_z_puts_plus_x_on_the_left(simulator):
+    # The refrigerator is at a smaller x than the camera, so it must show on the right.
+    view = simulator.observe(Pose(x=2.5, y=0, z=3, yaw=0))
+    rows, columns = np.nonzero(view.ids == IDS["refrigerator"])
+    assert columns.min() > 80
+    assert np.median(view.rgb[rows, columns], axis=0) == pytest.approx(GREEN, abs=2)
+
+
+@pytest.mark.parametrize("off_deg", [-30, 0, 30])
+def test_yaw_and_left_turns_agree_with_the_pixels(simulator, off_deg):
+    here, wardrobe_front = (1.4, 1.6), (4.4, 1.6)
+    bearing = bearing_deg(here, wardrobe_front)
+    assert bearing == pytest.approx(90)
+    view = simulator.observe(Pose(x=here[0], y=0, z=here[1], yaw=bearing + off_deg))
+    face = np.flatnonzero(view.ids[60] == IDS["wardrobe"])
+    edges_deg = np.degrees(np.arctan((80 - np.array([face.min(), face.max() + 1])) / CAMERA.focal_px))
+    assert edges_deg.mean() == pytest.approx(left_turn_deg(bearing + off_deg, bearing), abs=1)
+    assert edges_deg.mean() == pytest.approx(-off_deg, abs=1)
+
+
+def test_the_floor_plan_follows_its_world_to_pixel_mapping(simulator, navigator):
+    view = navigator.floor.view
+    image = simulator.top_down(view, 1.95).astype(int)
+    assert image.shape == (view.height, view.width, 3)
+    for colour, corners in ((RED, [[4.4, 1.0], [5.0, 2.2]]), (BLUE, [[7.2, 1.0], [9.2, 2.6]])):
+        rows, columns = np.nonzero((abs(image - colour) < 5).all(axis=2))
+        seen = view.to_world([[columns.min(), rows.min()], [columns.max() + 1, rows.max() + 1]])
+        assert seen == pytest.approx(np.array(corners), abs=0.02)
+
+
+def test_the_storey_is_the_floor_and_not_the_larger_roof(navigator):
+    floor = navigator.floor
+    assert floor.height == pytest.approx(0, abs=0.011)
+    assert shapely.contains_xy(floor.polygon, [3, 5.1, 7], [3, 5, 4]).all()
+    assert not shapely.contains_xy(floor.polygon, [5.1, 8, 1.05], [3, 2, 3]).any()
+
+
+def test_each_storey_has_its_own_floor(backend, tmp_path):
+    files = write_hm3d(mesh_of(two_rooms() + two_rooms(y=3.0, first_id=20)), tmp_path, "tall")
+    with opened(backend, files) as simulator:
+        lower, upper = simulator.storeys()
+        assert (lower.floor.height, upper.floor.height) == pytest.approx((0, 3), abs=0.011)
+        assert upper.walk((3, 3), 0, (7, 4)).arrived
+
+
+def test_snapping(navigator):
+    assert navigator.snap((3.0, 3.0)) == pytest.approx((3, 3))
+    assert navigator.snap((8.2, 2.3)) == pytest.approx((8.2, 2.7), abs=0.11)  # beside the bed, not on it
+    assert navigator.snap((3.0, 0.5)) == pytest.approx((3, 1.1), abs=0.11)
+    assert navigator.snap((3.0, -0.2)) is None
+    assert navigator.snap((500.0, 500.0)) is None
+
+
+def test_shortest_paths_go_round_walls_and_to_the_nearest_goal(navigator):
+    path = navigator.shortest_path((4.0, 3.0), [(6.2, 3.0)])
+    assert (*path[0], *path[-1]) == pytest.approx((4, 3, 6.2, 3), abs=1e-3)
+    # Round the wall's end, 0.1 m clear of it.
+    assert path_length(path) == pytest.approx(2 * math.hypot(0.93, 1.57) + 0.34, rel=0.05)
+    assert navigator.shortest_path((4.0, 3.0), [(6.2, 3.0), (1.5, 3.0)])[-1] == pytest.approx((1.5, 3))
+    assert geodesic_m(navigator, (4.0, 3.0), [(4.0, 3.0)]) == 0
+    assert geodesic_m(navigator, (4.0, 3.0), []) == math.inf
+
+
+def test_a_walk_is_made_of_whole_steps_and_turns(navigator):
+    walk = navigator.walk((2.0, 3.0), 0, (4.0, 3.0))
+    assert walk.arrived and walk.yaw_deg == pytest.approx(90, abs=10.1)
+    assert np.linalg.norm(np.diff(walk.points, axis=0), axis=1) == pytest.approx([0.25] * 8, abs=1e-3)
+    assert navigator.walk((2.0, 3.0), 30, (2.1, 3.0)).points == [(2.0, 3.0)]
+
+
+def test_walks_arrive_and_never_leave_the_floor(navigator):
+    rng = np.random.default_rng(0)
+    points = [navigator.snap(tuple(point)) for point in rng.uniform((1, 1), (9, 6), (40, 2)).tolist()]
+    points = [point for point in points if point]
+    for start, goal in zip(points, points[1:]):
+        walk = navigator.walk(start, 10 * int(rng.integers(36)), goal)
+        assert walk.arrived and math.dist(walk.points[-1], goal) < 0.19
+        assert walk.yaw_deg % 10 == 0
+        assert shapely.distance(navigator.floor.polygon, shapely.points(walk.points)).max() < 0.01
+        assert path_length(walk.points) < 1.1 * geodesic_m(navigator, start, [goal]) + 0.3
+
+
+@pytest.mark.parametrize("layout", ["hm3d", "mp3d"])
+def test_both_published_layouts_load(backend, shared_data, layout):
+    (files,) = find_scenes([shared_data / "habitat-layouts" / layout])
+    with opened(backend, files) as simulator:
+        things = {thing.label: thing for thing in simulator.objects()}
+        for label, centre in (("sofa", (2.5, -5.45)), ("table", (7, -3)), ("bed", (11.8, -2.2))):
+            assert things[label].box.centre == pytest.approx(centre, abs=0.01)
+        assert things["bed"].room != things["sofa"].room
+        assert simulator.observe(Pose(x=2.5, y=0, z=-2, yaw=180)).ids[90, 80] == things["sofa"].id
+        (navigator,) = simulator.storeys()
+        assert navigator.floor.height == pytest.approx(0, abs=0.011)
