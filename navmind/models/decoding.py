@@ -50,7 +50,9 @@ class CachedPrefix:
         next_position = [int(self._positions.max()) + 1] * len(questions)
         unread = dict(enumerate(questions))
         for _ in range(limit):
-            ids, positions, new_owners, ends = [], [], [], []
+            ids: list[int] = []
+            positions: list[int] = []
+            new_owners, ends = [], []
             for branch, tokens in unread.items():
                 ids += tokens
                 positions += range(next_position[branch], next_position[branch] + len(tokens))

@@ -67,9 +67,10 @@ def _load_weights(model: str, dtype: torch.dtype) -> Any:
         if model_type != _MODEL_TYPE:
             raise InputError(f"{model} is a '{model_type}' model, and NavMind runs '{_MODEL_TYPE}' ones")
         attention = {"text_config": branches.ATTENTION, "vision_config": "sdpa"}
-        network, report = AutoModelForImageTextToText.from_pretrained(
+        loaded: Any = AutoModelForImageTextToText.from_pretrained(
             model, dtype=dtype, attn_implementation=attention, output_loading_info=True
         )
+    network, report = loaded
     if report["missing_keys"]:  # transformers would fill them at random and carry on
         raise InputError(f"{model}: the weights lack {min(report['missing_keys'])}")
     return network

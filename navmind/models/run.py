@@ -10,6 +10,7 @@ from pydantic import PositiveInt
 from navmind.core.errors import InputError
 from navmind.core.files import read_json
 from navmind.core.records import Record
+from navmind.core.seeds import digest
 from navmind.models.prompts import Prompt
 
 FORMAT_VERSION = 1
@@ -42,6 +43,11 @@ class Run(_Versioned):
     """All else that decides the weights."""
     limits: AnswerLimits | None = None
     """Set when training ends."""
+
+    @property
+    def id(self) -> str:
+        """A short hash, which differs between runs that were trained differently."""
+        return digest(self.model_dump_json())[:8]
 
     @property
     def finished(self) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import torch
 from tokenizers import Regex, Tokenizer, decoders, models, pre_tokenizers, trainers
@@ -20,11 +21,12 @@ from transformers.utils.logging import disable_progress_bar
 
 _WIDTH = 128
 _LAYERS = 2
-_HEADS = 2
+_HEADS = 2  # attention is half of a step's cost, so it is narrower than the model
 _HEAD_WIDTH = 32
 _MLP_WIDTH = 256
-_INIT = 0.02
-_THETA = 10_000.0
+# Larger first weights and faster rotations than a large model's: both speed up learning by heart.
+_INIT_STD = 0.05
+_ROPE_THETA = 1000.0
 _MAX_VOCABULARY = 4096
 
 _PAD, _END_OF_TURN = "<|endoftext|>", "<|im_end|>"
@@ -36,8 +38,7 @@ _VISION_TOKENS = {
 }
 _CONTROL_TOKENS = [_PAD, "<|im_start|>", _END_OF_TURN, *_VISION_TOKENS.values()]
 
-# A whole number or word is one token, with the space or line break before it: a map is a fifth of the
-# length that Qwen's single digits give it.
+# A whole number is one token, with the space or line break before it. Qwen spends one on each digit.
 _PIECE = r"[ \n]?-?\d+| ?\p{L}+| ?[^\s\p{L}\d]+|\s"
 
 _CHAT_TEMPLATE = """\
@@ -104,8 +105,8 @@ def _config(tokenizer: PreTrainedTokenizerFast) -> Qwen3VLConfig:
         "num_attention_heads": _HEADS,
         "num_key_value_heads": _HEADS,
         "head_dim": _HEAD_WIDTH,
-        "initializer_range": _INIT,
-        "rope_parameters": {"rope_type": "default", "rope_theta": _THETA, "mrope_section": [6, 5, 5]},
+        "initializer_range": _INIT_STD,
+        "rope_parameters": {"rope_type": "default", "rope_theta": _ROPE_THETA, "mrope_section": [6, 5, 5]},
         "eos_token_id": tokenizer.eos_token_id,
         "pad_token_id": tokenizer.pad_token_id,
     }
@@ -118,5 +119,7 @@ def _config(tokenizer: PreTrainedTokenizerFast) -> Qwen3VLConfig:
         "num_position_embeddings": 64,
         "deepstack_visual_indexes": [0],
     }
-    token_ids = {name: tokenizer.convert_tokens_to_ids(token) for name, token in _VISION_TOKENS.items()}
+    token_ids: dict[str, Any] = {
+        name: tokenizer.convert_tokens_to_ids(token) for name, token in _VISION_TOKENS.items()
+    }
     return Qwen3VLConfig(text_config=text, vision_config=vision, **token_ids)

@@ -35,7 +35,9 @@ class VlmPlanner:
         else:
             model = f"{self._run.origin}, fine-tuned"
         adapter = " with LoRA" if self._run.lora_rank else ""
-        return f"{model}{adapter}{' on given maps' if self._run.gt_map else ''}, stage {self._run.stage}"
+        maps = " on given maps" if self._run.gt_map else ""
+        # The id keeps one run from resuming another's predictions file.
+        return f"{model}{adapter}{maps}, stage {self._run.stage}, run {self._run.id}"
 
     def answer(self, briefing: Briefing, questions: Sequence[Question]) -> Iterator[Answer]:
         if not questions:

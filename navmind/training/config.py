@@ -32,13 +32,13 @@ class TrainConfig(Config):
     epochs: float | None = Field(default=None, gt=0)
     """Passes over the episodes. Default: 3, unless the model is tiny."""
     steps: int | None = Field(default=None, ge=1)
-    """Optimiser steps, instead of epochs. Default for the tiny model: 1200, or 60 on a subset."""
+    """Optimiser steps, instead of epochs. Default for the tiny model: 500, or 30 on a subset."""
     learning_rate: float | None = Field(default=None, gt=0)
     """The peak rate. Default: 1e-4 with LoRA, 1e-5 without, 3e-3 for tiny; lower on a subset."""
     lora_rank: int | None = Field(default=None, ge=0)
     """0 trains the whole language model. Default: as the continued run, or else 64, or 0 for tiny."""
     questions_per_pack: int | None = Field(default=None, ge=1)
-    """The most questions behind one video and map; 1 gives plain samples. Default: 16, or 10 for tiny."""
+    """The most questions behind one video and map; 1 gives plain samples. Default: 16, or 12 for tiny."""
     packs_per_step: int | None = Field(default=None, ge=1)
     """Packs in one optimiser step, over all processes. Default: 8, or one a process for tiny."""
     frames: int | None = Field(default=None, ge=1)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
 from navmind.core.dataset import Dataset
 from navmind.core.records import Episode
@@ -12,7 +11,6 @@ from navmind.core.text_forms import map_text, plan_text
 from navmind.models.conversation import Conversation, TourTokens
 
 _CACHE_BYTES = 2**30
-_BYTES_PER_PIXEL = 12  # three float32 channels
 
 
 @dataclass(frozen=True)
@@ -27,9 +25,7 @@ class Packer:
     def __init__(self, dataset: Dataset, conversation: Conversation) -> None:
         self._dataset = dataset
         self._conversation = conversation
-        prompt = conversation.prompt
-        tour_bytes = prompt.frames * prompt.frame_width**2 * _BYTES_PER_PIXEL
-        self._tour = lru_cache(maxsize=max(1, _CACHE_BYTES // tour_bytes))(self._read_tour)
+        self._tours: dict[str, tuple[TourTokens, list[int]]] = {}
 
     def pack(self, episodes: Sequence[Episode]) -> Pack:
         """The episodes are all of one tour."""
@@ -48,6 +44,12 @@ class Packer:
     def plan_tokens(self, episode: Episode) -> list[int]:
         return self._conversation.answer(plan_text(episode.plan, self._conversation.prompt.text_form))
 
-    def _read_tour(self, tour_id: str) -> tuple[TourTokens, list[int]]:
+    def _tour(self, tour_id: str) -> tuple[TourTokens, list[int]]:
+        if tour_id in self._tours:
+            return self._tours[tour_id]
         tour = self._dataset.tour(tour_id)
-        return self._conversation.tour(tour.video, tour.poses()), self.map_tokens(tour_id)
+        tokens = self._conversation.tour(tour.video, tour.poses()), self.map_tokens(tour_id)
+        # Tours come in random order, so keeping the first that fit does as well as any eviction.
+        if (len(self._tours) + 1) * tokens[0].pixels.nbytes <= _CACHE_BYTES:
+            self._tours[tour_id] = tokens
+        return tokens

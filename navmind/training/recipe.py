@@ -28,11 +28,11 @@ class _Defaults(NamedTuple):
 
 
 _PRETRAINED = _Defaults(lora_rank=64, frame_width=FULL_FRAME_WIDTH, questions_per_pack=16)
-_TINY = _Defaults(lora_rank=0, frame_width=64, questions_per_pack=10)
+_TINY = _Defaults(lora_rank=0, frame_width=64, questions_per_pack=12)
 _EPOCHS = 3
 _PACKS_PER_STEP = 8
 # Each pair is for the whole split, and for a subset.
-_TINY_STEPS = 1200, 60
+_TINY_STEPS = 500, 30
 _TINY_RATES, _LORA_RATES, _FULL_RATES = (3e-3, 1e-4), (1e-4, 5e-5), (1e-5, 5e-6)
 
 
@@ -76,7 +76,7 @@ def plan_run(
     rates = _TINY_RATES if tiny else _LORA_RATES if lora_rank else _FULL_RATES
 
     recipe = Recipe(
-        model=f"run {digest(parent.model_dump_json())[:8]}" if parent else _located(config.model),
+        model=f"run {parent.id}" if parent else _located(config.model),
         data=dataset.manifest.dataset_id,
         episodes=f"{len(episodes)} ({digest(*(episode.model_dump_json() for episode in episodes))[:8]})",
         seed=config.seed,
@@ -100,15 +100,15 @@ def plan_run(
 
 def _prompt(config: TrainConfig, parent: Run | None, frames: int, frame_width: int) -> Prompt:
     prompt = parent.prompt if parent else training_prompt("compact", frames, frame_width)
-    if config.text_form not in (None, prompt.text_form):
-        prompt = training_prompt(config.text_form or prompt.text_form, prompt.frames, prompt.frame_width)
+    if config.text_form and config.text_form != prompt.text_form:
+        prompt = training_prompt(config.text_form, prompt.frames, prompt.frame_width)
     return prompt.model_copy(update=config.model_dump(include={"frames", "frame_width"}, exclude_none=True))
 
 
 def _base(model: str, parent: Run | None) -> str:
     if parent and parent.base:
         return base_weights(Path(model), parent.base)
-    return TINY_FOLDER if model == TINY and not parent else str(_located(model))
+    return TINY_FOLDER if model == TINY and not parent else _located(model)
 
 
 def _located(model: str) -> str:

@@ -12,11 +12,13 @@ from accelerate import PartialState
 from peft import LoraConfig, get_peft_model
 
 from navmind.core.dataset import Dataset, by_tour
+from navmind.core.errors import InputError
 from navmind.core.files import write_json
 from navmind.core.records import Episode
 from navmind.core.text_forms import map_text, plan_text
+from navmind.core.video import read_frames
 from navmind.models.conversation import Conversation
-from navmind.models.frames import choose_frames, load_frames
+from navmind.models.frames import choose_frames
 from navmind.models.loading import compact_dtype, load
 from navmind.models.prompts import Prompt
 from navmind.models.run import RUN_FILE, TINY, AnswerLimits, Run, finished_run
@@ -41,7 +43,7 @@ def train(config: TrainConfig) -> None:
     if is_done(config.out, run):
         log.info("%s is already trained", config.out)
         return
-    _check_tours(dataset, episodes, run.prompt)
+    _check_tours(dataset, episodes)
     recipe = Recipe.model_validate(run.settings)
     arguments = training_arguments(config.out, recipe, config.checkpoint_steps, tiny=run.origin == TINY)
     checkpoint = last_checkpoint(config.out)
@@ -74,11 +76,14 @@ def train(config: TrainConfig) -> None:
     processes.wait_for_everyone()
 
 
-def _check_tours(dataset: Dataset, episodes: Sequence[Episode], prompt: Prompt) -> None:
+def _check_tours(dataset: Dataset, episodes: Sequence[Episode]) -> None:
     """A broken tour should stop a run now, not hours into it."""
     for tour in map(dataset.tour, by_tour(episodes)):
         tour.map()
-        load_frames(tour.video, choose_frames(tour.poses(), prompt.frames)[-1:], prompt.frame_width)
+        poses = tour.poses()
+        if not poses:
+            raise InputError(f"{tour.folder / 'poses.csv'} has no poses")
+        read_frames(tour.video, [poses[-1].frame])
 
 
 def _corpus(dataset: Dataset, prompt: Prompt) -> Iterator[str]:

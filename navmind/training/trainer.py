@@ -43,8 +43,9 @@ def training_arguments(folder: Path, recipe: Recipe, checkpoint_steps: int, tiny
         gradient_accumulation_steps=recipe.packs_per_step // process_count(),
         train_sampling_strategy="sequential",
         learning_rate=recipe.learning_rate,
-        lr_scheduler_type="cosine",
+        lr_scheduler_type="linear" if tiny else "cosine",
         warmup_steps=int(0.03 * recipe.steps),
+        adam_beta1=0.8 if tiny else 0.9,
         adam_beta2=0.95,
         use_cpu=not gpu,  # without it, torchrun's CPU processes would each train alone
         bf16=compact_dtype() == torch.bfloat16,

@@ -131,8 +131,9 @@ def test_stage_2_continues_a_run_on_the_subset(few, foreign, tmp_path, packed, p
         moved = (after[name] - before[name]).abs().max()
         assert moved == 0 if "visual" in name else 0 < moved < 2e-5, name
     assert (run.stage, run.gt_map, run.prompt) == (2, True, read_run(first).prompt)
+    assert run.id != read_run(first).id
     shutil.rmtree(first)
-    assert VlmPlanner(str(second), frames=2).label.endswith(" on given maps, stage 2")
+    assert VlmPlanner(str(second), frames=2).label.endswith(f" on given maps, stage 2, run {run.id}")
 
 
 def test_a_lora_run_can_be_moved_and_keeps_its_adapter_and_its_rank(few, tmp_path):

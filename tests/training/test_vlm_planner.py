@@ -44,7 +44,7 @@ def test_a_run_writes_the_maps_and_plans_that_it_was_taught(memorised, few, monk
         assert ask(planner, tour, episodes) == taught
         assert ask(planner, tour, episodes, tour.map()) == [Answer(answer.plan_text) for answer in taught]
     millions = sum(weight.numel() for weight in load_file(memorised / "model.safetensors").values()) / 1e6
-    assert planner.label == f"tiny Qwen3-VL ({millions:.1f}M parameters) trained from random weights, stage 1"
+    assert planner.label.startswith(f"tiny Qwen3-VL ({millions:.1f}M parameters) trained from random weights")
 
 
 def test_another_model_is_asked_zero_shot_and_the_tour_is_read_once(foreign, few, monkeypatch, read):
