@@ -66,9 +66,7 @@ def run_demo(config: DemoConfig) -> None:
     print(f"Procedural houses, {metrics.simulator} simulator. The four baselines read the ground truth.")
     if model:
         print(f"tiny: {metrics.source}.")
-        print(
-            "It shows that the pipeline runs. Its score on train is memory, not skill; it is not the paper's model."
-        )
+        print("It is not the paper's model, and its score on train is memory, not skill.")
     else:
         print("Left out: stage 1, CogRS, stage 2 and the vlm planner. They need Python 3.10 or later and")
         print("the train extra: pip install '.[train]'")

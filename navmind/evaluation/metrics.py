@@ -89,7 +89,8 @@ def score_plan(text: str | None, episode: Episode, navigator: Navigator) -> Epis
 
 def summarise(results: Sequence[EpisodeResult]) -> dict[str, Summary]:
     """Means overall and by stratum; ``None`` where nothing was measured."""
-    groups = {"overall": results, **{name: [r for r in results if r.difficulty == name] for name in STRATA}}
+    groups = {"overall": results}
+    groups.update((name, [r for r in results if r.difficulty == name]) for name in STRATA)
     return {
         name: {"n": len(group), **{key: _mean(group, key) for key in DISTANCES + RATES}}
         for name, group in groups.items()
