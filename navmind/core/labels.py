@@ -30,6 +30,8 @@ _SYNONYMS = {
     "shower": ("shower cabin", "shower stall"),
     "washing machine": ("washer",),
     "dryer": ("clothes dryer", "tumble dryer"),
+    "laundry basket": ("laundry hamper", "hamper", "clothes basket"),
+    "basketball": ("basket ball",),
     "tv": ("television", "tv monitor", "led tv"),
     "tv stand": ("media console", "tv cabinet", "tv table"),
     "plant": ("potted plant", "house plant", "houseplant", "pot plant"),

@@ -8,13 +8,15 @@ import numpy as np
 
 from navmind.core.errors import InputError
 from navmind.core.seeds import stream
+from navmind.scenes.assembly import assemble
 from navmind.scenes.building.plan import HousePlan, plan_house
 from navmind.scenes.building.rooms import ROOM_LIMITS
-from navmind.scenes.building.shading import bake
 from navmind.scenes.building.shell import build_shell, door_frame
 from navmind.scenes.furniture.furnishing import furnish
-from navmind.scenes.mesh import SceneMesh, boxed_object
-from navmind.scenes.shapes import POSITION, Piece, join
+from navmind.scenes.library import FurnitureLibrary
+from navmind.scenes.mesh import SceneMesh
+from navmind.scenes.refurnishing import refurnish
+from navmind.scenes.shapes import Piece
 from navmind.scenes.style import WOODS, pick, room_style
 
 
@@ -25,9 +27,17 @@ class House:
     """Each room's pieces, its floor and walls included, in the world frame."""
 
 
-def build_house(seed: int, index: int = 0, rooms: tuple[int, int] = ROOM_LIMITS) -> SceneMesh:
-    """The seed's ``index``-th house. ``rooms`` bounds the number of rooms, not counting halls."""
-    return house_mesh(design_house(seed, index, rooms))
+def build_house(
+    seed: int, index: int = 0, rooms: tuple[int, int] = ROOM_LIMITS, library: FurnitureLibrary | None = None
+) -> SceneMesh:
+    """The seed's ``index``-th house. ``rooms`` bounds the number of rooms, not counting halls.
+
+    A library changes how the furniture looks, and not where it stands.
+    """
+    house = design_house(seed, index, rooms)
+    if library is not None:
+        house = House(house.plan, refurnish(house.contents, library, (seed, index)))
+    return house_mesh(house)
 
 
 def design_house(seed: int, index: int = 0, rooms: tuple[int, int] = ROOM_LIMITS) -> House:
@@ -45,22 +55,8 @@ def design_house(seed: int, index: int = 0, rooms: tuple[int, int] = ROOM_LIMITS
 
 
 def house_mesh(house: House) -> SceneMesh:
-    plan = house.plan
-    placed = [(str(number), piece) for number, pieces in enumerate(house.contents) for piece in pieces]
-    whole = join(*(piece.shape for _, piece in placed))
-    ids = np.arange(1, len(placed) + 1, dtype=np.int32)
-    return SceneMesh(
-        vertices=whole.points[:, POSITION].astype(np.float32),
-        colours=np.concatenate(
-            [bake(pieces, plan.interior(number), plan.height) for number, pieces in enumerate(house.contents)]
-        ),
-        faces=whole.faces.astype(np.int32),
-        face_objects=ids.repeat([len(piece.shape.faces) for _, piece in placed]),
-        objects=[
-            boxed_object(number, piece.label, room, piece.shape.bounds.astype(np.float32))
-            for number, (room, piece) in zip(ids.tolist(), placed)
-        ],
-    )
+    interiors = [house.plan.interior(number) for number in range(len(house.contents))]
+    return assemble(house.contents, interiors, house.plan.height)
 
 
 def _fit_out(rng: np.random.Generator, plan: HousePlan) -> House | None:

@@ -86,21 +86,27 @@ def _stages(path: Path) -> Iterator[Path]:
         raise InputError(f"{path}: no such file or folder.")
     if path.is_file():
         if not _is_stage(path):
-            raise InputError(f"{path}: not a stage. Give X.basis.glb, X.glb or a folder that holds them.")
+            raise InputError(
+                f"{path}: not a stage or a ProcTHOR house. Give X.basis.glb, X.glb, X.json or a folder."
+            )
         yield path
         return
-    # Habitat's downloader links its folders into place, so links are followed, each once.
+    for stage in filter(_is_stage, walk_files(path)):
+        compressed = _beside(stage, ".basis.glb")
+        if stage == compressed or not compressed.exists():
+            yield stage
+
+
+def walk_files(root: Path) -> Iterator[Path]:
+    """In order of name. Habitat's downloader links its folders into place, so links are followed, once."""
     visited = set()
-    for folder, subfolders, names in os.walk(path, followlinks=True):
+    for folder, subfolders, names in os.walk(root, followlinks=True):
         if Path(folder).resolve() in visited:
             subfolders.clear()
             continue
         visited.add(Path(folder).resolve())
         subfolders.sort()
-        for stage in filter(_is_stage, (Path(folder, name) for name in sorted(names))):
-            compressed = _beside(stage, ".basis.glb")
-            if stage == compressed or not compressed.exists():
-                yield stage
+        yield from (Path(folder, name) for name in sorted(names))
 
 
 def _annotated(stage: Path) -> SceneFiles | None:

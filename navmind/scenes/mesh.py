@@ -7,6 +7,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from navmind.core.objects import SceneObject
+from navmind.core.records import Record
+
+
+class Credit(Record):
+    """Who made a model that a scene uses, and on what terms."""
+
+    model: str
+    creator: str
+    licence: str
+    library: str
 
 
 @dataclass(frozen=True)
@@ -22,6 +32,7 @@ class SceneMesh:
     face_objects: np.ndarray
     """(m,) int32 ids of `objects`."""
     objects: list[SceneObject]
+    credits: tuple[Credit, ...] = ()
 
 
 def boxed_object(object_id: int, label: str, room: str | None, points: np.ndarray) -> SceneObject:

@@ -13,6 +13,8 @@ from typing import Union
 
 import numpy as np
 
+from navmind.scenes.mesh import Credit
+
 Span = tuple[float, float]
 Vector = tuple[float, float, float]
 Colour = Union[tuple[float, float, float], np.ndarray]
@@ -32,6 +34,10 @@ class Shape:
         axes = self.points[:, POSITION].T.copy()
         return np.array([axes.min(axis=1), axes.max(axis=1)])
 
+    @property
+    def size(self) -> np.ndarray:
+        return self.bounds[1] - self.bounds[0]
+
     def at(self, x: float = 0, y: float = 0, z: float = 0, yaw_deg: float = 0) -> Shape:
         """Turned to face the bearing ``yaw_deg``, then moved."""
         return self._moved(yaw_matrix(yaw_deg), (x, y, z))
@@ -40,6 +46,18 @@ class Shape:
         """Turned about X: the top comes forward, and 90 lays +Y along +Z."""
         cos, sin = math.cos(math.radians(angle_deg)), math.sin(math.radians(angle_deg))
         return self._moved(np.array([[1, 0, 0], [0, cos, sin], [0, -sin, cos]]), (0, 0, 0))
+
+    def turned(self, rotation: np.ndarray) -> Shape:
+        """By a matrix for row vectors."""
+        return self._moved(rotation, (0, 0, 0))
+
+    def fitted(self, size: Vector | np.ndarray) -> Shape:
+        """Stretched to this width, height and depth, and centred on the origin."""
+        return self.at(*-self.bounds.mean(axis=0)).stretched(*size / self.size)
+
+    def only(self, kept_faces: np.ndarray) -> Shape:
+        used, corners = np.unique(self.faces[kept_faces].ravel(), return_inverse=True)
+        return Shape(self.points[used], corners.reshape(-1, 3))
 
     def stretched(self, x: float = 1, y: float = 1, z: float = 1) -> Shape:
         points = self.points.copy()
@@ -68,9 +86,12 @@ class Piece:
     shape: Shape
     optional: bool = False
     """Whether its group may be placed without it."""
+    yaw_deg: float = 0
+    """The bearing that its front faces."""
+    credit: Credit | None = None
 
     def at(self, x: float = 0, y: float = 0, z: float = 0, yaw_deg: float = 0) -> Piece:
-        return replace(self, shape=self.shape.at(x, y, z, yaw_deg))
+        return replace(self, shape=self.shape.at(x, y, z, yaw_deg), yaw_deg=self.yaw_deg + yaw_deg)
 
     def if_it_fits(self) -> Piece:
         return replace(self, optional=True)

@@ -18,12 +18,7 @@ def build_shell(plan: HousePlan, number: int, style: Style, boards: Colour) -> l
     room = plan.rooms[number]
     width, depth = room.box.size
     x, z = room.box.centre
-    if room.kind in _TILED:
-        floor = _tiles(style, width, depth)
-    elif room.kind in ("bedroom", "child's room") and style.chance(0.4):
-        floor = _carpet(style, width, depth)
-    else:
-        floor = _planks(style, boards, width, depth)
+    floor = floor_sheet(room.kind, style, boards, width, depth)
     # Two floors meet without sharing vertices. This underlay shows in the hairline between them.
     underlay = [
         panel(wide(doorway.width), (-0.1, 0.1), -0.01, boards)
@@ -32,20 +27,35 @@ def build_shell(plan: HousePlan, number: int, style: Style, boards: Colour) -> l
         for doorway in plan.doorways
         if doorway.rooms[1] == number
     ]
-    ceiling = mosaic(_graded(width, 0.7), _graded(depth, 0.7), WHITE)
     walls = plan.walls(number)
     feature_wall = style.pick(walls) if room.kind not in _TILED and style.chance(0.35) else None
     dado = 1.2 if room.kind in ("bathroom", "en suite") else 0.9 if style.chance(0.2) else 0
+    paints = [
+        blend(style.paint, style.fabric, 0.55) if wall is feature_wall else style.paint for wall in walls
+    ]
     return [
         piece("floor", floor.tipped(-90).at(x, 0, z), *underlay),
-        piece("ceiling", ceiling.tipped(90).at(x, plan.height, z)),
-        *(wall.put(_wall(style, wall, plan.height, dado, wall is feature_wall)) for wall in walls),
+        piece("ceiling", ceiling_sheet(width, depth).tipped(90).at(x, plan.height, z)),
+        *(wall.put(wall_piece(style, wall, plan.height, paint, dado)) for wall, paint in zip(walls, paints)),
     ]
 
 
-def door_frame(width: float) -> Piece:
+def floor_sheet(room_kind: str, style: Style, boards: Colour, width: float, depth: float) -> Shape:
+    """About the origin, facing +Z."""
+    if room_kind in _TILED:
+        return _tiles(style, width, depth)
+    if room_kind in ("bedroom", "child's room") and style.chance(0.4):
+        return _carpet(style, width, depth)
+    return _planks(style, boards, width, depth)
+
+
+def ceiling_sheet(width: float, depth: float) -> Shape:
+    return mosaic(_graded(width, 0.7), _graded(depth, 0.7), WHITE)
+
+
+def door_frame(width: float, half_wall: float = HALF_WALL_M) -> Piece:
     """The lining and the casing of an open doorway, centred on the middle of its wall."""
-    half, through = width / 2, wide(2 * HALF_WALL_M + 0.05)
+    half, through = width / 2, wide(2 * half_wall + 0.05)
     top = DOOR_HEIGHT_M - 0.02
     return piece(
         "door frame",
@@ -88,9 +98,17 @@ def _carpet(style: Style, width: float, depth: float) -> Shape:
     )
 
 
-def _wall(style: Style, wall: Wall, height: float, dado: float, feature: bool) -> Piece:
+def wall_piece(
+    style: Style,
+    wall: Wall,
+    height: float,
+    paint: Colour,
+    dado: float,
+    half_wall: float = HALF_WALL_M,
+    overrun: float = HALF_WALL_M,
+) -> Piece:
     # The face runs on into the next wall, the floor and the ceiling, so that no corner has a crack.
-    length = wall.length + 2 * HALF_WALL_M
+    length = wall.length + 2 * overrun
     openings = [(low - 0.02, high + 0.02) for low, high in wall.doorways]
     xs = _graded(length, 0.45, *(end for opening in openings for end in opening))
     ys = cuts((0, height + 0.02), 0.5, 0.3, dado, DOOR_HEIGHT_M, height - 0.25)
@@ -98,7 +116,6 @@ def _wall(style: Style, wall: Wall, height: float, dado: float, feature: bool) -
     solid = np.ones(x.shape, bool)
     for low, high in openings:
         solid &= (x < low) | (x > high) | (y > DOOR_HEIGHT_M)
-    paint = blend(style.paint, style.fabric, 0.55) if feature else style.paint
     colours = np.where(y[..., None] < dado, blend(WHITE, style.fabric, 0.4), paint)
     if dado > 1:
         colours = colours * np.where(y < dado, style.rng.uniform(0.94, 1.04, x.shape), 1)[..., None]
@@ -109,11 +126,11 @@ def _wall(style: Style, wall: Wall, height: float, dado: float, feature: bool) -
         parts.append(box(run, (-0.005, 0.1), (0, 0.015), WHITE))
         if dado:
             parts.append(box(run, (dado - 0.02, dado + 0.02), (0, 0.004), WHITE))
-    for run in without((-wall.length / 2, wall.length / 2 + HALF_WALL_M), openings):
-        parts.append(_core(run, (-HALF_WALL_M, -0.005)))
+    for run in without((-wall.length / 2, wall.length / 2 + overrun), openings):
+        parts.append(_core(run, (-half_wall, -0.005)))
     for low, high in wall.outside:
-        parts.append(_core((low, high), (-2 * HALF_WALL_M, -HALF_WALL_M)))
-        facade = panel((-high, -low), (0, height), 2 * HALF_WALL_M, tint(WHITE, 0.85))
+        parts.append(_core((low, high), (-2 * half_wall, -half_wall)))
+        facade = panel((-high, -low), (0, height), 2 * half_wall, tint(WHITE, 0.85))
         parts.append(facade.at(yaw_deg=180))
     return piece("wall", *parts)
 

@@ -8,6 +8,7 @@ from navmind.scenes.furniture.kitchen import tap
 from navmind.scenes.furniture.placement import Group, with_access
 from navmind.scenes.shapes import (
     Piece,
+    Shape,
     box,
     cuts,
     cylinder,
@@ -40,15 +41,19 @@ def toilet(style: Style) -> Group:
     return with_access(body, roll)
 
 
+def basin() -> Shape:
+    bowl = lathe([(0.11, 0), (0.18, 0.12), (0.165, 0.12)], WHITE, 12)
+    hollow = lathe([(0.165, 0.12), (0.1, 0.03), (0, 0.02)], blend(WHITE, GLASS), 12)
+    return join(bowl, hollow).stretched(x=1.25).at(z=0.28)
+
+
 def washstand(style: Style) -> Group:
     width = style.between(0.66, 0.95)
     unit = piece(
         "bathroom cabinet",
         cupboard((width, 0.78, 0.48), (2, 1), style.pick((style.wood, style.fabric)), STEEL),
     )
-    bowl = lathe([(0.11, 0), (0.18, 0.12), (0.165, 0.12)], WHITE, 12)
-    hollow = lathe([(0.165, 0.12), (0.1, 0.03), (0, 0.02)], blend(WHITE, GLASS), 12)
-    sink = piece("sink", join(bowl, hollow).stretched(x=1.25).at(z=0.28), tap(0.2).at(z=0.07))
+    sink = piece("sink", basin(), tap(0.2).at(z=0.07))
     soap = piece(
         "soap dispenser",
         lathe([(0.03, 0), (0.03, 0.1), (0.01, 0.12), (0.012, 0.16), (0, 0.16)], style.accent, 6),

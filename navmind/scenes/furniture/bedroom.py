@@ -101,21 +101,28 @@ def office_chair(style: Style) -> Piece:
     )
 
 
-def _computer(style: Style) -> Group:
-    """On a desk whose top is at y = 0."""
-    if style.chance(0.4):
-        lid = join(box(wide(0.34), (0, 0.23), (0, 0.008), STEEL), _screen(0.31, (0.015, 0.215), 0.012))
-        keys = box(wide(0.3), (0.015, 0.019), (0.03, 0.14), CHARCOAL)
-        base = box(wide(0.344), (0, 0.015), (0, 0.24), STEEL)
-        return [piece("laptop", lid.tipped(-14).at(y=0.012), base, keys).at(z=0.26)]
-    monitor = piece(
+def laptop(style: Style) -> Piece:
+    lid = join(box(wide(0.34), (0, 0.23), (0, 0.008), STEEL), _screen(0.31, (0.015, 0.215), 0.012))
+    keys = box(wide(0.3), (0.015, 0.019), (0.03, 0.14), CHARCOAL)
+    base = box(wide(0.344), (0, 0.015), (0, 0.24), STEEL)
+    return piece("laptop", lid.tipped(-14).at(y=0.012), base, keys)
+
+
+def monitor(style: Style) -> Piece:
+    return piece(
         "monitor",
         box(wide(0.22), (0, 0.015), (0.1, 0.26), BLACK),
         box(wide(0.05), (0.015, 0.2), (0.14, 0.17), BLACK),
         box(wide(0.56), (0.11, 0.45), (0.17, 0.195), BLACK),
         _screen(0.53, (0.125, 0.435), 0.199),
     )
-    return [monitor, piece("keyboard", box(wide(0.42), (0, 0.02), (0.36, 0.5), CHARCOAL))]
+
+
+def _computer(style: Style) -> Group:
+    """On a desk whose top is at y = 0."""
+    if style.chance(0.4):
+        return [laptop(style).at(z=0.26)]
+    return [monitor(style), piece("keyboard", box(wide(0.42), (0, 0.02), (0.36, 0.5), CHARCOAL))]
 
 
 def _screen(width: float, y: tuple[float, float], z: float) -> Shape:

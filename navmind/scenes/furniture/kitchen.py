@@ -42,7 +42,7 @@ def _carcass(style: Style, width: float) -> Shape:
     )
 
 
-def _base_unit(style: Style, width: float) -> Shape:
+def base_unit(style: Style, width: float) -> Shape:
     grid = (1, 3) if width < 0.7 and style.chance(0.5) else (max(1, round(width / 0.45)), 1)
     return join(
         _carcass(style, width), fronts(wide(width), (0.11, 0.85), 0.58, grid, style.cabinet, style.metal)
@@ -69,7 +69,7 @@ def _sink_unit(style: Style) -> Group:
     water = lathe([(0.32, 0.025), (0.27, 0.005), (0, 0.005)], tint(STEEL, 0.68), 4)
     bowl = join(basin, water).at(yaw_deg=45).stretched(x=1.25, z=0.8).at(z=0.36)
     sink = piece("sink", bowl, tap(0.25).at(z=0.11))
-    return [piece("kitchen cabinet", _base_unit(style, _SINK_M)), sink.at(y=COUNTER_M)]
+    return [piece("kitchen cabinet", base_unit(style, _SINK_M)), sink.at(y=COUNTER_M)]
 
 
 def _stove(style: Style) -> Group:
@@ -86,9 +86,12 @@ def _stove(style: Style) -> Group:
     )
     canopy = lathe([(0, 1.6), (0.42, 1.6), (0.42, 1.65), (0.17, 1.85), (0.17, 2.2), (0, 2.2)], STEEL, 4)
     hood = piece("range hood", canopy.at(yaw_deg=45).stretched(z=0.8).at(z=0.24))
+    return [stove, hood.if_it_fits(), pot(style).at(0.14, COUNTER_M + 0.004, 0.44)]
+
+
+def pot(style: Style) -> Piece:
     lid = ball(0.018, BLACK, 5).at(y=0.15)
-    pot = piece("pot", lathe([(0.1, 0), (0.105, 0.12), (0, 0.14)], style.accent), lid)
-    return [stove, hood.if_it_fits(), pot.at(0.14, COUNTER_M + 0.004, 0.44)]
+    return piece("pot", lathe([(0.1, 0), (0.105, 0.12), (0, 0.14)], style.accent), lid)
 
 
 def _dishwasher(style: Style) -> Group:
@@ -101,7 +104,7 @@ def _dishwasher(style: Style) -> Group:
     ]
 
 
-def _microwave(style: Style) -> Piece:
+def microwave(style: Style) -> Piece:
     return piece(
         "microwave",
         box(wide(0.46), (0, 0.27), wide(0.32), style.pick((WHITE, STEEL))),
@@ -110,7 +113,7 @@ def _microwave(style: Style) -> Piece:
     )
 
 
-def _kettle(style: Style) -> Piece:
+def kettle(style: Style) -> Piece:
     return piece(
         "kettle",
         lathe([(0.085, 0), (0.08, 0.1), (0.055, 0.19), (0, 0.21)], style.pick((STEEL, style.accent)), 8),
@@ -120,13 +123,13 @@ def _kettle(style: Style) -> Piece:
     )
 
 
-def _toaster(style: Style) -> Piece:
+def toaster(style: Style) -> Piece:
     slots = [box(wide(0.19), (0.17, 0.184), wide(0.025, z), BLACK) for z in (-0.03, 0.03)]
     return piece("toaster", soft_box(wide(0.27), (0, 0.18), wide(0.17), style.accent, 0.025), *slots)
 
 
 def _counter(style: Style, width: float, thing: Piece) -> Group:
-    counter = piece("counter", _base_unit(style, width))
+    counter = piece("counter", base_unit(style, width))
     return [counter, thing.at(0, COUNTER_M, 0.3).if_it_fits(), _wall_cabinet(style, width)]
 
 
@@ -138,9 +141,9 @@ def kitchen_run(style: Style, length: float) -> Group:
     spare = length - _UNIT_M - sum(width for width, _ in units)
     middle, end = 0.4 * spare, 0.6 * spare
     units += [
-        (middle, _counter(style, middle, style.pick((_kettle, _toaster))(style))),
+        (middle, _counter(style, middle, style.pick((kettle, toaster))(style))),
         (_UNIT_M, _stove(style)),
-        (end, _counter(style, end, _microwave(style))),
+        (end, _counter(style, end, microwave(style))),
     ]
     group, left = [keep_clear(wide(length - 0.2), (_DEPTH_M, _DEPTH_M + 0.75))], -length / 2
     for width, unit in units[:: style.pick((1, -1))]:
@@ -164,14 +167,17 @@ def refrigerator(style: Style) -> Group:
     return with_access(piece("refrigerator", *parts))
 
 
+def stool(style: Style) -> Piece:
+    stand = lathe([(0.18, 0), (0.025, 0.028), (0.025, 0.62)], style.metal)
+    return piece("stool", stand, cylinder(0.19, (0.62, 0.68), style.accent))
+
+
 def island(style: Style) -> Group:
     """Centred on the origin, with stools along one side."""
-    body = piece("kitchen island", _base_unit(style, 1.3)).at(z=-0.2)
-    stand = lathe([(0.18, 0), (0.025, 0.028), (0.025, 0.62)], style.metal)
-    stool = piece("stool", stand, cylinder(0.19, (0.62, 0.68), style.accent))
+    body = piece("kitchen island", base_unit(style, 1.3)).at(z=-0.2)
     return [
         body,
         decor.fruit_bowl(style).at(0.2, COUNTER_M, 0.1),
-        stool.at(-0.23, 0, -0.41),
-        stool.at(0.23, 0, -0.41),
+        stool(style).at(-0.23, 0, -0.41),
+        stool(style).at(0.23, 0, -0.41),
     ]

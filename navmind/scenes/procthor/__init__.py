@@ -1,0 +1,1 @@
+"""ProcTHOR's houses (Deitke et al., 2022), rebuilt from their JSON without Unity."""
