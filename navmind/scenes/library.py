@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import math
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,7 +11,7 @@ import numpy as np
 
 from navmind.core.errors import InputError
 from navmind.core.seeds import digest
-from navmind.scenes.shapes import Piece, Shape
+from navmind.scenes.shapes import Piece, Shape, Vector
 from navmind.scenes.sweethome.catalogue import Entry, read_catalogue
 from navmind.scenes.sweethome.matches import labels_of
 from navmind.scenes.sweethome.models import load_model
@@ -19,8 +20,13 @@ TRIANGLE_BUDGET = 500_000
 """For the models in one house."""
 MAX_DISTORTION = 1.6
 """The most that one side of a model is stretched in proportion to another."""
+_MAX_PLANT_DISTORTION = 2.5  # a plant has no proportions that one would miss
+MAX_SCALE = 1.7
+"""The most that a model is enlarged or shrunk, which keeps a table lamp from serving as a floor lamp."""
 # An OBJ file's size tells, before it is read, whether it has more detail than a piece is worth.
-_OBJ_BYTES_PER_M = 1_200_000
+_LIGHT_OBJ_BYTES_PER_M = 450_000
+_HEAVIEST = 2.5  # times the size of a light file
+_OBJ_BYTES_PER_TRIANGLE = 60  # about the most
 
 
 class FurnitureLibrary:
@@ -39,35 +45,49 @@ class FurnitureLibrary:
                 "hold, such as Bed, Sofa or Chair."
             )
 
-    def swap(self, pieces: Sequence[Piece], looks: Sequence[object]) -> list[Piece]:
+    def swap(self, pieces: Sequence[Piece], looks: Sequence[Hashable]) -> list[Piece]:
         """One house's pieces, with a model filling the box of each that has a match.
 
         Pieces stand square to the axes. Those of one label, size and look get the same model. The largest
-        are served first, so that only small things keep their own shapes if the budget runs out.
+        are served first, so that it is small things that keep their own shapes if the budget runs out.
         """
+        sets: dict[tuple[str, Hashable, Vector], list[int]] = {}
+        sizes = [piece.shape.at(yaw_deg=-piece.yaw_deg).size for piece in pieces]
+        for index, (piece, look, size) in enumerate(zip(pieces, looks, sizes)):
+            sets.setdefault((piece.label, look, tuple(size.round(5))), []).append(index)
         swapped, budget = list(pieces), TRIANGLE_BUDGET
-        for index in sorted(range(len(pieces)), key=lambda i: -round(pieces[i].shape.size.prod(), 6)):
-            piece = pieces[index]
-            size = piece.shape.at(yaw_deg=-piece.yaw_deg).size
-            entry = self._choose(piece.label, size, looks[index])
-            if entry is None:
+        for (label, look, rounded), members in sorted(sets.items(), key=lambda one: -math.prod(one[0][2])):
+            entry = self._choose(label, np.array(rounded), look, len(members))
+            if entry is None or len(members) * entry.obj_bytes > budget * _OBJ_BYTES_PER_TRIANGLE:
                 continue
             if entry not in self._models:
                 self._models[entry] = load_model(entry)
             model = self._models[entry]
-            if len(model.faces) <= budget:
-                budget -= len(model.faces)
+            if len(members) * len(model.faces) > budget:
+                continue
+            budget -= len(members) * len(model.faces)
+            for index in members:
+                piece = pieces[index]
                 x, y, z = piece.shape.bounds.mean(axis=0)
-                shape = model.fitted(size).at(x, y, z, piece.yaw_deg)
+                shape = model.fitted(sizes[index]).at(x, y, z, piece.yaw_deg)
                 swapped[index] = replace(piece, shape=shape, credit=entry.credit)
         return swapped
 
-    def _choose(self, label: str, size: np.ndarray, look: object) -> Entry | None:
+    def _choose(self, label: str, size: np.ndarray, look: Hashable, copies: int) -> Entry | None:
+        """Any suitable model that is light, or else the lightest."""
+        light = _LIGHT_OBJ_BYTES_PER_M * size.max() / math.sqrt(copies)
+        distortion = _MAX_PLANT_DISTORTION if label == "plant" else MAX_DISTORTION
+
         def suits(entry: Entry) -> bool:
             scales = size / entry.size
-            light = entry.obj_bytes <= _OBJ_BYTES_PER_M * size.max()
-            return light and scales.max() <= MAX_DISTORTION * scales.min()
+            return bool(
+                entry.obj_bytes <= _HEAVIEST * light
+                and scales.max() <= distortion * scales.min()
+                and 1 / MAX_SCALE <= np.cbrt(scales.prod()) <= MAX_SCALE
+            )
 
-        suitable = filter(suits, self._entries.get(label, []))
-        # A digest, and not a draw, so that the order in which libraries are named does not matter.
-        return min(suitable, key=lambda one: digest(look, one.credit.library, one.member), default=None)
+        def rank(entry: Entry) -> tuple[float, str]:
+            # A digest, and not a draw, so that the order in which libraries are named does not matter.
+            return max(entry.obj_bytes, light), digest(look, entry.credit.library, entry.member)
+
+        return min(filter(suits, self._entries.get(label, [])), key=rank, default=None)

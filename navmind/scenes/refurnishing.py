@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
+
 import numpy as np
 
 from navmind.scenes.library import FurnitureLibrary
 from navmind.scenes.resting import rested
 from navmind.scenes.shapes import Piece
 
-_COMES_WITH_THE_MODEL = ("pillow", "cushion")
 _LOWEST_SURFACE_M = 0.3
 
 
-def refurnish(contents: list[list[Piece]], library: FurnitureLibrary, house: object) -> list[list[Piece]]:
+def refurnish(contents: list[list[Piece]], library: FurnitureLibrary, house: Hashable) -> list[list[Piece]]:
     """``house`` is any name for the house, which decides between models that suit equally."""
     looks = [(house, number) for number, pieces in enumerate(contents) for _ in pieces]
     swapped = iter(library.swap([piece for pieces in contents for piece in pieces], looks))
@@ -25,10 +26,7 @@ def _settled(pieces: list[Piece]) -> list[Piece]:
     settled = []
     for piece in pieces:
         host = next((model for model in models if _carries(model, piece)), None)
-        if host is None:
-            settled.append(piece)
-        elif piece.label not in _COMES_WITH_THE_MODEL and (moved := rested(piece, host)):
-            settled.append(moved)
+        settled.append(piece if host is None else rested(piece, host))
     return settled
 
 

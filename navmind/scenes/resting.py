@@ -6,12 +6,11 @@ import numpy as np
 
 from navmind.scenes.shapes import POSITION, Piece
 
-_HIGHEST_LIFT_M = 0.45  # a thing further below every surface is shut inside, as an egg is in a refrigerator
 _STEPS_INWARD = 6
 
 
-def rested(thing: Piece, host: Piece) -> Piece | None:
-    """On the host's surface that is nearest in height, or ``None`` if there is none.
+def rested(thing: Piece, host: Piece) -> Piece:
+    """On the host's surface that is nearest in height. With no such surface, it stays where it is.
 
     A thing that would miss the host, as at the corner of a round table, slides towards its middle.
     """
@@ -21,10 +20,9 @@ def rested(thing: Piece, host: Piece) -> Piece | None:
     triangles = host.shape.points[:, POSITION][host.shape.faces]
     for shift in np.linspace(0, 1, _STEPS_INWARD)[:, None] * inward:
         lifts = _surfaces(triangles, centre + shift, headroom=(high[1] - low[1]) / 2) - low[1]
-        lifts = lifts[lifts <= _HIGHEST_LIFT_M]
         if len(lifts):
             return thing.at(shift[0], lifts[np.abs(lifts).argmin()], shift[1])
-    return None
+    return thing
 
 
 def _surfaces(triangles: np.ndarray, point: np.ndarray, headroom: float) -> np.ndarray:

@@ -23,6 +23,8 @@ from navmind.scenes.shapes import Piece
 from navmind.scenes.style import WOODS, pick, room_style
 
 _HUNG_ABOVE_M = 0.3
+_SHUT = ("refrigerator", "microwave", "safe")
+"""What is inside these stays there, unseen."""
 
 
 @dataclass(frozen=True)
@@ -87,4 +89,6 @@ def _placed(made: Piece, thing: Thing, host: Piece | None) -> Piece:
     made = replace(made, shape=shape.turned(thing.rotation.matrix).at(x, thing.position.y, z))
     if host is None or made.shape.bounds[0, 1] < host.shape.bounds[0, 1] + 0.05:
         return made  # a chair is its table's child, but stands on the floor
-    return rested(made, host) or made
+    if host.label in _SHUT and thing.position.y < host.shape.bounds[1, 1]:
+        return made
+    return rested(made, host)

@@ -5,14 +5,29 @@ Each is drawn at any size, since it is stretched to its asset's. Long things lie
 
 from __future__ import annotations
 
-from navmind.scenes.shapes import Colour, Shape, ball, box, cylinder, disc, join, lathe, panel, soft_box, wide
+from collections.abc import Sequence
+
+from navmind.scenes.shapes import (
+    Colour,
+    Shape,
+    Span,
+    ball,
+    box,
+    cylinder,
+    disc,
+    join,
+    lathe,
+    panel,
+    soft_box,
+    wide,
+)
 from navmind.scenes.style import ACCENTS, BLACK, BRASS, CHARCOAL, CREAM, STEEL, WHITE, WOODS, Style, tint
 
 _BOTTLE = [(0, 0), (1, 0), (1, 0.6), (0.35, 0.78), (0.35, 1), (0, 1)]
 _CUP = [(0.75, 0), (1, 1), (0.9, 1), (0.7, 0.1), (0, 0.1)]
 _DISH = [(0.5, 0), (1, 1), (0.92, 1), (0.5, 0.3), (0, 0.3)]
 _ROLL = [(0, 0), (1, 0), (1, 1), (0, 1)]
-_TURNED = {
+_TURNED: dict[str, Sequence[Span]] = {
     **dict.fromkeys(("bottle", "wine bottle", "soap bottle", "spray bottle", "watering can"), _BOTTLE),
     **dict.fromkeys(("cup", "mug"), _CUP),
     **dict.fromkeys(("bowl", "plate", "dog bed", "table top decor"), _DISH),

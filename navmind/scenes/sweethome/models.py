@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import posixpath
 import zipfile
+from typing import Any
 
 import numpy as np
 import trimesh
@@ -13,22 +14,27 @@ from PIL import Image
 from navmind.core.errors import InputError
 from navmind.scenes.components import components
 from navmind.scenes.shapes import NORMAL, POSITION, RGB, Shape
-from navmind.scenes.style import GLASS, blend
+from navmind.scenes.style import GLASS, WHITE, blend
 from navmind.scenes.sweethome.catalogue import Entry, opened, read_member
 
 _CREASE_COSINE = 0.85
 _MAX_TEXELS = 128
+_SHEEN = 0.1  # stands in for highlights, without which a black piece is a silhouette
 _UNPAINTED = (200, 200, 200)
 
 
-class _Neighbours(dict[str, bytes]):
+class _Neighbours:
     """The files that a model names, which trimesh asks for as it goes."""
 
     def __init__(self, archive: zipfile.ZipFile, folder: str) -> None:
         self._archive, self._folder = archive, folder
 
-    def __missing__(self, name: str) -> bytes:
+    def get(self, name: str) -> bytes:
+        if name.startswith("-"):  # options come before a texture's name
+            name = name.split()[-1]
         return read_member(self._archive, posixpath.normpath(posixpath.join(self._folder, name.strip())))
+
+    __getitem__ = get
 
 
 def load_model(entry: Entry) -> Shape:
@@ -54,17 +60,17 @@ def load_model(entry: Entry) -> Shape:
     points = np.zeros((len(corners), 3, 10))
     points[..., POSITION], points[..., RGB] = corners, colours
     points[..., NORMAL] = _normals(corners, 2 * places + sides[:, None])
-    points = points.reshape(-1, 10)
-    looks = np.column_stack([places.ravel(), np.rint(points[:, NORMAL] * 8), np.rint(points[:, RGB])])
+    rows = points.reshape(-1, 10)
+    looks = np.column_stack([places.ravel(), np.rint(rows[:, NORMAL] * 8), np.rint(rows[:, RGB])])
     firsts, faces = _distinct(looks)
-    return Shape(points[firsts], faces.reshape(-1, 3))
+    return Shape(rows[firsts], faces.reshape(-1, 3))
 
 
 def _read(entry: Entry) -> tuple[np.ndarray, np.ndarray]:
     """(m, 3, 3) positions and (m, 3, 3) colours of the faces' corners."""
     with opened(entry.archive) as archive:
         source = io.BytesIO(read_member(archive, entry.member))
-        neighbours = _Neighbours(archive, posixpath.dirname(entry.member))
+        neighbours: Any = _Neighbours(archive, posixpath.dirname(entry.member))
         try:
             scene = trimesh.load(source, file_type="obj", resolver=neighbours, force="scene", process=False)
             assert isinstance(scene, trimesh.Scene)
@@ -88,7 +94,7 @@ def _colours(part: trimesh.Trimesh) -> np.ndarray:
     if material.image is not None and uv is not None and material.image.format:
         colours = _sampled(material.image, uv, part.faces, part.area_faces)
     opacity = float(np.ravel(material.kwargs.get("d", 1))[0])
-    return blend(GLASS, colours, opacity)
+    return blend(GLASS, blend(colours, WHITE, _SHEEN), opacity)
 
 
 def _sampled(image: Image.Image, uv: np.ndarray, faces: np.ndarray, areas: np.ndarray) -> np.ndarray:
