@@ -84,7 +84,7 @@ def test_help_loads_no_heavy_library(command):
     shown = subprocess.run(
         [sys.executable, "-c", script, command, "--help"], capture_output=True, text=True, check=True
     )
-    assert "--out" in shown.stdout and shown.stdout.endswith("set()\n")
+    assert "--config" in shown.stdout and shown.stdout.endswith("set()\n")
 
 
 @pytest.mark.parametrize("path", sorted(CONFIGS.glob("*.yaml")), ids=lambda path: path.name)

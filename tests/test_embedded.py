@@ -8,11 +8,12 @@ import pytest
 import shapely
 from toy import divided_floor, navigator_in
 
-from navmind.core.embodiment import Camera
+from navmind.core.embodiment import Agent, Camera
 from navmind.core.floor import geodesic_m
 from navmind.core.geometry import path_length
 from navmind.scenes.layout import find_scenes
 from navmind.scenes.reading import read_scene
+from navmind.sim.polygon_navigator import PolygonNavigator
 from navmind.sim.rasteriser import Rasteriser
 
 
@@ -70,3 +71,12 @@ def test_a_convex_floor_needs_no_corners():
     assert navigator.shortest_path((1, 1), [(3, 3)]) == [(1, 1), (3, 3)]
     assert navigator.shortest_path((1, 1), [(9, 9)]) is None
     assert not navigator.walk((1, 1), 0, (9, 9)).arrived
+
+
+def test_the_walker_reaches_every_point_of_a_cluttered_house(dataset):
+    navigator = PolygonNavigator(dataset.tour("house-0001-f0").floor(), Agent())
+    rng = np.random.default_rng(0)
+    corners = rng.permutation(navigator.floor.outline)[:120].tolist()
+    for start, goal in zip(map(tuple, corners), map(tuple, corners[1:])):
+        walk = navigator.walk(start, 0, goal)
+        assert walk.arrived and path_length(walk.points) < 1.05 * geodesic_m(navigator, start, [goal]) + 0.3

@@ -1,11 +1,9 @@
 """Properties of a generated dataset, read back from its files."""
 
-import filecmp
 import itertools
 import json
 import math
 import re
-import shutil
 from collections import Counter
 
 import av
@@ -13,9 +11,7 @@ import numpy as np
 import pytest
 import shapely
 from PIL import Image
-from toy import mesh_of, two_rooms
 
-from navmind.core.dataset import Dataset
 from navmind.core.embodiment import Agent
 from navmind.core.errors import InputError
 from navmind.core.floor import geodesic_m
@@ -24,12 +20,12 @@ from navmind.core.records import SPLITS, difficulty
 from navmind.core.seeds import stream
 from navmind.core.video import read_frames
 from navmind.generation.config import GenerateConfig
-from navmind.generation.generate import generate
 from navmind.generation.splits import choose_unseen, quota
 from navmind.generation.walk import plan_walk
+from navmind.mapping.cleaning import foreground
+from navmind.mapping.referents import referents
 from navmind.scenes.layout import find_scenes
 from navmind.scenes.reading import read_scene
-from navmind.scenes.writing import write_hm3d
 from navmind.sim.polygon_navigator import PolygonNavigator
 from navmind.sim.rasteriser import Rasteriser
 
@@ -103,27 +99,8 @@ def test_chains_have_short_straight_legs_and_name_the_maps_landmarks(episodes, t
                 assert (step.sem, step.lm) in [(o.label, o.landmark) for o in maps[e.tour_id].objects]
 
 
-def referents(description, things):
-    """An independent, literal reader of the descriptions."""
-    size, label, relation, other = re.fullmatch(
-        r"the (?:(larg|small)e(?:r|st) )?(.+?)(?: (on|nearest|farthest from) the (.+))?", description
-    ).groups()
-    named, others = ([t for t in things if t.label.endswith(name)] for name in (label, other or "?"))
-    if relation == "on":
-        return [
-            t
-            for t in named
-            if any(o.box.distance(t.box.centre) == 0 and t.ymin > o.ymin + 0.2 for o in others)
-        ]
-    if relation:
-        (anchor,) = others
-        pick = min if relation == "nearest" else max
-        return [pick(named, key=lambda t: math.dist(t.box.centre, anchor.box.centre))]
-    return [(max if size == "larg" else min)(named, key=lambda t: t.box.area)] if size else named
-
-
 def test_each_description_fits_one_thing(episodes, tours):
-    things = {name: tour.objects() for name, tour in tours.items()}
+    things = {name: foreground(tour.objects()) for name, tour in tours.items()}
     for e in every(episodes):
         for words, id in ((e.start_description, e.start_object), (e.goal_description, e.goal_object)):
             assert words in e.query and not re.search(r"\d", e.query)
@@ -199,37 +176,3 @@ def test_quotas_add_up():
         "test_seen": 4,
     }
     assert [len(choose_unseen(list("abcdefghij"[:n]), 0.2, 0)) for n in (1, 2, 10)] == [0, 1, 2]
-
-
-@pytest.fixture
-def toy_settings(backend, tmp_path):
-    for name in ("a", "b"):
-        write_hm3d(mesh_of(two_rooms()), tmp_path / "scenes", name)
-    return {"scenes": [tmp_path / "scenes"], "episodes": 4, "simulator": backend, "workers": 1}
-
-
-def assert_same_files(a, b):
-    names = sorted(path.relative_to(a) for path in a.rglob("*") if path.is_file())
-    assert names == sorted(path.relative_to(b) for path in b.rglob("*") if path.is_file())
-    names = [name for name in names if name.suffix != ".navmesh"]  # Habitat writes padding as it finds it
-    assert len(names) > 10 and filecmp.cmpfiles(a, b, names, shallow=False)[0] == names
-
-
-def test_a_seed_gives_the_same_files_with_any_workers_and_after_a_resume(toy_settings, tmp_path):
-    one, two, other = (tmp_path / name for name in ("one", "two", "other"))
-    generate(GenerateConfig(out=one, **toy_settings))
-    generate(GenerateConfig(out=two, **{**toy_settings, "workers": 2}))
-    assert_same_files(one, two)
-
-    kept = two / "tours" / "a-f0" / "video.mp4"
-    written = kept.stat().st_mtime_ns
-    (two / "records" / "b.json").unlink()
-    shutil.rmtree(two / "episodes")
-    generate(GenerateConfig(out=two, **toy_settings))
-    assert_same_files(one, two)
-    assert kept.stat().st_mtime_ns == written
-
-    with pytest.raises(InputError, match=r"other settings \(.*seed"):
-        generate(GenerateConfig(out=two, seed=1, **toy_settings))
-    generate(GenerateConfig(out=other, seed=1, **toy_settings))
-    assert Dataset(other).tour("a-f0").poses() != Dataset(one).tour("a-f0").poses()

@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from navmind.cli.settings import C, parse_settings
-from navmind.core.errors import require_extra
+from navmind.core.errors import InputError, require_extra
+
+_FAULTS_SHOWN = 10
 
 
-def _settings(config: type[C], name: str, arguments: Sequence[str]) -> C:
-    return parse_settings(config, name, COMMANDS[name].__doc__ or "", arguments)
+def _settings(config: type[C], name: str, arguments: Sequence[str], positional: str | None = None) -> C:
+    return parse_settings(config, name, COMMANDS[name].__doc__ or "", arguments, positional)
 
 
 def _demo(arguments: Sequence[str]) -> None:
@@ -27,8 +29,47 @@ def _generate(arguments: Sequence[str]) -> None:
     from navmind.generation.generate import generate
 
     statistics = generate(config)
+    if statistics is None:
+        print(f"Shard {config.shard} is done. The last shard to finish writes the episode files.")
+        return
     print(statistics.table())
     print(f"\n{statistics.total} episodes from {statistics.tours} tours are in {config.out}")
+
+
+def _validate(arguments: Sequence[str]) -> None:
+    """Check a dataset: schema, frames, leaks, descriptions, sightings and chains."""
+    from navmind.generation.config import ValidateConfig
+
+    config = _settings(ValidateConfig, "validate", arguments, positional="data")
+    from navmind.core.dataset import Dataset
+    from navmind.generation.validation import validate
+
+    faults = validate(Dataset(config.data), config.simulator)
+    for check, found in faults.items():
+        print(f"{check}: {f'FAILED ({len(found)})' if found else 'ok'}")
+        for fault in found[:_FAULTS_SHOWN]:
+            print(f"  {fault}")
+    if any(faults.values()):
+        raise InputError(
+            f"{config.data} fails: {', '.join(check for check, found in faults.items() if found)}"
+        )
+
+
+def _map(arguments: Sequence[str]) -> None:
+    """Build and draw a cognitive map from a CSV of boxes."""
+    from navmind.mapping.config import MapConfig
+
+    config = _settings(MapConfig, "map", arguments)
+    from navmind.core.files import write_bytes, write_json
+    from navmind.mapping.annotations import map_annotations
+    from navmind.mapping.drawing import draw_map
+
+    cognitive_map = map_annotations(config.objects, config.floor_height, config.max_landmarks)
+    picture = config.out.with_suffix(".png")
+    write_json(config.out, cognitive_map)
+    write_bytes(picture, draw_map(cognitive_map))
+    print(", ".join(f"{len(items)} {name}" for name, items in cognitive_map))
+    print(f"Map: {config.out}\nPicture: {picture}")
 
 
 def _train(arguments: Sequence[str]) -> None:
@@ -82,6 +123,8 @@ def _evaluate(arguments: Sequence[str]) -> None:
 COMMANDS: dict[str, Callable[[Sequence[str]], None]] = {
     "demo": _demo,
     "generate": _generate,
+    "validate": _validate,
+    "map": _map,
     "train": _train,
     "cogrs": _cogrs,
     "predict": _predict,

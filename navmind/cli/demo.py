@@ -45,7 +45,9 @@ def run_demo(config: DemoConfig) -> None:
     data = config.out / "data"
     log.info("\n== Building houses, filming tours, writing maps and reasoning chains")
     settings = config.model_dump(include={"simulator", "houses", "episodes", "seed"})
-    log.info(generate(GenerateConfig(out=data, **settings)).table())
+    statistics = generate(GenerateConfig(out=data, **settings))
+    assert statistics  # there are no shards
+    log.info(statistics.table())
 
     model = _train(config, data) if has_extra("train") else None
     runs: list[tuple[PlannerName, Split, bool]] = [(name, "test_unseen", False) for name in _BASELINES]

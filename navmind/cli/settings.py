@@ -18,7 +18,7 @@ from navmind.core.files import read_text
 
 C = TypeVar("C", bound=Config)
 
-_MAX_CONFIG_CHARS = 1_000_000
+_MAX_CONFIG_BYTES = 1_000_000
 
 
 class _Parser(argparse.ArgumentParser):
@@ -71,9 +71,7 @@ def _add_flag(parser: argparse.ArgumentParser, name: str, field: FieldInfo) -> N
 
 
 def _read_yaml(path: Path, config: type[Config]) -> dict[str, Any]:
-    text = read_text(path)
-    if len(text) > _MAX_CONFIG_CHARS:
-        raise InputError(f"{path}: a config has at most {_MAX_CONFIG_CHARS} characters")
+    text = read_text(path, _MAX_CONFIG_BYTES)
     try:
         values = yaml.load(text, _Loader) or {}
     except yaml.MarkedYAMLError as error:
@@ -94,14 +92,19 @@ def _read_yaml(path: Path, config: type[Config]) -> dict[str, Any]:
     return settings
 
 
-def parse_settings(config: type[C], command: str, summary: str, arguments: Sequence[str]) -> C:
+def parse_settings(
+    config: type[C], command: str, summary: str, arguments: Sequence[str], positional: str | None = None
+) -> C:
     # Abbreviations stay off: a later flag could make one that a script relies on ambiguous.
     parser = _Parser(
         f"navmind {command}", description=summary, allow_abbrev=False, argument_default=argparse.SUPPRESS
     )
     parser.add_argument("--config", type=Path, metavar="YAML", help="A file of these settings. Flags win.")
     for name, field in config.model_fields.items():
-        _add_flag(parser, name, field)
+        if name == positional:
+            parser.add_argument(name, metavar=name.upper(), help=field.description)
+        else:
+            _add_flag(parser, name, field)
     parsed, unknown = parser.parse_known_args(arguments)
     if unknown:
         word = unknown[0].partition("=")[0]

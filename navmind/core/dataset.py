@@ -10,10 +10,11 @@ from typing import Any, Literal
 
 from navmind.core.embodiment import Agent, Camera
 from navmind.core.errors import InputError
-from navmind.core.files import read_csv, read_json, read_jsonl
+from navmind.core.files import read_json, read_jsonl
 from navmind.core.floor import Floor
 from navmind.core.objects import SceneObject
 from navmind.core.records import CognitiveMap, Episode, Record, Split, TourPose
+from navmind.core.tables import read_csv
 
 FORMAT_VERSION = 1
 POSE_COLUMNS = ("frame", "time", "x", "y", "z", "yaw")

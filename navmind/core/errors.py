@@ -9,7 +9,7 @@ from collections.abc import Iterable
 
 from pydantic import ValidationError
 
-_EXTRAS = {"train": ("torch", "torchvision", "transformers", "peft", "accelerate")}
+_EXTRAS = {"train": ("torch", "torchvision", "transformers", "peft", "accelerate"), "ray": ("ray",)}
 
 
 class InputError(Exception):
@@ -39,6 +39,6 @@ def has_extra(extra: str) -> bool:
 def require_extra(extra: str, purpose: str) -> None:
     if not has_extra(extra):
         raise InputError(
-            f"{purpose} needs the '{extra}' extra, on Python 3.10 or later. "
+            f"{purpose} needs the '{extra}' extra{', on Python 3.10 or later' * (extra == 'train')}. "
             f"In the NavMind checkout, run: pip install '.[{extra}]'"
         )

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import csv
 import io
-import os
-from collections.abc import Iterable, Sequence
+import uuid
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TypeVar
 
@@ -15,9 +14,13 @@ from navmind.core.errors import InputError, explain
 
 R = TypeVar("R", bound=BaseModel)
 
+MAX_BYTES = 4_000_000_000
 
-def _read_bytes(path: Path) -> bytes:
+
+def _read_bytes(path: Path, max_bytes: int = MAX_BYTES) -> bytes:
     try:
+        if path.stat().st_size > max_bytes:
+            raise InputError(f"{path}: larger than the limit of {max_bytes:,} bytes")
         return path.read_bytes()
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
@@ -30,21 +33,27 @@ def _decode(data: bytes, path: Path) -> str:
         raise InputError(f"{path}: byte {error.start} is not UTF-8. Save the file as UTF-8.") from None
 
 
-def read_text(path: Path) -> str:
-    return _decode(_read_bytes(path), path)
+def read_text(path: Path, max_bytes: int = MAX_BYTES) -> str:
+    return _decode(_read_bytes(path, max_bytes), path)
 
 
-def write_text(path: Path, text: str) -> None:
+def write_bytes(path: Path, data: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}.tmp")
     try:
-        draft.write_bytes(text.encode())
+        draft.write_bytes(data)
         draft.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
         draft.unlink(missing_ok=True)
 
 
-def _validate(record: type[R], source: str | dict[str, str], place: str) -> R:
+def write_text(path: Path, text: str) -> None:
+    write_bytes(path, text.encode())
+
+
+def validated(record: type[R], source: str | dict[str, str], place: str) -> R:
     try:
         return (
             record.model_validate_json(source) if isinstance(source, str) else record.model_validate(source)
@@ -54,7 +63,7 @@ def _validate(record: type[R], source: str | dict[str, str], place: str) -> R:
 
 
 def read_json(path: Path, record: type[R]) -> R:
-    return _validate(record, read_text(path), str(path))
+    return validated(record, read_text(path), str(path))
 
 
 def write_json(path: Path, record: BaseModel) -> None:
@@ -67,24 +76,8 @@ def read_jsonl(path: Path, record: type[R]) -> list[R]:
 
 def parse_jsonl(data: bytes, record: type[R], path: Path) -> list[R]:
     lines = enumerate(io.StringIO(_decode(data, path), newline=None), start=1)
-    return [_validate(record, line, f"{path}, line {number}") for number, line in lines if line.strip()]
+    return [validated(record, line, f"{path}, line {number}") for number, line in lines if line.strip()]
 
 
 def write_jsonl(path: Path, records: Iterable[BaseModel]) -> None:
     write_text(path, "".join(record.model_dump_json() + "\n" for record in records))
-
-
-def read_csv(path: Path, record: type[R]) -> list[R]:
-    rows = csv.DictReader(io.StringIO(read_text(path), newline=""))
-    return [
-        _validate(record, {name: cell for name, cell in row.items() if cell}, f"{path}, line {rows.line_num}")
-        for row in rows
-    ]
-
-
-def write_csv(path: Path, records: Iterable[BaseModel], columns: Sequence[str]) -> None:
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(columns)
-    writer.writerows([getattr(record, column) for column in columns] for record in records)
-    write_text(path, text.getvalue())

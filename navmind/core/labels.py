@@ -67,6 +67,7 @@ _DEFAULT_LONGEST_SIDE_M = 5.5
 def canonical(label: str) -> str:
     """The label in lower case, with plain spaces, after the synonym table."""
     plain = " ".join(re.sub(r"[_#-]", " ", label.lower()).split())
+    plain = plain.lstrip("=+@ ")  # a spreadsheet would take it for a formula
     return _CANONICAL.get(plain, plain)
 
 

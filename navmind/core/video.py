@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from fractions import Fraction
 from pathlib import Path
 
@@ -26,20 +27,34 @@ def write_video(path: Path, frames: Iterable[np.ndarray], fps: int, width: int, 
         container.mux(stream.encode())
 
 
-def read_frames(path: Path, indices: Sequence[int]) -> np.ndarray:
-    """The given frames of a constant-rate video, as (n, height, width, 3) RGB."""
+@contextmanager
+def _opened(path: Path) -> Iterator[av.container.InputContainer]:
     try:
         with av.open(str(path)) as container:
-            stream = container.streams.video[0]
-            ticks = 1 / (Fraction(stream.average_rate or 1) * Fraction(stream.time_base or 1))
-            frames = []
-            for index in indices:
-                wanted = (stream.start_time or 0) + round(index * ticks)
-                container.seek(wanted, stream=stream)
-                frame = next((f for f in container.decode(stream) if (f.pts or 0) >= wanted), None)
-                if frame is None:
-                    raise InputError(f"{path}: the video ends before frame {index}")
-                frames.append(frame.to_ndarray(format="rgb24"))
+            if not container.streams.video:
+                raise InputError(f"{path}: there is no video in it")
+            yield container
     except av.FFmpegError as error:
         raise InputError(f"{path}: {error.strerror}") from None
+
+
+def count_frames(path: Path) -> int:
+    """The frames that are really in the file, whatever its header says. Nothing is decoded."""
+    with _opened(path) as container:
+        return sum(packet.size > 0 for packet in container.demux(video=0))
+
+
+def read_frames(path: Path, indices: Sequence[int]) -> np.ndarray:
+    """The given frames of a constant-rate video, as (n, height, width, 3) RGB."""
+    with _opened(path) as container:
+        stream = container.streams.video[0]
+        ticks = 1 / (Fraction(stream.average_rate or 1) * Fraction(stream.time_base or 1))
+        frames = []
+        for index in indices:
+            wanted = (stream.start_time or 0) + round(index * ticks)
+            container.seek(wanted, stream=stream)
+            frame = next((f for f in container.decode(stream) if (f.pts or 0) >= wanted), None)
+            if frame is None:
+                raise InputError(f"{path}: the video ends before frame {index}")
+            frames.append(frame.to_ndarray(format="rgb24"))
     return np.stack(frames)

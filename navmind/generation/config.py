@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
+from pydantic import Field, NonNegativeInt, PositiveInt, field_validator, model_validator
 
 from navmind.core.config import Config
 from navmind.core.dataset import SimulatorName
@@ -15,6 +16,7 @@ from navmind.core.records import SPLITS, Split
 
 _DEFAULT_HOUSES = 10
 _DEFAULT_EPISODES = 60
+_PATH_LISTS = ("scenes", "unseen_scenes", "furniture")
 
 
 @dataclass(frozen=True)
@@ -39,9 +41,15 @@ class GenerateConfig(Config):
     simulator: SimulatorName | None = None
     """By default Habitat where it is installed, and embedded elsewhere."""
     scenes: list[Path] = []
-    """Annotated HM3D or MP3D scenes: dataset roots, split folders or single files."""
+    """Annotated HM3D or MP3D scenes, or ProcTHOR houses: dataset roots, split folders or single files."""
     unseen_scenes: list[Path] = []
     """Scenes for test_unseen alone. Without them, unseen_share of the others is set aside."""
+    max_scenes: PositiveInt | None = None
+    """Use only the first so many of scenes, and of unseen_scenes."""
+    procthor_assets: Path | None = None
+    """ProcTHOR's asset-database.json, which has the sizes of its objects."""
+    furniture: list[Path] = []
+    """Sweet Home 3D libraries (.sh3f) whose models furnish procedural and ProcTHOR houses."""
     houses: int | None = Field(None, ge=0, le=100_000)
     """Procedural houses to build. By default 10, or none if scenes are given."""
     episodes: PositiveInt | None = None
@@ -63,13 +71,27 @@ class GenerateConfig(Config):
     seed: NonNegativeInt = 0
     """The same seed and settings give the same records."""
     workers: PositiveInt | None = None
-    """Worker processes. By default one for each core, up to 8."""
+    """Worker processes. By default one for each core, up to 16, or each CPU of the Ray cluster."""
+    shard: str | None = None
+    """I/N: do every Nth scene, from the Ith, counting from 0. All shards share one out folder."""
+    ray: str | None = None
+    """Run on the Ray cluster at this address; 'auto' finds a running one."""
+    scene_timeout_s: float = Field(default=7200, gt=0, le=1e6)
+    """A scene that takes longer counts as hung, and fails."""
+
+    @field_validator("shard")
+    @classmethod
+    def _is_a_shard(cls, shard: str | None) -> str | None:
+        match = re.fullmatch(r"\s*(\d{1,9})\s*/\s*(\d{1,9})\s*", shard or "0/1")
+        if not match or int(match[1]) >= int(match[2]):
+            raise ValueError(f"a shard is I/N, with I from 0 to N - 1, not {shard!r}")
+        return shard
 
     @model_validator(mode="after")
     def _is_consistent(self) -> GenerateConfig:
         if self.val_share + self.test_share > 1:
             raise ValueError("val_share and test_share add up to more than 1")
-        if self.episodes and any(self.totals.values()):
+        if self.episodes and self.has_totals:
             raise ValueError("give either episodes (for each tour) or the totals, not both")
         if self.houses == 0 and not (self.scenes or self.unseen_scenes):
             raise ValueError("there is nothing to tour: houses is 0 and no scenes are given")
@@ -88,3 +110,25 @@ class GenerateConfig(Config):
     @property
     def totals(self) -> dict[Split, int]:
         return {split: getattr(self, f"total_{split}") for split in SPLITS}
+
+    @property
+    def has_totals(self) -> bool:
+        return any(self.totals.values())
+
+    @property
+    def shard_of(self) -> tuple[int, int]:
+        index, count = map(int, (self.shard or "0/1").split("/"))
+        return index, count
+
+    def with_absolute_paths(self) -> GenerateConfig:
+        """For workers, whose working directory may be another."""
+        lists = {name: [path.absolute() for path in getattr(self, name)] for name in _PATH_LISTS}
+        assets = self.procthor_assets and self.procthor_assets.absolute()
+        return self.model_copy(update={"out": self.out.absolute(), "procthor_assets": assets, **lists})
+
+
+class ValidateConfig(Config):
+    data: Path
+    """The dataset's folder."""
+    simulator: SimulatorName | None = None
+    """Whose navigator walks the chains. By default the one that made the dataset."""

@@ -27,7 +27,7 @@ def part_of(total: int, index: int, parts: int) -> int:
 
 def quota(config: GenerateConfig, unseen: bool, index: int, scenes: int) -> Quota:
     """What one of the seen, or the unseen, ``scenes`` owes: in all if totals are set, else for each tour."""
-    if any(config.totals.values()):
+    if config.has_totals:
         totals = config.totals.items()
         return {
             name: part_of(total, index, scenes) for name, total in totals if (name == "test_unseen") == unseen

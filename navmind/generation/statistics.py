@@ -9,7 +9,7 @@ from tabulate import tabulate
 
 from navmind.core.records import SPLITS, STRATA, Difficulty, Record, Split
 from navmind.generation.episodes import KEPT
-from navmind.generation.scene_job import TourRecord
+from navmind.generation.tours import TourRecord
 
 
 class Routes(Record):
@@ -28,9 +28,11 @@ class Statistics(Record):
     routes: dict[Difficulty, Routes]
     unusable: dict[str, int]
     """Things on the maps that could be neither a start nor a goal, by cause."""
+    failed: dict[str, str]
+    """The scenes that are missing from the dataset, and why."""
 
     @classmethod
-    def of(cls, tours: Sequence[TourRecord]) -> Statistics:
+    def of(cls, tours: Sequence[TourRecord], failed: dict[str, str]) -> Statistics:
         counts = Counter(
             (split, episode.difficulty)
             for tour in tours
@@ -48,13 +50,14 @@ class Statistics(Record):
             episodes={split: {stratum: counts[split, stratum] for stratum in STRATA} for split in SPLITS},
             routes=routes,
             unusable=sum((Counter(tour.unusable) for tour in tours), Counter()),
+            failed=failed,
         )
 
     @property
     def total(self) -> int:
         return sum(sum(strata.values()) for strata in self.episodes.values())
 
-    def table(self) -> str:
+    def table(self, style: str = "simple") -> str:
         rows: list[list[object]] = [[split, *strata.values()] for split, strata in self.episodes.items()]
         for cause in sorted({cause for routes in self.routes.values() for cause in routes.dropped}):
             rows.append(
@@ -63,4 +66,4 @@ class Statistics(Record):
         rows.append(
             ["dropped, of sampled", *(f"{routes.dropped_percent:.1f}%" for routes in self.routes.values())]
         )
-        return tabulate(rows, ["", *STRATA], colalign=["left"] + ["right"] * len(STRATA))
+        return tabulate(rows, ["", *STRATA], style, colalign=["left"] + ["right"] * len(STRATA))

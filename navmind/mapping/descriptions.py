@@ -9,6 +9,7 @@ import numpy as np
 
 from navmind.core.objects import SceneObject
 from navmind.mapping.landmarks import MIN_FOOTPRINT_M2, rests_on
+from navmind.mapping.referents import called
 
 _MARGIN_M = 0.5
 _MARGIN_RATIO = 1.15
@@ -32,17 +33,12 @@ def phrase_query(start: str, goal: str, rng: np.random.Generator) -> str:
     return _QUERIES[rng.integers(len(_QUERIES))].format(start=start, goal=goal)
 
 
-def _called(label: str, things: Sequence[SceneObject]) -> list[SceneObject]:
-    """All that a person might call by this label: a coffee table is a table, and an armchair a chair."""
-    return [thing for thing in things if thing.label.partition(",")[0].endswith(label.partition(",")[0])]
-
-
 def describe(mapped: Sequence[SceneObject], seen: Sequence[SceneObject]) -> dict[int, list[str]]:
     """The descriptions of each mapped thing, by id, plainest first. Some things have none.
 
     ``seen`` holds all that the tour saw, since a thing left off the map can be mistaken for one on it.
     """
-    anchors = [thing for thing in mapped if len(_called(thing.label, seen)) == 1]
+    anchors = [thing for thing in mapped if len(called(thing.label, seen)) == 1]
     descriptions = {}
     for thing in mapped:
         # People point to something in the same room if they can.
@@ -55,13 +51,13 @@ def describe(mapped: Sequence[SceneObject], seen: Sequence[SceneObject]) -> dict
 def _descriptions(
     thing: SceneObject, seen: Sequence[SceneObject], anchors: list[SceneObject]
 ) -> Iterator[str]:
-    rivals = [other for other in _called(thing.label, seen) if other.id != thing.id]
+    rivals = [other for other in called(thing.label, seen) if other.id != thing.id]
     if not rivals:
         yield f"the {thing.label}"
         return
 
     for label in sorted({support.label for support in seen if rests_on(thing, support)}):
-        if not any(rests_on(rival, support) for rival in rivals for support in _called(label, seen)):
+        if not any(rests_on(rival, support) for rival in rivals for support in called(label, seen)):
             yield f"the {thing.label} on the {label}"
 
     lone = len(rivals) == 1

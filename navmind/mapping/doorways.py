@@ -15,8 +15,8 @@ from navmind.core.floor import Floor
 from navmind.core.geometry import Box
 from navmind.mapping.walls import Walls, thin
 
-_WIDTH_M = (0.55, 1.9)
-_APART_M = 0.8
+WIDTH_M = (0.55, 1.9)
+APART_M = 0.8
 _PROBE_M = 0.5
 _WIDENING_M = 0.25
 
@@ -27,7 +27,7 @@ def find_doorways(floor: Floor, walls: Walls) -> list[Box]:
     bounds = walls.points
     for a, b in _gaps(thin(walls.points, 0.05)):
         x, z = (a + b) / 2
-        taken = any(math.dist((x, z), other.centre) < _APART_M for other in doorways)
+        taken = any(math.dist((x, z), other.centre) < APART_M for other in doorways)
         if not taken and _is_doorway(a, b, floor, bounds):
             half_x, half_z = np.maximum(abs(b - a) / 2, 0.05)
             doorways.append(Box.around((x, z), half_x, half_z).rounded(2))
@@ -47,7 +47,7 @@ def _gaps(points: np.ndarray) -> np.ndarray:
     gaps = points[np.unique(np.sort(triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2)), axis=0)]
     widths = np.linalg.norm(gaps[:, 0] - gaps[:, 1], axis=1)
     empty = cKDTree(points).query(gaps.mean(axis=1))[0] > widths / 2 - 1e-3
-    keep = empty & (widths >= _WIDTH_M[0]) & (widths <= _WIDTH_M[1])
+    keep = empty & (widths >= WIDTH_M[0]) & (widths <= WIDTH_M[1])
     return gaps[keep][np.argsort(widths[keep], kind="stable")]
 
 

@@ -39,13 +39,19 @@ def simulator_version(name: SimulatorName) -> str:
     return _require_habitat() if name == "habitat" else __version__
 
 
-def _default_gpu() -> int:
-    """Habitat's own default, device 0, kills the process on a machine with no GPU."""
-    hidden = os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1")
-    return 0 if any(Path("/dev").glob("nvidia[0-9]*")) and not hidden else -1
+def gpu_count() -> int:
+    """The NVIDIA GPUs that this process may use."""
+    present = len(list(Path("/dev").glob("nvidia[0-9]*")))
+    visible = os.environ.get("CUDA_VISIBLE_DEVICES")
+    if visible is None:
+        return present
+    return min(present, sum(device.strip() not in ("", "-1") for device in visible.split(",")))
 
 
-def open_simulator(name: SimulatorName, files: SceneFiles, camera: Camera, agent: Agent) -> Simulator:
+def open_simulator(
+    name: SimulatorName, files: SceneFiles, camera: Camera, agent: Agent, gpu: int | None = None
+) -> Simulator:
+    """``gpu`` is for Habitat: a CUDA device, or -1 for the CPU. By default the first, if there is one."""
     if name == "embedded":
         from navmind.sim.embedded import EmbeddedSimulator
 
@@ -53,7 +59,9 @@ def open_simulator(name: SimulatorName, files: SceneFiles, camera: Camera, agent
     _require_habitat()
     from navmind.sim.habitat import HabitatSimulator
 
-    return HabitatSimulator(files, camera, agent, _default_gpu())
+    if gpu is None:
+        gpu = 0 if gpu_count() else -1  # Habitat's own default, 0, kills the process where there is none
+    return HabitatSimulator(files, camera, agent, gpu)
 
 
 def open_navigator(name: SimulatorName, dataset: Dataset, tour: Tour, scene_id: str) -> Navigator:

@@ -76,9 +76,8 @@ class HabitatSimulator:
         settings.gpu_device_id = gpu
         settings.enable_physics = False
         agents = [_walker(camera, agent), habitat_sim.AgentConfiguration()]
-        self._sim = habitat_sim.Simulator(
-            habitat_sim.Configuration(settings, agents, _unlit_metadata(settings))
-        )
+        metadata = _unlit_metadata(settings) if gpu < 0 else None
+        self._sim = habitat_sim.Simulator(habitat_sim.Configuration(settings, agents, metadata))
         if not self._sim.pathfinder.is_loaded:
             self._bake_navmesh()
 

@@ -19,6 +19,7 @@ from navmind.sim.base import Walk
 # rounded to the millimetre, see one another.
 _SLACK_M = 0.002
 _CORNERS_AHEAD = 6
+_FULL_GAIN = 0.9
 
 
 class PolygonNavigator:
@@ -78,7 +79,7 @@ class PolygonNavigator:
             rest = self._rejoin(self._forward(path[0], heading), path)
             if rest and length_m - path_length(rest) > best_gain_m:
                 best, best_yaw, best_gain_m = rest, heading, length_m - path_length(rest)
-            if best_gain_m > 0.9 * step_m or (best_gain_m > 0.5 * step_m and abs(turns) > 2):
+            if best_gain_m > _FULL_GAIN * step_m or (best_gain_m > 0.5 * step_m and abs(turns) > 2):
                 break
         return best, best_yaw
 
@@ -88,9 +89,13 @@ class PolygonNavigator:
         return end if end and self._clear(point, [end])[0] else point
 
     def _rejoin(self, point: Point, path: list[Point]) -> list[Point] | None:
-        """The path from ``point``, by way of the farthest corner of ``path`` that it sees."""
+        """The path on from ``point``. Most steps keep to ``path``, and need no new search."""
         seen = np.flatnonzero(self._clear(point, path[1:_CORNERS_AHEAD]))
-        return [point, *path[seen[-1] + 1 :]] if len(seen) else self._path(point, path[-1])
+        if len(seen):
+            rest = [point, *path[seen[-1] + 1 :]]
+            if path_length(path) - path_length(rest) > _FULL_GAIN * self._agent.step_m:
+                return rest
+        return self._path(point, path[-1])
 
     def _path(self, start: Point, goal: Point) -> list[Point] | None:
         if self._clear(start, [goal])[0]:

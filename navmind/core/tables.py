@@ -1,0 +1,90 @@
+"""CSV files, as programs write them and as spreadsheets save them."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from navmind.core.errors import InputError
+from navmind.core.files import R, read_text, validated, write_text
+
+MAX_BYTES = 200_000_000
+_HEADER_SEARCH_ROWS = 20  # a title may stand above it
+_DECIMAL_COMMA = re.compile(r"[-+]?\d*,\d+([eE][-+]?\d+)?")
+
+
+def _rows(text: str, delimiter: str, path: Path) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+    try:
+        for row in reader:
+            if any(cells := [cell.strip() for cell in row]):
+                yield reader.line_num, cells
+    except csv.Error as error:
+        raise InputError(f"{path}, line {reader.line_num}: {error}") from None
+
+
+def _column(name: str, record: type[BaseModel]) -> str | None:
+    """The field that a header cell names, whatever its case and spacing."""
+    letters = re.sub(r"[\s_-]", "", name.lower())
+    return next((field for field in record.model_fields if field.replace("_", "") == letters), None)
+
+
+def _find_header(text: str, record: type[BaseModel], path: Path) -> tuple[str, int, list[str | None]]:
+    """The delimiter, the header's line, and the field in each of its columns."""
+    required = [name for name, field in record.model_fields.items() if field.is_required()]
+    candidates = [
+        (delimiter, line, [_column(cell, record) for cell in cells])
+        for delimiter in ",;\t"
+        for line, cells in islice(_rows(text, delimiter, path), _HEADER_SEARCH_ROWS)
+    ]
+    delimiter, line, columns = max(
+        candidates, key=lambda one: len(set(one[2]) - {None}), default=(",", 1, [])
+    )
+    missing = [name for name in required if name not in columns]
+    if missing:
+        raise InputError(f"{path}, line {line}: the header lacks {', '.join(missing)}")
+    repeated = [name for name in columns if name and columns.count(name) > 1]
+    if repeated:
+        raise InputError(f"{path}, line {line}: the column {repeated[0]} stands twice")
+    return delimiter, line, columns
+
+
+def read_csv(path: Path, record: type[R], max_rows: int | None = None) -> list[R]:
+    """Commas, semicolons or tabs; with the last two, decimal commas too. Other columns are ignored."""
+    text = read_text(path, MAX_BYTES)
+    delimiter, header_line, columns = _find_header(text, record, path)
+    decimals = [name for name, field in record.model_fields.items() if field.annotation is float]
+    records: list[R] = []
+    for line, cells in _rows(text, delimiter, path):
+        if line <= header_line:
+            continue
+        place = f"{path}, line {line}"
+        if len(records) == max_rows:
+            raise InputError(f"{path}: more than {max_rows} rows")
+        if any(cells[len(columns) :]):
+            raise InputError(
+                f"{place}: more cells than the header has. Quote a cell that holds {delimiter!r}."
+            )
+        row = {name: cell for name, cell in zip(columns, cells) if name and cell}
+        if delimiter != ",":
+            row |= {
+                name: row[name].replace(",", ".")
+                for name in decimals
+                if _DECIMAL_COMMA.fullmatch(row.get(name, ""))
+            }
+        records.append(validated(record, row, place))
+    return records
+
+
+def write_csv(path: Path, records: Iterable[BaseModel], columns: Sequence[str]) -> None:
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(columns)
+    writer.writerows([getattr(record, column) for column in columns] for record in records)
+    write_text(path, text.getvalue())

@@ -1,0 +1,116 @@
+"""The dataset's card: README.md, and the plots of the paper's Figure 2 in card.png."""
+
+from __future__ import annotations
+
+import io
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from statistics import fmean
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+from tabulate import tabulate
+
+from navmind.core.dataset import Dataset
+from navmind.core.files import write_bytes, write_text
+from navmind.core.records import DOORWAY, STRATA, Episode
+from navmind.generation.statistics import Statistics
+from navmind.generation.tours import TourRecord
+from navmind.scenes.mesh import Credit
+
+_COLOURS = ("#74b3e8", "#2f7fd1", "#123f78")
+_LONG_VIDEO_S = 240
+
+
+def _plain(text: str) -> str:
+    """Text from a scene or a catalogue, kept from acting as Markdown or HTML."""
+    return re.sub(r"([\\`*_\[\]<>|&!#])", r"\\\1", " ".join(text.split()))
+
+
+def write_card(
+    dataset: Dataset, statistics: Statistics, tours: Sequence[TourRecord], credits: Collection[Credit]
+) -> None:
+    manifest = dataset.manifest
+    episodes = [episode for tour in tours for split in tour.episodes.values() for episode in split]
+    scenes = len(manifest.settings["scenes"]) + len(manifest.settings["unseen_scenes"])
+    camera = manifest.camera
+    sections = [
+        f"# Video2Mental dataset {manifest.dataset_id}",
+        f"{statistics.total} episodes from {statistics.tours} tours of {scenes} scenes, of which "
+        f"{manifest.settings['houses']} are procedural houses. Filmed at {camera.width}×{camera.height} and "
+        f"{manifest.fps} fps in the {manifest.simulator} simulator {manifest.simulator_version}, with seed "
+        f"{manifest.seed}. Maps, queries and chains come from the scenes' annotations by rule. "
+        "`manifest.json` has every setting. Scenes from elsewhere keep their own licences.",
+        statistics.table("github"),
+    ]
+    if episodes:
+        sections += [_figures(tours, episodes), "![Statistics](card.png)"]
+        write_bytes(dataset.root / "card.png", _plots(statistics, tours, episodes))
+    if statistics.failed:
+        rows = [[_plain(id), _plain(reason)] for id, reason in statistics.failed.items()]
+        sections += ["## Scenes that failed", tabulate(rows, ["scene", "reason"], "github")]
+    if credits:
+        rows = sorted([_plain(text) for text in credit.model_dump().values()] for credit in credits)
+        sections += ["## Credits for the furniture", tabulate(rows, list(Credit.model_fields), "github")]
+    write_text(dataset.root / "README.md", "\n\n".join(sections) + "\n")
+
+
+def _figures(tours: Sequence[TourRecord], episodes: Sequence[Episode]) -> str:
+    rows = {
+        "mean path": f"{fmean(episode.geodesic_distance for episode in episodes):.1f} m",
+        "mean steps in a chain": f"{fmean(len(episode.plan.steps) for episode in episodes):.1f}",
+        "mean video": f"{fmean(tour.duration_s for tour in tours) / 60:.1f} min",
+        "videos over four minutes": f"{fmean(tour.duration_s > _LONG_VIDEO_S for tour in tours):.0%}",
+        "mean free floor": f"{fmean(tour.floor_area_m2 for tour in tours):.0f} m²",
+        "mean landmarks in a map, with doorways": f"{fmean(len(tour.landmarks) for tour in tours):.1f}",
+    }
+    return tabulate(rows.items(), ["figure", "value"], "github")
+
+
+def _plots(statistics: Statistics, tours: Sequence[TourRecord], episodes: Sequence[Episode]) -> bytes:
+    figure = Figure(figsize=(13, 7), layout="constrained")
+    axes = figure.subplot_mosaic([["paths", "videos", "labels"], ["steps", "splits", "labels"]])
+    by_stratum = [[episode for episode in episodes if episode.difficulty == name] for name in STRATA]
+
+    lengths = [[episode.geodesic_distance for episode in group] for group in by_stratum]
+    metres = np.arange(max(episode.geodesic_distance for episode in episodes) + 1).tolist()
+    axes["paths"].hist(lengths, metres, stacked=True, color=_COLOURS, label=list(STRATA))
+    axes["paths"].set(title="Path length", xlabel="metres", ylabel="episodes")
+    axes["paths"].legend(frameon=False)
+
+    minutes = [tour.duration_s / 60 for tour in tours]
+    axes["videos"].hist(
+        minutes, np.arange(0, max(minutes) + 0.6, 0.5).tolist(), color=_COLOURS[1], rwidth=0.9
+    )
+    axes["videos"].set(title="Video length", xlabel="minutes", ylabel="tours")
+
+    steps = [[len(episode.plan.steps) for episode in group] for group in by_stratum]
+    bins = (np.arange(max(len(episode.plan.steps) for episode in episodes) + 1) + 0.5).tolist()
+    axes["steps"].hist(steps, bins, stacked=True, color=_COLOURS, rwidth=0.9)
+    axes["steps"].set(title="Reasoning chain", xlabel="steps", ylabel="episodes")
+    axes["steps"].xaxis.set_major_locator(MaxNLocator(integer=True))
+
+    below = np.zeros(len(statistics.episodes))
+    for stratum, colour in zip(STRATA, _COLOURS):
+        counts = [strata[stratum] for strata in statistics.episodes.values()]
+        axes["splits"].bar(list(statistics.episodes), counts, bottom=below, color=colour)
+        below += counts
+    axes["splits"].set(title="Splits", ylabel="episodes")
+
+    common = Counter(label for tour in tours for label in tour.landmarks if label != DOORWAY).most_common(20)[
+        ::-1
+    ]
+    axes["labels"].barh(range(len(common)), [count for _, count in common], color=_COLOURS[1])
+    axes["labels"].set_yticks(range(len(common)), [label[:30] for label, _ in common], parse_math=False)
+    axes["labels"].set(title="Commonest landmarks", xlabel="landmarks")
+    axes["labels"].xaxis.set_major_locator(MaxNLocator(integer=True))
+
+    for name, axis in axes.items():
+        axis.spines[["top", "right"]].set_visible(False)
+        if name != "labels":
+            axis.yaxis.set_major_locator(MaxNLocator(integer=True))
+    png = io.BytesIO()
+    figure.savefig(png, format="png", dpi=100)
+    return png.getvalue()

@@ -1,0 +1,65 @@
+"""A dataset's identity, and the refusal to mix two datasets in one folder."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+
+from navmind.core.dataset import FORMAT_VERSION, Dataset, Manifest
+from navmind.core.embodiment import Agent
+from navmind.core.errors import InputError
+from navmind.core.files import write_json
+from navmind.core.seeds import digest
+from navmind.generation.config import PRESETS, GenerateConfig
+from navmind.generation.sources import Source
+from navmind.sim.backends import default_simulator, simulator_version
+
+# These say how the work is done, not what comes of it.
+_NOT_SETTINGS = {"out", "workers", "shard", "ray", "scene_timeout_s", "max_scenes"}
+_OUTPUTS = ("tours", "episodes", "records", "scenes", "stats.json", "README.md", "card.png")
+
+
+def make_manifest(config: GenerateConfig, seen: Sequence[Source], unseen: Sequence[Source]) -> Manifest:
+    """Scenes and files go by name, so that a dataset's identity does not depend on where they lie."""
+    simulator = config.simulator or default_simulator()
+    settings = config.model_dump(mode="json", exclude=_NOT_SETTINGS) | {
+        "simulator": simulator,
+        "houses": config.house_count,
+        "episodes": None if config.has_totals else config.episodes_per_tour,
+        "scenes": [source.id for source in seen],
+        "unseen_scenes": [source.id for source in unseen],
+        "procthor_assets": config.procthor_assets and config.procthor_assets.name,
+        "furniture": [path.name for path in config.furniture],
+    }
+    preset = PRESETS[config.preset]
+    return Manifest(
+        format_version=FORMAT_VERSION,
+        dataset_id=digest(json.dumps(settings, sort_keys=True))[:6],
+        settings=settings,
+        seed=config.seed,
+        camera=preset.camera,
+        agent=Agent(),
+        fps=preset.fps,
+        model_frames=preset.model_frames,
+        simulator=simulator,
+        simulator_version=simulator_version(simulator),
+    )
+
+
+def claim(dataset: Dataset, manifest: Manifest) -> None:
+    """Start a new dataset, or make sure that the one in the folder is this one."""
+    # Looked for before the manifest, which another shard may be writing at this moment.
+    clash = next((name for name in _OUTPUTS if (dataset.root / name).exists()), None)
+    path = dataset.root / "manifest.json"
+    if not path.exists():
+        if clash:
+            raise InputError(
+                f"{dataset.root} is not a dataset, but already holds '{clash}'. Choose another --out."
+            )
+        write_json(path, manifest)
+    stored = dataset.manifest.settings
+    changed = [key for key, value in manifest.settings.items() if stored.get(key) != value]
+    if changed:
+        raise InputError(
+            f"{dataset.root} was made with other settings ({', '.join(changed)}). Choose another --out."
+        )

@@ -1,0 +1,80 @@
+"""Where a dataset's scenes come from: scans, ProcTHOR houses, or our own procedural houses."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Union
+
+from navmind.core.errors import InputError
+from navmind.generation.config import GenerateConfig
+from navmind.generation.splits import choose_unseen
+from navmind.scenes.house import build_house
+from navmind.scenes.layout import SceneFiles, find_scenes
+from navmind.scenes.library import FurnitureLibrary
+from navmind.scenes.mesh import Credit
+from navmind.scenes.procthor.build import build_procthor
+from navmind.scenes.procthor.sources import ProcthorHouse, split_procthor
+from navmind.scenes.writing import write_hm3d
+
+
+@dataclass(frozen=True)
+class ProceduralHouse:
+    index: int
+
+    @property
+    def id(self) -> str:
+        return f"house-{self.index:04d}"
+
+
+Source = Union[SceneFiles, ProcthorHouse, ProceduralHouse]
+
+
+def _find(paths: Sequence[Path], limit: int | None) -> list[Source]:
+    houses, others = split_procthor(paths)
+    return [*houses, *(find_scenes(others) if others else [])][:limit]
+
+
+def find_sources(config: GenerateConfig) -> tuple[list[Source], list[Source]]:
+    """The scenes for the three seen splits, and those for test_unseen."""
+    reserved = _find(config.unseen_scenes, config.max_scenes)
+    sources = [
+        *map(ProceduralHouse, range(config.house_count)),
+        *_find(config.scenes, config.max_scenes),
+        *reserved,
+    ]
+    ids: set[str] = set()
+    for source in sources:
+        if source.id in ids:
+            raise InputError(f"the scene {source.id} is given twice, or has the id of a procedural house")
+        ids.add(source.id)
+
+    if any(isinstance(source, ProcthorHouse) for source in sources):
+        if config.procthor_assets is None:
+            raise InputError(
+                "ProcTHOR houses hold no sizes. Pass --procthor-assets with its asset-database.json."
+            )
+        if not config.procthor_assets.is_file():
+            raise InputError(f"{config.procthor_assets}: no such file")
+    if config.furniture:
+        if all(isinstance(source, SceneFiles) for source in sources):
+            raise InputError("--furniture furnishes procedural and ProcTHOR houses, and there are none")
+        FurnitureLibrary(config.furniture)  # refuses a bad file before any work is done
+
+    unseen = {source.id for source in reserved}
+    unseen = unseen or choose_unseen([source.id for source in sources], config.unseen_share, config.seed)
+    return [s for s in sources if s.id not in unseen], [s for s in sources if s.id in unseen]
+
+
+def scene_files(source: Source, config: GenerateConfig, folder: Path) -> tuple[SceneFiles, Sequence[Credit]]:
+    """A scan's own files, or a house built and saved in ``folder``, with the credits for its models."""
+    if isinstance(source, SceneFiles):
+        return source, ()
+    library = FurnitureLibrary(config.furniture) if config.furniture else None
+    if isinstance(source, ProceduralHouse):
+        mesh = build_house(config.seed, source.index, library=library)
+    else:
+        assert config.procthor_assets
+        mesh = build_procthor(source, config.procthor_assets, config.seed, library)
+    return write_hm3d(mesh, folder, source.id), mesh.credits

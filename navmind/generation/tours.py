@@ -1,0 +1,84 @@
+"""One storey's tour, from the walk to its episodes."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+
+from navmind.core.dataset import POSE_COLUMNS, Manifest, Tour
+from navmind.core.files import write_json
+from navmind.core.floor import Floor, PlanView
+from navmind.core.geometry import Box
+from navmind.core.objects import SceneObject
+from navmind.core.records import TourPose
+from navmind.core.seeds import stream
+from navmind.core.tables import write_csv
+from navmind.generation.episodes import EpisodeSampler, TourEpisodes
+from navmind.generation.filming import film
+from navmind.generation.floorplan import draw_floorplan
+from navmind.generation.sites import survey
+from navmind.generation.splits import Quota
+from navmind.generation.walk import plan_walk
+from navmind.mapping.cleaning import on_storey, tidy
+from navmind.mapping.cognitive_map import build_map
+from navmind.mapping.doorways import find_doorways
+from navmind.sim.base import Navigator, Simulator
+
+
+class TourRecord(TourEpisodes):
+    """A tour's share of the splits and of the statistics."""
+
+    wanted: int
+    unusable: dict[str, int]
+    duration_s: float
+    floor_area_m2: float
+    landmarks: list[str]
+
+
+class _FloorFile(Floor):
+    floorplan: PlanView
+
+
+def record_path(tour: Tour) -> Path:
+    return tour.folder / "record.json"
+
+
+def make_tour(
+    simulator: Simulator,
+    navigator: Navigator,
+    tour: Tour,
+    scene_id: str,
+    manifest: Manifest,
+    max_landmarks: int,
+    quota: Quota,
+) -> None:
+    floor = navigator.floor
+    poses = plan_walk(navigator, manifest.agent, manifest.fps, stream("walk", manifest.seed, tour.id))
+    sightings = film(simulator, manifest.camera, poses, manifest.fps, tour.video)
+    seen = [thing for thing in map(tidy, sightings.seen) if on_storey(thing, floor.height)]
+    doorways = sorted(find_doorways(floor, sightings.walls), key=lambda box: _first_visit(box, poses))
+    cognitive_map, entities = build_map(seen, floor.height, doorways, max_landmarks)
+
+    write_csv(tour.folder / "poses.csv", poses, POSE_COLUMNS)
+    write_csv(tour.folder / "objects.csv", seen, list(SceneObject.model_fields))
+    write_json(tour.folder / "map.json", cognitive_map)
+    write_json(tour.folder / "floor.json", _FloorFile(**floor.model_dump(), floorplan=floor.view))
+    draw_floorplan(simulator, floor, sightings.walls, tour.floorplan)
+    simulator.save_navmesh(tour.navmesh)
+
+    found = survey(cognitive_map, entities, seen, navigator, sightings.walls)
+    sampler = EpisodeSampler(found, navigator, scene_id, tour.id, manifest.dataset_id)
+    record = TourRecord(
+        **dict(sampler.sample(quota, stream("episodes", manifest.seed, tour.id))),
+        wanted=sum(quota.values()),
+        unusable=found.unusable,
+        duration_s=poses[-1].time,
+        floor_area_m2=round(floor.polygon.area, 1),
+        landmarks=[landmark.label for landmark in cognitive_map.landmarks],
+    )
+    write_json(record_path(tour), record)
+
+
+def _first_visit(doorway: Box, poses: Sequence[TourPose]) -> float:
+    return next((pose.time for pose in poses if doorway.distance(pose.point) < 1), math.inf)

@@ -1,0 +1,155 @@
+"""``navmind validate``: check a dataset from its files alone, trusting nothing that made it."""
+
+from __future__ import annotations
+
+import itertools
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from navmind.core.dataset import Dataset, SimulatorName, Tour, by_tour
+from navmind.core.errors import InputError
+from navmind.core.objects import SceneObject
+from navmind.core.progress import progress
+from navmind.core.records import DOORWAY, SPLITS, CognitiveMap, Episode, Split, difficulty
+from navmind.core.video import count_frames
+from navmind.evaluation.execution import execute
+from navmind.generation.filming import SEEN_FRAMES
+from navmind.mapping.cleaning import foreground
+from navmind.mapping.referents import referents
+from navmind.sim.backends import open_navigator, simulator_version
+
+Faults = dict[str, list[str]]
+"""For each check, what it found wrong."""
+
+
+@dataclass(frozen=True)
+class _Subject:
+    dataset: Dataset
+    tour: Tour
+    episodes: Sequence[Episode]
+    simulator: SimulatorName
+
+    @cached_property
+    def map(self) -> CognitiveMap:
+        return self.tour.map()
+
+    @cached_property
+    def objects(self) -> list[SceneObject]:
+        return self.tour.objects()
+
+
+def _schema(subject: _Subject) -> Iterator[str]:
+    """The tour's files parse, and its records refer to one another rightly."""
+    tour, cognitive_map = subject.tour, subject.map
+    tour.floor()
+    if not tour.floorplan.is_file():
+        yield f"{tour.floorplan} is missing"
+    ids = [landmark.id for landmark in cognitive_map.landmarks]
+    if len(set(ids)) < len(ids) or sorted(ids) != sorted(
+        id for r in cognitive_map.regions for id in r.landmarks
+    ):
+        yield f"{tour.id}: the map's landmarks are not in one region each, under one id each"
+    if not {thing.landmark for thing in cognitive_map.objects} <= set(ids):
+        yield f"{tour.id}: an object of the map names a landmark that is not there"
+    boxes = {thing.id: thing.box for thing in subject.objects}
+    for episode in subject.episodes:
+        plan = episode.plan
+        if episode.difficulty != difficulty(episode.geodesic_distance):
+            yield f"{episode.episode_id}: {episode.geodesic_distance} m is not {episode.difficulty}"
+        if not {step.lm for step in plan.steps} <= {None, *ids}:
+            yield f"{episode.episode_id}: a step names a landmark that is not on the map"
+        if (boxes.get(episode.start_object), boxes.get(episode.goal_object)) != (
+            plan.start.bbox,
+            plan.goal.bbox,
+        ):
+            yield f"{episode.episode_id}: its start or goal is not the thing in objects.csv"
+
+
+def _frames(subject: _Subject) -> Iterator[str]:
+    poses, frames = subject.tour.poses(), count_frames(subject.tour.video)
+    if len(poses) != frames:
+        yield f"{subject.tour.id}: {frames} frames but {len(poses)} poses"
+    fps = subject.dataset.manifest.fps
+    if any(pose.frame != index or abs(pose.time - index / fps) > 0.001 for index, pose in enumerate(poses)):
+        yield f"{subject.tour.id}: the poses are not frames 0, 1, 2... at {fps} fps"
+
+
+def _descriptions(subject: _Subject) -> Iterator[str]:
+    things = foreground(subject.objects)
+    for e in subject.episodes:
+        for words, meant in ((e.start_description, e.start_object), (e.goal_description, e.goal_object)):
+            fits = [thing.id for thing in referents(words, things)]
+            if words not in e.query:
+                yield f"{e.episode_id}: the query lacks {words!r}"
+            elif fits != [meant]:
+                yield f"{e.episode_id}: {words!r} fits the objects {fits}, not {meant} alone"
+
+
+def _sightings(subject: _Subject) -> Iterator[str]:
+    seen = {(thing.label, thing.box) for thing in subject.objects if (thing.frames_seen or 0) >= SEEN_FRAMES}
+    for landmark in subject.map.landmarks:
+        if landmark.label != DOORWAY and (landmark.label, landmark.bbox) not in seen:
+            yield f"{subject.tour.id}: landmark {landmark.id} ({landmark.label}) was not seen"
+
+
+def _chains(subject: _Subject) -> Iterator[str]:
+    if subject.episodes:
+        navigator = open_navigator(
+            subject.simulator, subject.dataset, subject.tour, subject.episodes[0].scene_id
+        )
+        for episode in subject.episodes:
+            if failure := execute(episode.plan, episode, navigator).strict_failure:
+                yield f"{episode.episode_id}: {failure}"
+
+
+def _leaks(splits: dict[Split, list[Episode]]) -> Iterator[str]:
+    ids = Counter(episode.episode_id for episodes in splits.values() for episode in episodes)
+    yield from (f"{id} stands {count} times" for id, count in ids.items() if count > 1)
+    scenes, pairs = defaultdict(set), defaultdict(set)
+    for split, episodes in splits.items():
+        for episode in episodes:
+            scenes[episode.scene_id].add(split)
+            pairs[episode.tour_id, tuple(sorted(episode.landmark_pair))].add(split)
+    for scene, names in scenes.items():
+        if "test_unseen" in names and len(names) > 1:
+            yield f"the scene {scene} is in {' and '.join(sorted(names))}"
+    for (tour_id, pair), names in pairs.items():
+        if len(names) > 1:
+            yield f"{tour_id}: the landmark pair {pair} is in {' and '.join(sorted(names))}"
+
+
+_TOUR_CHECKS: dict[str, Callable[[_Subject], Iterator[str]]] = {
+    "schema": _schema,
+    "frames": _frames,
+    "descriptions": _descriptions,
+    "sightings": _sightings,
+    "chains": _chains,
+}
+
+
+def validate(dataset: Dataset, simulator: SimulatorName | None = None) -> Faults:
+    simulator = simulator or dataset.manifest.simulator
+    simulator_version(simulator)  # a missing simulator is no fault of the dataset's
+    faults: Faults = {name: [] for name in (*_TOUR_CHECKS, "leaks")}
+    splits = {}
+    for split in SPLITS:
+        try:
+            splits[split] = dataset.episodes(split)
+        except InputError as error:
+            faults["schema"].append(str(error))
+    faults["leaks"] += _leaks(splits)
+
+    groups = by_tour(itertools.chain(*splits.values()))
+    if not groups:
+        faults["schema"].append(f"{dataset.root} has no episodes")
+    tour_ids = sorted({*groups, *(path.parent.name for path in dataset.root.glob("tours/*/map.json"))})
+    for tour_id in progress(tour_ids, "Checking tours", "tour"):
+        subject = _Subject(dataset, dataset.tour(tour_id), groups.get(tour_id, []), simulator)
+        for name, check in _TOUR_CHECKS.items():
+            try:
+                faults[name].extend(check(subject))
+            except InputError as error:
+                faults[name].append(str(error))
+    return faults

@@ -1,0 +1,98 @@
+import json
+import re
+
+import pytest
+
+from navmind.cli.main import main
+
+CSV = """id,label,xmin,xmax,ymin,ymax,zmin,zmax,room
+1,Couch,0.5,2.5,0,0.8,-1.9,-1,lounge
+2,desk,6,7.5,0,0.75,0.5,1.25,study
+3,"mug, blue",6.1,6.2,0.75,0.85,0.6,0.7,study
+4,door,4,4.1,0,2.1,0,0.9,
+"""
+
+
+def mapped(tmp_path, text, *flags):
+    (tmp_path / "in.csv").write_bytes(text if isinstance(text, bytes) else text.encode())
+    code = main(["map", "--objects", str(tmp_path / "in.csv"), "--out", str(tmp_path / "map.json"), *flags])
+    return json.loads((tmp_path / "map.json").read_text()) if code == 0 else code
+
+
+def with_semicolons(text):
+    return re.sub(r",(?! blue)", ";", text).replace(".", ",").replace('"', "")
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        CSV,
+        "\ufeff" + CSV.replace("\n", "\r\n"),
+        with_semicolons(CSV),
+        "sep=;\n" + with_semicolons(CSV).replace("\n", ";;\n;;;;\n"),
+        with_semicolons(CSV).replace(";", "\t"),
+        "My flat\n\n" + CSV.replace("id,label,xmin", "ID, Label ,X_Min"),
+    ],
+)
+def test_a_csv_as_it_is_saved(tmp_path, saved):
+    cognitive_map = mapped(tmp_path, saved)
+    assert cognitive_map["landmarks"] == [
+        {"id": 0, "label": "sofa", "bbox": [0.5, 2.5, -1.9, -1]},
+        {"id": 1, "label": "desk", "bbox": [6, 7.5, 0.5, 1.25]},
+        {"id": 2, "label": "doorway", "bbox": [4, 4.1, 0, 0.9]},
+    ]
+    assert cognitive_map["objects"] == [
+        {"label": "mug, blue", "landmark": 1, "dir": 270, "h": "on", "dist": 0.64}
+    ]
+    assert [region["label"] for region in cognitive_map["regions"]] == ["living room", "office"]
+    assert (tmp_path / "map.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(
+    ("saved", "message"),
+    [
+        ("", "the header lacks id, label"),
+        (CSV.replace("zmax", "top"), "line 1: the header lacks zmax"),
+        (CSV.replace("room", "xmin"), "xmin stands twice"),
+        (CSV.replace('"', ""), "line 4: more cells"),
+        (CSV.replace("7.5", "wide"), "line 3: xmax: Input should be a valid number"),
+        (CSV.replace("7.5", "nan"), "line 3: xmax"),
+        (CSV.replace("7.5", ""), "line 3: xmax: Field required"),
+        (CSV.replace("2,desk", "1,desk"), "the id 1 stands on several rows"),
+        (CSV.replace("desk", "café").encode("cp1252"), "Save the file as UTF-8"),
+        (CSV.partition("\n")[0] + "\n1,sofa,50,250,0,80,0,90", "in metres"),
+        (CSV + "9,cup,0,1,0,1,0,1\n" * 20_000, "more than 20000 rows"),
+    ],
+    ids=lambda value: value if len(value) < 50 else "",
+)
+def test_a_bad_csv_names_the_cause(tmp_path, capsys, saved, message):
+    assert mapped(tmp_path, saved) == 2
+    assert message in capsys.readouterr().err and not (tmp_path / "map.json").exists()
+
+
+def test_one_storey_at_a_time(tmp_path, capsys):
+    text = CSV + "5,bed,0,2,3,3.5,0,2,upstairs\n"
+    assert "bed" not in str(mapped(tmp_path, text))
+    assert "Dropped 1 not on the storey at y = 0" in capsys.readouterr().err
+    assert [lm["label"] for lm in mapped(tmp_path, text, "--floor-height", "3")["landmarks"]] == ["bed"]
+
+
+def test_dirty_annotations(tmp_path, shared_data, capsys):
+    cognitive_map = mapped(tmp_path, (shared_data / "inputs" / "dirty-objects.csv").read_bytes())
+    landmarks = {lm["label"]: lm for lm in cognitive_map["landmarks"]}
+    assert [lm["label"] for lm in cognitive_map["landmarks"]] == [
+        "sofa",
+        "coffee table",
+        "bed",
+        "refrigerator",
+        "doorway",
+    ]
+    assert (landmarks["bed"]["bbox"], landmarks["doorway"]["bbox"]) == (
+        [9.7, 11.9, 0.2, 2.2],
+        [3.95, 4.05, 2, 3],
+    )
+    assert [(o["label"], o["landmark"], o["h"]) for o in cognitive_map["objects"]] == [
+        ("book, open", landmarks["coffee table"]["id"], "on"),
+        ("pillow", landmarks["bed"]["id"], "on"),
+    ]
+    assert "Dropped 3 with an empty or implausible box: sink 2, chair 11, door 14" in capsys.readouterr().err
