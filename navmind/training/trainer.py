@@ -32,9 +32,14 @@ def process_count() -> int:
     return int(os.environ.get("WORLD_SIZE", 1))
 
 
+def _loader_workers() -> int:
+    """A GPU should not wait for video to be decoded; on a CPU the cores are busy already."""
+    return 2 if torch.cuda.is_available() else 0
+
+
 def training_arguments(folder: Path, recipe: Recipe, checkpoint_steps: int, tiny: bool) -> TrainingArguments:
     """Under torchrun, this also joins the other processes."""
-    gpu = torch.cuda.is_available()
+    workers = 0 if tiny else _loader_workers()
     arguments = TrainingArguments(
         output_dir=str(folder / CHECKPOINTS),
         seed=recipe.seed,
@@ -47,11 +52,13 @@ def training_arguments(folder: Path, recipe: Recipe, checkpoint_steps: int, tiny
         warmup_steps=int(0.03 * recipe.steps),
         adam_beta1=0.8 if tiny else 0.9,
         adam_beta2=0.95,
-        use_cpu=not gpu,  # without it, torchrun's CPU processes would each train alone
+        use_cpu=not torch.cuda.is_available(),  # without it, torchrun's CPU processes would each train alone
         bf16=compact_dtype() == torch.bfloat16,
         activation_checkpointing=not tiny,
         ddp_find_unused_parameters=False,
-        dataloader_num_workers=2 if gpu and not tiny else 0,
+        dataloader_num_workers=workers,
+        # A forked worker hangs on its first frames, if this process has already decoded some.
+        dataloader_multiprocessing_context="spawn" if workers else None,
         dataloader_pin_memory=False,
         remove_unused_columns=False,
         logging_steps=math.ceil(recipe.steps / _LOG_LINES),

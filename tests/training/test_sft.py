@@ -18,6 +18,7 @@ from navmind.core.errors import InputError
 from navmind.core.files import write_json
 from navmind.models.run import read_run
 from navmind.planners.vlm import VlmPlanner
+from navmind.training import sft, trainer
 from navmind.training.config import TrainConfig
 from navmind.training.packing import Packer
 from navmind.training.sft import train
@@ -144,6 +145,21 @@ def test_a_lora_run_can_be_moved_and_keeps_its_adapter_and_its_rank(few, tmp_pat
         assert weight.any() and loaded[name.replace(".weight", ".default.weight")].equal(weight)
     with pytest.raises(InputError, match="has LoRA rank 4"):
         train(config(few, tmp_path / "next", model=str(moved), lora_rank=8))
+
+
+@pytest.mark.parametrize(("lora_rank", "workers"), [(4, 1), (0, 0)])
+def test_the_precision_and_the_loader_of_a_gpu_run_give_the_same_loss(
+    few, foreign, tmp_path, monkeypatch, lora_rank, workers
+):
+    settings = {"model": str(foreign), "lora_rank": lora_rank, "frame_width": 64, "packs_per_step": 1}
+    train(config(few, tmp_path / "float32", **settings))
+    for module in (sft, trainer):
+        monkeypatch.setattr(module, "compact_dtype", lambda: torch.bfloat16)
+    monkeypatch.setattr(trainer, "_loader_workers", lambda: workers)
+    train(config(few, tmp_path / "bfloat16", **settings))
+    exact, rounded = (logged(tmp_path / name)[0]["loss"] for name in ("float32", "bfloat16"))
+    assert rounded != exact and rounded == pytest.approx(exact, rel=0.01)
+    assert {weight.dtype for weight in weights(tmp_path / "bfloat16").values()} == {torch.float32}
 
 
 def test_a_finished_run_is_left_alone(few, memorised, packed):
