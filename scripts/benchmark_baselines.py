@@ -31,6 +31,7 @@ def main() -> int:
             out=data, houses=10, episodes=60, unseen_share=1, simulator=args.simulator, seed=args.seed
         )
     )
+    assert statistics
     scores = {}
     for planner in ("reference", "straight", "goal-only", "random"):
         answers = args.out / planner / "predictions.jsonl"

@@ -152,17 +152,18 @@ def test_kill_9_and_rerun(scenes, unbroken, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("sent", "reason"),
-    [(signal.SIGSEGV, "its worker died (Segmentation"), (signal.SIGSTOP, "not done after")],
+    ("sent", "undone", "limit_s", "reason"),
+    [
+        (signal.SIGSEGV, "bc", "600", "its worker died (Segmentation"),
+        (signal.SIGSTOP, "b", "3", "not done after 3 s"),
+    ],
 )
-def test_a_crash_or_a_hang_costs_one_scene(scenes, unbroken, tmp_path, capsys, sent, reason):
-    # With the other scenes done but for their records, no time limit is tight.
-    shutil.copytree(unbroken, tmp_path, dirs_exist_ok=True, ignore=shutil.ignore_patterns("records", "b-f0"))
+def test_a_crash_or_a_hang_costs_one_scene(scenes, unbroken, tmp_path, capsys, sent, undone, limit_s, reason):
+    missing = shutil.ignore_patterns(f"[{undone}].json", f"[{undone}]-f0", "episodes")
+    shutil.copytree(unbroken, tmp_path, dirs_exist_ok=True, ignore=missing)
     with ThreadPoolExecutor(1) as pool:
-        run = pool.submit(main, command(scenes, tmp_path, "--workers", "1", "--scene-timeout-s", "12"))
-        (victim,) = wait_for(
-            lambda: [child for child in multiprocessing.active_children() if child.name == "b"]
-        )
+        run = pool.submit(main, command(scenes, tmp_path, "--workers", "1", "--scene-timeout-s", limit_s))
+        (victim,) = wait_for(lambda: [c for c in multiprocessing.active_children() if c.name == "b"])
         os.kill(victim.pid, sent)
         assert run.result() == 2
     assert f"Scene b failed: {reason}" in capsys.readouterr().err

@@ -20,6 +20,7 @@ from navmind.sim.base import NOTHING, Observation
 
 _NEAR_M = 0.01
 _CHUNK_FACES = 128
+_PLANE_SLOTS = 2048
 # From this far up, perspective differs from an orthographic view by under a millimetre.
 _TOP_DOWN_DISTANCE_M = 1e5
 _CORNERS = np.array([[i & 1, i >> 1 & 1, i >> 2] for i in range(8)], dtype=bool)
@@ -41,6 +42,8 @@ class Rasteriser:
         self._low = np.minimum.reduceat(self._triangles.min(axis=1), starts)
         self._high = np.maximum.reduceat(self._triangles.max(axis=1), starts)
         self._corners = np.where(_CORNERS, self._high[:, None], self._low[:, None])
+        # Kept from frame to frame, since fresh pages cost about as much as drawing on them.
+        self._nearness, self._faces = np.empty((0, 0)), np.empty((0, 0), np.int32)
 
     def first_person(self, camera: Camera, pose: Pose) -> Observation:
         sin, cos = math.sin(math.radians(pose.yaw)), math.cos(math.radians(pose.yaw))
@@ -64,10 +67,19 @@ class Rasteriser:
         matrix = intrinsics @ np.column_stack([axes, -axes @ eye])
         offsets = np.clip(eye, self._low, self._high) - eye
         nearest_first = np.argsort(np.einsum("ij,ij->i", offsets, offsets), kind="stable")
-        nearness = np.zeros((height, width))
-        faces = np.full((height, width), -1, np.int32)
+        if self._nearness.shape != (height, width):
+            self._nearness, self._faces = np.empty((height, width)), np.empty((height, width), np.int32)
+        nearness, faces = self._nearness, self._faces
+        nearness.fill(0)
+        faces.fill(-1)
         _draw(self._triangles, self._chunks, self._corners, nearest_first, matrix, near_m, nearness, faces)
-        return Observation(*_shade(self._triangles, self._colours, self._ids, matrix, nearness, faces))
+        images = (
+            np.empty((height, width, 3), np.uint8),
+            np.empty_like(faces, np.float32),
+            np.empty_like(faces),
+        )
+        _shade(self._triangles, self._colours, self._ids, matrix, nearness, faces, *images)
+        return Observation(*images)
 
 
 @njit(cache=True, inline="always")
@@ -86,6 +98,13 @@ def _edge(a: Vector, b: Vector) -> Vector:
     return b[1] * a[2] - b[2] * a[1], b[2] * a[0] - b[0] * a[2], b[0] * a[1] - b[1] * a[0]
 
 
+@njit(cache=True, inline="always")
+def _outside(point: Vector, near: float, width: int, height: int) -> int:
+    """A bit for each of the view's five bounding planes that the point lies beyond."""
+    x, y, z = point
+    return (z < near) | (x < -z) << 1 | (x > width * z) << 2 | (y < -z) << 3 | (y > height * z) << 4
+
+
 @njit(cache=True, error_model="numpy")
 def _hidden(corners: np.ndarray, chunk: int, matrix: np.ndarray, near: float, nearness: np.ndarray) -> bool:
     """Whether a chunk's box is out of view, or behind all that has been drawn where it would show."""
@@ -95,7 +114,7 @@ def _hidden(corners: np.ndarray, chunk: int, matrix: np.ndarray, near: float, ne
     outside = 0b11111
     for corner in range(8):
         x, y, z = _project(matrix, corners, chunk, corner)
-        outside &= (z < near) | (x < -z) << 1 | (x > width * z) << 2 | (y < -z) << 3 | (y > height * z) << 4
+        outside &= _outside((x, y, z), near, width, height)
         closest = min(closest, z)
         left, right, top, bottom = min(left, x / z), max(right, x / z), min(top, y / z), max(bottom, y / z)
     if outside or closest < near:
@@ -131,7 +150,13 @@ def _draw(
             c = _project(matrix, triangles, face, 2)
             e0 = _edge(b, c)
             volume = a[0] * e0[0] + a[1] * e0[1] + a[2] * e0[2]
-            if volume <= 0 or max(a[2], b[2], c[2]) < near:
+            if volume <= 0:
+                continue
+            if (
+                _outside(a, near, width, height)
+                & _outside(b, near, width, height)
+                & _outside(c, near, width, height)
+            ):
                 continue
             left, right, top, bottom = 0.0, width - 1.0, 0.0, height - 1.0
             if min(a[2], b[2], c[2]) > 0:
@@ -142,26 +167,29 @@ def _draw(
                     continue
             e1, e2 = _edge(c, a), _edge(a, b)
             slope = (e0[0] + e1[0] + e2[0]) / volume
+            # An edge bounds each row on one side. Both its faces find the same bound, so no crack opens.
+            bounds = (e0, -1 / e0[0]), (e1, -1 / e1[0]), (e2, -1 / e2[0])
             for row in range(int(top), int(bottom) + 1):
                 first, last, level = left, right, 0.0
-                for edge in (e0, e1, e2):
+                for edge, scale in bounds:
                     offset = edge[1] * row + edge[2]
                     level += offset
                     if edge[0] > 0:
-                        first = max(first, -offset / edge[0])
+                        first = max(first, offset * scale)
                     elif edge[0] < 0:
-                        last = min(last, -offset / edge[0])
+                        last = min(last, offset * scale)
                     elif offset < 0:
                         last = -1.0
                 if first > last:
                     continue
                 level /= volume
-                # Unsigned columns spare numba its check for negative indices, so that the loop vectorises.
+                # With unsigned columns and no branch, numba vectorises this loop.
                 for column in range(np.uint32(math.ceil(first)), np.uint32(math.floor(last) + 1)):
                     value = slope * column + level
-                    if nearness[row, column] < value <= nearest:
-                        nearness[row, column] = value
-                        faces[row, column] = face
+                    old_value, old_face = nearness[row, column], faces[row, column]
+                    wins = (old_value < value) & (value <= nearest)
+                    nearness[row, column] = max(old_value, value * wins)
+                    faces[row, column] = old_face + wins * (face - old_face)
 
 
 @njit(cache=True, error_model="numpy", fastmath=True)
@@ -172,37 +200,49 @@ def _shade(
     matrix: np.ndarray,
     nearness: np.ndarray,
     faces: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    rgb: np.ndarray,
+    depth: np.ndarray,
+    ids: np.ndarray,
+) -> None:
+    """Fill the three images. Colour over depth is linear across the image, like ``nearness``."""
     height, width = nearness.shape
-    rgb = np.zeros((height, width, 3), np.uint8)
-    depth = np.zeros((height, width), np.float32)
-    ids = np.full((height, width), NOTHING, np.int32)
+    # A face mostly shows again in the next row, so its planes are kept in a small hash table.
+    owners = np.full(_PLANE_SLOTS, -1, np.int32)
+    planes = np.empty((_PLANE_SLOTS, 3, 3))
     for row in range(height):
-        start = 0
-        while start < width:
-            face, stop = faces[row, start], start + 1
-            while stop < width and faces[row, stop] == face:
-                stop += 1
-            if face >= 0:
-                a = _project(matrix, triangles, face, 0)
-                b = _project(matrix, triangles, face, 1)
-                c = _project(matrix, triangles, face, 2)
-                e0, e1, e2 = _edge(b, c), _edge(c, a), _edge(a, b)
-                scale = 1 / (a[0] * e0[0] + a[1] * e0[1] + a[2] * e0[2])
-                w0, w1, w2 = e0[1] * row + e0[2], e1[1] * row + e1[2], e2[1] * row + e2[2]
-                columns = range(np.uint32(start), np.uint32(stop))
-                for column in columns:
-                    depth[row, column] = 1 / nearness[row, column]
-                    ids[row, column] = face_ids[face]
-                for channel in range(3):
-                    c0, c1, c2 = (
-                        colours[face, 0, channel],
-                        colours[face, 1, channel],
-                        colours[face, 2, channel],
-                    )
-                    slope = (c0 * e0[0] + c1 * e1[0] + c2 * e2[0]) * scale
-                    level = (c0 * w0 + c1 * w1 + c2 * w2) * scale
-                    for column in columns:
-                        rgb[row, column, channel] = int((slope * column + level) * depth[row, column] + 0.5)
-            start = stop
-    return rgb, depth, ids
+        for column in range(width):
+            depth[row, column] = np.float32(1) / np.float32(nearness[row, column])
+        current, label = -1, NOTHING
+        r_slope = g_slope = b_slope = r_level = g_level = b_level = 0.0
+        for column in range(width):
+            face = faces[row, column]
+            if face < 0:
+                rgb[row, column, 0] = rgb[row, column, 1] = rgb[row, column, 2] = 0
+                depth[row, column], ids[row, column] = 0, NOTHING
+                continue
+            if face != current:
+                current, label, slot = face, face_ids[face], face % _PLANE_SLOTS
+                if owners[slot] != face:
+                    owners[slot] = face
+                    a = _project(matrix, triangles, face, 0)
+                    b = _project(matrix, triangles, face, 1)
+                    c = _project(matrix, triangles, face, 2)
+                    e0, e1, e2 = _edge(b, c), _edge(c, a), _edge(a, b)
+                    scale = 1 / (a[0] * e0[0] + a[1] * e0[1] + a[2] * e0[2])
+                    for channel in range(3):
+                        c0, c1, c2 = (
+                            colours[face, 0, channel],
+                            colours[face, 1, channel],
+                            colours[face, 2, channel],
+                        )
+                        planes[slot, channel, 0] = (c0 * e0[0] + c1 * e1[0] + c2 * e2[0]) * scale
+                        planes[slot, channel, 1] = (c0 * e0[1] + c1 * e1[1] + c2 * e2[1]) * scale
+                        planes[slot, channel, 2] = (c0 * e0[2] + c1 * e1[2] + c2 * e2[2]) * scale
+                r_slope, r_level = planes[slot, 0, 0], planes[slot, 0, 1] * row + planes[slot, 0, 2]
+                g_slope, g_level = planes[slot, 1, 0], planes[slot, 1, 1] * row + planes[slot, 1, 2]
+                b_slope, b_level = planes[slot, 2, 0], planes[slot, 2, 1] * row + planes[slot, 2, 2]
+            z = depth[row, column]
+            rgb[row, column, 0] = np.int32((r_slope * column + r_level) * z + 0.5)
+            rgb[row, column, 1] = np.int32((g_slope * column + g_level) * z + 0.5)
+            rgb[row, column, 2] = np.int32((b_slope * column + b_level) * z + 0.5)
+            ids[row, column] = label
