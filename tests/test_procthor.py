@@ -29,6 +29,7 @@ ROOMS = {
     "LivingRoom": [(4, 0), (4, 4), (8, 4), (8, 0)],
     "Kitchen": [(8, 0), (8, 4), (12, 4), (12, 0)],
 }
+SQUARE = [(-1, -1), (-1, 1), (1, 1), (1, -1)]
 SIZES = {
     "Bed_1": ("Bed", 1.4, 1.0, 2.0),
     "Table_1": ("DiningTable", 1.2, 0.8, 0.8),
@@ -263,6 +264,7 @@ def test_an_oversized_house_is_refused(tmp_path, monkeypatch):
         (("doors", 0, "wall0"), "nowhere", "doors.0.wall0: no room has a wall 'nowhere'"),
         (("windows", 0, "holePolygon", 1, "x"), 40, "windows.0.holePolygon: it must lie in its wall"),
         (("rooms", 2, "floorPolygon", 0, "x"), 7, "rooms.2.floorPolygon: its sides must run along X or Z"),
+        (("rooms", 2, "floorPolygon"), [xyz(50 * x, 0, 50 * z) for x, z in SQUARE], "rooms: .* at most 5000"),
         (("metadata", "schema"), "0.0.1", "metadata.schema: .*1.0.0"),
     ],
 )

@@ -35,10 +35,22 @@ def bake(pieces: list[Piece], interior: Box, height: float) -> np.ndarray:
     frames = np.repeat([label == "door frame" for label in labels], counts)
     light[frames], shade[frames] = (_AMBIENT + 0.08 + 0.6 * _KEY @ normals[:, frames])[:, None], 1
     shadowed = np.repeat([label in _SHADOWED for label in labels], counts)
-    casters = [piece.shape.bounds for piece in pieces if piece.label not in _CASTS_NO_SHADOW]
+    casters = [box for piece in pieces if piece.label not in _CASTS_NO_SHADOW for box in _shadow_boxes(piece)]
     shade[shadowed] *= _contact_shadows(positions[:, shadowed], casters)
     lit = np.where(points[:, GLOW, None] > 0, 1, np.minimum(light, 1.08) * shade[:, None])
     return np.rint(np.clip(points[:, RGB] * lit, 0, 255)).astype(np.uint8)
+
+
+def _shadow_boxes(piece: Piece) -> list[np.ndarray]:
+    """A piece's box, or one under each worktop of an L or a C, so that the floor inside stays lit."""
+    bounds = piece.shape.bounds
+    if piece.label != "counter" or piece.shape.size[::2].min() < 1:
+        return [bounds]
+    triangles = piece.shape.points[:, POSITION][piece.shape.faces]
+    tops = triangles[(triangles[:, :, 1] > bounds[1, 1] - 0.001).all(axis=1)]
+    boxes = np.stack([tops.min(axis=1), tops.max(axis=1)], axis=1)
+    boxes[:, 0, 1] = bounds[0, 1]
+    return list(boxes)
 
 
 def _received(positions: np.ndarray, normals: np.ndarray, source: np.ndarray) -> np.ndarray:

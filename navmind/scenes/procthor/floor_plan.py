@@ -16,6 +16,7 @@ from navmind.scenes.shapes import Colour, Span
 
 HALF_WALL_M = 0.02
 """ProcTHOR's walls have no thickness, and its furniture stands about this far from them."""
+MAX_AREA_M2 = 5000
 _HEIGHTS_M = (2.2, 20)
 _SMALLEST_HOLE_M = 0.2
 
@@ -56,6 +57,8 @@ class FloorPlan:
 def floor_plan(house: schema.House, place: str) -> FloorPlan:
     """``place`` names the house in errors."""
     rooms = [_room(room, house.walls, f"{place}: rooms.{i}") for i, room in enumerate(house.rooms)]
+    if sum(room.box.area for room in rooms) > MAX_AREA_M2:
+        raise InputError(f"{place}: rooms: their boxes may cover at most {MAX_AREA_M2} m² in all")
     height = max(corner.y for wall in house.walls for corner in wall.polygon)
     if not _HEIGHTS_M[0] <= height <= _HEIGHTS_M[1]:
         raise InputError(
@@ -112,8 +115,9 @@ def _opening(
         ((along_deg + turn) % 360 for turn in (90, 270)),
         key=lambda yaw_deg: room.outline.distance(shapely.Point(advance(centre, yaw_deg, 0.1))),
     )
+    leads_outside = _is_exterior(hole.wall0) or _is_exterior(hole.wall1)
     return Opening(
-        "window" if key == "windows" else "door" if _is_exterior(hole.wall1) else "doorway",
+        "window" if key == "windows" else "door" if leads_outside else "doorway",
         room.id,
         centre,
         inward_deg,

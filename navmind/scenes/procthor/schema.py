@@ -23,6 +23,7 @@ from navmind.scenes.procthor.sources import ProcthorHouse
 
 MAX_EXTENT_M = 100
 MAX_ROOMS = 100
+MAX_CORNERS = 200
 MAX_PARTS = 2000
 MAX_DATABASE_BYTES = 256 * 2**20
 
@@ -69,7 +70,7 @@ class Material(_Unity):
 class Room(_Unity):
     id: str
     room_type: str = ""
-    floor_polygon: list[Vector] = Field(min_length=4, max_length=MAX_PARTS)
+    floor_polygon: list[Vector] = Field(min_length=4, max_length=MAX_CORNERS)
 
 
 class Wall(_Unity):
