@@ -19,6 +19,10 @@ LIMIT = 12
 def test_answers_from_a_shared_cache_are_those_of_plain_generation(foreign, few):
     network, processor = load_for_inference(str(foreign), None)
     reference = AutoModelForImageTextToText.from_pretrained(foreign)
+    # Sharp attention, or random weights average the context away and repeat one token whatever they read.
+    for name, weight in [*network.named_parameters(), *reference.named_parameters()]:
+        if "q_norm" in name:
+            weight.data *= 4
     talk = Conversation(processor, training_prompt("compact", 4, 128))
     tour, other = (talk.tour(t.video, t.poses()) for t in map(few.tour, by_tour(few.episodes("train"))))
 
@@ -42,7 +46,7 @@ def test_answers_from_a_shared_cache_are_those_of_plain_generation(foreign, few)
     assert len({tuple(answer) for answer in expected}) > 1
     assert prefix.answer(questions, set(), LIMIT) == expected
 
-    stop = expected[0][4]
+    stop = next(token for token in expected[0] if not all(token in answer for answer in expected))
     cut = [answer[: answer.index(stop)] if stop in answer else answer for answer in expected]
     assert len({len(answer) for answer in cut}) > 1
     assert prefix.answer(questions, {stop}, LIMIT) == cut

@@ -86,8 +86,18 @@ def test_an_interrupted_run_resumes_to_the_weights_of_an_unbroken_one(few, tmp_p
     assert logged(broken.out) == logged(unbroken.out)
 
 
-def test_two_processes_train_as_one_does(few, foreign, tmp_path):
-    settings = {"model": foreign, "steps": 3, "questions_per_pack": 2, "packs_per_step": 4, "frame_width": 64}
+def test_two_processes_resume_a_run_and_train_as_one_does(few, foreign, tmp_path, packed):
+    settings = {
+        "model": str(foreign),
+        "steps": 3,
+        "questions_per_pack": 2,
+        "packs_per_step": 4,
+        "frame_width": 64,
+    }
+    packed.fatal = 6
+    with pytest.raises(KeyboardInterrupt):
+        train(config(few, tmp_path / "two", checkpoint_steps=1, **settings))
+    assert (tmp_path / "two/checkpoints/checkpoint-1").is_dir()
     flags = [f"--{key.replace('_', '-')}={value}" for key, value in settings.items()]
     torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--rdzv-backend=c10d"]
     loopback = ["--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
@@ -105,7 +115,7 @@ def test_two_processes_train_as_one_does(few, foreign, tmp_path):
         check=True,
     )
     assert torch.load(tmp_path / "two/training_args.bin", weights_only=False).gradient_accumulation_steps == 2
-    train(config(few, tmp_path / "one", **{**settings, "model": str(foreign)}))
+    train(config(few, tmp_path / "one", **settings))
     # Adam hides a wrong scale of the gradient from the weights, but not from the logged norm.
     assert logged(tmp_path / "two") == [pytest.approx(line, rel=1e-4) for line in logged(tmp_path / "one")]
     torch.testing.assert_close(weights(tmp_path / "two"), weights(tmp_path / "one"), rtol=0, atol=2e-5)
