@@ -67,6 +67,23 @@ def test_labels():
     ]
 
 
+@pytest.mark.parametrize(
+    ("raw", "name", "background"),
+    [
+        ("wall / other room", "wall", True),
+        ("ceiling /otherroom", "ceiling", True),
+        ("steps", "steps", True),
+        ("windowframe", "window frame", True),
+        ("shelf /w clutter", "shelf", False),
+        ("bed frame", "bed", False),
+        ("built-in cabinet", "cabinet", False),
+        ("=cmd|x", "cmd|x", False),
+    ],
+)
+def test_raw_labels_of_scans(raw, name, background):
+    assert (canonical(raw), is_background(raw)) == (name, background)
+
+
 def test_the_affinity_is_a_gaussian_of_the_median_distance():
     assert affinity([(0, 0), (1, 0), (4, 0)])[0] == pytest.approx([1, math.exp(-1 / 18), math.exp(-16 / 18)])
 
@@ -95,8 +112,12 @@ def test_descriptions_need_a_margin():
 
 
 def test_a_coffee_table_is_also_a_table():
-    assert described(at(1, "table", 0), at(2, "coffee table", 3))[1] == ["the coffee table"]
-    assert described(at(1, "table", 0), at(2, "coffee table", 3))[0] == []
+    assert described(at(1, "table", 0), at(2, "coffee table", 3)) == [[], []]
+    assert described(at(1, "pillow", 0), at(2, "pillows", 3)) == [[], []]
+    assert described(at(1, "side table", 0), at(2, "coffee table", 3)) == [
+        ["the side table"],
+        ["the coffee table"],
+    ]
 
 
 def test_descriptions_by_support_and_size():

@@ -29,3 +29,7 @@ def test_the_zero_shot_prompt_states_the_rules():
     assert question.startswith("Go from the {bed} to the sofa.\n")
     assert f"{STAND_OFF_M} * (sin rel, cos rel)" in question
     assert "4 m at most" in question
+
+
+def test_the_zero_shot_prompt_gives_the_datasets_landmark_limit():
+    assert "16 at most" in zero_shot_prompt(8, 16).after_frames

@@ -20,6 +20,7 @@ from toy import mesh_of, two_rooms
 
 from navmind.cli.main import main
 from navmind.core.dataset import Dataset
+from navmind.core.records import SPLITS
 from navmind.core.video import write_video
 from navmind.generation import worker
 from navmind.generation.pools import gpu_slots
@@ -171,6 +172,12 @@ def test_a_crash_or_a_hang_costs_one_scene(scenes, unbroken, tmp_path, capsys, s
     assert (list(statistics["failed"]), statistics["tours"]) == (["b"], 3)
     assert main(command(scenes, tmp_path)) == 0
     assert_same_files(unbroken, tmp_path)
+
+
+def test_a_failure_on_one_storey_keeps_the_others(scenes, unbroken, tmp_path):
+    shutil.copytree(unbroken, tmp_path, dirs_exist_ok=True, ignore=shutil.ignore_patterns("a.json", "a-f1"))
+    assert main(command(scenes, tmp_path, "--scene-timeout-s", "0.001")) == 2
+    assert "a-f0" in {e.tour_id for split in SPLITS for e in Dataset(tmp_path).episodes(split)}
 
 
 def test_a_corrupt_scene_is_named_and_the_rest_finish(backend, scenes, tmp_path, capsys):

@@ -1,21 +1,26 @@
 """The contract that both simulators meet."""
 
 import math
+import shutil
 from contextlib import closing
+from dataclasses import replace
 
 import numpy as np
 import pytest
 import shapely
-from toy import BLUE, GREEN, RED, mesh_of, two_rooms
+from conftest import needs_habitat
+from toy import BLUE, GREEN, RED, mesh_of, thing, two_rooms
 
 from navmind.core.embodiment import Agent, Camera
-from navmind.core.floor import geodesic_m
+from navmind.core.errors import InputError
+from navmind.core.floor import Floor, geodesic_m
 from navmind.core.geometry import bearing_deg, left_turn_deg, path_length
 from navmind.core.records import Pose
 from navmind.scenes.layout import find_scenes
 from navmind.scenes.writing import write_hm3d
 from navmind.sim.backends import open_simulator
 from navmind.sim.base import NOTHING
+from navmind.sim.storeys import furnished
 
 CAMERA = Camera(width=160, height=120)
 IDS = {thing.label: thing.id for thing, _ in two_rooms()}
@@ -99,6 +104,68 @@ def test_each_storey_has_its_own_floor(backend, tmp_path):
         lower, upper = simulator.storeys()
         assert (lower.floor.height, upper.floor.height) == pytest.approx((0, 3), abs=0.011)
         assert upper.walk((3, 3), 0, (7, 4)).arrived
+
+
+def test_stairs_split_storeys_and_a_sunken_room_does_not(backend, tmp_path):
+    parts = [
+        ("floor", (0, 10), (0, 6), (-0.1, 0)),
+        ("floor", (0, 10), (1.2, 6), (2.7, 2.8)),
+        ("floor", (7.2, 10), (0, 1.2), (2.7, 2.8)),
+        ("floor", (10, 16), (0, 6), (-0.28, -0.18)),
+        *(("stairs", (2.4 + 0.3 * i, 2.7 + 0.3 * i), (0, 1.2), (0, 0.175 * (i + 1))) for i in range(16)),
+        *(
+            (label, (x, x + 1.5), (4, 6), (y, y + 0.7))
+            for label, x in (("bed", 1), ("desk", 6))
+            for y in (0, 2.8)
+        ),
+    ]
+    mesh = mesh_of([(thing(id, *part, room="0"), RED) for id, part in enumerate(parts, start=1)])
+    with opened(backend, write_hm3d(mesh, tmp_path, "stairs")) as simulator:
+        lower, upper = simulator.storeys()
+        assert (lower.floor.height, upper.floor.height) == pytest.approx((0, 2.8), abs=0.02)
+        assert lower.floor.polygon.contains(shapely.Point(13, 3)) and lower.walk((5, 3), 0, (13, 3)).arrived
+        assert upper.snap((13, 3)) is None
+        for storey in (lower, upper):  # half way up the stairs
+            assert storey.snap((5.0, 0.9))[1] > 1.2
+
+
+def test_a_yard_does_not_beat_the_house_and_a_half_level_is_a_storey():
+    house, yard, half, bed_top = (
+        Floor.from_polygon(shapely.box(*bounds), height)
+        for bounds, height in [
+            ((0, 0, 8, 8), 0),
+            ((9, 0, 20, 9), -0.2),
+            ((-5, 0, -1, 4), 1.4),
+            ((1, 1, 4, 4), 0.6),
+        ]
+    )
+    spots = [(6, 0), (5, 0), (7, 0), (10, -0.2), (12, -0.2), (-4, 1.4), (-3, 1.4), (2, 0.6), (3, 0.6)]
+    things = [thing(id, "chair", (x, x + 0.5), (2, 2.5), (y, y + 1)) for id, (x, y) in enumerate(spots)]
+    assert furnished([yard, bed_top, half, house], things) == [house, half]
+
+
+@needs_habitat
+def test_habitat_names_the_cause_of_missing_boxes(tmp_path):
+    files = write_hm3d(mesh_of(two_rooms()), tmp_path, "toy")
+    with pytest.raises(InputError, match="scene_dataset_config"):
+        opened("habitat", replace(files, config=None))
+    files.annotations.write_text('HM3D Semantic Annotations\n1,010203,"bed",0\n')
+    with opened("habitat", files) as simulator, pytest.raises(InputError, match="no object with a box"):
+        simulator.objects()
+
+
+def test_rotated_and_negative_boxes_in_mp3d(backend, shared_data, tmp_path):
+    shutil.copytree(
+        shared_data / "habitat-layouts" / "mp3d", tmp_path / "mp3d", copy_function=shutil.copyfile
+    )
+    (files,) = find_scenes([tmp_path / "mp3d"])
+    text = files.annotations.read_text()
+    text = text.replace("0.375 1 0 0 0 1 0 0.7 0.5", "0.375 0 1 0 -1 0 0 0.7 0.5")  # the table, turned
+    files.annotations.write_text(text.replace("0 1 0 1.1 1 0.275", "0 1 0 -1.1 1 -0.275"))  # the bed
+    with opened(backend, files) as simulator:
+        things = {thing.label: thing for thing in simulator.objects()}
+    assert things["table"].box.size == pytest.approx((1.0, 1.4), abs=0.01)
+    assert (*things["bed"].box, things["bed"].ymax) == pytest.approx((10.7, 12.9, -3.2, -1.2, 0.55), abs=0.01)
 
 
 def test_snapping(navigator):

@@ -71,6 +71,13 @@ def test_bearing_aliases(written, rel):
     assert parse_plan(with_first_step(rel=written)).steps[0].rel == rel
 
 
+def test_faults_that_no_metric_reads_are_forgiven():
+    (step,) = parse_plan(with_first_step(lm="L1", sem=None)).steps
+    assert (step.lm, step.sem, step.rel) == (None, "", 90)
+    sloppy = {**MAP, "regions": None, "objects": [{**MAP["objects"][0], "dir": 30}, *MAP["objects"]]}
+    assert parse_map(json.dumps(sloppy)) == CognitiveMap(**{**MAP, "regions": []})
+
+
 def test_swapped_bounds_are_put_in_order():
     assert parse_plan(with_first_step(bbox=[4, 3, 2, 1])).steps[0].bbox == (3, 4, 1, 2)
 

@@ -34,6 +34,7 @@ class Manifest(_Versioned):
     camera: Camera
     agent: Agent
     fps: int
+    max_landmarks: int
     model_frames: int
     """How many frames of a tour the preset shows to a model."""
     simulator: SimulatorName

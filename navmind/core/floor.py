@@ -71,6 +71,12 @@ class Floor(Record):
         pixels_per_m = min(60, math.floor(2000 / max(xmax - xmin, zmax - zmin)) or 1)
         return PlanView.covering(self.polygon, 1.2, pixels_per_m)
 
+    def nearest(self, point: Point) -> Point:
+        if shapely.intersects_xy(self.polygon, *point):
+            return point
+        x, z = shapely.shortest_line(self.polygon, shapely.Point(point)).coords[0]
+        return x, z
+
     def clearance(self, points: ArrayLike) -> np.ndarray:
         """The distance from each of (n, 2) points to the edge of the free space."""
         return shapely.distance(shapely.points(points), self.polygon.boundary)

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 _SYNONYMS = {
-    "sofa": ("couch", "settee", "loveseat", "sectional", "l shaped sofa"),
+    "sofa": ("couch", "settee", "loveseat", "sectional", "l shaped sofa", "sofa set"),
+    "bed": ("bed frame", "bedframe"),
     "armchair": ("arm chair", "sofa chair", "lounge chair"),
     "office chair": ("desk chair", "computer chair", "swivel chair"),
     "chair": ("dining chair", "kitchen chair"),
@@ -42,17 +44,59 @@ _SYNONYMS = {
     "stairs": ("staircase", "stair"),
     "doorway": ("archway", "door way"),
     "door frame": ("doorframe",),
+    "window frame": ("windowframe",),
+    "window sill": ("windowsill",),
 }
 _CANONICAL = {other: name for name, others in _SYNONYMS.items() for other in others}
 
 # These classes go by a label's last word, so that "shower wall" is a wall and "wall cabinet" is not.
-_WALL_LIKE = {"wall", "door", "doors", "frame", "window", "partition", "column", "pillar", "panel"}
-_WALL_COVERS = {"picture", "mirror", "curtain", "blinds"}
+_WALL_LIKE = {"wall", "door", "frame", "window", "partition", "column", "pillar", "panel", "paneling", "arch"}
+_WALL_COVERS = {"picture", "mirror", "curtain", "blind", "wainscotting", "wainscoting"}
 _BACKGROUND = _WALL_LIKE | {
-    *("floor", "ceiling", "roof", "rug", "mat", "doormat", "stairs", "step", "railing", "banister"),
-    *("handrail", "beam", "baseboard", "molding", "sill", "doorway", "curtain", "blinds", "vent"),
-    *("unknown", "unlabeled", "void", "misc", "object", "objects", "remove", "clutter", ""),
+    *(
+        "floor",
+        "ceiling",
+        "roof",
+        "rug",
+        "mat",
+        "doormat",
+        "beam",
+        "rafter",
+        "baseboard",
+        "molding",
+        "moulding",
+    ),
+    *(
+        "stairs",
+        "step",
+        "stairwell",
+        "stairway",
+        "landing",
+        "rail",
+        "railing",
+        "banister",
+        "balustrade",
+        "handrail",
+    ),
+    *("duct", "pipe", "post", "lintel"),
+    *("sill", "ledge", "doorway", "curtain", "blind", "vent", "wainscotting", "wainscoting", "trim", "tile"),
+    *(
+        "lawn",
+        "grass",
+        "ground",
+        "deck",
+        "patio",
+        "balcony",
+        "fence",
+        "skylight",
+        "room",
+        "outside",
+        "outdoor",
+    ),
+    *("unknown", "unlabeled", "void", "misc", "object", "remove", "delete", "clutter", ""),
 }
+# Annotators' remarks follow the name: "wall / other room", "shelf /w clutter", "door behind".
+_REMARK = re.compile(r"[/\\(]| (?:with|w|behind|in|on|under|above|below|outside|other ?room|another room)\b")
 
 # The longest side, in metres, that a box of the class can have, allowing for a diagonal placement.
 _LONGEST_SIDE_M = {
@@ -64,16 +108,25 @@ _LONGEST_SIDE_M = {
 _DEFAULT_LONGEST_SIDE_M = 5.5
 
 
+@lru_cache(maxsize=4096)
 def canonical(label: str) -> str:
-    """The label in lower case, with plain spaces, after the synonym table."""
+    """The label in lower case, with plain spaces and no remark, after the synonym table."""
     plain = " ".join(re.sub(r"[_#-]", " ", label.lower()).split())
     plain = plain.lstrip("=+@ ")  # a spreadsheet would take it for a formula
+    plain = _REMARK.split(plain.replace("built in ", "").replace("walk in ", ""))[0].strip()
     return _CANONICAL.get(plain, plain)
 
 
+@lru_cache(maxsize=4096)
+def noun_phrase(label: str) -> str:
+    """The canonical label in the singular: "coffee table" for "coffee tables", "book" for "book, open"."""
+    name = canonical(label).partition(",")[0].rstrip(" 0123456789")
+    return canonical(re.sub(r"(?<=[cs]h)es$|(?<=x)es$|(?<![su])s$", "", name))
+
+
 def head_word(label: str) -> str:
-    """The noun of a label: "table" in "coffee table", "book" in "book, open"."""
-    return canonical(canonical(label).partition(",")[0].strip().rpartition(" ")[2])
+    """The noun of a label: "table" in "coffee tables"."""
+    return canonical(noun_phrase(label).rpartition(" ")[2])
 
 
 def is_background(label: str) -> bool:

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 
 from navmind.core.errors import explain
-from navmind.core.records import CognitiveMap, Plan, Record
+from navmind.core.records import CognitiveMap, MapObject, Plan, Record, Region
 
 MAX_ANSWER_CHARS = 500_000
 _MAX_JSON_STARTS = 200
@@ -55,9 +55,31 @@ def _parse(text: str, record: type[R], key: str, compact: Callable[[list[str]], 
     is_json = re.search(rf'"(?:{key})"\s*:', answer)
     fields = _json_fields(answer, record) if is_json else compact(_compact_lines(answer))
     try:
-        return record.model_validate(fields)
+        return record.model_validate(_forgive(fields))
     except ValidationError as error:
         raise UnusableAnswer(explain(error)) from None
+
+
+def _forgive(fields: Fields) -> Fields:
+    """Faults in what no metric reads do not void an answer: a map's regions and objects, a step's names."""
+
+    def entries(key: str) -> list[Any]:
+        return fields[key] if isinstance(fields.get(key), list) else []
+
+    def is_valid(entry: object, record: type[Record]) -> bool:
+        try:
+            return bool(record.model_validate(entry))
+        except ValidationError:
+            return False
+
+    for step in entries("steps"):
+        if isinstance(step, dict):
+            step["lm"] = step["lm"] if re.fullmatch(r"[0-9]{1,9}", str(step.get("lm"))) else None
+            step["sem"] = step["sem"] if isinstance(step.get("sem"), str) else ""
+    return fields | {
+        "regions": [entry for entry in entries("regions") if is_valid(entry, Region)],
+        "objects": [entry for entry in entries("objects") if is_valid(entry, MapObject)],
+    }
 
 
 def _json_fields(text: str, record: type[Record]) -> Fields:

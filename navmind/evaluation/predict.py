@@ -49,7 +49,8 @@ def _make_planner(config: PredictConfig, dataset: Dataset, episodes: Sequence[Ep
     require_extra("train", "The vlm planner")
     from navmind.planners.vlm import VlmPlanner
 
-    return VlmPlanner(config.model or _DEFAULT_MODEL, dataset.manifest.model_frames)
+    manifest = dataset.manifest
+    return VlmPlanner(config.model or _DEFAULT_MODEL, manifest.model_frames, manifest.max_landmarks)
 
 
 def _resume(path: Path, episodes: Sequence[Episode], source: str, gt_map: bool) -> set[str]:

@@ -23,6 +23,7 @@ from navmind.sim.base import Navigator
 
 # Any nearer, and an agent could succeed with hardly a step.
 _MIN_GOAL_DISTANCE_M = 1.5
+_MIN_ROUTE_M = 2.0
 
 KEPT = "kept"
 
@@ -95,7 +96,7 @@ class EpisodeSampler:
             if goal.thing.box.distance(start.start) >= _MIN_GOAL_DISTANCE_M:
                 path = self._navigator.shortest_path(start.start, goal.places)
                 stratum = difficulty(round(path_length(path), 3)) if path else None
-                if path and stratum:
+                if path and stratum and path_length(path) >= _MIN_ROUTE_M:
                     yield _Route(start, goal, path, stratum)
 
     def _episode(self, route: _Route, episode_id: str, rng: np.random.Generator) -> Episode | str:

@@ -22,6 +22,7 @@ from navmind.generation.sources import Source, find_sources
 from navmind.generation.splits import quota
 from navmind.generation.statistics import Statistics
 from navmind.generation.tours import TourRecord, record_path
+from navmind.scenes.layout import SceneFiles
 
 log = logging.getLogger(__name__)
 
@@ -32,6 +33,9 @@ def generate(config: GenerateConfig) -> Statistics | None:
     seen, unseen = find_sources(config)
     jobs = _jobs(config, seen, is_unseen=False) + _jobs(config, unseen, is_unseen=True)
     dataset, manifest = Dataset(config.out), make_manifest(config, seen, unseen)
+    for source in (*seen, *unseen):
+        if manifest.simulator == "habitat" and isinstance(source, SceneFiles):
+            source.require_config()  # now, and not after a night's work on other scenes
     claim(dataset, manifest)
     log.info("Simulator: %s %s", manifest.simulator, manifest.simulator_version)
 

@@ -40,6 +40,7 @@ def make_manifest(config: GenerateConfig, seen: Sequence[Source], unseen: Sequen
         camera=preset.camera,
         agent=Agent(),
         fps=preset.fps,
+        max_landmarks=preset.max_landmarks,
         model_frames=preset.model_frames,
         simulator=simulator,
         simulator_version=simulator_version(simulator),

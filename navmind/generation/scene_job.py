@@ -11,12 +11,13 @@ from navmind.core.dataset import Dataset, Tour
 from navmind.core.errors import InputError
 from navmind.core.files import read_json, write_json
 from navmind.core.records import Record
-from navmind.generation.config import PRESETS, GenerateConfig
+from navmind.generation.config import GenerateConfig
 from navmind.generation.sources import Source, scene_files
-from navmind.generation.splits import Quota, part_of
-from navmind.generation.tours import make_tour
+from navmind.generation.splits import Quota
+from navmind.generation.tours import TourRecord, make_tour, record_path
 from navmind.scenes.mesh import Credit
 from navmind.sim.backends import open_simulator
+from navmind.sim.base import Navigator, Simulator
 
 
 class SceneRecord(Record):
@@ -50,13 +51,17 @@ class SceneJob:
     def drafts(self) -> Path:
         return self.config.out / ".drafts" / self.source.id
 
+    def finished_tours(self) -> list[str]:
+        folders = (self.config.out / "tours").glob(f"{self.source.id}-f*")
+        return sorted(folder.name for folder in folders if folder.name.rpartition("-f")[0] == self.source.id)
+
     def record(self) -> SceneRecord | None:
         return read_json(self.record_path, SceneRecord) if self.record_path.exists() else None
 
 
 def run_job(job: SceneJob, gpu: int | None = None) -> None:
     dataset, scene_id = job.dataset, job.source.id
-    manifest, max_landmarks = dataset.manifest, PRESETS[job.config.preset].max_landmarks
+    manifest = dataset.manifest
     files, credits = scene_files(job.source, job.config, dataset.houses)
     with closing(
         open_simulator(manifest.simulator, files, manifest.camera, manifest.agent, gpu)
@@ -65,17 +70,31 @@ def run_job(job: SceneJob, gpu: int | None = None) -> None:
         if not storeys:
             raise InputError(f"{files.stage}: no walkable floor has annotated furniture on it")
         tours = [dataset.tour(f"{scene_id}-f{index}") for index in range(len(storeys))]
-        for index, (tour, navigator) in enumerate(zip(tours, storeys)):
-            if tour.folder.exists():
-                continue
-            quota = job.quota
-            if job.config.has_totals:
-                quota = {split: part_of(count, index, len(storeys)) for split, count in quota.items()}
-            # The tour is made in a hidden folder, so that it appears whole or not at all.
-            job.drafts.mkdir(parents=True, exist_ok=True)
-            draft = Tour(Path(tempfile.mkdtemp(dir=job.drafts), tour.id))
-            draft.folder.mkdir()
-            make_tour(simulator, navigator, draft, scene_id, manifest, max_landmarks, quota)
-            tour.folder.parent.mkdir(exist_ok=True)
-            draft.folder.rename(tour.folder)
+        owed = dict(job.quota)
+        landmarks = 0
+        # Smallest first, so that what a landing cannot give passes to a larger storey.
+        ordered = sorted(zip(tours, storeys), key=lambda pair: pair[1].floor.polygon.area)
+        for index, (tour, navigator) in enumerate(ordered):
+            if not tour.folder.exists():
+                share = {split: count // (len(tours) - index) for split, count in owed.items()}
+                _make_whole_tour(
+                    job, simulator, navigator, tour, share if job.config.has_totals else job.quota
+                )
+            record = read_json(record_path(tour), TourRecord)
+            owed = {split: count - len(record.episodes[split]) for split, count in owed.items()}
+            landmarks += len(record.landmarks)
+    if not landmarks:
+        raise InputError(f"{files.stage}: its tours saw no landmark. Does the semantic mesh match the scene?")
     write_json(job.record_path, SceneRecord(tours=[tour.id for tour in tours], credits=list(credits)))
+
+
+def _make_whole_tour(
+    job: SceneJob, simulator: Simulator, navigator: Navigator, tour: Tour, quota: Quota
+) -> None:
+    """The tour is made in a hidden folder, so that it appears whole or not at all."""
+    job.drafts.mkdir(parents=True, exist_ok=True)
+    draft = Tour(Path(tempfile.mkdtemp(dir=job.drafts), tour.id))
+    draft.folder.mkdir()
+    make_tour(simulator, navigator, draft, job.source.id, job.dataset.manifest, quota)
+    tour.folder.parent.mkdir(exist_ok=True)
+    draft.folder.rename(tour.folder)

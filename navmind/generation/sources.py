@@ -73,7 +73,7 @@ def scene_files(source: Source, config: GenerateConfig, folder: Path) -> tuple[S
         return source, ()
     library = FurnitureLibrary(config.furniture) if config.furniture else None
     if isinstance(source, ProceduralHouse):
-        mesh = build_house(config.seed, source.index, library=library)
+        mesh = build_house(config.seed, source.index, config.rooms, library)
     else:
         assert config.procthor_assets
         mesh = build_procthor(source, config.procthor_assets, config.seed, library)

@@ -29,7 +29,7 @@ class Statistics(Record):
     unusable: dict[str, int]
     """Things on the maps that could be neither a start nor a goal, by cause."""
     failed: dict[str, str]
-    """The scenes that are missing from the dataset, and why."""
+    """The scenes that are missing from the dataset, wholly or in part, and why."""
 
     @classmethod
     def of(cls, tours: Sequence[TourRecord], failed: dict[str, str]) -> Statistics:

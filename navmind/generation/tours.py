@@ -50,7 +50,6 @@ def make_tour(
     tour: Tour,
     scene_id: str,
     manifest: Manifest,
-    max_landmarks: int,
     quota: Quota,
 ) -> None:
     floor = navigator.floor
@@ -58,7 +57,7 @@ def make_tour(
     sightings = film(simulator, manifest.camera, poses, manifest.fps, tour.video)
     seen = [thing for thing in map(tidy, sightings.seen) if on_storey(thing, floor.height)]
     doorways = sorted(find_doorways(floor, sightings.walls), key=lambda box: _first_visit(box, poses))
-    cognitive_map, entities = build_map(seen, floor.height, doorways, max_landmarks)
+    cognitive_map, entities = build_map(seen, floor.height, doorways, manifest.max_landmarks)
 
     write_csv(tour.folder / "poses.csv", poses, POSE_COLUMNS)
     write_csv(tour.folder / "objects.csv", seen, list(SceneObject.model_fields))

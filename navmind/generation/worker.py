@@ -69,7 +69,7 @@ def supervise(job: SceneJob, gpu: int | None = None) -> str | None:
             job.log_path.read_text(errors="replace").split("\n")[-2:] if job.log_path.exists() else []
         )
         reason = f"{reason}. {' '.join(last_words)[:_MAX_MESSAGE_CHARS]}".strip()
-    write_json(job.record_path, SceneRecord(error=reason))
+    write_json(job.record_path, SceneRecord(tours=job.finished_tours(), error=reason))
     return reason
 
 

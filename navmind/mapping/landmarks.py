@@ -10,7 +10,7 @@ from navmind.core.objects import SceneObject
 from navmind.core.records import MapObject
 
 MIN_FOOTPRINT_M2 = 0.25
-_HIGHEST_BASE_M = 1.2
+_HIGHEST_BASE_M = 0.8
 
 
 def rests_on(thing: SceneObject, support: SceneObject) -> bool:

@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Callable, Sequence
 
+from navmind.core.labels import head_word, noun_phrase
 from navmind.core.objects import SceneObject
 from navmind.mapping.landmarks import rests_on
 
@@ -15,9 +16,12 @@ _TIE_RATIO = 1.1
 
 
 def called(label: str, things: Sequence[SceneObject]) -> list[SceneObject]:
-    """All that a person might call by this label: a coffee table is a table, and an armchair a chair."""
-    noun = label.partition(",")[0]
-    return [thing for thing in things if thing.label.partition(",")[0].endswith(noun)]
+    """All that a person might call by this label.
+
+    A coffee table is a table and an armchair a chair; and a plain "table" may be a coffee table.
+    """
+    name, bare = noun_phrase(label), head_word(label)
+    return [t for t in things if noun_phrase(t.label).endswith(name) or noun_phrase(t.label) == bare]
 
 
 def _least(

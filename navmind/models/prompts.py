@@ -24,9 +24,9 @@ A box is [xmin, xmax, zmin, zmax]."""
 
 _MAP_RULES = """\
 Write a cognitive map of what the walk saw.
-- Landmarks are the things with the largest footprints, of 0.25 square metres or more, 30 at most. Walls, \
-floors, doors, windows, rugs and things hung overhead are not landmarks. Number them in the order first \
-seen. Also list each doorway as a landmark with the label "doorway".
+- Landmarks are the things with the largest footprints, of 0.25 square metres or more, {limit} at most. \
+Walls, floors, doors, windows, rugs and things hung overhead are not landmarks. Number them in the order \
+first seen. Also list each doorway as a landmark with the label "doorway".
 - Every other object belongs to the nearest landmark in its room. "dir" is the bearing from the landmark's \
 centre to the object's, one of 0, 45, ... 315; "dist" is the distance between the centres; "h" is "on" if \
 the object rests on the landmark, and otherwise "same".
@@ -75,14 +75,14 @@ class Prompt(Record):
         return query + self.after_query
 
 
-def zero_shot_prompt(frames: int) -> Prompt:
+def zero_shot_prompt(frames: int, max_landmarks: int = 30) -> Prompt:
     """States every rule of the task, for a model that was never trained on it."""
     return Prompt(
         text_form="json",
         frames=frames,
         frame_width=FULL_FRAME_WIDTH,
         before_frames=f"{_WORLD_RULES}\n{_POSE_LEGEND['json']}",
-        after_frames=f"\n{_MAP_RULES}",
+        after_frames="\n" + _MAP_RULES.replace("{limit}", str(max_landmarks)),
         after_query=f"\n{_PLAN_RULES}",
     )
 

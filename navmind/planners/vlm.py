@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from navmind.core.errors import InputError
 from navmind.core.text_forms import map_text
 from navmind.models.conversation import Conversation
 from navmind.models.decoding import CachedPrefix
@@ -17,12 +18,14 @@ QUESTIONS_AT_ONCE = 16
 
 
 class VlmPlanner:
-    def __init__(self, model: str, frames: int) -> None:
-        """One of our runs is prompted as it was trained; any other model zero-shot, with ``frames``."""
+    def __init__(self, model: str, frames: int, max_landmarks: int = 30) -> None:
+        """One of our runs is prompted as it was trained; any other zero-shot, with these numbers."""
         self._model = model
         self._run = run = finished_run(model)
         self._network, processor = load_for_inference(model, run)
-        self._conversation = Conversation(processor, run.prompt if run else zero_shot_prompt(frames))
+        self._conversation = Conversation(
+            processor, run.prompt if run else zero_shot_prompt(frames, max_landmarks)
+        )
         self._limits = run.limits if run and run.limits else ZERO_SHOT_LIMITS
 
     @property
@@ -42,6 +45,10 @@ class VlmPlanner:
     def answer(self, briefing: Briefing, questions: Sequence[Question]) -> Iterator[Answer]:
         if not questions:
             return
+        if briefing.true_map is None and self._run and self._run.gt_map:
+            raise InputError(
+                f"{self._model} was trained on given maps, and never to write one. Pass --gt-map."
+            )
         talk = self._conversation
         prefix = CachedPrefix(self._network, talk.tour(briefing.video, briefing.poses))
         if briefing.true_map is None:

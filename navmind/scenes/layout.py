@@ -43,6 +43,15 @@ class SceneFiles:
         """Where Habitat looks for the navmesh. There may be none."""
         return self.stage.with_suffix(".navmesh")
 
+    def require_config(self) -> Path:
+        """Without one, Habitat finds no objects in HM3D, and silently renders every id as 0 in MP3D."""
+        if self.config is None:
+            raise InputError(
+                f"{self.stage}: Habitat needs a *{CONFIG_SUFFIX}, in this folder or above, that lists this "
+                "scene and names its annotations. For HM3D and MP3D it is a separate download."
+            )
+        return self.config
+
 
 def find_scenes(paths: Sequence[Path]) -> list[SceneFiles]:
     """The annotated scenes under dataset roots, split folders, scene folders or stage files, by id."""

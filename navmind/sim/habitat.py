@@ -22,8 +22,8 @@ from navmind.core.objects import SceneObject
 from navmind.core.records import Pose
 from navmind.scenes.layout import SceneFiles
 from navmind.sim.base import NOTHING, Navigator, Observation
-from navmind.sim.habitat_navigator import STOREY_BAND_M, HabitatNavigator, agent_state
-from navmind.sim.storeys import MIN_AREA_M2, furnished, levels
+from navmind.sim.habitat_navigator import HabitatNavigator, agent_state
+from navmind.sim.storeys import MIN_AREA_M2, STOREY_BAND_M, furnished, levels
 
 _WALKER, _OVERHEAD = 0, 1  # agent ids
 _UNIT_CORNERS = np.array(list(itertools.product((-1, 1), (-1, 1), (-1, 1), (1,))))
@@ -71,8 +71,7 @@ class HabitatSimulator:
         self._files, self._camera, self._agent = files, camera, agent
         settings = habitat_sim.SimulatorConfiguration()
         settings.scene_id = str(files.stage.absolute())
-        if files.config:
-            settings.scene_dataset_config_file = str(files.config.absolute())
+        settings.scene_dataset_config_file = str(files.require_config().absolute())
         settings.gpu_device_id = gpu
         settings.enable_physics = False
         agents = [_walker(camera, agent), habitat_sim.AgentConfiguration()]
@@ -110,16 +109,14 @@ class HabitatSimulator:
         if not objects:
             raise InputError(
                 f"{self._files.stage}: Habitat finds no object with a box. Most likely the scene dataset "
-                f"config ({self._files.config or 'none was found'}) does not name this scene's annotations, "
+                f"config ({self._files.config}) does not name this scene's annotations, "
                 "or the semantic mesh's colours are not those in the annotations."
             )
         return objects
 
     def storeys(self) -> list[Navigator]:
         floors = furnished(self._walkable_floors(), self.objects())
-        return [
-            HabitatNavigator(self._sim.pathfinder, self._grounded(floor), self._agent) for floor in floors
-        ]
+        return [HabitatNavigator(self._sim.pathfinder, floor, self._agent) for floor in floors]
 
     def _walkable_floors(self) -> Iterator[Floor]:
         """HM3D marks no levels, and stairs join storeys into one island, so islands are cut by height."""
@@ -129,8 +126,9 @@ class HabitatSimulator:
                 continue
             vertices = np.array([tuple(vertex) for vertex in pathfinder.build_navmesh_vertices(island)])
             triangles = vertices[pathfinder.build_navmesh_vertex_indices(island)].reshape(-1, 3, 3)
-            for height in levels(triangles, STOREY_BAND_M):
-                level = triangles[(abs(triangles[:, :, 1] - height) < STOREY_BAND_M - 0.2).all(axis=1)]
+            for navmesh_height in levels(triangles, STOREY_BAND_M):
+                height = self._ground_height(triangles.mean(axis=1), navmesh_height)
+                level = triangles[(abs(triangles[:, :, 1] - height) <= STOREY_BAND_M).all(axis=1)]
                 surface = shapely.union_all(
                     shapely.make_valid(shapely.polygons(level[:, :, ::2])), grid_size=1e-3
                 )
@@ -138,18 +136,19 @@ class HabitatSimulator:
                     if part.area >= MIN_AREA_M2:
                         yield Floor.from_polygon(part, height)
 
-    def _grounded(self, floor: Floor) -> Floor:
-        """The floor at the height that the depth camera sees; a navmesh floats up to a cell above it."""
+    def _ground_height(self, points: np.ndarray, navmesh_height: float) -> float:
+        """The height at which the depth camera sees the floor; a navmesh floats up to a cell above it."""
         camera = self._camera
         slopes = (np.arange(camera.height) - (camera.height - 1) / 2)[:, None] / camera.focal_px
+        points = points[abs(points[:, 1] - navmesh_height) <= 0.1]
         drops = []
-        for index, (x, z) in enumerate(floor.outline[:: math.ceil(len(floor.outline) / 16)]):
-            depth = self.observe(Pose(x=x, y=floor.height, z=z, yaw=100 * index)).depth
+        for index, (x, _, z) in enumerate(points[:: len(points) // 16 + 1]):
+            depth = self.observe(Pose(x=x, y=navmesh_height, z=z, yaw=100 * index)).depth
             drop = depth * slopes - camera.elevation_m
             drops.append(drop[(drop > -0.05) & (drop < _MAX_NAVMESH_LIFT_M)])
         # Rugs and the feet of walls raise the upper part of the sample.
         lift_m = np.quantile(np.concatenate(drops), 0.7) if any(map(len, drops)) else 0.0
-        return Floor.from_polygon(floor.polygon, round(floor.height - float(lift_m), 2))
+        return round(navmesh_height - float(lift_m), 2)
 
     def observe(self, pose: Pose) -> Observation:
         self._sim.get_agent(_WALKER).set_state(agent_state(pose.x, pose.y, pose.z, pose.yaw))

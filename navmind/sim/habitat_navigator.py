@@ -15,9 +15,7 @@ from navmind.core.errors import InputError
 from navmind.core.floor import MAX_SNAP_M, Floor
 from navmind.core.geometry import Point
 from navmind.sim.base import Walk
-
-STOREY_BAND_M = 0.5
-"""How far above or below its storey's height a point of it may lie."""
+from navmind.sim.storeys import STOREY_BAND_M
 
 
 def agent_state(x: float, y: float, z: float, yaw_deg: float) -> habitat_sim.AgentState:
@@ -57,7 +55,8 @@ class HabitatNavigator:
         self._follower = habitat_sim.GreedyGeodesicFollower(pathfinder, self._body, agent.arrival_m)
 
     def snap(self, point: Point) -> Point | None:
-        x, y, z = self._lift(point).tolist()
+        # By way of the storey's outline, since the island also holds stairs and other storeys.
+        x, y, z = self._lift(self.floor.nearest(point)).tolist()
         # Both tests fail for the NaN that marks a failed snap.
         near = math.dist(point, (x, z)) <= MAX_SNAP_M and abs(y - self.floor.height) <= STOREY_BAND_M
         return (x, z) if near else None

@@ -43,10 +43,8 @@ class PolygonNavigator:
         self._between, self._before = csgraph.dijkstra(graph, directed=False, return_predecessors=True)
 
     def snap(self, point: Point) -> Point | None:
-        if shapely.intersects_xy(self.floor.polygon, *point):
-            return point
-        x, z = shapely.shortest_line(self.floor.polygon, shapely.Point(point)).coords[0]
-        return (x, z) if math.dist(point, (x, z)) <= MAX_SNAP_M else None
+        nearest = self.floor.nearest(point)
+        return nearest if math.dist(point, nearest) <= MAX_SNAP_M else None
 
     def shortest_path(self, start: Point, goals: Sequence[Point]) -> list[Point] | None:
         best, best_m = None, math.inf

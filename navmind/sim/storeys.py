@@ -11,6 +11,8 @@ from navmind.core.floor import Floor
 from navmind.core.labels import is_background
 from navmind.core.objects import SceneObject
 
+STOREY_BAND_M = 0.5
+"""How far above or below its storey's height a point of it may lie."""
 MIN_AREA_M2 = 5.0
 _LEVEL_BIN_M = 0.1
 _STOREY_GAP_M = 1.8
@@ -45,9 +47,17 @@ def furnished(candidates: Iterable[Floor], objects: Sequence[SceneObject]) -> li
         level = [thing.box for thing in furniture if abs(thing.ymin - floor.height) <= 0.3]
         return sum(floor.polygon.distance(shapely.box(b.xmin, b.zmin, b.xmax, b.zmax)) <= 0.5 for b in level)
 
+    # Furniture decides before area, or a yard would beat the house in it.
+    floors = [(standing_on(floor), floor) for floor in candidates if floor.polygon.area >= MIN_AREA_M2]
     storeys: list[Floor] = []
-    for floor in sorted(candidates, key=lambda floor: -floor.polygon.area):
-        apart = all(abs(floor.height - other.height) >= _STOREY_GAP_M for other in storeys)
-        if apart and floor.polygon.area >= MIN_AREA_M2 and standing_on(floor) >= _MIN_FURNITURE:
+    for count, floor in sorted(floors, key=lambda pair: (-pair[0], -pair[1].polygon.area)):
+        if count >= _MIN_FURNITURE and not any(_is_part_of(floor, storey) for storey in storeys):
             storeys.append(floor)
     return sorted(storeys, key=lambda floor: floor.height)
+
+
+def _is_part_of(floor: Floor, storey: Floor) -> bool:
+    """Level with it, or a low surface within it. A half-level beside it is a storey of its own."""
+    rise_m = abs(floor.height - storey.height)
+    within = floor.polygon.intersection(storey.polygon.convex_hull).area > floor.polygon.area / 2
+    return rise_m <= STOREY_BAND_M or (within and rise_m < _STOREY_GAP_M)

@@ -70,6 +70,8 @@ def training_arguments(folder: Path, recipe: Recipe, checkpoint_steps: int, tiny
     )
     if arguments.world_size != process_count():
         raise InputError(f"WORLD_SIZE is {process_count()}, but {arguments.world_size} joined. Use torchrun.")
+    if arguments.n_gpu > 1 and tiny:
+        arguments._n_gpu = 1  # how the Trainer itself turns DataParallel off; there is no public way
     if arguments.n_gpu > 1:
         raise InputError(
             f"one process sees {arguments.n_gpu} GPUs. Use them all with 'torchrun --nproc-per-node "
