@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 import numpy as np
 
@@ -43,8 +44,10 @@ def describe(mapped: Sequence[SceneObject], seen: Sequence[SceneObject]) -> dict
     for thing in mapped:
         # People point to something in the same room if they can.
         nearby = [anchor for anchor in anchors if anchor.room == thing.room]
-        found = list(_descriptions(thing, seen, nearby)) or list(_descriptions(thing, seen, anchors))
-        descriptions[thing.id] = found[:_MAX_DESCRIPTIONS]
+        for choice in (nearby, anchors):
+            descriptions[thing.id] = list(islice(_descriptions(thing, seen, choice), _MAX_DESCRIPTIONS))
+            if descriptions[thing.id]:
+                break
     return descriptions
 
 
@@ -66,7 +69,10 @@ def _descriptions(
     if all(_larger(rival, thing) for rival in rivals):
         yield f"the {'smaller' if lone else 'smallest'} {thing.label}"
 
-    anchors = sorted((a for a in anchors if a not in rivals), key=lambda anchor: anchor.box.gap(thing.box))
+    rival_ids = {rival.id for rival in rivals}
+    anchors = sorted(
+        (a for a in anchors if a.id not in rival_ids), key=lambda anchor: anchor.box.gap(thing.box)
+    )
     for anchor in anchors:
         if anchor.box.gap(thing.box) <= _NEAR_M and all(_nearer(thing, rival, anchor) for rival in rivals):
             yield f"the {thing.label} nearest the {anchor.label}"

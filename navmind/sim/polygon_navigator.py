@@ -83,8 +83,11 @@ class PolygonNavigator:
 
     def _forward(self, point: Point, yaw_deg: float) -> Point:
         """One step. As in Habitat, an agent that walks into a wall slides along it."""
-        end = self.snap(advance(point, yaw_deg, self._agent.step_m))
-        return end if end and self._clear(point, [end])[0] else point
+        end = advance(point, yaw_deg, self._agent.step_m)
+        if self._clear(point, [end])[0]:
+            return end
+        end = self.floor.nearest(end)
+        return end if self._clear(point, [end])[0] else point
 
     def _rejoin(self, point: Point, path: list[Point]) -> list[Point] | None:
         """The path on from ``point``. Most steps keep to ``path``, and need no new search."""
