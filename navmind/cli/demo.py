@@ -28,7 +28,7 @@ class DemoConfig(Config):
     """By default Habitat where it is installed, and embedded elsewhere."""
     houses: int = Field(default=4, ge=2)
     """Procedural houses. A fifth of them, and at least one, is left out of training."""
-    episodes: int = Field(default=30, ge=10)
+    episodes: int = Field(default=40, ge=10)
     """Episodes for each house."""
     steps: PositiveInt | None = None
     """Optimiser steps in stage 1. By default the tiny model's own."""
