@@ -40,6 +40,14 @@ class Manifest(_Versioned):
     simulator: SimulatorName
     simulator_version: str
 
+    @property
+    def scene_summary(self) -> str:
+        """Such as "procedural houses: 10", for whatever reports figures from this dataset."""
+        houses = self.settings.get("houses", 0)
+        others = len(self.settings.get("scenes", [])) + len(self.settings.get("unseen_scenes", [])) - houses
+        counts = {"procedural houses": houses, "scenes from files": others}
+        return ", ".join(f"{kind}: {count}" for kind, count in counts.items() if count)
+
 
 @dataclass(frozen=True)
 class Tour:

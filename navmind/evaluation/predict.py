@@ -17,12 +17,12 @@ from navmind.core.progress import progress
 from navmind.core.records import Episode, Prediction
 from navmind.evaluation.config import PredictConfig
 from navmind.evaluation.selection import index_predictions, sample, split_episodes
+from navmind.models.run import DEFAULT_MODEL
 from navmind.planners.base import Briefing, Planner, Question
 from navmind.planners.baselines import Baseline
 
 log = logging.getLogger(__name__)
 
-_DEFAULT_MODEL = "Qwen/Qwen3-VL-8B-Instruct"
 _LINE_START = b'{"episode_id":"'
 
 
@@ -50,7 +50,7 @@ def _make_planner(config: PredictConfig, dataset: Dataset, episodes: Sequence[Ep
     from navmind.planners.vlm import VlmPlanner
 
     manifest = dataset.manifest
-    return VlmPlanner(config.model or _DEFAULT_MODEL, manifest.model_frames, manifest.max_landmarks)
+    return VlmPlanner(config.model or DEFAULT_MODEL, manifest.model_frames, manifest.max_landmarks)
 
 
 def _resume(path: Path, episodes: Sequence[Episode], source: str, gt_map: bool) -> set[str]:

@@ -64,6 +64,6 @@ def write_report(
         episodes={episode.episode_id: episode for episode in episodes},
         true_paths={e.episode_id: [(x, z) for x, _, z in e.shortest_path] for e in episodes},
         answers={key: (line.plan_text or "")[:_MAX_ANSWER_CHARS] for key, line in predictions.items()},
-        houses="procedural houses" if dataset.houses.is_dir() else "scene files",
+        scenes=dataset.manifest.scene_summary,
     )
     write_text(path, page)

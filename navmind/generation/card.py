@@ -34,12 +34,11 @@ def write_card(
 ) -> None:
     manifest = dataset.manifest
     episodes = [episode for tour in tours for split in tour.episodes.values() for episode in split]
-    scenes = len(manifest.settings["scenes"]) + len(manifest.settings["unseen_scenes"])
     camera = manifest.camera
     sections = [
         f"# Video2Mental dataset {manifest.dataset_id}",
-        f"{statistics.total} episodes from {statistics.tours} tours of {scenes} scenes, of which "
-        f"{manifest.settings['houses']} are procedural houses. Filmed at {camera.width}×{camera.height} and "
+        f"{statistics.total} episodes from {statistics.tours} tours ({manifest.scene_summary}). "
+        f"Filmed at {camera.width}×{camera.height} and "
         f"{manifest.fps} fps in the {manifest.simulator} simulator {manifest.simulator_version}, with seed "
         f"{manifest.seed}. Maps, queries and chains come from the scenes' annotations by rule. "
         "`manifest.json` has every setting. Scenes from elsewhere keep their own licences.",

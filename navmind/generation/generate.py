@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import logging
+import shutil
 from collections.abc import Sequence
-from contextlib import suppress
 
 from tqdm.contrib.logging import logging_redirect_tqdm
 
@@ -42,7 +42,11 @@ def generate(config: GenerateConfig) -> Statistics | None:
     index, count = config.shard_of
     failures = _run(jobs[index::count], config, manifest)
     records = {job.source.id: record for job in jobs if (record := job.record())}
-    statistics = _assemble(dataset, records) if len(records) == len(jobs) else None
+    statistics = None
+    if len(records) == len(jobs):
+        statistics = _assemble(dataset, records)
+        if not statistics.failed:
+            _sweep(dataset)
     if failures:
         raise InputError(
             f"{failures} of {len(jobs[index::count])} scenes failed, as listed above; their logs are in "
@@ -96,11 +100,17 @@ def _assemble(dataset: Dataset, scenes: dict[str, SceneRecord]) -> Statistics:
     statistics = Statistics.of(tours, {id: scene.error for id, scene in scenes.items() if scene.error})
     write_json(dataset.root / "stats.json", statistics)
     write_card(dataset, statistics, tours, {credit for scene in scenes.values() for credit in scene.credits})
-    for name in (".drafts", "logs"):
-        with suppress(OSError):  # they stay if a failed scene left something there
-            (dataset.root / name).rmdir()
     if statistics.total < statistics.wanted:
         log.warning(
             "The tours have only %d distinct routes of the %d asked.", statistics.total, statistics.wanted
         )
     return statistics
+
+
+def _sweep(dataset: Dataset) -> None:
+    """Remove what killed runs left half-written. Every scene is done, so no worker is writing."""
+    for name in (".drafts", "logs"):
+        shutil.rmtree(dataset.root / name, ignore_errors=True)
+    for folder in (dataset.root / "records", dataset.houses):
+        for draft in folder.rglob(".*.tmp"):
+            draft.unlink(missing_ok=True)

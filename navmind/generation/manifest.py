@@ -16,7 +16,7 @@ from navmind.sim.backends import default_simulator, simulator_version
 
 # These say how the work is done, not what comes of it.
 _NOT_SETTINGS = {"out", "workers", "shard", "ray", "scene_timeout_s", "max_scenes"}
-_OUTPUTS = ("tours", "episodes", "records", "scenes", "stats.json", "README.md", "card.png")
+_OUTPUTS = ("tours", "episodes", "records", "scenes", "logs", "stats.json", "README.md", "card.png")
 
 
 def make_manifest(config: GenerateConfig, seen: Sequence[Source], unseen: Sequence[Source]) -> Manifest:

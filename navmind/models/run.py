@@ -15,6 +15,7 @@ from navmind.models.prompts import Prompt
 
 FORMAT_VERSION = 1
 RUN_FILE = "navmind_run.json"
+DEFAULT_MODEL = "Qwen/Qwen3-VL-8B-Instruct"
 TINY = "tiny"
 
 

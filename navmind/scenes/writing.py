@@ -5,11 +5,11 @@ from __future__ import annotations
 import json
 import re
 import struct
-import uuid
 from pathlib import Path
 
 import numpy as np
 
+from navmind.core.files import write_bytes
 from navmind.scenes.components import stitches
 from navmind.scenes.conventions import to_file_frame, to_linear
 from navmind.scenes.layout import ANNOTATIONS_HEADER, CONFIG_SUFFIX, SceneFiles
@@ -52,12 +52,8 @@ def write_hm3d(mesh: SceneMesh, root: Path, scene_id: str) -> SceneFiles:
         files.semantic_mesh: _semantic_mesh(mesh),
         files.stage: _glb(mesh.vertices, opaque, mesh.faces),
     }
-    files.stage.parent.mkdir(parents=True, exist_ok=True)
     for path, content in contents.items():
-        # Another process may be reading the config, or writing it too.
-        draft = path.with_name(f".{uuid.uuid4().hex}.part")
-        draft.write_bytes(content)
-        draft.replace(path)
+        write_bytes(path, content)
     return files
 
 

@@ -8,6 +8,7 @@ from pydantic import Field, model_validator
 
 from navmind.core.config import Config
 from navmind.core.text_forms import TextForm
+from navmind.models.run import DEFAULT_MODEL
 
 DEFAULT_QUANTILES = (0.5, 0.9)
 
@@ -17,7 +18,7 @@ class TrainConfig(Config):
     """The dataset, from 'navmind generate'."""
     out: Path
     """The run's folder. The same command resumes it."""
-    model: str = "Qwen/Qwen3-VL-8B-Instruct"
+    model: str = DEFAULT_MODEL
     """A Qwen3-VL's name or folder, a finished run to continue, or 'tiny' for a small random model."""
     subset: Path | None = None
     """Stage 2: train only on the episodes that this file from 'navmind cogrs' keeps."""

@@ -1,0 +1,18 @@
+import re
+from pathlib import Path
+
+from navmind.cli.main import main
+from navmind.core.errors import has_extra
+
+
+def test_the_demo_ends_on_a_table_and_a_report_and_says_what_it_ran(tmp_path, capsys):
+    flags = ["--houses", "2", "--episodes", "10", "--steps", "2", "--simulator", "embedded"]
+    assert main(["demo", "--out", str(tmp_path), *flags]) == 0
+    shown = capsys.readouterr().out
+    assert re.search(r"^reference, test_unseen +10 +0.00 +100.0 +100.0 ", shown, re.MULTILINE)
+    assert "<article>" in Path(shown.splitlines()[-1].removeprefix("Report: ")).read_text(encoding="utf-8")
+    if has_extra("train"):
+        assert "tiny, train" in shown and "trained from random weights, stage 2" in shown
+        assert (tmp_path / "cogrs.png").exists()
+    else:
+        assert "Left out: stage 1, CogRS, stage 2" in shown and "tiny" not in shown
