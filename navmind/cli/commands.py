@@ -72,6 +72,16 @@ def _map(arguments: Sequence[str]) -> None:
     print(f"Map: {config.out}\nPicture: {picture}")
 
 
+def _export(arguments: Sequence[str]) -> None:
+    """Write a split for ms-swift, LLaMA-Factory or habitat-lab."""
+    from navmind.generation.export.config import ExportConfig
+
+    config = _settings(ExportConfig, "export", arguments)
+    from navmind.generation.export.export import export
+
+    print(f"Episodes: {export(config)}")
+
+
 def _train(arguments: Sequence[str]) -> None:
     """Fine-tune a vision-language model: stage 1, or stage 2 with --subset."""
     from navmind.training.config import TrainConfig
@@ -125,6 +135,7 @@ COMMANDS: dict[str, Callable[[Sequence[str]], None]] = {
     "generate": _generate,
     "validate": _validate,
     "map": _map,
+    "export": _export,
     "train": _train,
     "cogrs": _cogrs,
     "predict": _predict,

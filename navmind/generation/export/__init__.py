@@ -1,0 +1,1 @@
+"""A split in the formats of other tools. See docs/export.md."""

@@ -1,0 +1,38 @@
+"""The settings of ``navmind export``."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field, PositiveInt, model_validator
+
+from navmind.core.config import Config
+from navmind.core.records import Split
+from navmind.core.text_forms import TextForm
+
+
+class ExportConfig(Config):
+    data: Path
+    """The dataset's folder."""
+    split: Split
+    """The split to export."""
+    format: Literal["ms-swift", "llama-factory", "pointnav"]
+    """Conversations for one of the two trainers, or episodes for habitat-lab."""
+    out: Path
+    """The folder to write into. Splits can share one."""
+    scenes: list[Path] = []
+    """For pointnav: the scans from which the dataset was made. Its own houses need no mention."""
+    frames: PositiveInt | None = None
+    """For conversations: frames shown of each tour. Default: the dataset's preset."""
+    frame_width: int | None = Field(default=None, ge=32)
+    """For conversations: wider frames are scaled down to this. Default: 640."""
+    text_form: TextForm | None = None
+    """For conversations: how maps and plans are written. Default: compact."""
+
+    @model_validator(mode="after")
+    def _settings_are_used(self) -> ExportConfig:
+        for name in ("frames", "frame_width", "text_form") if self.format == "pointnav" else ("scenes",):
+            if getattr(self, name):
+                raise ValueError(f"the {self.format} format takes no --{name.replace('_', '-')}")
+        return self

@@ -1,0 +1,64 @@
+"""Episodes as two-turn conversations with images, which ms-swift and LLaMA-Factory both read."""
+
+from __future__ import annotations
+
+import io
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+import cv2
+
+from navmind.core.dataset import Dataset, Tour, by_tour
+from navmind.core.errors import InputError
+from navmind.core.files import write_bytes
+from navmind.core.progress import progress
+from navmind.core.records import Episode, TourPose
+from navmind.core.text_forms import map_text, plan_text
+from navmind.models.frames import choose_frames, load_frames
+from navmind.models.prompts import Prompt
+
+_ROLES = ("user", "assistant", "user", "assistant")
+# Neither trainer has an escape, and their tags (<image>, <bbox>, <img>PATH</img>, <|im_end|>) vary by model.
+_NO_TAGS = str.maketrans("<>", "‹›")
+
+
+def write_conversations(
+    dataset: Dataset, episodes: Sequence[Episode], prompt: Prompt, path: Path, absolute_paths: bool
+) -> None:
+    """One line of ``path`` for each episode. The frames go beside it, and are there before it is."""
+    root = path.parent.resolve()
+    # The name holds all that decides a frame's pixels, so exports can share a folder and reuse its frames.
+    width = min(prompt.frame_width, dataset.manifest.camera.width)
+    frames = root / "frames" / f"{dataset.manifest.dataset_id}-w{width}"
+    lines = io.BytesIO()
+    for tour_id, questions in progress(by_tour(episodes).items(), "Exporting", "tour"):
+        tour = dataset.tour(tour_id)
+        shown = choose_frames(tour.poses(), prompt.frames)
+        if not shown:
+            raise InputError(f"{tour.folder}: the tour has no poses")
+        files = _write_frames(tour, shown, width, frames / tour.id)
+        images = [(file if absolute_paths else file.relative_to(root)).as_posix() for file in files]
+        walk = "".join(f"{prompt.pose_line(pose)}\n<image>" for pose in shown)
+        first_turn = [
+            prompt.before_frames + walk + prompt.after_frames,
+            map_text(tour.map(), prompt.text_form).translate(_NO_TAGS),
+        ]
+        for episode in questions:
+            second_turn = [prompt.question(episode.query), plan_text(episode.plan, prompt.text_form)]
+            texts = first_turn + [text.translate(_NO_TAGS) for text in second_turn]
+            messages = [{"role": role, "content": text} for role, text in zip(_ROLES, texts)]
+            row = {"episode_id": episode.episode_id, "messages": messages, "images": images}
+            lines.write(json.dumps(row).encode() + b"\n")
+    write_bytes(path, lines.getvalue())
+
+
+def _write_frames(tour: Tour, poses: Sequence[TourPose], width: int, folder: Path) -> list[Path]:
+    """As PNG, so that a trainer sees the very pixels that ours does."""
+    files = [folder / f"{pose.frame:06d}.png" for pose in poses]
+    missing = {file: pose for file, pose in zip(files, poses) if not file.exists()}
+    if missing:
+        for file, frame in zip(missing, load_frames(tour.video, list(missing.values()), width)):
+            _, png = cv2.imencode(".png", cv2.cvtColor(frame, cv2.COLOR_RGB2BGR))
+            write_bytes(file, png.tobytes())
+    return files

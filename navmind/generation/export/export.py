@@ -1,0 +1,42 @@
+"""``navmind export``: one split, in one format."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from navmind.core.dataset import Dataset
+from navmind.core.errors import InputError
+from navmind.evaluation.selection import split_episodes
+from navmind.generation.export.config import ExportConfig
+from navmind.generation.export.conversations import write_conversations
+from navmind.generation.export.llama_factory import read_registry, register
+from navmind.generation.export.pointnav import write_pointnav
+from navmind.models.prompts import FULL_FRAME_WIDTH, training_prompt
+
+
+def export(config: ExportConfig) -> Path:
+    """The file that holds the episodes."""
+    dataset = Dataset(config.data)
+    episodes = split_episodes(dataset, config.split)
+    if config.out.exists() and not config.out.is_dir():
+        raise InputError(f"{config.out} is a file, and --out names a folder")
+    if config.format == "pointnav":
+        path = config.out / f"{config.split}.json.gz"
+        write_pointnav(dataset, episodes, config.scenes, path)
+        return path
+
+    prompt = training_prompt(
+        config.text_form or "compact",
+        config.frames or dataset.manifest.model_frames,
+        config.frame_width or FULL_FRAME_WIDTH,
+    )
+    # The prefix keeps the name clear of a dataset's own SPLIT.jsonl, and of LLaMA-Factory's datasets.
+    path = config.out / f"navmind_{config.split}.jsonl"
+    if config.format == "ms-swift":
+        # ms-swift looks for a relative path under the working directory; LLaMA-Factory, beside the file.
+        write_conversations(dataset, episodes, prompt, path, absolute_paths=True)
+    else:
+        read_registry(config.out)  # refuses a broken one before any work is done
+        write_conversations(dataset, episodes, prompt, path, absolute_paths=False)
+        register(path)
+    return path

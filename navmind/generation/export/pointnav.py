@@ -1,0 +1,60 @@
+"""Episodes as habitat-lab's PointNav-v1 dataset. Writing it needs no Habitat."""
+
+from __future__ import annotations
+
+import gzip
+import json
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from navmind.core.dataset import Dataset
+from navmind.core.errors import InputError
+from navmind.core.files import write_bytes
+from navmind.core.records import Episode
+from navmind.scenes.layout import SceneFiles, find_scenes
+
+_GOAL_RADIUS_M = 0.2  # habitat-lab's default distance for success
+# Habitat's agent stands on the navmesh, which floats up to one 0.2 m cell above the floor, and that height
+# counts in its distance to a goal. Half a cell is never far off.
+_NAVMESH_LIFT_M = 0.1
+
+
+def write_pointnav(dataset: Dataset, episodes: Sequence[Episode], scans: Sequence[Path], path: Path) -> None:
+    scenes = _locate(dataset, {episode.scene_id for episode in episodes}, scans)
+    rows = [_pointnav_episode(episode, scenes[episode.scene_id]) for episode in episodes]
+    write_bytes(path, gzip.compress(json.dumps({"episodes": rows}).encode(), mtime=0))
+
+
+def _locate(dataset: Dataset, ids: set[str], scans: Sequence[Path]) -> dict[str, SceneFiles]:
+    houses = [dataset.houses / name for name in sorted(ids) if (dataset.houses / name).is_dir()]
+    # The dataset's own houses come last, and so win over a namesake among the scans.
+    scenes = {scene.id: scene for paths in (scans, houses) if paths for scene in find_scenes(paths)}
+    missing = sorted(ids - scenes.keys())
+    if missing:
+        raise InputError(
+            f"{len(missing)} of the split's scenes, such as {missing[0]}, are not in "
+            f"{' or '.join(map(str, [dataset.houses, *scans]))}. "
+            "Pass --scenes with the scans from which the dataset was made."
+        )
+    return scenes
+
+
+def _pointnav_episode(episode: Episode, scene: SceneFiles) -> dict[str, Any]:
+    start = episode.start_pose
+    y = round(start.y + _NAVMESH_LIFT_M, 3)
+    half_turn = math.radians(start.yaw - 180) / 2  # Habitat's agent looks along -Z
+    # habitat-lab measures to the nearest of the goals, but its point-goal sensor reads only the first.
+    path_end = episode.shortest_path[-1][::2]
+    places = sorted(episode.goal_places, key=lambda place: math.dist(place, path_end))
+    return {
+        "episode_id": episode.episode_id,
+        # Absolute, since habitat-lab looks for the config under the working directory.
+        "scene_id": str(scene.stage),
+        "scene_dataset_config": str(scene.require_config()),
+        "start_position": [start.x, y, start.z],
+        "start_rotation": [0.0, math.sin(half_turn), 0.0, math.cos(half_turn)],
+        "goals": [{"position": [x, y, z], "radius": _GOAL_RADIUS_M} for x, z in places],
+        "info": episode.model_dump(include={"geodesic_distance", "difficulty", "query", "tour_id"}),
+    }
