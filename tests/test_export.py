@@ -220,9 +220,10 @@ def test_habitat_lab_resets_every_episode_and_can_reach_its_goal(dataset, tmp_pa
             distance = env.get_metrics()["distance_to_goal"]
             # Habitat's paths are not quite the shortest, and its navmesh is coarser than our polygon.
             assert distance == pytest.approx(episode.geodesic_distance, rel=0.1, abs=0.1)
-            follower = ShortestPathFollower(env.sim, goal_radius=0.15, return_one_hot=False)
+            goal = env.current_episode.goals[0]
+            follower = ShortestPathFollower(env.sim, goal.radius, return_one_hot=False)
             while not env.episode_over:
-                env.step(follower.get_next_action(env.current_episode.goals[0].position))
+                env.step(follower.get_next_action(goal.position))
             assert env.get_metrics()["success"] == 1
 
 
