@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 from navmind.core.embodiment import Agent, Camera
 from navmind.core.errors import InputError
-from navmind.core.files import read_json, read_jsonl
+from navmind.core.files import read_json, read_jsonl, read_versioned
 from navmind.core.floor import Floor
 from navmind.core.objects import SceneObject
 from navmind.core.records import CognitiveMap, Episode, Record, Split, TourPose
@@ -22,11 +22,8 @@ POSE_COLUMNS = ("frame", "time", "x", "y", "z", "yaw")
 SimulatorName = Literal["embedded", "habitat"]
 
 
-class _Versioned(Record):
+class Manifest(Record):
     format_version: int
-
-
-class Manifest(_Versioned):
     dataset_id: str
     """A short hash of the settings and the seed; every episode id ends with it."""
     settings: dict[str, Any]
@@ -95,13 +92,7 @@ class Dataset:
             raise InputError(
                 f"{self.root} is not a dataset: it has no manifest.json. See 'navmind generate'."
             )
-        version = read_json(path, _Versioned).format_version
-        if version > FORMAT_VERSION:
-            raise InputError(
-                f"{path}: format version {version} is newer than this NavMind reads ({FORMAT_VERSION}). "
-                "Upgrade NavMind."
-            )
-        return read_json(path, Manifest)
+        return read_versioned(path, Manifest, FORMAT_VERSION)
 
     @property
     def houses(self) -> Path:

@@ -17,6 +17,10 @@ R = TypeVar("R", bound=BaseModel)
 MAX_BYTES = 4_000_000_000
 
 
+class _Versioned(BaseModel):
+    format_version: int = 1
+
+
 def _read_bytes(path: Path, max_bytes: int = MAX_BYTES) -> bytes:
     try:
         if path.stat().st_size > max_bytes:
@@ -64,6 +68,16 @@ def validated(record: type[R], source: str | dict[str, str], place: str) -> R:
 
 def read_json(path: Path, record: type[R]) -> R:
     return validated(record, read_text(path), str(path))
+
+
+def read_versioned(path: Path, record: type[R], newest: int) -> R:
+    """The version is read first, since a newer file need not fit ``record`` at all."""
+    version = read_json(path, _Versioned).format_version
+    if version > newest:
+        raise InputError(
+            f"{path}: format version {version} is newer than this NavMind reads ({newest}). Upgrade NavMind."
+        )
+    return read_json(path, record)
 
 
 def write_json(path: Path, record: BaseModel) -> None:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import math
 import multiprocessing
 import os
 import queue
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from typing import Optional
+from typing import Any, Optional
 
 from navmind.core.errors import InputError, require_extra
 from navmind.generation.scene_job import SceneJob
@@ -72,9 +73,10 @@ def run_on_ray(
         workers = workers or max(int(resources.get("CPU", 1)), 1)
         gpus = int(resources.get("GPU", 0)) if wants_gpu else 0
         # Ray packs these fractions onto GPUs, and shows each task only its own.
-        share = 1 / -(-workers // gpus) if gpus else 0
-        task = ray.remote(num_cpus=1, num_gpus=share)(supervise)
-        waiting, running = list(reversed(jobs)), {}
+        share = 1 / math.ceil(workers / gpus) if gpus else 0
+        task: Any = ray.remote(num_cpus=1, num_gpus=share)(supervise)
+        waiting = list(reversed(jobs))
+        running: dict[Any, SceneJob] = {}
         while waiting or running:
             while waiting and len(running) < workers:
                 job = waiting.pop()

@@ -33,7 +33,8 @@ Source = Union[SceneFiles, ProcthorHouse, ProceduralHouse]
 
 def _find(paths: Sequence[Path], limit: int | None) -> list[Source]:
     houses, others = split_procthor(paths)
-    return [*houses, *(find_scenes(others) if others else [])][:limit]
+    sources: list[Source] = [*houses, *(find_scenes(others) if others else [])]
+    return sources[:limit]
 
 
 def find_sources(config: GenerateConfig) -> tuple[list[Source], list[Source]]:

@@ -25,6 +25,7 @@ _LEG_RATIO, _LEG_SLACK_M = 1.1, 0.25
 # What a step costs, in metres of detour.
 LANDMARK_COST_M, OBJECT_COST_M, _PASSAGE_COST_M = 0.4, 1.4, 2.4
 _SHAKY_COST_M = 5.0
+_SNAP_COST = 2.0
 _CORRIDOR_M = 1.2
 _DETOUR = 1.2
 _CUE_SPOT_M = 0.75
@@ -45,6 +46,8 @@ def make_stop(step: Step, point: Point, cost_m: float, paths: Paths) -> Stop:
     """A stop is a last resort if it is barely within reach, or moves when its box is put in decimetres."""
     coarse = paths.snap(waypoint(Box(*(bound / 10 for bound in in_decimetres(step.bbox))), step.rel))
     steady = coarse and math.dist(coarse, point) <= 0.2 and step.bbox.distance(point) <= REACH_M - 0.28
+    # A waypoint on open floor is a better lesson than one that needs snapping out of a wall.
+    cost_m += _SNAP_COST * math.dist(waypoint(step.bbox, step.rel), point)
     return Stop(step, point, cost_m + (0 if steady else _SHAKY_COST_M))
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import PositiveInt
 
 from navmind.core.errors import InputError
-from navmind.core.files import read_json
+from navmind.core.files import read_versioned
 from navmind.core.records import Record
 from navmind.core.seeds import digest
 from navmind.models.prompts import Prompt
@@ -19,10 +19,6 @@ DEFAULT_MODEL = "Qwen/Qwen3-VL-8B-Instruct"
 TINY = "tiny"
 
 
-class _Versioned(Record):
-    format_version: int = FORMAT_VERSION
-
-
 class AnswerLimits(Record):
     """Where generation gives up on an answer that does not end."""
 
@@ -30,7 +26,8 @@ class AnswerLimits(Record):
     plan_tokens: PositiveInt
 
 
-class Run(_Versioned):
+class Run(Record):
+    format_version: int = FORMAT_VERSION
     origin: str
     """The model that the first stage began with: ``tiny``, or a name or folder."""
     stage: int
@@ -60,13 +57,7 @@ def read_run(folder: Path) -> Run | None:
     path = folder / RUN_FILE
     if not path.is_file():
         return None
-    version = read_json(path, _Versioned).format_version
-    if version > FORMAT_VERSION:
-        raise InputError(
-            f"{path}: format version {version} is newer than this NavMind reads ({FORMAT_VERSION}). "
-            "Upgrade NavMind."
-        )
-    return read_json(path, Run)
+    return read_versioned(path, Run, FORMAT_VERSION)
 
 
 def finished_run(model: str) -> Run | None:
