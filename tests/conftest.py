@@ -12,7 +12,7 @@ needs_habitat = pytest.mark.skipif(
 )
 
 
-@pytest.fixture(scope="session", params=["embedded", pytest.param("habitat", marks=needs_habitat)])
+@pytest.fixture(params=["embedded", pytest.param("habitat", marks=needs_habitat)])
 def backend(request):
     return request.param
 

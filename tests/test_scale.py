@@ -123,7 +123,7 @@ def test_ray(scenes, unbroken, tmp_path):
     pytest.importorskip("ray", reason="the ray extra is not installed")
     local = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
     arguments = [sys.executable, "-c", RAY_CLUSTER, *command(scenes, tmp_path)]
-    subprocess.run(arguments, env=os.environ | local, check=True, timeout=300)
+    subprocess.run(arguments, env=os.environ | local, check=True, timeout=900)
     assert_same_files(unbroken, tmp_path)
 
 

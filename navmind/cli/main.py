@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import logging
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from navmind import __version__
 from navmind.cli.commands import COMMANDS
@@ -20,11 +21,17 @@ def _usage() -> str:
     )
 
 
-def _log_to_stderr() -> None:
+@contextmanager
+def _logging_to_stderr() -> Iterator[None]:
     log = logging.getLogger("navmind")
-    log.handlers = [logging.StreamHandler()]
+    before = log.handlers, log.level, log.propagate
+    log.handlers, log.propagate = [logging.StreamHandler()], False
     log.setLevel(logging.INFO)
-    log.propagate = False
+    try:
+        yield
+    finally:
+        log.handlers, level, log.propagate = before
+        log.setLevel(level)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -32,11 +39,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if name in ("-h", "--help", "--version"):
         print(f"navmind {__version__}" if name == "--version" else _usage())
         return 0
-    _log_to_stderr()
     try:
         if name not in COMMANDS:
             raise InputError(f"there is no command '{name}'.{suggest(name, COMMANDS)}")
-        COMMANDS[name](rest)
+        with _logging_to_stderr():
+            COMMANDS[name](rest)
     except (InputError, OSError) as error:
         print(f"navmind: error: {error}", file=sys.stderr)
         return 2
