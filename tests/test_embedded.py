@@ -2,17 +2,19 @@
 
 import itertools
 
+import cv2
 import networkx as nx
 import numpy as np
 import pytest
 import shapely
-from toy import divided_floor, navigator_in
+from toy import divided_floor, mesh_of, navigator_in, two_rooms
 
 from navmind.core.embodiment import Agent, Camera
 from navmind.core.floor import geodesic_m
 from navmind.core.geometry import path_length
 from navmind.scenes.layout import find_scenes
 from navmind.scenes.reading import read_scene
+from navmind.sim.free_space import walkable_floors
 from navmind.sim.polygon_navigator import PolygonNavigator
 from navmind.sim.rasteriser import Rasteriser
 
@@ -80,3 +82,15 @@ def test_the_walker_reaches_every_point_of_a_cluttered_house(dataset):
     for start, goal in zip(map(tuple, corners), map(tuple, corners[1:])):
         walk = navigator.walk(start, 0, goal)
         assert walk.arrived and path_length(walk.points) < 1.05 * geodesic_m(navigator, start, [goal]) + 0.3
+
+
+def test_the_free_space_does_not_hang_on_how_opencv_rounds():
+    """On one thread OpenCV 4.11 gives 13.000001 for a distance of 13, at places that follow the heap."""
+    mesh, threads = mesh_of(two_rooms()), cv2.getNumThreads()
+    try:
+        cv2.setNumThreads(2)
+        expected = walkable_floors(mesh, Agent())
+        cv2.setNumThreads(1)
+        assert all(walkable_floors(mesh, Agent()) == expected for _ in range(8))
+    finally:
+        cv2.setNumThreads(threads)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 import cv2
 import numpy as np
 import shapely
@@ -48,7 +50,10 @@ def _free_space(ground: np.ndarray, obstacles: np.ndarray, radius_m: float) -> s
 
     # Outlines pass through the centres of free cells, about one cell from the obstacles.
     shrink = round((radius_m + _NARROWEST_M / 2) * _CELLS_PER_M) - 1
-    free = (cv2.distanceTransform(free, cv2.DIST_L2, cv2.DIST_MASK_PRECISE) > shrink).astype(np.uint8)
+    # Squared distances are whole numbers. OpenCV's roots are a little off, by an amount that can change from
+    # run to run, so the threshold lies between two of them.
+    distances = cv2.distanceTransform(free, cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
+    free = (distances > math.sqrt(shrink**2 + 0.5)).astype(np.uint8)
     contours, hierarchy = cv2.findContours(free, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
     if not contours:
         return shapely.Polygon()
