@@ -18,7 +18,7 @@ from navmind.generation.config import GenerateConfig
 from navmind.generation.manifest import claim, make_manifest
 from navmind.generation.pools import default_workers, run_here, run_on_ray
 from navmind.generation.scene_job import SceneJob, SceneRecord
-from navmind.generation.sources import Source, find_sources
+from navmind.generation.sources import Source, find_sources, likely_cost
 from navmind.generation.splits import quota
 from navmind.generation.statistics import Statistics
 from navmind.generation.tours import TourRecord, record_path
@@ -76,6 +76,8 @@ def _run(jobs: Sequence[SceneJob], config: GenerateConfig, manifest: Manifest) -
     waiting = [job for job in jobs if not _is_done(job)]
     if len(waiting) < len(jobs):
         log.info("Resuming: %d of %d scenes are done.", len(jobs) - len(waiting), len(jobs))
+    # Largest first, so that the run does not end with one worker on a large scene and the rest idle.
+    waiting.sort(key=lambda job: -likely_cost(job.source, config))
     if config.ray:
         outcomes = run_on_ray(waiting, config.ray, config.workers, wants_gpu=manifest.simulator == "habitat")
     else:

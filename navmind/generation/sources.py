@@ -10,7 +10,7 @@ from typing import Union
 from navmind.core.errors import InputError
 from navmind.generation.config import GenerateConfig
 from navmind.generation.splits import choose_unseen
-from navmind.scenes.house import build_house
+from navmind.scenes.house import build_house, room_count
 from navmind.scenes.layout import SceneFiles, find_scenes
 from navmind.scenes.library import FurnitureLibrary
 from navmind.scenes.mesh import Credit
@@ -66,6 +66,14 @@ def find_sources(config: GenerateConfig) -> tuple[list[Source], list[Source]]:
     unseen = {source.id for source in reserved}
     unseen = unseen or choose_unseen([source.id for source in sources], config.unseen_share, config.seed)
     return [s for s in sources if s.id not in unseen], [s for s in sources if s.id in unseen]
+
+
+def likely_cost(source: Source, config: GenerateConfig) -> int:
+    """Ranks scenes by how long they take, before any is opened: a scan's bytes, or a house's rooms."""
+    if isinstance(source, SceneFiles):
+        return source.stage.stat().st_size
+    # A ProcTHOR house would have to be found again in its archive.
+    return room_count(config.seed, source.index, config.rooms) if isinstance(source, ProceduralHouse) else 0
 
 
 def scene_files(source: Source, config: GenerateConfig, folder: Path) -> tuple[SceneFiles, Sequence[Credit]]:

@@ -40,14 +40,23 @@ def build_house(
     return house_mesh(house)
 
 
-def design_house(seed: int, index: int = 0, rooms: tuple[int, int] = ROOM_LIMITS) -> House:
+def room_count(seed: int, index: int, rooms: tuple[int, int]) -> int:
+    """Known without building the house."""
+    return _begin(seed, index, rooms)[0]
+
+
+def _begin(seed: int, index: int, rooms: tuple[int, int]) -> tuple[int, np.random.Generator]:
     if not ROOM_LIMITS[0] <= rooms[0] <= rooms[1] <= ROOM_LIMITS[1]:
         raise InputError(
             f"rooms: give a lowest and a highest count from {ROOM_LIMITS[0]} to {ROOM_LIMITS[1]}, "
             f"not {rooms[0]} and {rooms[1]}."
         )
     rng = stream("house", seed, index)
-    count = int(rng.integers(*rooms, endpoint=True))
+    return int(rng.integers(*rooms, endpoint=True)), rng
+
+
+def design_house(seed: int, index: int = 0, rooms: tuple[int, int] = ROOM_LIMITS) -> House:
+    count, rng = _begin(seed, index, rooms)
     while True:
         house = _fit_out(rng, plan_house(rng, count))
         if house is not None:
