@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 import typing
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, Literal, NoReturn, TypeVar
 
@@ -17,6 +17,7 @@ from navmind.core.errors import InputError, explain, suggest
 from navmind.core.files import read_text
 
 C = TypeVar("C", bound=Config)
+Command = Callable[[Sequence[str]], None]
 
 _MAX_CONFIG_BYTES = 1_000_000
 
@@ -90,6 +91,16 @@ def _read_yaml(path: Path, config: type[Config]) -> dict[str, Any]:
                 [value] if isinstance(value, str) and _is_list(config.model_fields[name]) else value
             )
     return settings
+
+
+def command_name(command: Command) -> str:
+    return command.__name__.removesuffix("_command")
+
+
+def command_settings(
+    config: type[C], command: Command, arguments: Sequence[str], positional: str | None = None
+) -> C:
+    return parse_settings(config, command_name(command), command.__doc__ or "", arguments, positional)
 
 
 def parse_settings(

@@ -141,6 +141,8 @@ class Prediction(Record):
     source: str | None = None
     """Who answered, in words fit for a results table."""
     gt_map: bool = False
+    error: str | None = None
+    """Why the model could not be asked. It is not the model's failure, and a rerun asks again."""
 
 
 def difficulty(geodesic_m: float) -> Difficulty | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from statistics import fmean
-from typing import Union
+from typing import Literal, Union
 
 from navmind.core.geometry import Point, path_length
 from navmind.core.parsing import UnusableAnswer, parse_map, parse_plan
@@ -17,6 +17,7 @@ from navmind.sim.base import Navigator
 DISTANCES = ("ne", "ne_waypoint")
 RATES = ("sr_t", "sr_p", "spl", "sr_strict", "spl_strict", "landmark_iou", "landmark_f1", "parse_rate")
 
+Cause = Literal["no answer", "unparsable", "wrong goal", "landmark not there", "leg blocked", "stopped short"]
 Summary = dict[str, Union[int, float, None]]
 
 
@@ -40,6 +41,7 @@ class EpisodeResult(Record):
     parse_rate: float = 0
     failure: str | None = None
     """Why the strict rule is not met."""
+    cause: Cause | None = None
     waypoints: list[Point] = []
     walked_path: list[Point] = []
 

@@ -30,6 +30,9 @@ class Question:
 class Answer:
     plan_text: str
     map_text: str | None = None
+    prompt_tokens: int | None = None
+    """The tokens read for this answer. A tour's frames and map count with the first answer that used them."""
+    completion_tokens: int | None = None
 
 
 class Planner(Protocol):

@@ -1,0 +1,33 @@
+"""The commands that train models."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from navmind.cli.settings import command_settings
+from navmind.core.errors import require_extra
+
+
+def train_command(arguments: Sequence[str]) -> None:
+    """Fine-tune a vision-language model: stage 1, or stage 2 with --subset."""
+    from navmind.training.config import TrainConfig
+
+    config = command_settings(TrainConfig, train_command, arguments)
+    require_extra("train", "Training")
+    from navmind.training.sft import train
+
+    train(config)
+
+
+def cogrs_command(arguments: Sequence[str]) -> None:
+    """Choose the episodes for stage 2 by their perplexity."""
+    from navmind.training.config import CogrsConfig
+
+    config = command_settings(CogrsConfig, cogrs_command, arguments)
+    require_extra("train", "CogRS")
+    from navmind.training.cogrs import select
+
+    select(config)
+
+
+COMMANDS = [train_command, cogrs_command]
