@@ -9,9 +9,10 @@ import argparse
 import sys
 from pathlib import Path
 
-from navmind.evaluation.config import EvaluateConfig, PredictConfig
+from navmind.evaluation.config import EvaluateConfig
 from navmind.evaluation.evaluate import evaluate
 from navmind.evaluation.predict import predict
+from navmind.evaluation.predict_config import PredictConfig
 from navmind.evaluation.results import table
 from navmind.generation.config import GenerateConfig
 from navmind.generation.generate import generate

@@ -11,7 +11,8 @@ from navmind.core.config import Config
 from navmind.core.dataset import SimulatorName
 from navmind.core.errors import has_extra
 from navmind.core.records import Split
-from navmind.evaluation.config import EvaluateConfig, PlannerName, PredictConfig
+from navmind.evaluation.config import EvaluateConfig
+from navmind.evaluation.predict_config import PlannerName, PredictConfig
 from navmind.generation.config import GenerateConfig
 from navmind.training.config import CogrsConfig, TrainConfig
 

@@ -1,4 +1,4 @@
-"""The task's records: the cognitive map, the plan, the episode and the prediction."""
+"""The task's records: the cognitive map, the plan and the episode."""
 
 from __future__ import annotations
 
@@ -130,19 +130,6 @@ class Episode(Record):
     goal_object: int
     landmark_pair: tuple[int, int]
     """The start's and the goal's landmarks. An unordered pair belongs to one split."""
-
-
-class Prediction(Record):
-    """A model's raw words, in either text form."""
-
-    episode_id: str
-    plan_text: str | None
-    map_text: str | None = None
-    source: str | None = None
-    """Who answered, in words fit for a results table."""
-    gt_map: bool = False
-    error: str | None = None
-    """Why the model could not be asked. It is not the model's failure, and a rerun asks again."""
 
 
 def difficulty(geodesic_m: float) -> Difficulty | None:

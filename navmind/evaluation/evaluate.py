@@ -8,8 +8,9 @@ from functools import cache, partial
 
 from navmind.core.dataset import Dataset, SimulatorName, by_tour
 from navmind.core.files import read_jsonl, write_json, write_jsonl
+from navmind.core.predictions import Prediction
 from navmind.core.progress import progress
-from navmind.core.records import Episode, Prediction
+from navmind.core.records import Episode
 from navmind.evaluation.config import EvaluateConfig
 from navmind.evaluation.metrics import EpisodeResult, score_map, score_plan, summarise
 from navmind.evaluation.report import write_report

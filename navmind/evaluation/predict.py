@@ -13,9 +13,10 @@ from pydantic import ValidationError
 from navmind.core.dataset import Dataset, by_tour
 from navmind.core.errors import InputError, require_extra
 from navmind.core.files import parse_jsonl
+from navmind.core.predictions import Prediction
 from navmind.core.progress import progress
-from navmind.core.records import Episode, Prediction
-from navmind.evaluation.config import PredictConfig
+from navmind.core.records import Episode
+from navmind.evaluation.predict_config import PredictConfig
 from navmind.evaluation.selection import index_predictions, sample, split_episodes
 from navmind.models.run import DEFAULT_MODEL
 from navmind.planners.base import Briefing, Planner, Question

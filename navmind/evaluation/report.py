@@ -13,7 +13,8 @@ from PIL import Image
 from navmind.core.dataset import Dataset, by_tour
 from navmind.core.files import write_text
 from navmind.core.geometry import Point
-from navmind.core.records import Episode, Prediction
+from navmind.core.predictions import Prediction
+from navmind.core.records import Episode
 from navmind.evaluation.metrics import EpisodeResult
 from navmind.evaluation.results import COLUMNS, Metrics, cell
 

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from navmind.core.dataset import Dataset
 from navmind.core.errors import InputError
-from navmind.core.records import SPLITS, Episode, Prediction, Split
+from navmind.core.predictions import Prediction
+from navmind.core.records import SPLITS, Episode, Split
 from navmind.core.seeds import digest
 
 

@@ -9,7 +9,7 @@ from navmind.cli.settings import command_settings
 
 def predict_command(arguments: Sequence[str]) -> None:
     """Have a model or a baseline answer a split's questions."""
-    from navmind.evaluation.config import PredictConfig
+    from navmind.evaluation.predict_config import PredictConfig
 
     config = command_settings(PredictConfig, predict_command, arguments)
     from navmind.evaluation.predict import predict
