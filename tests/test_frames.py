@@ -10,18 +10,8 @@ def spinning(frames, period):
     return [TourPose(frame=i, time=i / 2, x=i, y=0, z=0, yaw=360 * i / period % 360) for i in range(frames)]
 
 
-@pytest.mark.parametrize("count", [1, 7, 8, 64])
-def test_each_stretch_of_the_tour_gives_one_frame(count):
-    chosen = choose_frames(spinning(count * 20, 12), count)
-    assert [pose.frame // 20 for pose in chosen] == list(range(count))
-
-
-@pytest.mark.parametrize("period", [12, 24, 36])
-def test_frames_face_all_ways_when_the_stride_is_a_whole_number_of_turns(period):
-    poses = spinning(8 * 72, period)
-    assert len({pose.yaw for pose in poses[::72]}) == 1
-    yaws = sorted(pose.yaw for pose in choose_frames(poses, 8))
-    assert np.diff([*yaws, yaws[0] + 360]).max() <= 60
+def test_uniform_frames_are_equally_spaced_from_the_first_to_the_last():
+    assert [pose.frame for pose in choose_frames(spinning(101, 12), 5, "uniform")] == [0, 25, 50, 75, 100]
 
 
 @pytest.mark.parametrize("length", [5, 8, 9])

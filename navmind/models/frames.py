@@ -4,33 +4,41 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Literal
 
 import cv2
 import numpy as np
 
-from navmind.core.geometry import left_turn_deg
+from navmind.core.geometry import advance
 from navmind.core.records import TourPose
 from navmind.core.video import read_frames
 
-_GOLDEN_ANGLE_DEG = 137.508  # any run of its multiples is spread round the circle
+FrameChoice = Literal["coverage", "uniform"]
 
 
-def choose_frames(poses: Sequence[TourPose], count: int) -> list[TourPose]:
-    """One frame from each of ``count`` equal stretches of the tour; every frame of a shorter tour.
-
-    A tour repeats "walk, then turn 360°", so a fixed stride can fall in step with it and face one way
-    throughout. Each stretch therefore gives the frame that faces closest to a heading of its own.
-    """
+def choose_frames(poses: Sequence[TourPose], count: int, choice: FrameChoice = "coverage") -> list[TourPose]:
+    """``count`` of the poses in time order, or all those of a shorter tour."""
     if len(poses) <= count:
         return list(poses)
-    return [
-        _facing(poses[index * len(poses) // count : (index + 1) * len(poses) // count], index)
-        for index in range(count)
-    ]
+    indexes = _covering(poses, count) if choice == "coverage" else _uniform(len(poses), count)
+    return [poses[index] for index in sorted(indexes)]
 
 
-def _facing(stretch: Sequence[TourPose], index: int) -> TourPose:
-    return min(stretch, key=lambda pose: abs(left_turn_deg(pose.yaw, index * _GOLDEN_ANGLE_DEG)))
+def _uniform(length: int, count: int) -> list[int]:
+    gaps = max(count - 1, 1)
+    return [(index * (length - 1) + gaps // 2) // gaps for index in range(count)]
+
+
+def _covering(poses: Sequence[TourPose], count: int) -> list[int]:
+    """Each frame in turn is the one that looks at the place farthest from those already looked at."""
+    targets = np.array([[round(100 * at) for at in advance(pose.point, pose.yaw, 1.5)] for pose in poses])
+    apart = np.full(len(poses), np.iinfo(np.int64).max)
+    chosen: list[int] = []
+    while len(chosen) < count:
+        chosen.append(int(apart.argmax()))
+        apart = np.minimum(apart, ((targets - targets[chosen[-1]]) ** 2).sum(axis=1))
+        apart[chosen[-1]] = -1
+    return chosen
 
 
 def load_frames(video: Path, poses: Sequence[TourPose], max_width: int) -> np.ndarray:
