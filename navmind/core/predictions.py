@@ -1,8 +1,31 @@
-"""A line of a predictions file."""
+"""A line of a predictions file. See docs/prediction.md."""
 
 from __future__ import annotations
 
+from pydantic import JsonValue, NonNegativeInt
+
 from navmind.core.records import Record
+
+
+class Provenance(Record):
+    """All that decides a run's answers, so the same on each of its lines. Nothing in it is a secret."""
+
+    dataset_id: str | None = None
+    split: str | None = None
+    planner: str | None = None
+    model: str | None = None
+    """The model's name or folder; for a NavMind run, the model that it began with."""
+    run_id: str | None = None
+    """The id of a NavMind run, which stays the same when its folder moves."""
+    backend: str | None = None
+    """``transformers`` or ``endpoint``."""
+    prompt: str | None = None
+    """``zero-shot`` or ``trained``, then a hash of the prompt's words and its choice of frames."""
+    text_form: str | None = None
+    frames: int | None = None
+    frame_width: int | None = None
+    settings: dict[str, JsonValue] = {}
+    """The rest, such as token limits, the temperature or a baseline's seed."""
 
 
 class Prediction(Record):
@@ -16,3 +39,9 @@ class Prediction(Record):
     gt_map: bool = False
     error: str | None = None
     """Why the model could not be asked. It is not the model's failure, and a rerun asks again."""
+    cut_off: bool | None = None
+    """Set where the plan is known to have run into the token limit."""
+    prompt_tokens: NonNegativeInt | None = None
+    """A tour's map is counted on one of its lines, so a run's total is the sum over its lines."""
+    completion_tokens: NonNegativeInt | None = None
+    provenance: Provenance | None = None

@@ -18,6 +18,8 @@ class Briefing:
     video: Path
     poses: Sequence[TourPose]
     true_map: CognitiveMap | None = None
+    own_map: str | None = None
+    """The map that this planner wrote for the tour in an earlier run. It writes no other."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,10 @@ class Answer:
     prompt_tokens: int | None = None
     """The tokens read for this answer. A tour's frames and map count with the first answer that used them."""
     completion_tokens: int | None = None
+    cut_off: bool = False
+    """The plan ran into the token limit."""
+    error: str | None = None
+    """Why the model could not be asked, in which case ``plan_text`` is empty."""
 
 
 class Planner(Protocol):
