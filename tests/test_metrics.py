@@ -135,7 +135,9 @@ def test_map_metrics():
     assert score_map(map_text(guess, "json"), truth) == pytest.approx(
         {"landmark_iou": 100 * (0.6 + 1 / 7) / 3, "landmark_f1": 100 * 2 * 1 / (4 + 3)}
     )
-    assert score_map("no map", truth) == score_map(None, truth) == {"landmark_iou": 0, "landmark_f1": 0}
+    for text, why in (("no map", "unusable map: "), (None, "no answer")):
+        scores = score_map(text, truth)
+        assert scores.pop("map_failure").startswith(why) and scores == {"landmark_iou": 0, "landmark_f1": 0}
 
 
 def test_map_matching_is_optimal_not_greedy():

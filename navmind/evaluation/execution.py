@@ -12,7 +12,14 @@ from navmind.sim.base import Navigator
 
 SUCCESS_M = 1.0
 STRICT_LEG_M = 6.0
-_STRICT_RATIO, _STRICT_SLACK_M = 1.5, 0.5
+STRICT_RATIO, STRICT_SLACK_M = 1.5, 0.5
+
+
+@dataclass(frozen=True)
+class Fault:
+    reason: str
+    step: int | None = None
+    """The index of the step whose waypoint or leg is at fault; ``None`` for the start and the stop."""
 
 
 @dataclass(frozen=True)
@@ -20,17 +27,22 @@ class Execution:
     waypoints: list[Point]
     """As the plan gives them, before snapping."""
     walked: list[Point]
-    failure: str | None
+    fault: Fault | None
     """Why the lenient rule is not met."""
-    strict_failure: str | None
+    strict_fault: Fault | None
+    """The first thing along the way that breaks the strict rule."""
 
     @property
     def success(self) -> bool:
-        return self.failure is None
+        return self.fault is None
 
     @property
     def strict_success(self) -> bool:
-        return self.strict_failure is None
+        return self.strict_fault is None
+
+    @property
+    def strict_failure(self) -> str | None:
+        return self.strict_fault.reason if self.strict_fault else None
 
 
 def execute(plan: Plan, episode: Episode, navigator: Navigator) -> Execution:
@@ -38,38 +50,43 @@ def execute(plan: Plan, episode: Episode, navigator: Navigator) -> Execution:
     waypoints = [waypoint(step.bbox, step.rel) for step in plan.steps]
     previous = navigator.snap(episode.start_pose.point)
     if previous is None:
-        return Execution(waypoints, [episode.start_pose.point], *["the start is off the floor"] * 2)
+        return Execution(waypoints, [episode.start_pose.point], *[Fault("the start is off the floor")] * 2)
     walked, yaw_deg = [previous], episode.start_pose.yaw
-    failure = bad_leg = None
-    for number, point in enumerate(waypoints, start=1):
+    fault = bad_leg = None
+    for index, point in enumerate(waypoints):
         target = navigator.snap(point)
         if target is None:
-            failure = f"step {number} is off the floor"
+            fault = Fault(f"step {index + 1} is off the floor", index)
             break
-        bad_leg = bad_leg or _judge_leg(
-            number, math.dist(previous, target), geodesic_m(navigator, previous, [target])
-        )
         walk = navigator.walk(walked[-1], yaw_deg, target)
         walked += walk.points[1:]
-        yaw_deg, previous = walk.yaw_deg, target
         if not walk.arrived:
-            failure = f"step {number} cannot be reached"
+            fault = Fault(f"step {index + 1} cannot be reached", index)
             break
+        bad_leg = bad_leg or _judge_leg(
+            index, math.dist(previous, target), geodesic_m(navigator, previous, [target])
+        )
+        yaw_deg, previous = walk.yaw_deg, target
 
     miss_m = episode.plan.goal.bbox.distance(walked[-1])
-    if failure is None and miss_m > SUCCESS_M:
-        failure = f"stopped {miss_m:.1f} m from the goal"
-    strict_failure = failure or bad_leg
-    if strict_failure is None:
-        places = [place for place in map(navigator.snap, episode.goal_places) if place]
-        if geodesic_m(navigator, walked[-1], places) > SUCCESS_M:
-            strict_failure = f"stopped near the goal, but over {SUCCESS_M:g} m on foot from it"
-    return Execution(waypoints, walked, failure, strict_failure)
+    if fault is None and miss_m > SUCCESS_M:
+        fault = Fault(f"stopped {miss_m:.1f} m from the goal")
+    return Execution(
+        waypoints, walked, fault, bad_leg or fault or _judge_stop(walked[-1], episode, navigator)
+    )
 
 
-def _judge_leg(number: int, straight_m: float, on_foot_m: float) -> str | None:
-    if on_foot_m > _STRICT_RATIO * straight_m + _STRICT_SLACK_M:
-        return f"leg {number} is blocked: {on_foot_m:.1f} m on foot for {straight_m:.1f} m in a straight line"
+def _judge_leg(index: int, straight_m: float, on_foot_m: float) -> Fault | None:
+    if on_foot_m > STRICT_RATIO * straight_m + STRICT_SLACK_M:
+        detour = f"{on_foot_m:.1f} m on foot for {straight_m:.1f} m in a straight line"
+        return Fault(f"leg {index + 1} is blocked: {detour}", index)
     if on_foot_m > STRICT_LEG_M:
-        return f"leg {number} is too long: {on_foot_m:.1f} m"
+        return Fault(f"leg {index + 1} is too long: {on_foot_m:.1f} m", index)
+    return None
+
+
+def _judge_stop(stop: Point, episode: Episode, navigator: Navigator) -> Fault | None:
+    places = [place for place in map(navigator.snap, episode.goal_places) if place]
+    if geodesic_m(navigator, stop, places) > SUCCESS_M:
+        return Fault(f"stopped near the goal, but over {SUCCESS_M:g} m on foot from it")
     return None

@@ -5,11 +5,12 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from statistics import fmean
-from typing import Literal, Union
+from typing import Any, Union
 
 from navmind.core.geometry import Point, path_length
 from navmind.core.parsing import UnusableAnswer, parse_map, parse_plan
 from navmind.core.records import STRATA, CognitiveMap, Difficulty, Episode, Record
+from navmind.evaluation.causes import CAUSES, Cause, Thing, diagnose
 from navmind.evaluation.execution import SUCCESS_M, execute
 from navmind.evaluation.map_metrics import landmark_f1, landmark_iou
 from navmind.sim.base import Navigator
@@ -17,7 +18,6 @@ from navmind.sim.base import Navigator
 DISTANCES = ("ne", "ne_waypoint")
 RATES = ("sr_t", "sr_p", "spl", "sr_strict", "spl_strict", "landmark_iou", "landmark_f1", "parse_rate")
 
-Cause = Literal["no answer", "unparsable", "wrong goal", "landmark not there", "leg blocked", "stopped short"]
 Summary = dict[str, Union[int, float, None]]
 
 
@@ -42,34 +42,53 @@ class EpisodeResult(Record):
     failure: str | None = None
     """Why the strict rule is not met."""
     cause: Cause | None = None
+    """The kind of that failure."""
+    map_failure: str | None = None
+    """Why the map scores 0, where it is unusable."""
     waypoints: list[Point] = []
     walked_path: list[Point] = []
 
 
-def score_map(text: str | None, truth: CognitiveMap) -> dict[str, float]:
+def score_map(text: str | None, truth: CognitiveMap) -> dict[str, float | str]:
+    """The map's fields of an `EpisodeResult`."""
+    nothing: dict[str, float | str] = {"landmark_iou": 0.0, "landmark_f1": 0.0}
+    if text is None:
+        return nothing | {"map_failure": "no answer"}
     try:
-        predicted = parse_map(text or "")
-    except UnusableAnswer:
-        predicted = CognitiveMap(landmarks=[])
+        predicted = parse_map(text)
+    except UnusableAnswer as reason:
+        return nothing | {"map_failure": f"unusable map: {reason}"}
     return {
         "landmark_iou": 100 * landmark_iou(predicted, truth),
         "landmark_f1": 100 * landmark_f1(predicted, truth),
     }
 
 
-def score_plan(text: str | None, episode: Episode, navigator: Navigator) -> EpisodeResult:
-    identity = episode.model_dump(
+def _identity(episode: Episode) -> dict[str, Any]:
+    return episode.model_dump(
         include={"episode_id", "scene_id", "tour_id", "difficulty", "geodesic_distance"}
     )
+
+
+def unasked(episode: Episode, error: str) -> EpisodeResult:
+    return EpisodeResult(**_identity(episode), failure=f"not asked: {error}", cause="network failure")
+
+
+def score_plan(
+    text: str | None, episode: Episode, navigator: Navigator, things: Sequence[Thing] = ()
+) -> EpisodeResult:
+    """``things`` are what the tour really holds. They explain a failure, and decide no score."""
+    identity = _identity(episode)
     if text is None:
-        return EpisodeResult(**identity, failure="no answer")
+        return EpisodeResult(**identity, failure="no answer", cause="no answer")
     try:
         plan = parse_plan(text)
     except UnusableAnswer as reason:
-        return EpisodeResult(**identity, failure=f"unusable plan: {reason}")
+        return EpisodeResult(**identity, failure=f"unusable plan: {reason}", cause="unparsable")
 
     goal = episode.plan.goal.bbox
     run = execute(plan, episode, navigator)
+    cause, failure = diagnose(plan, episode, run, things)
     ne = math.dist(plan.goal.bbox.centre, goal.centre)
     shortest_m, walked_m = episode.geodesic_distance, path_length(run.walked)
     efficiency = shortest_m / walked_m if walked_m > shortest_m else 1.0
@@ -83,22 +102,32 @@ def score_plan(text: str | None, episode: Episode, navigator: Navigator) -> Epis
         sr_strict=100 * run.strict_success,
         spl_strict=100 * run.strict_success * efficiency,
         parse_rate=100,
-        failure=run.strict_failure,
+        failure=failure,
+        cause=cause,
         waypoints=[(round(x, 3), round(z, 3)) for x, z in run.waypoints],
         walked_path=[(round(x, 3), round(z, 3)) for x, z in run.walked],
     )
 
 
+def by_stratum(results: Sequence[EpisodeResult]) -> dict[str, Sequence[EpisodeResult]]:
+    return {"overall": results} | {name: [r for r in results if r.difficulty == name] for name in STRATA}
+
+
 def summarise(results: Sequence[EpisodeResult]) -> dict[str, Summary]:
     """Means overall and by stratum; ``None`` where nothing was measured."""
-    groups = {"overall": results}
-    groups.update((name, [r for r in results if r.difficulty == name]) for name in STRATA)
     return {
-        name: {"n": len(group), **{key: _mean(group, key) for key in DISTANCES + RATES}}
-        for name, group in groups.items()
+        name: {"n": len(group), **{key: mean(group, key) for key in DISTANCES + RATES}}
+        for name, group in by_stratum(results).items()
     }
 
 
-def _mean(results: Sequence[EpisodeResult], key: str) -> float | None:
+def count_causes(results: Sequence[EpisodeResult]) -> dict[str, dict[Cause, int]]:
+    return {
+        name: {cause: sum(result.cause == cause for result in group) for cause in CAUSES}
+        for name, group in by_stratum(results).items()
+    }
+
+
+def mean(results: Sequence[EpisodeResult], key: str) -> float | None:
     values = [getattr(result, key) for result in results if getattr(result, key) is not None]
     return round(fmean(values), 4) if values else None

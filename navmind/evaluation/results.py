@@ -8,7 +8,9 @@ from tabulate import tabulate
 
 from navmind.core.dataset import FORMAT_VERSION, SimulatorName
 from navmind.core.records import STRATA, Record, Split
+from navmind.evaluation.causes import Cause
 from navmind.evaluation.metrics import DISTANCES, RATES, Summary
+from navmind.evaluation.statistics import Intervals, LengthBin
 
 COLUMNS = ("n", *DISTANCES, *RATES)
 
@@ -27,6 +29,21 @@ class Metrics(Record):
     partial: bool
     """Whether the figures cover a sample of the split only."""
     missing: int
+    """Episodes with no line in the predictions."""
+    network_failures: int = 0
+    """Episodes about which the model could not be asked. They score 0 until a rerun answers them."""
+    incomplete: bool = False
+    """Whether there are network failures, which make every rate a lower bound."""
+    sample_id: str | None = None
+    """A hash of the episode ids that were scored."""
+    scenes: int = 0
+    intervals: dict[str, Intervals] = {}
+    """By stratum and then by key, 95% intervals bootstrapped over scenes."""
+    interval_note: str | None = None
+    """What a reader must know about those intervals, if the scenes are few."""
+    causes: dict[str, dict[Cause, int]] = {}
+    """By stratum, how many episodes fail the strict rule for each cause."""
+    by_length: list[LengthBin] = []
     format_version: int = FORMAT_VERSION
 
     @property
