@@ -9,7 +9,12 @@ from collections.abc import Iterable
 
 from pydantic import ValidationError
 
-_EXTRAS = {"train": ("torch", "torchvision", "transformers", "peft", "accelerate"), "ray": ("ray",)}
+_EXTRAS = {
+    "train": ("torch", "torchvision", "transformers", "peft", "accelerate"),
+    "deepspeed": ("deepspeed",),
+    "wandb": ("wandb",),
+    "ray": ("ray",),
+}
 
 
 class InputError(Exception):

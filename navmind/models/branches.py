@@ -10,22 +10,36 @@ from transformers import AttentionInterface, AttentionMaskInterface
 from transformers.integrations.sdpa_attention import sdpa_attention_forward
 from transformers.masking_utils import sdpa_mask
 
-ATTENTION = "navmind_branches"  # the ``attn_implementation`` that reads `attention_mask`
+ATTENTION = "navmind_branches"  # the ``attn_implementation`` that reads `pack_inputs`
 PREFIX = -1  # the owner of a token that every branch sees
 
+# A block of branches wastes attention on its neighbours, and each block reads the prefix's keys again.
+_BLOCKS_PER_PREFIX = 4
+_SMALLEST_BLOCK = 256
 
-def owners(lengths: Sequence[int]) -> torch.Tensor:
-    """The branch of each token, for branches laid end to end."""
-    return torch.repeat_interleave(torch.tensor(lengths))
+
+def can_branch(model_class: Any, config: Any) -> bool:
+    """Whether a mask alone decides what each token sees.
+
+    It does not with sliding windows, recurrent or convolutional layers, cross-attention, or images whose
+    tokens see one another both ways.
+    """
+    text = config.get_text_config(decoder=True)
+    layers = getattr(text, "layer_types", None)
+    plain = set(layers) == {"full_attention"} if layers else not getattr(text, "sliding_window", None)
+    special = any(
+        getattr(text, name, None) for name in ("cross_attention_layers", "use_bidirectional_attention")
+    )
+    return plain and not special and not config.is_encoder_decoder and model_class.is_backend_compatible()
 
 
 def positions_after(prefix: torch.Tensor, lengths: Sequence[int]) -> torch.Tensor:
-    """(3, tokens) positions for branches of text that each follow a prefix with these (3, n) positions.
+    """Positions for branches of text that each follow a prefix with these (..., tokens) positions.
 
-    They start after its highest position, not at its length: a frame's tokens share positions.
+    They start after its highest position, not at its length: a frame's tokens may share positions.
     """
     steps = torch.cat([torch.arange(length) for length in lengths])
-    return (steps + prefix.max() + 1).expand(3, -1)
+    return (steps + prefix.max() + 1).expand(*prefix.shape[:-1], -1)
 
 
 def attention_mask(owner: torch.Tensor, queries: int, dtype: torch.dtype) -> torch.Tensor:
@@ -36,28 +50,56 @@ def attention_mask(owner: torch.Tensor, queries: int, dtype: torch.dtype) -> tor
     return mask.masked_fill_(visible, 0)[None, None]
 
 
+def pack_inputs(
+    prefix_length: int, lengths: Sequence[int], dtype: torch.dtype, device: torch.device
+) -> dict[str, Any]:
+    """The arguments that make a network read a prefix and then branches of these lengths, laid end to end."""
+    most = max(prefix_length // _BLOCKS_PER_PREFIX, _SMALLEST_BLOCK)
+    blocks: list[list[int]] = [[]]
+    for length in lengths:
+        if blocks[-1] and sum(blocks[-1]) + length > most:
+            blocks.append([])
+        blocks[-1].append(length)
+    prefix = torch.full((prefix_length,), PREFIX)
+    owners = [torch.cat([prefix, torch.repeat_interleave(torch.tensor(block))]) for block in blocks]
+    return {
+        "branch_masks": [
+            attention_mask(owner.to(device), len(owner) - prefix_length, dtype) for owner in owners
+        ],
+        # A mask of no size fits nothing. A model that lost `branch_masks` on the way to its attention
+        # therefore fails, where it would otherwise let the branches see one another.
+        "attention_mask": torch.empty((1, 1, 0, 0), dtype=dtype, device=device),
+    }
+
+
 def _attend(
     module: torch.nn.Module,
     query: torch.Tensor,
     key: torch.Tensor,
     value: torch.Tensor,
     attention_mask: torch.Tensor | None,
+    branch_masks: Sequence[torch.Tensor] | None = None,
     **kwargs: Any,
 ) -> tuple[torch.Tensor, None]:
-    """SDPA, where a mask with too few rows leaves the queries before them as a causal prefix.
+    """SDPA, block by block, so that the cost grows with the number of branches and not with its square.
 
-    The prefix is most of a pack. Without a mask it gets the causal kernel, which skips half the work.
+    The prefix needs no mask. It gets the causal kernel, which skips half the work.
     """
-    prefix = 0 if attention_mask is None else query.shape[2] - attention_mask.shape[2]
-    outputs = []
-    if prefix:
-        q, k, v = (states[:, :, :prefix] for states in (query, key, value))
-        outputs.append(sdpa_attention_forward(module, q, k, v, None, **kwargs)[0])
-    outputs.append(
-        sdpa_attention_forward(module, query[:, :, prefix:], key, value, attention_mask, **kwargs)[0]
-    )
+    if branch_masks is None:
+        return sdpa_attention_forward(module, query, key, value, attention_mask, **kwargs)
+    sizes = [mask.shape[2] for mask in branch_masks]
+    sizes = [query.shape[2] - sum(sizes), *sizes]
+    (q, k, v), *blocks = zip(*(states.split(sizes, dim=2) for states in (query, key, value)))
+    outputs = [sdpa_attention_forward(module, q, k, v, None, **kwargs)[0]]
+    for (queries, keys, values), mask in zip(blocks, branch_masks):
+        keys, values = torch.cat([k, keys], dim=2), torch.cat([v, values], dim=2)
+        outputs.append(sdpa_attention_forward(module, queries, keys, values, mask, **kwargs)[0])
     return torch.cat(outputs, dim=1), None
 
 
 AttentionInterface.register(ATTENTION, _attend)
 AttentionMaskInterface.register(ATTENTION, sdpa_mask)
+
+
+def is_branching(network: Any) -> bool:
+    return network.config.get_text_config(decoder=True)._attn_implementation == ATTENTION

@@ -1,4 +1,4 @@
-"""The conversation as Qwen3-VL's tokens, in pieces that training and prediction join in the same way.
+"""The conversation as a model's tokens, in pieces that training and prediction join in the same way.
 
 tour, map, end of turn │ question, plan, end of turn
 """
@@ -6,55 +6,44 @@ tour, map, end of turn │ question, plan, end of turn
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
+from transformers import Qwen3VLProcessor
 from transformers.video_utils import VideoMetadata
 
 from navmind.core.errors import InputError
 from navmind.core.records import TourPose
-from navmind.models.frames import choose_frames, load_frames
+from navmind.models.frames import load_frames
 from navmind.models.prompts import Prompt
+from navmind.models.tour_tokens import TourTokens
 
 _CLIP_FRAMES = 2  # Qwen3-VL folds two frames into one patch, so a clip costs what one image does
 _TICKS_PER_S = 1000
 _SLOT = "\ue000"  # a private-use character, which marks where text goes in the chat template
+# Left on, these cut each frame into a dozen tiles, and a tour outgrows the model's context.
+_TILING_OPTIONS = ("do_image_splitting", "crop_to_patches")
 
-
-@dataclass(frozen=True)
-class TourTokens:
-    """Turn 1 up to the map's first token."""
-
-    ids: list[int]
-    token_types: torch.Tensor
-    pixels: torch.Tensor
-    grids: torch.Tensor
-
-    def positions(self, network: Any) -> torch.Tensor:
-        """(3, tokens) rotary positions: time, row and column."""
-        backbone = network.get_base_model().model if hasattr(network, "peft_config") else network.model
-        positions, _ = backbone.get_rope_index(
-            torch.tensor([self.ids]), mm_token_type_ids=self.token_types, video_grid_thw=self.grids
-        )
-        return positions[:, 0]
-
-    def vision_inputs(self, device: torch.device) -> dict[str, torch.Tensor]:
-        return {"pixel_values_videos": self.pixels.to(device), "video_grid_thw": self.grids.to(device)}
+Content = list[dict[str, str]]
 
 
 class Conversation:
     def __init__(self, processor: Any, prompt: Prompt) -> None:
         self.prompt = prompt
         self._processor = processor
-        self._tokenizer = processor.tokenizer
+        self._tokenizer = tokenizer = processor.tokenizer
         # The turn markers come from the model's own chat template.
         turns = [_turn(role, [_text(_SLOT)]) for role in ("user", "assistant") * 2]
         _, _, after_map, after_question, _ = processor.apply_chat_template(turns).split(_SLOT)
-        self.end_of_turn, *self._before_question = self._tokenizer.encode(after_map, add_special_tokens=False)
-        self._after_question = self._tokenizer.encode(after_question, add_special_tokens=False)
+        # The space of "Assistant: " is part of the next word's token.
+        self._before_answer, self._before_query = (" " * t.endswith(" ") for t in (after_question, after_map))
+        self._after_question, between = (
+            tokenizer.encode(text.removesuffix(" "), add_special_tokens=False)
+            for text in (after_question, after_map)
+        )
+        marked = between[0] in tokenizer.added_tokens_decoder
+        self.end_of_turn, *self._before_question = between if marked else [tokenizer.eos_token_id, *between]
 
     @property
     def stop_tokens(self) -> set[int]:
@@ -63,9 +52,30 @@ class Conversation:
     def tour(self, video: Path, poses: Sequence[TourPose]) -> TourTokens:
         if not poses:
             raise InputError(f"{video}: the tour has no poses")
-        shown = choose_frames(poses, self.prompt.frames)
-        frames = load_frames(video, shown, self.prompt.frame_width)
-        content, clips, clocks = [_text(self.prompt.before_frames)], [], []
+        shown = self.prompt.shown(poses)
+        return self.show(load_frames(video, shown, self.prompt.frame_width), shown)
+
+    def show(self, frames: np.ndarray, shown: Sequence[TourPose]) -> TourTokens:
+        """Turn 1, for (n, height, width, 3) RGB frames and their poses."""
+        arrange = self._clips if isinstance(self._processor, Qwen3VLProcessor) else self._images
+        content, media = arrange(frames, shown)
+        content = [_text(self.prompt.before_frames), *content, _text(self.prompt.after_frames)]
+        turns = [_turn("user", content), _turn("assistant", [_text(_SLOT)]), _turn("user", [_text(_SLOT)])]
+        text = self._processor.apply_chat_template(turns).partition(_SLOT)[0].removesuffix(" ")
+        inputs = self._processor(
+            text=[text],
+            **media,
+            input_data_format="channels_last",
+            add_special_tokens=False,
+            return_tensors="pt",
+        )
+        ids = inputs.pop("input_ids")[0].tolist()
+        inputs.pop("attention_mask", None)
+        types = {name: inputs.pop(name) for name in list(inputs) if name.endswith("token_type_ids")}
+        return TourTokens(ids, types, dict(inputs))
+
+    def _clips(self, frames: np.ndarray, shown: Sequence[TourPose]) -> tuple[Content, dict[str, Any]]:
+        content, clips, clocks = [], [], []
         for first in range(0, len(shown), _CLIP_FRAMES):
             content += [_text(self.prompt.pose_line(pose)) for pose in shown[first : first + _CLIP_FRAMES]]
             content += [_text("\n"), {"type": "video"}]
@@ -73,45 +83,47 @@ class Conversation:
             clips.append(frames[members])
             ticks = [round(shown[member].time * _TICKS_PER_S) for member in members]
             clocks.append(VideoMetadata(_CLIP_FRAMES, fps=_TICKS_PER_S, frames_indices=ticks))
-        content.append(_text(self.prompt.after_frames))
-        turns = [_turn("user", content), _turn("assistant", [_text(_SLOT)]), _turn("user", [_text(_SLOT)])]
-        inputs = self._processor(
-            text=[self._processor.apply_chat_template(turns).partition(_SLOT)[0]],
-            videos=clips,
-            video_metadata=clocks,
+        return content, {
+            "videos": clips,
+            "video_metadata": clocks,
             # Left to itself the processor resamples the frames, and rescales them to a budget of its own.
-            do_sample_frames=False,
-            size={"shortest_edge": 1, "longest_edge": 2**31},
-            cap_pixels_per_frame=False,
-            input_data_format="channels_last",
-            add_special_tokens=False,
-            return_tensors="pt",
-        )
-        return TourTokens(
-            ids=inputs["input_ids"][0].tolist(),
-            token_types=inputs["mm_token_type_ids"],
-            pixels=inputs["pixel_values_videos"],
-            grids=inputs["video_grid_thw"],
-        )
+            "do_sample_frames": False,
+            "size": {"shortest_edge": 1, "longest_edge": 2**31},
+            "cap_pixels_per_frame": False,
+        }
+
+    def _images(self, frames: np.ndarray, shown: Sequence[TourPose]) -> tuple[Content, dict[str, Any]]:
+        content = []
+        for pose in shown:
+            content += [_text(self.prompt.pose_line(pose) + "\n"), {"type": "image"}]
+        whole = {name: False for name in _TILING_OPTIONS if hasattr(self._processor.image_processor, name)}
+        return content, {"images": [list(frames)], **whole}
 
     def question(self, query: str) -> list[int]:
         """Turn 2 up to the plan's first token."""
-        words = self._encode(self.prompt.question(query))["input_ids"]
+        words = self._encode(self._before_query + self.prompt.question(query))["input_ids"]
         return [*self._before_question, *words, *self._after_question]
 
     def answer(self, text: str) -> list[int]:
-        return [*self._encode(text)["input_ids"], self.end_of_turn]
+        return [*self._encode(self._before_answer + text)["input_ids"], self.end_of_turn]
 
     def tokens_within(self, text: str, spans: Sequence[tuple[int, int]]) -> list[int]:
         """The indices in `answer` of the tokens that hold any character of the spans."""
+        lead = len(self._before_answer)
         return [
             index
-            for index, (first, last) in enumerate(self._encode(text)["offset_mapping"])
-            if any(first < end and start < last for start, end in spans)
+            for index, (first, last) in enumerate(self._encode(self._before_answer + text)["offset_mapping"])
+            if any(first - lead < end and start < last - lead for start, end in spans)
         ]
 
     def decode(self, ids: Sequence[int]) -> str:
-        return self._tokenizer.decode(ids, skip_special_tokens=True, clean_up_tokenization_spaces=False)
+        """The words of an answer."""
+        text = self._tokenizer.decode(ids, skip_special_tokens=True, clean_up_tokenization_spaces=False)
+        return text.removeprefix(self._before_answer)
+
+    def spell(self, ids: Sequence[int]) -> str:
+        """Any tokens, the control tokens among them."""
+        return self._tokenizer.decode(ids, clean_up_tokenization_spaces=False)
 
     def _encode(self, text: str) -> Any:
         # A label or a query that spells a control token stays plain text.
@@ -124,5 +136,5 @@ def _text(text: str) -> dict[str, str]:
     return {"type": "text", "text": text}
 
 
-def _turn(role: str, content: list[dict[str, str]]) -> dict[str, Any]:
+def _turn(role: str, content: Content) -> dict[str, Any]:
     return {"role": role, "content": content}

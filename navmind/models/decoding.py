@@ -6,10 +6,14 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 import torch
-from transformers import DynamicCache
+from transformers import DynamicCache, GenerationConfig
 
 from navmind.models import branches
-from navmind.models.conversation import TourTokens
+from navmind.models.tour_tokens import TourTokens
+
+
+def read_tour(network: Any, tour: TourTokens) -> CachedPrefix | PlainPrefix:
+    return CachedPrefix(network, tour) if branches.is_branching(network) else PlainPrefix(network, tour)
 
 
 class CachedPrefix:
@@ -30,7 +34,7 @@ class CachedPrefix:
     @torch.inference_mode()
     def append(self, ids: Sequence[int]) -> None:
         positions = branches.positions_after(self._positions, [len(ids)])
-        self._positions = torch.cat([self._positions, positions], dim=1)
+        self._positions = torch.cat([self._positions, positions], dim=-1)
         self._first_token = self._read(ids, positions)[0]
 
     def complete(self, stop: Collection[int], limit: int) -> list[int]:
@@ -44,7 +48,7 @@ class CachedPrefix:
         self, questions: Sequence[Sequence[int]], stop: Collection[int], limit: int
     ) -> list[list[int]]:
         """Each question's greedy answer, of at most ``limit`` tokens. The prefix is left as it was."""
-        prefix_length, device = self._positions.shape[1], self._network.device
+        prefix_length, device = self._positions.shape[-1], self._network.device
         answers: list[list[int]] = [[] for _ in questions]
         owner = torch.full((prefix_length,), branches.PREFIX, device=device)
         next_position = [int(self._positions.max()) + 1] * len(questions)
@@ -62,7 +66,7 @@ class CachedPrefix:
             owner = torch.cat([owner, torch.tensor(new_owners, device=device)])
             chosen = self._read(
                 ids,
-                torch.tensor(positions).expand(3, -1),
+                torch.tensor(positions).expand(*self._positions.shape[:-1], -1),
                 attention_mask=branches.attention_mask(owner, len(ids), self._network.dtype),
                 logits_to_keep=torch.tensor(ends, device=device),
             )
@@ -74,14 +78,47 @@ class CachedPrefix:
         self._cache.crop(prefix_length - len(owner))
         return answers
 
-    def _read(self, ids: Sequence[int], positions: torch.Tensor, **inputs: torch.Tensor) -> list[int]:
+    def _read(self, ids: Sequence[int], positions: torch.Tensor, **inputs: Any) -> list[int]:
         """Add tokens to the cache. Gives the likeliest token after the last, or after `logits_to_keep`."""
         device = self._network.device
         output = self._network(
             input_ids=torch.tensor([ids], device=device),
-            position_ids=positions[:, None].to(device),
+            position_ids=positions.to(device),
             cache=self._cache,
             use_cache=True,
             **{"logits_to_keep": 1, **inputs},
         )
         return output.logits[0].argmax(-1).tolist()
+
+
+class PlainPrefix:
+    """`CachedPrefix` for a network that cannot branch: ``generate`` reads the text again for each answer."""
+
+    def __init__(self, network: Any, tour: TourTokens) -> None:
+        self._network = network
+        self._tour = tour.encoded(network)
+        self._appended: list[int] = []
+
+    def append(self, ids: Sequence[int]) -> None:
+        self._appended += ids
+
+    def complete(self, stop: Collection[int], limit: int) -> list[int]:
+        return self.answer([[]], stop, limit)[0]
+
+    @torch.inference_mode()
+    def answer(
+        self, questions: Sequence[Sequence[int]], stop: Collection[int], limit: int
+    ) -> list[list[int]]:
+        # The penalty is stated, or a checkpoint's own would apply.
+        greedy = GenerationConfig(
+            do_sample=False, repetition_penalty=1.0, max_new_tokens=limit, eos_token_id=sorted(stop)
+        )
+        answers = []
+        for question in questions:
+            inputs = self._tour.followed_by([*self._appended, *question], self._network.device)
+            ids = inputs["input_ids"]
+            whole = self._network.generate(
+                **inputs, attention_mask=torch.ones_like(ids), generation_config=greedy
+            )
+            answers.append([token for token in whole[0, ids.shape[1] :].tolist() if token not in stop])
+        return answers

@@ -1,7 +1,8 @@
-"""Loading a Qwen3-VL by name, from a folder, or from one of our runs."""
+"""Loading a vision-language model by name, from a folder, or from one of our runs."""
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,14 +11,17 @@ from typing import Any
 import torch
 from peft import PeftModel
 from safetensors import SafetensorError
-from transformers import AutoConfig, AutoModelForImageTextToText, AutoProcessor
+from transformers import (
+    MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING,
+    AutoConfig,
+    AutoModelForImageTextToText,
+    AutoProcessor,
+)
 from transformers.utils.logging import disable_progress_bar
 
 from navmind.core.errors import InputError
 from navmind.models import branches
 from navmind.models.run import RUN_FILE, TINY, Run, base_weights
-
-_MODEL_TYPE = "qwen3_vl"
 
 
 def compact_dtype() -> torch.dtype:
@@ -28,45 +32,69 @@ def compact_dtype() -> torch.dtype:
 
 def load(model: str, run: Run | None, dtype: torch.dtype, trainable: bool = False) -> tuple[Any, Any]:
     """The network, on the CPU and with a LoRA run's adapter on it, and its processor."""
+    config = load_config(model, run)
     if run and run.base:
-        try:
-            network = _load_weights(base_weights(Path(model), run.base), dtype)
-        except InputError as error:
-            raise InputError(f"{Path(model) / RUN_FILE}: the adapter's base model is lost. {error}") from None
+        network = _load_weights(base_weights(Path(model), run.base), config, dtype)
         if not (Path(model) / "adapter_model.safetensors").is_file():
             raise InputError(f"{model}: adapter_model.safetensors is missing")
         with _faults_of(model):
             network = PeftModel.from_pretrained(network, model, is_trainable=trainable, torch_device="cpu")
     else:
-        network = _load_weights(model, dtype)
+        network = _load_weights(model, config, dtype)
+    return network, load_processor(model)
+
+
+def load_processor(model: str) -> Any:
     with _faults_of(model):
         processor = AutoProcessor.from_pretrained(model)
     if not processor.chat_template:
         raise InputError(f"{model} has no chat template")
-    return network, processor
+    return processor
 
 
-def load_for_inference(model: str, run: Run | None) -> tuple[Any, Any]:
-    # An adapter stays unmerged: merging into bfloat16 weights would round away part of what it learnt.
-    network, processor = load(model, run, compact_dtype())
-    return network.to("cuda" if torch.cuda.is_available() else "cpu").eval(), processor
-
-
-def _load_weights(model: str, dtype: torch.dtype) -> Any:
+def load_config(model: str, run: Run | None = None) -> Any:
+    """The network's shape, for which no weights are read."""
+    if run and run.base:
+        try:
+            return load_config(base_weights(Path(model), run.base))
+        except InputError as error:
+            raise InputError(f"{Path(model) / RUN_FILE}: the adapter's base model is lost. {error}") from None
     folder = Path(model)
     if folder.is_dir():
         if not (folder / "config.json").is_file():
             raise InputError(f"{folder} is not a model or a run: it has no config.json")
-        disable_progress_bar()  # a download is worth a bar; reading a folder is not
     elif model == TINY:
         raise InputError("'tiny' has no weights yet. Run 'navmind train --model tiny' and give its --out.")
     elif folder.exists() or folder.is_absolute() or model.startswith("."):
         raise InputError(f"{model}: no such model folder")
     with _faults_of(model):
-        model_type = AutoConfig.from_pretrained(model).model_type
-        if model_type != _MODEL_TYPE:
-            raise InputError(f"{model} is a '{model_type}' model, and NavMind runs '{_MODEL_TYPE}' ones")
-        attention = {"text_config": branches.ATTENTION, "vision_config": "sdpa"}
+        config = AutoConfig.from_pretrained(model)
+    if type(config) not in MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING or config.is_encoder_decoder:
+        raise InputError(f"{model} is a '{config.model_type}' model, which cannot chat about images")
+    return config
+
+
+def can_branch(config: Any) -> bool:
+    return branches.can_branch(MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING[type(config)], config)
+
+
+def context_tokens(config: Any) -> int:
+    """The longest sequence that the model was built for."""
+    return getattr(config.get_text_config(decoder=True), "max_position_embeddings", None) or sys.maxsize
+
+
+def load_for_inference(model: str, run: Run | None) -> tuple[Any, Any]:
+    """On the current GPU, if there is one."""
+    # An adapter stays unmerged: merging into bfloat16 weights would round away part of what it learnt.
+    network, processor = load(model, run, compact_dtype())
+    return network.to("cuda" if torch.cuda.is_available() else "cpu").eval(), processor
+
+
+def _load_weights(model: str, config: Any, dtype: torch.dtype) -> Any:
+    if Path(model).is_dir():
+        disable_progress_bar()  # a download is worth a bar; reading a folder is not
+    attention = {"text_config": branches.ATTENTION} if can_branch(config) else None
+    with _faults_of(model):
         loaded: Any = AutoModelForImageTextToText.from_pretrained(
             model, dtype=dtype, attn_implementation=attention, output_loading_info=True
         )

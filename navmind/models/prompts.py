@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from pydantic import PositiveInt
 
 from navmind.core.records import Record, TourPose
 from navmind.core.text_forms import TextForm
+from navmind.models.frames import FrameChoice, choose_frames
 
 FULL_FRAME_WIDTH = 640
 
@@ -64,6 +67,10 @@ class Prompt(Record):
     before_frames: str
     after_frames: str
     after_query: str = ""
+    frame_choice: FrameChoice = "coverage"
+
+    def shown(self, poses: Sequence[TourPose]) -> list[TourPose]:
+        return choose_frames(poses, self.frames, self.frame_choice)
 
     def pose_line(self, pose: TourPose) -> str:
         yaw = round(pose.yaw) % 360

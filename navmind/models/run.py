@@ -40,12 +40,27 @@ class Run(Record):
     settings: dict[str, Any]
     """All else that decides the weights."""
     limits: AnswerLimits | None = None
-    """Set when training ends."""
+    """Set when training ends, like the two below."""
+    parameters: int | None = None
+    engine: str | None = None
+    """What really trained it, such as "ZeRO-3, 8 processes, bfloat16"."""
 
     @property
     def id(self) -> str:
         """A short hash, which differs between runs that were trained differently."""
-        return digest(self.model_dump_json())[:8]
+        return digest(self.model_dump_json(exclude={"limits", "parameters", "engine"}))[:8]
+
+    @property
+    def label(self) -> str:
+        """In words fit for a results table. The id keeps one run from resuming another's predictions."""
+        if self.origin == TINY:
+            millions = (self.parameters or 0) / 1e6
+            model = f"tiny Qwen3-VL ({millions:.1f}M parameters) trained from random weights"
+        else:
+            model = f"{self.origin}, fine-tuned"
+        adapter = " with LoRA" if self.lora_rank else ""
+        maps = " on given maps" if self.gt_map else ""
+        return f"{model}{adapter}{maps}, stage {self.stage}, run {self.id}"
 
     @property
     def finished(self) -> bool:

@@ -3,63 +3,89 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any
 
 from navmind.core.errors import InputError
 from navmind.core.text_forms import map_text
 from navmind.models.conversation import Conversation
-from navmind.models.decoding import CachedPrefix
-from navmind.models.loading import load_for_inference
+from navmind.models.decoding import read_tour
+from navmind.models.loading import context_tokens, load_config, load_for_inference
 from navmind.models.prompts import zero_shot_prompt
-from navmind.models.run import TINY, AnswerLimits, finished_run
+from navmind.models.run import AnswerLimits, finished_run
 from navmind.planners.base import Answer, Briefing, Question
 
 ZERO_SHOT_LIMITS = AnswerLimits(map_tokens=16_384, plan_tokens=2048)
-QUESTIONS_AT_ONCE = 16
+QUESTIONS_AT_ONCE = 32
 
 
 class VlmPlanner:
-    def __init__(self, model: str, frames: int, max_landmarks: int = 30) -> None:
+    """The weights are loaded at the first question."""
+
+    def __init__(
+        self, model: str, frames: int, max_landmarks: int = 30, limits: AnswerLimits | None = None
+    ) -> None:
         """One of our runs is prompted as it was trained; any other zero-shot, with these numbers."""
         self._model = model
-        self._run = run = finished_run(model)
-        self._network, processor = load_for_inference(model, run)
-        self._conversation = Conversation(
-            processor, run.prompt if run else zero_shot_prompt(frames, max_landmarks)
-        )
-        self._limits = run.limits if run and run.limits else ZERO_SHOT_LIMITS
+        self.run = run = finished_run(model)
+        load_config(model, run)  # a wrong name is reported at once
+        self.prompt = run.prompt if run else zero_shot_prompt(frames, max_landmarks)
+        self.limits = limits or (run.limits if run and run.limits else ZERO_SHOT_LIMITS)
 
     @property
     def label(self) -> str:
-        if self._run is None:
-            return f"{self._model}, zero-shot"
-        if self._run.origin == TINY:
-            millions = sum(weight.numel() for weight in self._network.parameters()) / 1e6
-            model = f"tiny Qwen3-VL ({millions:.1f}M parameters) trained from random weights"
-        else:
-            model = f"{self._run.origin}, fine-tuned"
-        adapter = " with LoRA" if self._run.lora_rank else ""
-        maps = " on given maps" if self._run.gt_map else ""
-        # The id keeps one run from resuming another's predictions file.
-        return f"{model}{adapter}{maps}, stage {self._run.stage}, run {self._run.id}"
+        return self.run.label if self.run else f"{self._model}, zero-shot"
+
+    @cached_property
+    def _loaded(self) -> tuple[Any, Conversation]:
+        network, processor = load_for_inference(self._model, self.run)
+        return network, Conversation(processor, self.prompt)
 
     def answer(self, briefing: Briefing, questions: Sequence[Question]) -> Iterator[Answer]:
-        if not questions:
-            return
-        if briefing.true_map is None and self._run and self._run.gt_map:
+        if briefing.true_map is None and self.run and self.run.gt_map:
             raise InputError(
                 f"{self._model} was trained on given maps, and never to write one. Pass --gt-map."
             )
-        talk = self._conversation
-        prefix = CachedPrefix(self._network, talk.tour(briefing.video, briefing.poses))
-        if briefing.true_map is None:
-            own_map = talk.decode(prefix.complete(talk.stop_tokens, self._limits.map_tokens))
-            prefix.append(talk.answer(own_map))
-        else:
-            own_map = None
-            prefix.append(talk.answer(map_text(briefing.true_map, talk.prompt.text_form)))
-        for first in range(0, len(questions), QUESTIONS_AT_ONCE):
-            batch = [
-                talk.question(question.query) for question in questions[first : first + QUESTIONS_AT_ONCE]
-            ]
-            for plan in prefix.answer(batch, talk.stop_tokens, self._limits.plan_tokens):
-                yield Answer(plan_text=talk.decode(plan), map_text=own_map)
+        return answer_tour(*self._loaded, self.limits, briefing, questions)
+
+
+def answer_tour(
+    network: Any, talk: Conversation, limits: AnswerLimits, briefing: Briefing, questions: Sequence[Question]
+) -> Iterator[Answer]:
+    """Greedy answers. The frames and the map are read once, and counted with the first answer."""
+    if not questions:
+        return
+    tour = talk.tour(briefing.video, briefing.poses)
+    asked = [talk.question(question.query) for question in questions]
+    # The map may take what the model's context has left, less room for a question and its plan.
+    context = context_tokens(network.config)
+    room = context - len(tour.ids) - max(map(len, asked)) - limits.plan_tokens
+    if room < 1:
+        raise InputError(
+            f"{briefing.video}: its frames take {len(tour.ids):,} of the model's {context:,} tokens, "
+            "which leaves no room for a map and a plan. Show fewer frames, or allow a shorter plan."
+        )
+    prefix = read_tour(network, tour)
+    read, written = len(tour.ids), 0
+    if briefing.true_map is not None:
+        own_map, text = None, map_text(briefing.true_map, talk.prompt.text_form)
+    elif briefing.own_map is not None:
+        own_map = text = briefing.own_map
+    else:
+        tokens = prefix.complete(talk.stop_tokens, min(limits.map_tokens, room))
+        own_map = text = talk.decode(tokens)
+        written = len(tokens)
+    cognitive_map = talk.answer(text)
+    prefix.append(cognitive_map)
+    read += len(cognitive_map)
+    for first in range(0, len(asked), QUESTIONS_AT_ONCE):
+        batch = asked[first : first + QUESTIONS_AT_ONCE]
+        for question, plan in zip(batch, prefix.answer(batch, talk.stop_tokens, limits.plan_tokens)):
+            yield Answer(
+                plan_text=talk.decode(plan),
+                map_text=own_map,
+                prompt_tokens=read + len(question),
+                completion_tokens=written + len(plan),
+                cut_off=len(plan) == limits.plan_tokens,
+            )
+            read = written = 0

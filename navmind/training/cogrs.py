@@ -3,25 +3,28 @@
 from __future__ import annotations
 
 import logging
+import shutil
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 
-from navmind.core.dataset import Dataset
+from navmind.core.dataset import Dataset, Tour, by_tour
 from navmind.core.errors import InputError
-from navmind.core.files import write_json
-from navmind.core.progress import progress
+from navmind.core.files import read_json, read_jsonl, write_json, write_jsonl
 from navmind.core.records import Episode
+from navmind.core.seeds import digest
 from navmind.core.text_forms import decision_spans, plan_text
 from navmind.models.conversation import Conversation
 from navmind.models.loading import load_for_inference
-from navmind.models.run import RUN_FILE, finished_run
+from navmind.models.run import RUN_FILE, Run, finished_run
 from navmind.training.config import DEFAULT_QUANTILES, CogrsConfig
 from navmind.training.histogram import draw_histogram
 from navmind.training.loss import token_nll
-from navmind.training.packing import Packer
+from navmind.training.packing import make_pack
+from navmind.training.processes import Processes
 from navmind.training.schedule import group
 from navmind.training.subset import Score, Subset, training_episodes
 
@@ -36,23 +39,27 @@ def select(config: CogrsConfig) -> None:
         raise InputError(f"{config.model} is not a run: it has no {RUN_FILE}. Give the --out of stage 1.")
     if config.out.is_dir():
         raise InputError(f"{config.out} is a folder. Give the subset a file name.")
-    network, processor = load_for_inference(config.model, run)
-    scoring = _decision_nll(
-        network,
-        Conversation(processor, run.prompt),
-        dataset,
-        group(episodes, run.settings["questions_per_pack"]),
-    )
-    nll = dict(progress(scoring, "cogrs", "episode", total=len(episodes)))
-    perplexity = {episode.episode_id: float(np.exp(nll[episode.episode_id].mean())) for episode in episodes}
+    key = digest(run.id, *(episode.model_dump_json() for episode in episodes))[:16]
+    earlier = read_json(config.out, Subset) if config.out.exists() else None
+    folder = config.out.with_name(f"{config.out.name}.scores-{key}")
+    processes = Processes()
+    if earlier and earlier.scored_by == key:
+        # A GPU might score a little differently again, and stage 2 could then not resume.
+        scores = earlier.episodes
+    else:
+        scores = _score(config.model, run, dataset, episodes, folder, processes)
+    processes.wait()
+    if processes.is_main:
+        _write_band(config, scores, dataset.manifest.dataset_id, key)
+        shutil.rmtree(folder, ignore_errors=True)
 
-    low, high = config.bounds or np.quantile(list(perplexity.values()), config.quantiles or DEFAULT_QUANTILES)
-    scores = [
-        Score(episode_id=name, perplexity=value, decision_tokens=len(nll[name]), kept=low <= value <= high)
-        for name, value in perplexity.items()
-    ]
+
+def _write_band(config: CogrsConfig, scores: Sequence[Score], dataset_id: str, key: str) -> None:
+    perplexities = [score.perplexity for score in scores]
+    low, high = config.bounds or np.quantile(perplexities, config.quantiles or DEFAULT_QUANTILES).tolist()
+    scores = [score.model_copy(update={"kept": low <= score.perplexity <= high}) for score in scores]
     subset = Subset(
-        dataset_id=dataset.manifest.dataset_id, model=config.model, bounds=(low, high), episodes=scores
+        dataset_id=dataset_id, model=config.model, scored_by=key, bounds=(low, high), episodes=scores
     )
     # Both are written even if the band is empty, since they show where a better one lies.
     write_json(config.out, subset)
@@ -62,25 +69,47 @@ def select(config: CogrsConfig) -> None:
     if not kept:
         raise InputError(
             f"no episode has a perplexity from {low:.5g} to {high:.5g}; they run from "
-            f"{min(perplexity.values()):.5g} to {max(perplexity.values()):.5g}. See {histogram}."
+            f"{min(perplexities):.5g} to {max(perplexities):.5g}. See {histogram}."
         )
     log.info("CogRS keeps %d of %d episodes, with perplexity %.5g to %.5g", kept, len(scores), low, high)
 
 
-def decision_tokens(conversation: Conversation, episode: Episode) -> list[int]:
+def _score(
+    model: str, run: Run, dataset: Dataset, episodes: Sequence[Episode], folder: Path, processes: Processes
+) -> list[Score]:
+    """Each tour's scores are a file in ``folder``, so any number of processes can resume the work."""
+    tours = by_tour(episodes)
+    waiting = [tour_id for tour_id in tours if not (folder / f"{tour_id}.jsonl").exists()]
+    processes.wait()  # all have the same list before one shortens it
+    if processes.is_main and len(waiting) < len(tours):
+        log.info("Resuming: %d of %d tours are scored.", len(tours) - len(waiting), len(tours))
+    network, processor = load_for_inference(model, run)
+    talk = Conversation(processor, run.prompt)
+    for tour_id in processes.share(waiting, "cogrs", "tour"):
+        groups = group(tours[tour_id], run.settings["questions_per_pack"])
+        write_jsonl(folder / f"{tour_id}.jsonl", score_tour(network, talk, dataset.tour(tour_id), groups))
+    processes.wait()
+    found = {s.episode_id: s for tour_id in tours for s in read_jsonl(folder / f"{tour_id}.jsonl", Score)}
+    return [found[episode.episode_id] for episode in episodes]
+
+
+def decision_tokens(talk: Conversation, episode: Episode) -> list[int]:
     """The indices of the plan's tokens that choose a landmark or a relation."""
-    text = plan_text(episode.plan, conversation.prompt.text_form)
-    return conversation.tokens_within(text, decision_spans(text, conversation.prompt.text_form))
+    text = plan_text(episode.plan, talk.prompt.text_form)
+    return talk.tokens_within(text, decision_spans(text, talk.prompt.text_form))
 
 
 @torch.inference_mode()
-def _decision_nll(
-    network: Any, conversation: Conversation, dataset: Dataset, groups: Sequence[Sequence[Episode]]
-) -> Iterator[tuple[str, np.ndarray]]:
-    """Each episode's id and the NLL of its decision tokens, given the true map and the true plan so far."""
-    packer = Packer(dataset, conversation)
+def score_tour(
+    network: Any, talk: Conversation, tour: Tour, groups: Sequence[Sequence[Episode]]
+) -> Iterator[Score]:
+    """The perplexity of each episode's decision tokens, given the true map and the true plan so far."""
+    tokens, true_map = talk.tour(tour.video, tour.poses()).encoded(network), tour.map()
     for episodes in groups:
-        decisions = [decision_tokens(conversation, episode) for episode in episodes]
-        _, *of_plans = token_nll(network, packer.pack(episodes), [], decisions)
+        decisions = [decision_tokens(talk, episode) for episode in episodes]
+        _, *of_plans = token_nll(network, make_pack(talk, tokens, true_map, episodes), [], decisions)
         for episode, nll in zip(episodes, of_plans):
-            yield episode.episode_id, nll.double().cpu().numpy()
+            perplexity = nll.cpu().double().mean().exp().item()
+            yield Score(
+                episode_id=episode.episode_id, perplexity=perplexity, decision_tokens=len(nll), kept=False
+            )

@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import Literal
 
 from pydantic import Field, model_validator
 
 from navmind.core.config import Config
 from navmind.core.text_forms import TextForm
+from navmind.models.frames import FrameChoice
 from navmind.models.run import DEFAULT_MODEL
 
 DEFAULT_QUANTILES = (0.5, 0.9)
+
+Engine = Literal["ddp", "zero2", "zero3"]
 
 
 class TrainConfig(Config):
@@ -19,7 +23,7 @@ class TrainConfig(Config):
     out: Path
     """The run's folder. The same command resumes it."""
     model: str = DEFAULT_MODEL
-    """A Qwen3-VL's name or folder, a finished run to continue, or 'tiny' for a small random model."""
+    """A model's name or folder, a finished run to continue, or 'tiny' for a small random Qwen3-VL."""
     subset: Path | None = None
     """Stage 2: train only on the episodes that this file from 'navmind cogrs' keeps."""
     seed: int = Field(default=0, ge=0, lt=2**32)
@@ -48,13 +52,43 @@ class TrainConfig(Config):
     """Wider frames are scaled down to this. Default: as the continued run, or else 640, or 64 for tiny."""
     text_form: TextForm | None = None
     """How maps and plans are written. Default: as the continued run, or else compact."""
+    frame_choice: FrameChoice | None = None
+    """How frames are chosen from the poses. Default: as the continued run, or else coverage."""
+    augment: bool = False
+    """Shift and quarter-turn the world frame afresh for each pack."""
+    train_vision: bool | None = None
+    """Train the vision tower too. Default: as a continued LoRA run, or else off."""
+    max_tokens: int = Field(default=32_768, ge=1)
+    """A sample longer than this, or than the model's context, stops the run before it starts."""
+    engine: Engine = "ddp"
+    """How processes share the work: each with the whole model, or by DeepSpeed's ZeRO-2 or ZeRO-3."""
+    deepspeed_config: Path | None = None
+    """Further DeepSpeed settings, as YAML or JSON, such as bucket sizes."""
+    precision: Literal["bfloat16", "float32"] | None = None
+    """Default: bfloat16 on a GPU that has it."""
+    gradient_checkpointing: bool | None = None
+    """Recompute activations, to save memory. Default: on, unless the model is tiny."""
+    cache: Path | None = None
+    """A folder for cached tours that all processes see and that runs may share. Default: the run's own."""
+    cache_vision: bool = True
+    """Cache a frozen vision tower's output. Otherwise the decoded frames are cached, which take less disk."""
     checkpoint_steps: int = Field(default=100, ge=1)
     """Steps between checkpoints."""
+    validation_steps: int | None = Field(default=None, ge=0)
+    """Steps between measurements of sr_t on the val split; 0 for none. Default: a quarter of the run."""
+    validation_tours: int = Field(default=8, ge=1)
+    """Validation asks up to 32 questions about each of this many tours."""
+    wandb: str | None = None
+    """Log to this Weights & Biases project as well: online if you have logged in, and otherwise offline."""
+    dry_run: bool = False
+    """Print token counts and one sample with its loss masks, and train nothing."""
 
     @model_validator(mode="after")
     def _consistent(self) -> TrainConfig:
         if self.epochs is not None and self.steps is not None:
             raise ValueError("give epochs or steps, not both")
+        if self.deepspeed_config and self.engine == "ddp":
+            raise ValueError("deepspeed_config needs the engine zero2 or zero3")
         return self
 
 

@@ -17,34 +17,27 @@ def token_nll(
 ) -> tuple[torch.Tensor, ...]:
     """The negative log-likelihood of the tokens at these indices: of the map, then of each plan.
 
-    Logits are computed for those tokens only.
+    Logits are computed for those tokens only. A pack of one is a plain sample, which any model can read.
     """
-    ids = pack.tour.ids + pack.map
-    prefix_length = len(ids)
-    scored = [len(pack.tour.ids) + index for index in in_map]
-    lengths = []
+    start = len(pack.tour.ids)
+    text, scored = list(pack.map), [start + index for index in in_map]
     for question, plan, indices in zip(pack.questions, pack.plans, in_plans):
-        scored += [len(ids) + len(question) + index for index in indices]
-        ids += question + plan
-        lengths.append(len(question) + len(plan))
+        scored += [start + len(text) + len(question) + index for index in indices]
+        text += question + plan
 
-    # The call goes to the DDP wrapper, or gradients would not be synchronised.
     unwrapped = getattr(network, "module", network)
     device = unwrapped.device
-    positions = pack.tour.positions(unwrapped)
-    for following in ([len(pack.map)], lengths):
-        positions = torch.cat([positions, branches.positions_after(positions, following)], dim=1)
-    owner = torch.cat([torch.full((prefix_length,), branches.PREFIX), branches.owners(lengths)])
-    tokens, targets = torch.tensor(ids, device=device), torch.tensor(scored, device=device)
-    logits = network(
-        input_ids=tokens[None],
-        position_ids=positions[:, None].to(device),
-        attention_mask=branches.attention_mask(owner.to(device), sum(lengths), unwrapped.dtype),
-        logits_to_keep=targets - 1,
-        use_cache=False,
-        **pack.tour.vision_inputs(device),
-    ).logits
-    nll = cross_entropy(logits[0].float(), tokens[targets], reduction="none")
+    inputs = pack.tour.followed_by(text, device)
+    if len(pack.plans) > 1:
+        positions = pack.tour.positions(unwrapped)
+        for following in ([len(pack.map)], pack.branch_lengths):
+            positions = torch.cat([positions, branches.positions_after(positions, following)], dim=-1)
+        inputs["position_ids"] = positions.to(device)
+        inputs |= branches.pack_inputs(pack.prefix_length, pack.branch_lengths, unwrapped.dtype, device)
+    targets = torch.tensor(scored, device=device)
+    # The call goes to the DDP or DeepSpeed wrapper, or gradients would not be synchronised.
+    logits = network(**inputs, logits_to_keep=targets - 1, use_cache=False).logits
+    nll = cross_entropy(logits[0].float(), inputs["input_ids"][0, targets], reduction="none")
     return nll.split([len(in_map), *map(len, in_plans)])
 
 

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from navmind.core.dataset import Dataset
-from navmind.core.records import Episode
+from navmind.core.records import CognitiveMap, Episode
 from navmind.core.text_forms import map_text, plan_text
-from navmind.models.conversation import Conversation, TourTokens
+from navmind.models.conversation import Conversation
+from navmind.models.tour_tokens import TourTokens
+from navmind.training.augmentation import WorldShift
+from navmind.training.tour_cache import CachedTour
 
-_CACHE_BYTES = 2**30
+_MEMORY_BYTES = 2**30
 
 
 @dataclass(frozen=True)
@@ -20,36 +23,58 @@ class Pack:
     questions: list[list[int]]
     plans: list[list[int]]
 
+    @property
+    def prefix_length(self) -> int:
+        return len(self.tour.ids) + len(self.map)
+
+    @property
+    def branch_lengths(self) -> list[int]:
+        return [len(question) + len(plan) for question, plan in zip(self.questions, self.plans)]
+
+    @property
+    def length(self) -> int:
+        return self.prefix_length + sum(self.branch_lengths)
+
+
+def make_pack(
+    talk: Conversation, tour: TourTokens, cognitive_map: CognitiveMap, episodes: Sequence[Episode]
+) -> Pack:
+    form = talk.prompt.text_form
+    return Pack(
+        tour=tour,
+        map=talk.answer(map_text(cognitive_map, form)),
+        questions=[talk.question(episode.query) for episode in episodes],
+        plans=[talk.answer(plan_text(episode.plan, form)) for episode in episodes],
+    )
+
 
 class Packer:
-    def __init__(self, dataset: Dataset, conversation: Conversation) -> None:
-        self._dataset = dataset
-        self._conversation = conversation
-        self._tours: dict[str, tuple[TourTokens, list[int]]] = {}
+    """Packs for training, from cached tours."""
 
-    def pack(self, episodes: Sequence[Episode]) -> Pack:
+    def __init__(self, dataset: Dataset, talk: Conversation, cached: Mapping[str, CachedTour]) -> None:
+        self._talk = talk
+        self._cached = cached
+        self._maps = {tour_id: dataset.tour(tour_id).map() for tour_id in cached}
+        self._layouts: dict[str, TourTokens] = {}
+
+    def pack(self, episodes: Sequence[Episode], shift: WorldShift | None = None) -> Pack:
         """The episodes are all of one tour."""
-        tour, cognitive_map = self._tour(episodes[0].tour_id)
-        return Pack(
-            tour=tour,
-            map=cognitive_map,
-            questions=[self._conversation.question(episode.query) for episode in episodes],
-            plans=[self.plan_tokens(episode) for episode in episodes],
-        )
+        tour_id = episodes[0].tour_id
+        cached, cognitive_map = self._cached[tour_id], self._maps[tour_id]
+        if shift:
+            tokens = cached.layout(self._talk, [shift.pose(pose) for pose in cached.shown])
+            cognitive_map = shift.map(cognitive_map)
+            episodes = [e.model_copy(update={"plan": shift.plan(e.plan)}) for e in episodes]
+        else:
+            tokens = self._layout(tour_id)
+        return make_pack(self._talk, cached.with_pictures(tokens), cognitive_map, episodes)
 
-    def map_tokens(self, tour_id: str) -> list[int]:
-        cognitive_map = self._dataset.tour(tour_id).map()
-        return self._conversation.answer(map_text(cognitive_map, self._conversation.prompt.text_form))
-
-    def plan_tokens(self, episode: Episode) -> list[int]:
-        return self._conversation.answer(plan_text(episode.plan, self._conversation.prompt.text_form))
-
-    def _tour(self, tour_id: str) -> tuple[TourTokens, list[int]]:
-        if tour_id in self._tours:
-            return self._tours[tour_id]
-        tour = self._dataset.tour(tour_id)
-        tokens = self._conversation.tour(tour.video, tour.poses()), self.map_tokens(tour_id)
+    def _layout(self, tour_id: str) -> TourTokens:
+        if tour_id in self._layouts:
+            return self._layouts[tour_id]
+        cached = self._cached[tour_id]
+        tokens = cached.layout(self._talk, cached.shown)
         # Tours come in random order, so keeping the first that fit does as well as any eviction.
-        if (len(self._tours) + 1) * tokens[0].pixels.nbytes <= _CACHE_BYTES:
-            self._tours[tour_id] = tokens
+        if (len(self._layouts) + 1) * sum(t.nbytes for t in tokens.media.values()) <= _MEMORY_BYTES:
+            self._layouts[tour_id] = tokens
         return tokens

@@ -13,7 +13,7 @@ from navmind.core.records import Episode, Record
 from navmind.core.seeds import digest
 from navmind.models.prompts import FULL_FRAME_WIDTH, Prompt, training_prompt
 from navmind.models.run import TINY, Run, base_weights
-from navmind.training.config import TrainConfig
+from navmind.training.config import Engine, TrainConfig
 from navmind.training.schedule import group
 
 T = TypeVar("T")
@@ -49,6 +49,11 @@ class Recipe(Record):
     learning_rate: float
     questions_per_pack: int
     packs_per_step: int
+    augment: bool
+    train_vision: bool
+    engine: Engine
+    shards: int
+    """The processes over which ZeRO spreads a checkpoint. A DDP run can resume on any number."""
 
 
 def plan_run(
@@ -62,6 +67,10 @@ def plan_run(
         raise InputError(
             f"{config.model} has LoRA rank {parent.lora_rank}, so lora_rank cannot be {lora_rank}"
         )
+    adapted_vision = parent.settings["train_vision"] if parent and parent.lora_rank else None
+    train_vision = _given(config.train_vision, bool(adapted_vision))
+    if adapted_vision not in (None, train_vision):
+        raise InputError(f"{config.model} has a LoRA adapter, which keeps train_vision {adapted_vision}")
     gt_map = _given(config.gt_map, parent.gt_map if parent else False)
     if not config.lambda_think and (gt_map or not config.lambda_map):
         raise InputError("there is nothing to learn: lambda_think is 0, and so is the weight of the map")
@@ -86,6 +95,10 @@ def plan_run(
         learning_rate=_given(config.learning_rate, rates[on_subset]),
         questions_per_pack=questions_per_pack,
         packs_per_step=packs_per_step,
+        augment=config.augment,
+        train_vision=train_vision,
+        engine=config.engine,
+        shards=1 if config.engine == "ddp" else processes,
     )
     return Run(
         origin=parent.origin if parent else _located(config.model),
@@ -101,8 +114,10 @@ def plan_run(
 def _prompt(config: TrainConfig, parent: Run | None, frames: int, frame_width: int) -> Prompt:
     prompt = parent.prompt if parent else training_prompt("compact", frames, frame_width)
     if config.text_form and config.text_form != prompt.text_form:
-        prompt = training_prompt(config.text_form, prompt.frames, prompt.frame_width)
-    return prompt.model_copy(update=config.model_dump(include={"frames", "frame_width"}, exclude_none=True))
+        words = training_prompt(config.text_form, prompt.frames, prompt.frame_width)
+        prompt = words.model_copy(update={"frame_choice": prompt.frame_choice})
+    given = config.model_dump(include={"frames", "frame_width", "frame_choice"}, exclude_none=True)
+    return prompt.model_copy(update=given)
 
 
 def _base(model: str, parent: Run | None) -> str:

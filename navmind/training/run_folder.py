@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-import json
+import os
+import shutil
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,10 @@ from navmind.core.errors import InputError
 from navmind.models.run import Run, read_run
 
 CHECKPOINTS = "checkpoints"
+DRAFTS = f"{CHECKPOINTS}/draft"  # where the Trainer writes
+CACHE = "cache"
 LOG_FILE = "log.jsonl"
+PLOT_FILE = "log.png"
 
 
 def is_done(folder: Path, run: Run) -> bool:
@@ -33,15 +37,21 @@ def is_done(folder: Path, run: Run) -> bool:
     return earlier.finished
 
 
+def keep_checkpoint(draft: Path) -> None:
+    """Move a checkpoint that every process has finished into place, and only then drop the older ones."""
+    for path in draft.rglob("*"):
+        if path.is_file():
+            with path.open("r+b") as file:
+                os.fsync(file.fileno())
+    kept = draft.rename(draft.parents[1] / draft.name)
+    for older in kept.parent.glob("checkpoint-*"):
+        if older != kept:
+            shutil.rmtree(older)
+
+
 def last_checkpoint(folder: Path) -> Path | None:
-    """The newest whole checkpoint. The Trainer writes its state last, so a torn one has none that parses."""
-    whole = {}
-    for path in (folder / CHECKPOINTS).glob("checkpoint-*/trainer_state.json"):
-        try:
-            whole[json.loads(path.read_bytes())["global_step"]] = path.parent
-        except ValueError:
-            continue
-    return whole[max(whole)] if whole else None
+    found = (folder / CHECKPOINTS).glob("checkpoint-[0-9]*")
+    return max(found, key=lambda path: int(path.name.split("-")[1]), default=None)
 
 
 def _flat(run: Run) -> dict[str, Any]:

@@ -3,119 +3,180 @@
 from __future__ import annotations
 
 import logging
+import math
+import os
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import torch
-from accelerate import PartialState
-from peft import LoraConfig, get_peft_model
 
 from navmind.core.dataset import Dataset, by_tour
-from navmind.core.errors import InputError
+from navmind.core.errors import InputError, require_extra
 from navmind.core.files import write_json
 from navmind.core.records import Episode
 from navmind.core.text_forms import map_text, plan_text
-from navmind.core.video import read_frames
 from navmind.models.conversation import Conversation
-from navmind.models.frames import choose_frames
-from navmind.models.loading import compact_dtype, load
-from navmind.models.prompts import Prompt
+from navmind.models.loading import can_branch, compact_dtype, context_tokens, load_config, load_processor
 from navmind.models.run import RUN_FILE, TINY, AnswerLimits, Run, finished_run
 from navmind.models.tiny import build_tiny
+from navmind.models.tour_tokens import takes_features
+from navmind.training.arguments import check_launch, training_arguments
+from navmind.training.budget import Census, answer_limits, check_budget, count_tokens
 from navmind.training.config import TrainConfig
+from navmind.training.engines import deepspeed_settings
 from navmind.training.packing import Packer
+from navmind.training.preview import preview
+from navmind.training.processes import Processes, process_count
 from navmind.training.recipe import TINY_FOLDER, Recipe, plan_run
-from navmind.training.run_folder import CHECKPOINTS, is_done, last_checkpoint
+from navmind.training.reporting import LocalLog, WandbLog
+from navmind.training.run_folder import CACHE, CHECKPOINTS, is_done, last_checkpoint
 from navmind.training.subset import training_episodes
-from navmind.training.trainer import PackTrainer, process_count, training_arguments
+from navmind.training.tour_cache import cache_tours
+from navmind.training.trainable import load_trainable
+from navmind.training.trainer import Packs, PackTrainer
+from navmind.training.validation import Validator, validation_sample
 
 log = logging.getLogger(__name__)
 
-_LORA_TARGETS = r".*language_model\..*\.(q|k|v|o|gate|up|down)_proj"
+_VALIDATIONS = 4
+
+
+@dataclass(frozen=True)
+class _Job:
+    config: TrainConfig
+    dataset: Dataset
+    episodes: list[Episode]
+    parent: Run | None
+    run: Run
+    recipe: Recipe
+
+    @classmethod
+    def of(cls, config: TrainConfig) -> _Job:
+        dataset = Dataset(config.data)
+        episodes = training_episodes(dataset, config.subset)
+        parent = None if config.model == TINY else finished_run(config.model)
+        run = plan_run(config, parent, dataset, episodes, process_count())
+        return cls(config, dataset, episodes, parent, run, Recipe.model_validate(run.settings))
+
+    def source(self, folder: Path) -> str:
+        """Where the first weights are, for a run in ``folder``."""
+        return str(folder / TINY_FOLDER) if self.config.model == TINY else self.config.model
+
+
+def dry_run(config: TrainConfig) -> None:
+    """No weights are read, and nothing is kept."""
+    job, processes = _Job.of(config), Processes()
+    with TemporaryDirectory() as scratch:
+        source = job.source(Path(scratch))
+        if config.model == TINY:
+            build_tiny(Path(source), _corpus(job), config.seed)
+        talk, budget = Conversation(load_processor(source), job.run.prompt), _budget(job, source)
+    census = count_tokens(job.dataset, talk, job.episodes, processes)
+    if processes.is_main:
+        print(preview(job.dataset, talk, job.episodes, census, job.recipe))
+    check_budget(census, budget)
 
 
 def train(config: TrainConfig) -> None:
-    dataset = Dataset(config.data)
-    episodes = training_episodes(dataset, config.subset)
-    parent = None if config.model == TINY else finished_run(config.model)
-    run = plan_run(config, parent, dataset, episodes, process_count())
-    if is_done(config.out, run):
-        log.info("%s is already trained", config.out)
+    job, out = _Job.of(config), config.out
+    if is_done(out, job.run):
+        log.info("%s is already trained", out)
         return
-    _check_tours(dataset, episodes)
-    recipe = Recipe.model_validate(run.settings)
-    arguments = training_arguments(config.out, recipe, config.checkpoint_steps, tiny=run.origin == TINY)
-    checkpoint = last_checkpoint(config.out)
-
-    processes = PartialState()
-    processes.wait_for_everyone()  # all have looked at the folder before one writes to it
-    source = str(config.out / TINY_FOLDER) if config.model == TINY else config.model
-    if processes.is_main_process:
-        write_json(config.out / RUN_FILE, run)
+    check_launch(job.recipe, job.run.origin == TINY, launched="LOCAL_RANK" in os.environ)
+    if config.wandb:
+        require_extra("wandb", "--wandb")
+    checkpoint, source = last_checkpoint(out), job.source(out)
+    processes = Processes()
+    processes.wait()  # all have looked at the folder before one writes to it
+    if processes.is_main:
+        write_json(out / RUN_FILE, job.run)
         if config.model == TINY and not checkpoint:
-            build_tiny(config.out / TINY_FOLDER, _corpus(dataset, run.prompt), config.seed)
-    processes.wait_for_everyone()
+            build_tiny(Path(source), _corpus(job), config.seed)
+    processes.wait()
 
-    network, processor = _trainable(source, parent, run, config.seed)
-    packer = Packer(dataset, Conversation(processor, run.prompt))
-    limits = _answer_limits(packer, episodes, parent)
-    trainer = PackTrainer(network, arguments, packer, episodes, recipe)
-    if processes.is_main_process:
+    budget, processor = _budget(job, source), load_processor(source)
+    talk = Conversation(processor, job.run.prompt)
+    census = count_tokens(job.dataset, talk, job.episodes, processes)
+    check_budget(census, budget)
+    limits = answer_limits(census, job.parent.limits if job.parent else None)
+    trainer, parameters = _trainer(job, source, talk, census, limits, processes)
+    if processes.is_main:
         resuming = f", resuming from {checkpoint.name}" if checkpoint else ""
-        log.info("Stage %d: %d steps on %d episodes%s", run.stage, recipe.steps, len(episodes), resuming)
+        steps, episodes = job.recipe.steps, len(job.episodes)
+        log.info("Stage %d: %d steps on %d episodes%s", job.run.stage, steps, episodes, resuming)
     trainer.train(resume_from_checkpoint=str(checkpoint) if checkpoint else None)
 
-    trainer.save_model(str(config.out))
-    if processes.is_main_process:
-        processor.save_pretrained(config.out)
-        write_json(config.out / RUN_FILE, run.model_copy(update={"limits": limits}))
-        shutil.rmtree(config.out / CHECKPOINTS)
-        if config.model == TINY and not run.base:
-            shutil.rmtree(config.out / TINY_FOLDER)
-    processes.wait_for_everyone()
+    trainer.save_model(str(out))
+    if processes.is_main:
+        processor.save_pretrained(out)
+        engine = f"{trainer.engine}, {'bfloat16' if trainer.args.bf16 else 'float32'}"
+        ending = {"limits": limits, "parameters": parameters, "engine": engine}
+        write_json(out / RUN_FILE, job.run.model_copy(update=ending))
+        log.info("Trained by %s: %s", engine, out)
+        for name in (CHECKPOINTS, CACHE, *[TINY_FOLDER] * (not job.run.base)):
+            shutil.rmtree(out / name, ignore_errors=True)
+    processes.wait()
 
 
-def _check_tours(dataset: Dataset, episodes: Sequence[Episode]) -> None:
-    """A broken tour should stop a run now, not hours into it."""
-    for tour in map(dataset.tour, by_tour(episodes)):
-        tour.map()
-        poses = tour.poses()
-        if not poses:
-            raise InputError(f"{tour.folder / 'poses.csv'} has no poses")
-        read_frames(tour.video, [poses[-1].frame])
+def _budget(job: _Job, source: str) -> int:
+    """The tokens that a sample may take. Refuses packs for a model that would misread them."""
+    shape = load_config(source, job.parent)
+    if job.recipe.questions_per_pack > 1 and not can_branch(shape):
+        raise InputError(
+            f"{source}: in a '{shape.model_type}' model no mask keeps a pack's questions apart. "
+            "Pass --questions-per-pack 1."
+        )
+    return min(job.config.max_tokens, context_tokens(shape))
 
 
-def _corpus(dataset: Dataset, prompt: Prompt) -> Iterator[str]:
+def _trainer(
+    job: _Job, source: str, talk: Conversation, census: Census, limits: AnswerLimits, processes: Processes
+) -> tuple[PackTrainer, int]:
+    """The trainer, and the number of the network's parameters."""
+    config, recipe = job.config, job.recipe
+    deepspeed = deepspeed_settings(recipe.engine, config.deepspeed_config)
+    groups = validation_sample(job.dataset, config.validation_tours) if config.validation_steps != 0 else []
+    dtype = getattr(torch, config.precision) if config.precision else compact_dtype()
+    bfloat16 = dtype == torch.bfloat16
+    # Before the Trainer's arguments exist: after them, ZeRO-3 would load the tower in pieces that cannot run.
+    network: Any = load_trainable(source, job.parent, job.run, recipe, bfloat16).to(processes.device)
+    parameters = sum(weight.numel() for weight in network.parameters())
+    encodes = config.cache_vision and not recipe.train_vision and takes_features(network)
+    cached = cache_tours(
+        config.cache or config.out / CACHE,
+        [job.dataset.tour(tour_id) for tour_id in by_tour(job.episodes)],
+        census.shapes,
+        talk,
+        network.eval() if encodes else None,
+        dtype,
+        processes,
+    )
+    trainer = PackTrainer(
+        network,
+        training_arguments(config, recipe, job.run.origin == TINY, bfloat16, deepspeed),
+        Packs(Packer(job.dataset, talk, cached), job.episodes, recipe),
+        recipe,
+        Validator(job.dataset, groups, talk, limits, job.run.gt_map, processes) if groups else None,
+        config.validation_steps or math.ceil(recipe.steps / _VALIDATIONS),
+    )
+    if processes.is_main:
+        trainer.add_callback(LocalLog(config.out))
+        if config.wandb:
+            trainer.add_callback(WandbLog(config.wandb, config.out, job.run))
+    return trainer, parameters
+
+
+def _corpus(job: _Job) -> Iterator[str]:
     """The train split's text, to which the tiny model's tokenizer is fitted."""
+    prompt = job.run.prompt
     yield from (prompt.before_frames, prompt.after_frames)
-    for tour_id, episodes in by_tour(training_episodes(dataset)).items():
-        tour = dataset.tour(tour_id)
-        yield from map(prompt.pose_line, choose_frames(tour.poses(), prompt.frames))
+    for tour_id, episodes in by_tour(training_episodes(job.dataset)).items():
+        tour = job.dataset.tour(tour_id)
+        yield from map(prompt.pose_line, prompt.shown(tour.poses()))
         yield map_text(tour.map(), prompt.text_form)
         for episode in episodes:
             yield from (prompt.question(episode.query), plan_text(episode.plan, prompt.text_form))
-
-
-def _trainable(source: str, parent: Run | None, run: Run, seed: int) -> tuple[Any, Any]:
-    # Trained weights are float32 under bfloat16 autocast: in bfloat16 itself, small updates round to nothing.
-    network, processor = load(
-        source, parent, compact_dtype() if run.lora_rank else torch.float32, trainable=True
-    )
-    if not run.lora_rank:
-        network.model.visual.requires_grad_(False)
-    elif not (parent and parent.lora_rank):
-        torch.manual_seed(seed)
-        adapter = LoraConfig(r=run.lora_rank, lora_alpha=2 * run.lora_rank, target_modules=_LORA_TARGETS)
-        network = get_peft_model(network, adapter)
-    return network, processor
-
-
-def _answer_limits(packer: Packer, episodes: Sequence[Episode], parent: Run | None) -> AnswerLimits:
-    """Twice the longest answers that any stage was taught."""
-    map_tokens = 2 * max(len(packer.map_tokens(tour_id)) for tour_id in by_tour(episodes))
-    plan_tokens = 2 * max(len(packer.plan_tokens(episode)) for episode in episodes)
-    if parent and parent.limits:
-        map_tokens = max(map_tokens, parent.limits.map_tokens)
-        plan_tokens = max(plan_tokens, parent.limits.plan_tokens)
-    return AnswerLimits(map_tokens=map_tokens, plan_tokens=plan_tokens)

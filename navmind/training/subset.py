@@ -23,6 +23,8 @@ class Subset(Record):
     format_version: Literal[1] = 1
     dataset_id: str
     model: str
+    scored_by: str | None = None
+    """A hash of the run and the episodes. While it holds, another band needs no new scores."""
     bounds: tuple[float, float]
     """The band of perplexity that is kept, ends included."""
     episodes: list[Score]

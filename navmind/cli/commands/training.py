@@ -14,9 +14,9 @@ def train_command(arguments: Sequence[str]) -> None:
 
     config = command_settings(TrainConfig, train_command, arguments)
     require_extra("train", "Training")
-    from navmind.training.sft import train
+    from navmind.training.sft import dry_run, train
 
-    train(config)
+    (dry_run if config.dry_run else train)(config)
 
 
 def cogrs_command(arguments: Sequence[str]) -> None:

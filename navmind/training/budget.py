@@ -1,0 +1,89 @@
+"""How many tokens each sample takes, known before any weights are loaded."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from navmind.core.dataset import Dataset, Tour, by_tour
+from navmind.core.errors import InputError
+from navmind.core.records import Episode
+from navmind.models.conversation import Conversation
+from navmind.models.frames import load_frames
+from navmind.models.run import AnswerLimits
+from navmind.training.packing import Pack, make_pack
+from navmind.training.processes import Processes
+
+_NAMED = 3
+
+
+@dataclass(frozen=True)
+class Lengths:
+    """One episode's tokens, piece by piece."""
+
+    tour: int
+    map: int
+    question: int
+    plan: int
+
+    @property
+    def total(self) -> int:
+        return self.tour + self.map + self.question + self.plan
+
+
+@dataclass(frozen=True)
+class Census:
+    lengths: dict[str, Lengths]
+    """By episode id."""
+    shapes: dict[str, tuple[int, ...]]
+    """Of each tour's frames, by tour id."""
+
+
+def blank_pack(talk: Conversation, tour: Tour, episodes: Sequence[Episode]) -> tuple[Pack, tuple[int, ...]]:
+    """A pack with black frames, and their shape. Only the last frame is decoded, which a cut video lacks."""
+    poses = tour.poses()
+    if not poses:
+        raise InputError(f"{tour.folder / 'poses.csv'} has no poses")
+    shown = talk.prompt.shown(poses)
+    shape = (len(shown), *load_frames(tour.video, poses[-1:], talk.prompt.frame_width).shape[1:])
+    return make_pack(talk, talk.show(np.zeros(shape, np.uint8), shown), tour.map(), episodes), shape
+
+
+def count_tokens(
+    dataset: Dataset, talk: Conversation, episodes: Sequence[Episode], processes: Processes
+) -> Census:
+    """This reads every tour, so that a broken one stops a run now and not hours into it."""
+    lengths, shapes = [], []
+    for tour_id, members in processes.share(list(by_tour(episodes).items()), "Counting tokens", "tour"):
+        pack, shape = blank_pack(talk, dataset.tour(tour_id), members)
+        shapes.append((tour_id, shape))
+        lengths += [
+            (episode.episode_id, Lengths(len(pack.tour.ids), len(pack.map), len(question), len(plan)))
+            for episode, question, plan in zip(members, pack.questions, pack.plans)
+        ]
+    return Census(dict(processes.gather(lengths)), dict(processes.gather(shapes)))
+
+
+def check_budget(census: Census, budget: int) -> None:
+    """Nothing is ever cut to fit, since the cut would fall on the answer."""
+    over = sorted((-size.total, name) for name, size in census.lengths.items() if size.total > budget)
+    if over:
+        longest = census.lengths[over[0][1]]
+        named = ", ".join(f"{name} ({-total:,})" for total, name in over[:_NAMED])
+        raise InputError(
+            f"{len(over):,} of {len(census.lengths):,} samples are over the budget of {budget:,} tokens: "
+            f"{named}{', …' * (len(over) > _NAMED)}. The longest spends {longest.tour:,} on the tour and "
+            f"{longest.map:,} on the map. Lower frames or frame_width, use the compact text_form, or raise "
+            "max_tokens if the model's context allows."
+        )
+
+
+def answer_limits(census: Census, earlier: AnswerLimits | None) -> AnswerLimits:
+    """Twice the longest answers that any stage was taught."""
+    map_tokens = 2 * max(size.map for size in census.lengths.values())
+    plan_tokens = 2 * max(size.plan for size in census.lengths.values())
+    if earlier:
+        map_tokens, plan_tokens = max(map_tokens, earlier.map_tokens), max(plan_tokens, earlier.plan_tokens)
+    return AnswerLimits(map_tokens=map_tokens, plan_tokens=plan_tokens)

@@ -1,0 +1,50 @@
+"""The processes that torchrun started, or this one alone."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Sequence
+from datetime import timedelta
+from typing import TypeVar
+
+import torch
+from accelerate import PartialState
+from accelerate.utils import gather_object
+
+from navmind.core.errors import InputError
+from navmind.core.progress import progress
+
+T = TypeVar("T")
+
+# One process may cache, score or validate for far longer than the default ten minutes while others wait.
+_PATIENCE = timedelta(hours=4)
+
+
+def process_count() -> int:
+    return int(os.environ.get("WORLD_SIZE", 1))
+
+
+class Processes:
+    def __init__(self) -> None:
+        # Without cpu=True, torchrun's CPU processes would each work alone.
+        state = PartialState(cpu=not torch.cuda.is_available(), timeout=_PATIENCE)
+        if state.num_processes != process_count():
+            raise InputError(
+                f"WORLD_SIZE is {process_count()}, but {state.num_processes} joined. Use torchrun."
+            )
+        self.count: int = state.num_processes
+        self.index: int = state.process_index
+        self.device: torch.device = state.device
+        self.is_main = self.index == 0
+
+    def wait(self) -> None:
+        PartialState().wait_for_everyone()
+
+    def share(self, items: Sequence[T], label: str, unit: str) -> Iterable[T]:
+        """This process's items. The first process shows its progress."""
+        mine = items[self.index :: self.count]
+        return progress(mine, label, unit) if self.is_main and mine else mine
+
+    def gather(self, items: Iterable[T]) -> list[T]:
+        """Every process's items, in every process."""
+        return gather_object(list(items))

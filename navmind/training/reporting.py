@@ -1,0 +1,95 @@
+"""A run's progress bar, log, plot and Weights & Biases page, all kept by the first process."""
+
+from __future__ import annotations
+
+import json
+import logging
+import time
+from pathlib import Path
+from typing import Any
+
+from transformers import TrainerCallback
+
+from navmind.core.errors import InputError
+from navmind.core.files import write_bytes, write_text
+from navmind.core.progress import progress
+from navmind.models.run import Run
+from navmind.training.curves import draw_curves
+from navmind.training.run_folder import LOG_FILE, PLOT_FILE
+
+log = logging.getLogger(__name__)
+
+_KEYS = (
+    *("step", "loss", "loss_map", "loss_think", "val_sr_t", "grad_norm", "learning_rate"),
+    *("seconds", "episodes_per_s", "tokens_per_s"),
+)
+_PLOT_EVERY_S = 60.0
+
+
+def _lines(state: Any) -> list[dict[str, float]]:
+    return [{key: line[key] for key in _KEYS if key in line} for line in state.log_history if "loss" in line]
+
+
+class LocalLog(TrainerCallback):
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._plotted_at = time.monotonic()
+
+    def on_train_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        self._bar = progress(range(state.max_steps - state.global_step), "train", "step")
+
+    def on_step_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        self._bar.update()
+
+    def on_log(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        # Rewritten from the Trainer's state, so that steps lost since a checkpoint leave no trace.
+        lines = _lines(state)
+        write_text(self._folder / LOG_FILE, "".join(json.dumps(line) + "\n" for line in lines))
+        latest = {key: value for line in lines for key, value in line.items()}
+        shown = {
+            key.removeprefix("loss_"): latest[key] for key in latest if key.startswith(("loss_", "val_"))
+        }
+        self._bar.set_postfix(shown, refresh=False)
+        if time.monotonic() - self._plotted_at > _PLOT_EVERY_S:
+            self._plot(state)
+
+    def on_train_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        self._bar.close()
+        self._plot(state)
+
+    def _plot(self, state: Any) -> None:
+        write_bytes(self._folder / PLOT_FILE, draw_curves(_lines(state)))
+        self._plotted_at = time.monotonic()
+
+
+class WandbLog(TrainerCallback):
+    """Online if the user has logged in, and otherwise offline. The Trainer's own callback asks to log in."""
+
+    def __init__(self, project: str, folder: Path, run: Run) -> None:
+        self._project, self._folder, self._run = project, folder, run
+
+    def on_train_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        import wandb
+
+        online = wandb.login(prompt=False, verify=False)
+        if not online:
+            log.info("Weights & Biases logs offline. Upload later with: wandb sync %s/wandb/*", self._folder)
+        try:
+            # A resumed run repeats steps, which W&B would drop. So each sitting is a member of one group.
+            self._page = wandb.init(
+                project=self._project,
+                name=self._folder.name,
+                group=self._run.id,
+                dir=self._folder,
+                config=self._run.model_dump(exclude_none=True),
+                mode=None if online else "offline",
+            )
+        except wandb.Error as error:
+            raise InputError(f"--wandb {self._project}: {error}") from None
+
+    def on_log(self, args: Any, state: Any, control: Any, logs: Any = None, **kwargs: Any) -> None:
+        if "loss" in logs:
+            self._page.log({key: logs[key] for key in _KEYS[1:] if key in logs}, step=state.global_step)
+
+    def on_train_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        self._page.finish()

@@ -1,0 +1,53 @@
+"""``sr_t`` on a fixed sample of the val split, from the maps and plans that the network itself writes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Any
+
+from navmind.core.dataset import Dataset, by_tour
+from navmind.core.parsing import UnusableAnswer, parse_plan
+from navmind.core.records import Episode
+from navmind.core.seeds import digest
+from navmind.evaluation.selection import sample
+from navmind.evaluation.target import finds_target
+from navmind.models.conversation import Conversation
+from navmind.models.run import AnswerLimits
+from navmind.planners.base import Briefing, Question
+from navmind.planners.vlm import QUESTIONS_AT_ONCE, answer_tour
+from navmind.training.processes import Processes
+
+
+def validation_sample(dataset: Dataset, tours: int) -> list[list[Episode]]:
+    """Some questions of each of a few tours, since writing a tour's map is most of the cost."""
+    groups = by_tour(dataset.episodes("val"))
+    return [sample(groups[tour_id], QUESTIONS_AT_ONCE) for tour_id in sorted(groups, key=digest)[:tours]]
+
+
+@dataclass(frozen=True)
+class Validator:
+    dataset: Dataset
+    groups: Sequence[Sequence[Episode]]
+    talk: Conversation
+    limits: AnswerLimits
+    gt_map: bool
+    processes: Processes
+
+    def sr_t(self, network: Any) -> float:
+        hits = []
+        for episodes in self.groups[self.processes.index :: self.processes.count]:
+            tour = self.dataset.tour(episodes[0].tour_id)
+            briefing = Briefing(tour.id, tour.video, tour.poses(), tour.map() if self.gt_map else None)
+            questions = [Question(episode.episode_id, episode.query) for episode in episodes]
+            answers = answer_tour(network, self.talk, self.limits, briefing, questions)
+            hits += [_hits(answer.plan_text, episode) for answer, episode in zip(answers, episodes)]
+        return 100 * fmean(self.processes.gather(hits))
+
+
+def _hits(text: str, episode: Episode) -> bool:
+    try:
+        return finds_target(parse_plan(text), episode)
+    except UnusableAnswer:
+        return False
