@@ -1,0 +1,179 @@
+"""What the page knows of each episode. The scripts read these keys; lengths are in metres."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import shapely
+
+from navmind.core.dataset import Tour
+from navmind.core.embodiment import Agent
+from navmind.core.floor import Floor
+from navmind.core.geometry import Point, advance, path_length, waypoint
+from navmind.core.labels import canonical
+from navmind.core.parsing import UnusableAnswer, parse_map, parse_plan
+from navmind.core.predictions import Prediction
+from navmind.core.records import DOORWAY, MAX_COORDINATE_M, CognitiveMap, Episode, Plan
+from navmind.evaluation.legs import faulty_step, walked_legs
+from navmind.evaluation.metrics import EpisodeResult
+from navmind.evaluation.outcomes import outcome
+from navmind.evaluation.report.packing import picture_url
+
+Json = dict[str, Any]
+
+# A model that reasons aloud answers last, so the end of a long text is kept as well as its start.
+HEAD_CHARS = TAIL_CHARS = 20_000
+NEAR_M = 1.0
+_MAX_LABEL_CHARS = 80
+_MAX_REASON_CHARS = 500
+_MAX_OBJECTS = 1000
+_SCORES = {"ne", "ne_waypoint", "sr_t", "spl", "spl_strict", "landmark_iou", "landmark_f1"}
+
+
+def clipped(text: str, limit: int = _MAX_LABEL_CHARS) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def list_row(episode: Episode, result: EpisodeResult, tour_number: int) -> Json:
+    """All that filtering needs, which is all that the page unpacks as it loads."""
+    return {
+        "id": episode.episode_id,
+        "tour": tour_number,
+        "query": episode.query,
+        "stratum": episode.difficulty,
+        "length_m": round(episode.geodesic_distance, 2),
+        "outcome": outcome(result),
+        "cause": result.cause,
+        "ne": None if result.ne is None else round(result.ne, 2),
+    }
+
+
+def tour_content(
+    tour: Tour,
+    agent: Agent,
+    episodes: Sequence[Episode],
+    predictions: Mapping[str, Prediction],
+    results: Mapping[str, EpisodeResult],
+) -> Json:
+    """A tour's floor plan, its true map and each distinct predicted one are stored once."""
+    floor, truth = tour.floor(), tour.map()
+    map_numbers: dict[str, int] = {}
+    details = {}
+    for episode in episodes:
+        line = predictions.get(episode.episode_id)
+        plan_text, map_text = (line.plan_text, line.map_text) if line else (None, None)
+        details[episode.episode_id] = _episode(episode, results[episode.episode_id], plan_text, floor, agent)
+        if map_text is not None:
+            details[episode.episode_id]["answer"] = map_numbers.setdefault(map_text, len(map_numbers))
+    view = floor.view
+    (xmin, zmin), (xmax, zmax) = view.to_world([(0, 0), (view.width, view.height)]).tolist()
+    rings = shapely.get_rings(floor.polygon.simplify(0.02))
+    return {
+        "picture": picture_url(tour.floorplan),
+        "extent": [xmin, xmax, zmin, zmax],
+        "walkable": [_path(shapely.get_coordinates(ring).tolist()) for ring in rings],
+        "map": _map(truth),
+        "answers": [_map_answer(text, truth) for text in map_numbers],
+        "episodes": details,
+    }
+
+
+def _episode(episode: Episode, result: EpisodeResult, text: str | None, floor: Floor, agent: Agent) -> Json:
+    plan = None
+    if text is not None and result.waypoints:
+        plan, legs, at_fault = _plan(parse_plan(text)), walked_legs(result, floor, agent), faulty_step(result)
+        for index, step in enumerate(plan["steps"]):
+            step.update(leg=[], at_fault=index == at_fault)
+        for step, leg in zip(plan["steps"], legs):
+            lengths = {"straight_m": round(leg.straight_m, 2), "walked_m": round(path_length(leg.points), 2)}
+            step.update(lengths, leg=_path(leg.points))
+    return {
+        "start": {"point": _point(episode.start_pose.point), "yaw": round(episode.start_pose.yaw)},
+        "shortest_path": _path((x, z) for x, _, z in episode.shortest_path),
+        "reference": _plan(episode.plan),
+        "plan": plan,
+        "walked_m": round(path_length(result.walked_path), 2) if plan else None,
+        "scores": {key: value and round(value, 2) for key, value in result if key in _SCORES},
+        "reason": result.failure and clipped(result.failure, _MAX_REASON_CHARS),
+        "text": None if text is None else _excerpt(text),
+    }
+
+
+def _plan(plan: Plan) -> Json:
+    steps = [
+        {
+            "lm": step.lm,
+            "sem": clipped(step.sem),
+            "rel": step.rel,
+            "bbox": step.bbox.rounded(2),
+            "waypoint": _point(waypoint(step.bbox, step.rel)),
+        }
+        for step in plan.steps
+    ]
+    start, goal = ({"label": clipped(e.label), "bbox": e.bbox.rounded(2)} for e in (plan.start, plan.goal))
+    return {"start": start, "steps": steps, "goal": goal}
+
+
+def _map_answer(text: str, truth: CognitiveMap) -> Json:
+    try:
+        predicted = parse_map(text)
+    except UnusableAnswer as reason:
+        return {"text": _excerpt(text), "fault": clipped(str(reason), _MAX_REASON_CHARS)}
+    return {
+        "text": _excerpt(text),
+        "map": _map(predicted) | {"unmatched": _unmatched(predicted, truth)},
+        "missed": _unmatched(truth, predicted),
+    }
+
+
+def _unmatched(side: CognitiveMap, other: CognitiveMap) -> list[int]:
+    """The indices of the landmarks, doorways aside, that have none of their label nearby in ``other``."""
+    centres: dict[str, list[Point]] = {}
+    for landmark in other.landmarks:
+        centres.setdefault(canonical(landmark.label), []).append(landmark.bbox.centre)
+    return [
+        index
+        for index, landmark in enumerate(side.landmarks)
+        if (label := canonical(landmark.label)) != DOORWAY
+        and all(math.dist(landmark.bbox.centre, centre) > NEAR_M for centre in centres.get(label, []))
+    ]
+
+
+def _map(cognitive_map: CognitiveMap) -> Json:
+    centres = {landmark.id: landmark.bbox.centre for landmark in cognitive_map.landmarks}
+    return {
+        "regions": [{"label": clipped(r.label), "landmarks": r.landmarks} for r in cognitive_map.regions],
+        "landmarks": [
+            {
+                "id": landmark.id,
+                "label": clipped(landmark.label),
+                "bbox": landmark.bbox.rounded(2),
+                "doorway": canonical(landmark.label) == DOORWAY,
+            }
+            for landmark in cognitive_map.landmarks
+        ],
+        "objects": [
+            {
+                "label": clipped(thing.label),
+                "landmark": thing.landmark,
+                "point": _point(advance(centres[thing.landmark], thing.dir, thing.dist)),
+            }
+            for thing in cognitive_map.objects[:_MAX_OBJECTS]
+            if thing.landmark in centres and abs(thing.dist) <= MAX_COORDINATE_M
+        ],
+    }
+
+
+def _excerpt(text: str) -> Json:
+    omitted = max(len(text) - HEAD_CHARS - TAIL_CHARS, 0)
+    return {"head": text[:HEAD_CHARS], "omitted": omitted, "tail": text[HEAD_CHARS + omitted :]}
+
+
+def _point(point: Point) -> Point:
+    return round(point[0], 2), round(point[1], 2)
+
+
+def _path(points: Iterable[Point]) -> list[Point]:
+    return [_point(point) for point in points]

@@ -1,0 +1,117 @@
+"""Assembling the page. The figures are plain HTML; the episodes are packed, and drawn on demand."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from importlib import resources
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from navmind import __version__
+from navmind.core.dataset import Dataset, by_tour
+from navmind.core.files import write_bytes
+from navmind.core.predictions import Prediction
+from navmind.core.records import STRATA, Episode
+from navmind.evaluation.causes import CAUSES
+from navmind.evaluation.metrics import EpisodeResult
+from navmind.evaluation.outcomes import OUTCOMES
+from navmind.evaluation.report.content import NEAR_M, clipped, list_row, tour_content
+from navmind.evaluation.report.packing import pack
+from navmind.evaluation.results import Metrics, cell
+
+# They share one scope, in this order.
+_SCRIPTS = ("dom", "floor", "route", "maps", "episode", "list", "chart", "main")
+_COLUMN_GROUPS = {
+    "Strict rule": ("sr_strict", "spl_strict"),
+    "Lenient rule": ("sr_p", "spl"),
+    "Goal": ("sr_t", "ne", "ne_waypoint"),
+    "Map": ("landmark_iou", "landmark_f1"),
+    "Answer": ("parse_rate",),
+}
+_MAX_FACT_CHARS = 300
+# Pillow and zlib release the interpreter's lock, which the rest of a tour's work holds.
+_THREADS = 2
+
+
+def write_report(
+    path: Path,
+    dataset: Dataset,
+    episodes: Sequence[Episode],
+    predictions: Mapping[str, Prediction],
+    results: Sequence[EpisodeResult],
+    metrics: Metrics,
+) -> None:
+    groups, agent = by_tour(episodes), dataset.manifest.agent
+    scored = {result.episode_id: result for result in results}
+
+    def packed(tour_id: str) -> str:
+        return pack(tour_content(dataset.tour(tour_id), agent, groups[tour_id], predictions, scored))
+
+    with ThreadPoolExecutor(_THREADS) as pool:
+        tours = list(pool.map(packed, groups))
+    index = {
+        "rows": [
+            list_row(episode, scored[episode.episode_id], number)
+            for number, group in enumerate(groups.values())
+            for episode in group
+        ],
+        "by_length": [length_bin.model_dump() for length_bin in metrics.by_length],
+        "why_no_map": "The model was given the true map." if metrics.gt_map else "The answer has no map.",
+    }
+    style, script = _asset("report.css"), "\n".join(_asset(f"{name}.js") for name in _SCRIPTS)
+    templates = Environment(
+        loader=PackageLoader(__package__, "."),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    page = templates.get_template("report.html.jinja").render(
+        metrics=metrics,
+        source=clipped(metrics.source or "Unnamed planner", _MAX_FACT_CHARS),
+        facts=_facts(dataset, metrics, predictions),
+        column_groups=_COLUMN_GROUPS,
+        cell=cell,
+        strata=STRATA,
+        outcomes=OUTCOMES,
+        causes=CAUSES,
+        near_m=NEAR_M,
+        index=pack(index),
+        tours=tours,
+        style=style,
+        script=script,
+        # The browser itself then refuses any request, and any code or style but ours.
+        policy=f"default-src 'none'; img-src data:; style-src {_hash(style)}; script-src {_hash(script)}",
+    )
+    write_bytes(path, page.encode(errors="replace"))
+
+
+def _facts(dataset: Dataset, metrics: Metrics, predictions: Mapping[str, Prediction]) -> dict[str, str]:
+    """The provenance, by name, less what is not known."""
+    made = next((line.provenance for line in predictions.values() if line.provenance), None)
+    facts = {
+        "dataset": f"{metrics.dataset_id} ({dataset.manifest.scene_summary})",
+        "split": metrics.split,
+        "sample": metrics.sample_id,
+        "setting": "GT-map" if metrics.gt_map else "MN",
+        "walked in": f"{metrics.simulator} {metrics.simulator_version}",
+        "NavMind": __version__,
+        **(made.model_dump(exclude={"dataset_id", "split", "settings"}) | made.settings if made else {}),
+    }
+    return {
+        clipped(name.replace("_", " ")): clipped(str(value), _MAX_FACT_CHARS)
+        for name, value in facts.items()
+        if value is not None
+    }
+
+
+def _asset(name: str) -> str:
+    return (resources.files(__package__) / name).read_text(encoding="utf-8")
+
+
+def _hash(text: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
