@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from navmind.cli.commands import data, prediction, scoring, training
+from navmind.cli.commands import data, prediction, replay, scoring, training
 from navmind.cli.settings import Command, command_name, command_settings
 
 
@@ -17,5 +17,12 @@ def demo_command(arguments: Sequence[str]) -> None:
 
 COMMANDS: dict[str, Command] = {
     command_name(command): command
-    for command in (demo_command, *data.COMMANDS, *training.COMMANDS, *prediction.COMMANDS, *scoring.COMMANDS)
+    for command in (
+        demo_command,
+        *data.COMMANDS,
+        *training.COMMANDS,
+        *prediction.COMMANDS,
+        *scoring.COMMANDS,
+        *replay.COMMANDS,
+    )
 }

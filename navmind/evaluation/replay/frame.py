@@ -1,0 +1,80 @@
+"""A replay's frame: the query, the first-person view beside the map, the step and the verdict."""
+
+from __future__ import annotations
+
+from functools import cache
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from navmind.core.geometry import path_length
+from navmind.evaluation.outcomes import OUTCOMES, outcome
+from navmind.evaluation.replay.map_panel import MapPanel
+from navmind.evaluation.replay.motion import Moment
+from navmind.evaluation.replay.story import Story
+from navmind.evaluation.replay.style import FAULT, INK, PANEL_HEIGHT, PANEL_WIDTH, PREDICTED, font
+
+_BAND, _MARGIN = 80, 20
+WIDTH, HEIGHT = 2 * PANEL_WIDTH, PANEL_HEIGHT + 2 * _BAND
+_FAINT = "#aab1bb"
+_VERDICT_COLOURS = {"success": "#15803d", "lenient": "#8a5a00", "failure": FAULT}
+
+
+def _fitted(text: str, face: ImageFont.FreeTypeFont, width: float) -> str:
+    """One printable line, cut to ``width`` pixels."""
+    line = " ".join("".join(c if c.isprintable() else " " for c in text[:400]).split())
+    while face.getlength(line) > width and len(line) > 1:
+        line = line[:-2] + "…"
+    return line
+
+
+def step_caption(story: Story, legs_done: int) -> str:
+    total = len(story.result.waypoints)
+    index = min(legs_done, total - 1)
+    caption = f"Step {index + 1} of {total}"
+    if story.plan is None:
+        return caption
+    step = story.plan.steps[index]
+    return f"{caption}: {step.sem or 'unnamed'}, its {step.rel}° side"
+
+
+class Composer:
+    def __init__(self, story: Story, panel: MapPanel) -> None:
+        self._story, self._panel = story, panel
+        self._total_m = sum(path_length(leg.points) for leg in story.legs)
+        self._backdrop = cache(self._captioned)
+
+    def frame(self, view_rgb: np.ndarray, moment: Moment) -> np.ndarray:
+        """(HEIGHT, WIDTH, 3) RGB, around a first-person view of a panel's size."""
+        image = self._backdrop(moment.legs_done, moment.finished).copy()
+        image.paste(Image.fromarray(view_rgb), (0, _BAND))
+        image.paste(self._panel.draw(moment), (PANEL_WIDTH, _BAND))
+        draw, top = ImageDraw.Draw(image), _BAND + PANEL_HEIGHT
+        draw.rectangle((0, top, WIDTH, top + 5), "#4b5563")
+        if self._total_m:
+            draw.rectangle((0, top, WIDTH * moment.walked_m / self._total_m, top + 5), PREDICTED)
+        distances = f"walked {moment.walked_m:.1f} m · shortest {self._story.episode.geodesic_distance:.1f} m"
+        draw.text((WIDTH - _MARGIN, top + 30), distances, "white", font(17), "rm")
+        return np.asarray(image)
+
+    def _captioned(self, legs_done: int, finished: bool) -> Image.Image:
+        episode, result = self._story.episode, self._story.result
+        image = Image.new("RGB", (WIDTH, HEIGHT), INK)
+        draw, top, room = ImageDraw.Draw(image), _BAND + PANEL_HEIGHT, WIDTH - 2 * _MARGIN
+
+        def write(y: int, text: str, face: ImageFont.FreeTypeFont, colour: str, width: int = room) -> None:
+            draw.text((_MARGIN, y), _fitted(text, face, width), colour, face, "lm")
+
+        size = next((size for size in (21, 18) if font(size).getlength(episode.query) <= room), 15)
+        write(30, episode.query, font(size), "white")
+        write(60, f"{episode.episode_id} · {episode.difficulty}", font(14), _FAINT)
+        if not finished:
+            write(top + 30, step_caption(self._story, legs_done), font(21, bold=True), "white", room - 380)
+            return image
+        verdict = outcome(result)
+        draw.rectangle((0, top, WIDTH, HEIGHT), _VERDICT_COLOURS[verdict])
+        write(
+            top + 30, ": ".join(filter(None, [OUTCOMES[verdict], result.cause])), font(21, bold=True), "white"
+        )
+        write(top + 60, result.failure or f"Both rules are met. SPL {result.spl:.0f}", font(16), "white")
+        return image

@@ -1,0 +1,59 @@
+"""``navmind replay``: film the walk in the scene, beside the map."""
+
+from __future__ import annotations
+
+import tempfile
+from contextlib import closing
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from navmind.core.dataset import Dataset
+from navmind.core.errors import InputError
+from navmind.core.progress import progress
+from navmind.core.records import Pose
+from navmind.core.video import write_video
+from navmind.evaluation.backdrop import read_backdrop
+from navmind.evaluation.replay.config import ReplayConfig
+from navmind.evaluation.replay.frame import HEIGHT, WIDTH, Composer
+from navmind.evaluation.replay.map_panel import MapPanel
+from navmind.evaluation.replay.motion import Moment, moments
+from navmind.evaluation.replay.scene import check_scene, find_scene
+from navmind.evaluation.replay.story import load_story
+from navmind.evaluation.replay.style import PANEL_HEIGHT, PANEL_WIDTH
+from navmind.sim.backends import open_simulator
+
+
+def replay(config: ReplayConfig) -> None:
+    if config.out.is_dir():
+        raise InputError(f"{config.out} is a folder. --out names the video.")
+    dataset = Dataset(config.data)
+    name = config.simulator or dataset.manifest.simulator
+    story = load_story(config, dataset, name)
+    episode, result = story.episode, story.result
+    files = find_scene(dataset, episode.scene_id, config.scenes)
+
+    tour = dataset.tour(episode.tour_id)
+    floor = tour.floor()
+    camera = dataset.manifest.camera.model_copy(update={"width": PANEL_WIDTH, "height": PANEL_HEIGHT})
+    composer = Composer(story, MapPanel(story, read_backdrop(tour.floorplan), floor.view, camera.hfov_deg))
+    # A last look at a goal that is near shows the goal, or else the wall between.
+    look_at = episode.plan.goal.bbox.centre if result.sr_p else None
+    legs = [leg.points for leg in story.legs]
+    film = moments(legs, result.walked_path[0], episode.start_pose.yaw, look_at, config.fps)
+
+    config.out.parent.mkdir(parents=True, exist_ok=True)
+    simulator = open_simulator(name, files, camera, dataset.manifest.agent)
+    with closing(simulator), tempfile.TemporaryDirectory(prefix=".", dir=config.out.parent) as drafts:
+        check_scene(simulator, files, episode)
+
+        # The camera stands still at the start, at each waypoint and for the verdict.
+        @lru_cache(maxsize=1)
+        def frame(moment: Moment) -> np.ndarray:
+            pose = Pose(x=moment.point[0], y=floor.height, z=moment.point[1], yaw=moment.yaw_deg)
+            return composer.frame(simulator.observe(pose).rgb, moment)
+
+        draft = Path(drafts, config.out.name)
+        write_video(draft, map(frame, progress(film, "Rendering", "frame")), config.fps, WIDTH, HEIGHT)
+        draft.replace(config.out)
