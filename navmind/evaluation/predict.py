@@ -3,84 +3,177 @@
 from __future__ import annotations
 
 import logging
-import os
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from pathlib import Path
-
-from pydantic import ValidationError
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
 
 from navmind.core.dataset import Dataset, by_tour
 from navmind.core.errors import InputError, require_extra
-from navmind.core.files import parse_jsonl
-from navmind.core.predictions import Prediction
-from navmind.core.progress import progress
+from navmind.core.predictions import Prediction, Provenance
 from navmind.core.records import Episode
+from navmind.evaluation.contestant import Contestant, ModelSetup, choose_contestant
+from navmind.evaluation.estimate import Estimate, estimate
+from navmind.evaluation.journal import Journal
 from navmind.evaluation.predict_config import PredictConfig
-from navmind.evaluation.selection import index_predictions, sample, split_episodes
-from navmind.models.run import DEFAULT_MODEL
-from navmind.planners.base import Briefing, Planner, Question
+from navmind.evaluation.runner import run_jobs
+from navmind.evaluation.selection import check_episode, sample, split_episodes
+from navmind.evaluation.shards import Shard, local_rank
+from navmind.planners.base import Answer, Briefing, Planner, Question, add_tokens
 from navmind.planners.baselines import Baseline
 
 log = logging.getLogger(__name__)
 
-_LINE_START = b'{"episode_id":"'
+
+@dataclass(frozen=True)
+class _Asker:
+    """A planner, as the runner drives it."""
+
+    ask: Callable[[Briefing, Sequence[Question]], Iterable[tuple[Question, Answer]]]
+    tours_at_once: int = 1
+    cancel: Callable[[], None] = lambda: None
 
 
-def predict(config: PredictConfig) -> None:
-    dataset = Dataset(config.data)
-    episodes = split_episodes(dataset, config.split)
-    planner = _make_planner(config, dataset, episodes)
-    done = _resume(config.out, episodes, planner.label, config.gt_map) if config.out.exists() else set()
-    missing = [episode for episode in sample(episodes, config.limit) if episode.episode_id not in done]
-    log.info("Planner: %s", planner.label)
-    if done:
-        log.info("Resuming: %s already answers %d episodes.", config.out, len(done))
-
-    config.out.parent.mkdir(parents=True, exist_ok=True)
-    with config.out.open("a", encoding="utf-8", buffering=1) as file:
-        answers = _ask(planner, dataset, missing, config.gt_map)
-        for prediction in progress(answers, "Predicting", "episode", len(missing)):
-            file.write(prediction.model_dump_json(exclude_none=True) + "\n")
+def predict(config: PredictConfig) -> list[Prediction]:
+    """The file's line for each episode of this sample and shard. A dry run asks nothing, and gives none."""
+    run = _Run(config)
+    log.info("Planner: %s", run.contestant.label)
+    if config.dry_run:
+        log.info("%s", run.estimate())
+        return []
+    return run.finish()
 
 
-def _make_planner(config: PredictConfig, dataset: Dataset, episodes: Sequence[Episode]) -> Planner:
-    if config.planner != "vlm":
-        return Baseline(config.planner, dataset, episodes, config.seed)
-    require_extra("train", "The vlm planner")
-    from navmind.planners.vlm import VlmPlanner
-
-    manifest = dataset.manifest
-    return VlmPlanner(config.model or DEFAULT_MODEL, manifest.model_frames, manifest.max_landmarks)
+def estimate_tokens(config: PredictConfig) -> Estimate:
+    """For the answers that the file still lacks."""
+    return _Run(config).estimate()
 
 
-def _resume(path: Path, episodes: Sequence[Episode], source: str, gt_map: bool) -> set[str]:
-    """The ids that an earlier run answered. A line that it left unfinished is removed, to be asked again."""
-    whole, newline, torn = path.read_bytes().rpartition(b"\n")
-    earlier = index_predictions(parse_jsonl(whole, Prediction, path), episodes, path)
-    found = list(earlier.values())
-    with suppress(ValidationError):
-        found.append(Prediction.model_validate_json(torn))
-    # Nothing is cut from a file until it is known to be this run's own.
-    ours = all((answer.source, answer.gt_map) == (source, gt_map) for answer in found)
-    if not ours or not _LINE_START.startswith(torn[: len(_LINE_START)]):
-        raise InputError(f"{path} was not written by this planner in this setting. Choose another --out.")
-    os.truncate(path, len(whole + newline))
-    return set(earlier)
+class _Run:
+    def __init__(self, config: PredictConfig) -> None:
+        self._config = config
+        self._dataset = Dataset(config.data)
+        self._split = split_episodes(self._dataset, config.split)
+        self._tour_of = {episode.episode_id: episode.tour_id for episode in self._split}
+        self.contestant = choose_contestant(config, self._dataset.manifest)
+        self._shard = Shard.parse(config.shard or "0/1").of_this_process()
+        # Dealt from the whole split, so that a tour keeps its shard when --limit grows.
+        tours = self._shard.take(self._tour_of.values())
+        self._wanted = [episode for episode in sample(self._split, config.limit) if episode.tour_id in tours]
+        self._journal = Journal(config.out, Prediction, "episode_id", self._check_is_ours)
 
+    def estimate(self) -> Estimate:
+        config, model = self._config, self.contestant.model
+        if model is None:
+            raise InputError(f"the {config.planner} planner uses no tokens")
+        maps, endpoint = self._known_maps(), bool(config.base_url)
+        return estimate(model, self._dataset, self._missing(), maps, config.gt_map, endpoint)
 
-def _ask(
-    planner: Planner, dataset: Dataset, episodes: Sequence[Episode], gt_map: bool
-) -> Iterator[Prediction]:
-    for tour_id, group in by_tour(episodes).items():
-        tour = dataset.tour(tour_id)
-        briefing = Briefing(tour_id, tour.video, tour.poses(), tour.map() if gt_map else None)
-        questions = [Question(episode.episode_id, episode.query) for episode in group]
-        for question, answer in zip(questions, planner.answer(briefing, questions)):
+    def finish(self) -> list[Prediction]:
+        journal = self._journal
+        if self._shard.count > 1:
+            log.info("Shard %s: %d episodes.", self._shard, len(self._wanted))
+        if self._missing() or not journal.path.exists():
+            with journal.claim(self._shard):
+                self._ask_for(self._missing())
+        else:
+            log.info("Nothing to ask: %s is complete.", journal.path)
+        journal.tidy(self._tour_of)
+        return [journal.records[episode.episode_id] for episode in self._wanted]
+
+    def _ask_for(self, missing: Sequence[Episode]) -> None:
+        if not missing:
+            self._journal.path.touch()  # a shard with no tours still has a file to be scored with the others
+            return
+        if done := len(self._wanted) - len(missing):
+            log.info("Resuming: %s already answers %d episodes.", self._journal.path, done)
+        earlier, maps = dict(self._journal.records), self._known_maps()
+        # Tours that failed before go last, so that one which always fails cannot hold up the others.
+        groups = sorted(by_tour(missing).values(), key=lambda g: any(e.episode_id in earlier for e in g))
+        with _asker(self._config, self.contestant, self._dataset, self._split) as asker:
+            jobs = [self._ask(asker, group, maps.get(group[0].tour_id), earlier) for group in groups]
+            run_jobs(jobs, self._journal, len(missing), asker.tours_at_once, asker.cancel)
+
+    def _ask(
+        self, asker: _Asker, group: Sequence[Episode], own_map: str | None, earlier: dict[str, Prediction]
+    ) -> Iterator[Prediction]:
+        tour, gt_map = self._dataset.tour(group[0].tour_id), self._config.gt_map
+        briefing = Briefing(tour.id, tour.video, tour.poses(), tour.map() if gt_map else None, own_map)
+        for question, answer in asker.ask(briefing, [Question(e.episode_id, e.query) for e in group]):
+            # The failed line that this one replaces may be where the tour's map was counted.
+            failed = earlier.get(question.episode_id) or Answer("")
             yield Prediction(
                 episode_id=question.episode_id,
-                plan_text=answer.plan_text,
+                plan_text=None if answer.error else answer.plan_text,
                 map_text=answer.map_text,
-                source=planner.label,
+                source=self.contestant.label,
                 gt_map=gt_map,
+                error=answer.error,
+                cut_off=answer.cut_off or None,
+                prompt_tokens=add_tokens(answer.prompt_tokens, failed.prompt_tokens),
+                completion_tokens=add_tokens(answer.completion_tokens, failed.completion_tokens),
+                provenance=self.contestant.provenance,
             )
+
+    def _missing(self) -> list[Episode]:
+        return [episode for episode in self._wanted if not self._journal.is_done(episode.episode_id)]
+
+    def _known_maps(self) -> dict[str, str]:
+        lines = self._journal.records.values()
+        return {self._tour_of[line.episode_id]: line.map_text for line in lines if line.map_text is not None}
+
+    def _check_is_ours(self, line: Prediction) -> None:
+        out, ours = self._config.out, self.contestant
+        check_episode(line, self._tour_of, out)
+        theirs: dict[str, object] = {"source": line.source, "gt_map": line.gt_map}
+        mine: dict[str, object] = {"source": ours.label, "gt_map": self._config.gt_map}
+        if line.provenance and line.provenance != ours.provenance:  # older files have none
+            theirs |= _flat(line.provenance)
+            mine |= _flat(ours.provenance)
+        for name in theirs | mine:
+            if theirs.get(name) != mine.get(name):
+                raise InputError(
+                    f"{out} was not written by this planner in this setting: its {name} is "
+                    f"{theirs.get(name)!r}, not {mine.get(name)!r}. Choose another --out."
+                )
+
+
+def _flat(provenance: Provenance) -> dict[str, object]:
+    """With the prompt's hash last, since a difference in any other field is easier to act on."""
+    named = provenance.model_dump(exclude={"settings", "prompt"})
+    return {**named, **provenance.settings, "prompt": provenance.prompt}
+
+
+@contextmanager
+def _asker(
+    config: PredictConfig, contestant: Contestant, dataset: Dataset, episodes: Sequence[Episode]
+) -> Iterator[_Asker]:
+    model = contestant.model
+    if model is None:
+        yield _in_order(Baseline(config.planner, dataset, episodes, config.seed))
+    elif config.base_url:
+        from navmind.models.endpoint import Endpoint
+        from navmind.planners.endpoint import EndpointPlanner
+
+        with closing(Endpoint(config, config.served_name or model.name)) as endpoint:
+            planner = EndpointPlanner(
+                endpoint, contestant.label, model.prompt, model.limits, config.response_format
+            )
+            yield _Asker(planner.as_answered, config.concurrency, endpoint.close)
+    else:
+        yield _in_order(_local_planner(model, dataset))
+
+
+def _in_order(planner: Planner) -> _Asker:
+    return _Asker(lambda briefing, questions: zip(questions, planner.answer(briefing, questions)))
+
+
+def _local_planner(model: ModelSetup, dataset: Dataset) -> Planner:
+    require_extra("train", "A local model")
+    import torch
+
+    from navmind.planners.vlm import VlmPlanner
+
+    rank = local_rank()
+    if rank is not None and torch.cuda.is_available():
+        torch.cuda.set_device(rank % torch.cuda.device_count())
+    return VlmPlanner(model.name, model.prompt.frames, dataset.manifest.max_landmarks, model.limits)

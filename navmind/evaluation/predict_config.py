@@ -5,14 +5,19 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Literal
 
-from pydantic import model_validator
+from pydantic import PositiveInt, field_validator, model_validator
 
 from navmind.evaluation.config import SplitConfig
+from navmind.evaluation.shards import Shard
+from navmind.models.endpoint_config import EndpointConfig
 
 PlannerName = Literal["vlm", "reference", "straight", "goal-only", "random"]
 
+_FOR_MODELS = ("model", "base_url", "frames", "map_tokens", "plan_tokens", "dry_run")
+_FOR_ENDPOINTS = (*EndpointConfig.model_fields, "served_name", "response_format")
 
-class PredictConfig(SplitConfig):
+
+class _Run(SplitConfig):
     out: Path
     """The predictions file (JSON Lines). A rerun adds only what is missing."""
     planner: PlannerName = "vlm"
@@ -21,11 +26,40 @@ class PredictConfig(SplitConfig):
     """For vlm: a run's folder, or a model's name or folder. By default Qwen/Qwen3-VL-8B-Instruct."""
     gt_map: bool = False
     """Give the planner the true map (the GT-map setting)."""
+    frames: PositiveInt | None = None
+    """How many frames of a tour a zero-shot model sees. By default the dataset's number."""
+    map_tokens: PositiveInt | None = None
+    """Where a map is cut off. By default a run's own limit, or 16384; with --reasoning, 32768."""
+    plan_tokens: PositiveInt | None = None
+    """Where a plan is cut off. By default a run's own limit, or 2048; with --reasoning, 32768."""
+    shard: str | None = None
+    """I/N: do every Nth tour, from the Ith, counting from 0. Shards may share a file or have one each."""
+    dry_run: bool = False
+    """Estimate the tokens that the run would use. Nothing is asked, loaded or written."""
     seed: int = 0
     """The seed of the random planner."""
 
+
+class PredictConfig(EndpointConfig, _Run):
+    served_name: str | None = None
+    """The endpoint's name for the model, if it is not --model."""
+    response_format: bool = False
+    """Send the JSON schemas of the map and the plan, for an endpoint that can hold a model to them."""
+
+    @field_validator("shard")
+    @classmethod
+    def _is_a_shard(cls, shard: str | None) -> str | None:
+        return None if shard is None else str(Shard.parse(shard))
+
     @model_validator(mode="after")
-    def _model_is_used(self) -> PredictConfig:
-        if self.model and self.planner != "vlm":
-            raise ValueError(f"the {self.planner} planner takes no model")
+    def _every_setting_is_used(self) -> PredictConfig:
+        changed = {name for name, value in self if value != type(self).model_fields[name].default}
+        for name in _FOR_MODELS:
+            if name in changed and self.planner != "vlm":
+                raise ValueError(f"the {self.planner} planner takes no {name}")
+        for name in _FOR_ENDPOINTS:
+            if name in changed and not self.base_url:
+                raise ValueError(f"--{name.replace('_', '-')} is for endpoints, and there is no --base-url")
+        if self.base_url and not self.model:
+            raise ValueError("--base-url needs --model: the endpoint's name for it, or a run's folder")
         return self

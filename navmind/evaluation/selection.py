@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from pathlib import Path
 
 from navmind.core.dataset import Dataset
@@ -33,19 +33,31 @@ def sample(episodes: Sequence[Episode], limit: int | None) -> list[Episode]:
     return [episode for episode in episodes if episode.episode_id in chosen]
 
 
+def check_episode(prediction: Prediction, known: Container[str], path: Path) -> None:
+    if prediction.episode_id in known:
+        return
+    origin = prediction.provenance
+    if origin and origin.dataset_id and origin.split:
+        hint = f"Is it for another split or dataset? It names {origin.split} of dataset {origin.dataset_id}."
+    else:
+        hint = "Were these predictions made for another split or dataset?"
+    raise InputError(f"{path}: episode {prediction.episode_id!r} is not in this split. {hint}")
+
+
 def index_predictions(
     lines: Sequence[Prediction], episodes: Sequence[Episode], path: Path
 ) -> dict[str, Prediction]:
-    """The lines of ``path`` by episode id. Each must answer one of ``episodes``, and only once."""
+    """The lines of ``path`` by episode id. Each must answer one of ``episodes``, and only once.
+
+    A line with an ``error`` is no answer: a run that was killed while retrying leaves it beside the answer.
+    """
     known = {episode.episode_id for episode in episodes}
     predictions: dict[str, Prediction] = {}
     for prediction in lines:
-        if prediction.episode_id not in known:
-            raise InputError(
-                f"{path}: episode {prediction.episode_id!r} is not in this split. "
-                "Were these predictions made for another split or dataset?"
-            )
-        if prediction.episode_id in predictions:
+        check_episode(prediction, known, path)
+        earlier = predictions.get(prediction.episode_id)
+        if earlier is None or earlier.error is not None:
+            predictions[prediction.episode_id] = prediction
+        elif prediction.error is None:
             raise InputError(f"{path}: episode {prediction.episode_id!r} is answered twice")
-        predictions[prediction.episode_id] = prediction
     return predictions

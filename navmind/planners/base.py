@@ -48,3 +48,9 @@ class Planner(Protocol):
 
     def answer(self, briefing: Briefing, questions: Sequence[Question]) -> Iterator[Answer]:
         """One answer for each question, in order, as each is ready."""
+
+
+def add_tokens(*counts: int | None) -> int | None:
+    """The sum of the counts that are known; ``None`` if none is."""
+    known = [count for count in counts if count is not None]
+    return sum(known) if known else None

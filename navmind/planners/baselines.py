@@ -67,10 +67,14 @@ _BASELINES: dict[str, tuple[Rule, str]] = {
 }
 
 
+def baseline_label(name: str, seed: int) -> str:
+    return f"{name}: {_BASELINES[name][1].format(seed=seed)}"
+
+
 class Baseline:
     def __init__(self, name: str, dataset: Dataset, episodes: Sequence[Episode], seed: int) -> None:
-        self._rule, truth = _BASELINES[name]
-        self.label = f"{name}: {truth.format(seed=seed)}"
+        self._rule, _ = _BASELINES[name]
+        self.label = baseline_label(name, seed)
         self._dataset = dataset
         self._episodes = {episode.episode_id: episode for episode in episodes}
         self._seed = seed

@@ -1,0 +1,83 @@
+"""Who answers, and how they are asked: all that the settings decide before any model is loaded."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from navmind.core.dataset import Manifest
+from navmind.core.errors import InputError
+from navmind.core.predictions import Provenance
+from navmind.core.seeds import digest
+from navmind.evaluation.predict_config import PredictConfig
+from navmind.models.prompts import Prompt, zero_shot_prompt
+from navmind.models.run import DEFAULT_MODEL, AnswerLimits, Run, finished_run
+from navmind.planners.baselines import baseline_label
+
+ZERO_SHOT_LIMITS = AnswerLimits(map_tokens=16_384, plan_tokens=2048)
+REASONING_LIMITS = AnswerLimits(map_tokens=32_768, plan_tokens=32_768)  # thinking counts against the limit
+
+
+@dataclass(frozen=True)
+class ModelSetup:
+    name: str
+    prompt: Prompt
+    limits: AnswerLimits
+
+
+@dataclass(frozen=True)
+class Contestant:
+    label: str
+    provenance: Provenance
+    model: ModelSetup | None = None
+    """``None`` for a baseline."""
+
+
+def choose_contestant(config: PredictConfig, manifest: Manifest) -> Contestant:
+    task: dict[str, Any] = {
+        "dataset_id": manifest.dataset_id,
+        "split": config.split,
+        "planner": config.planner,
+    }
+    if config.planner != "vlm":
+        seed: dict[str, Any] = {"seed": config.seed} if config.planner == "random" else {}
+        return Contestant(baseline_label(config.planner, config.seed), Provenance(**task, settings=seed))
+
+    name = config.model or DEFAULT_MODEL
+    run = finished_run(name)
+    if run:
+        _check_suits(run, config)
+    frames = config.frames or manifest.model_frames
+    prompt = run.prompt if run else zero_shot_prompt(frames, manifest.max_landmarks)
+    default = REASONING_LIMITS if config.reasoning else (run and run.limits) or ZERO_SHOT_LIMITS
+    limits = AnswerLimits(
+        map_tokens=config.map_tokens or default.map_tokens,
+        plan_tokens=config.plan_tokens or default.plan_tokens,
+    )
+    settings = limits.model_dump()
+    if config.base_url:
+        # The address is left out: a server that comes back on another node is the same contestant.
+        settings |= config.sampling | config.model_dump(include={"response_format"})
+        settings |= config.model_dump(include={"served_name"}, exclude_none=True)
+    provenance = Provenance(
+        **task,
+        model=run.origin if run else name,
+        run_id=run.id if run else None,
+        backend="endpoint" if config.base_url else "transformers",
+        prompt=f"{'trained' if run else 'zero-shot'} {digest(prompt.model_dump_json())[:8]}",
+        text_form=prompt.text_form,
+        frames=prompt.frames,
+        frame_width=prompt.frame_width,
+        settings=settings,
+    )
+    label = (run.label if run else f"{name}, zero-shot") + (", by endpoint" if config.base_url else "")
+    return Contestant(label, provenance, ModelSetup(name, prompt, limits))
+
+
+def _check_suits(run: Run, config: PredictConfig) -> None:
+    if run.gt_map and not config.gt_map:
+        raise InputError(f"{config.model} was trained on given maps, and never to write one. Pass --gt-map.")
+    if config.frames not in (None, run.prompt.frames):
+        raise InputError(f"{config.model} was trained on {run.prompt.frames} frames. Leave out --frames.")
+    if config.response_format and run.prompt.text_form != "json":
+        raise InputError(f"{config.model} writes compact lines, not JSON. Leave out --response-format.")

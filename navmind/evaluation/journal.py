@@ -1,0 +1,147 @@
+"""A JSON Lines file of results that survives being killed, and that several processes can append to."""
+
+from __future__ import annotations
+
+import codecs
+import os
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from filelock import FileLock, Timeout
+from pydantic import BaseModel, ValidationError
+
+from navmind.core.errors import InputError, explain
+from navmind.core.files import write_bytes
+from navmind.evaluation.shards import Shard
+
+R = TypeVar("R", bound=BaseModel)
+
+
+class Journal(Generic[R]):
+    """One record for each value of the field ``key``, which is the record's first.
+
+    A record whose ``error`` is set stays until a later one replaces it, so that a retry which is killed loses
+    nothing. ``check`` sees every record that is read, and raises if it is not this run's. Nothing is written
+    to the file, or cut from it, until all of it has passed.
+    """
+
+    def __init__(self, path: Path, record: type[R], key: str, check: Callable[[R], None]) -> None:
+        if path.exists() and not path.is_file():
+            raise InputError(f"{path} is not a file")
+        self.path = path
+        self._file = path.resolve()  # so that every name of the file has the same locks
+        self._record, self._key, self._check = record, key, check
+        self._threads = threading.Lock()
+        self._forget()
+        self._catch_up()
+
+    def is_done(self, key: str) -> bool:
+        return key in self.records and not _failed(self.records[key])
+
+    @contextmanager
+    def claim(self, shard: Shard) -> Iterator[None]:
+        """Keep a second run from paying for the same answers. Other shards may share the file."""
+        lock = self._lock(f"{shard.index}-of-{shard.count}.lock")
+        try:
+            lock.acquire(timeout=0)
+        except Timeout:
+            raise InputError(
+                f"{self.path}: another run is writing it. Wait for that one, or give each its own --shard."
+            ) from None
+        try:
+            self._catch_up()
+            yield
+        finally:
+            lock.release()
+
+    def append(self, record: R) -> None:
+        """Add the record, unless another process has answered it in the meantime."""
+        with self._threads, self._lock("lock"):
+            self._catch_up()
+            if self.is_done(getattr(record, self._key)):
+                return
+            with self._file.open("ab") as file:
+                file.truncate(self._offset)
+                file.write(b"\n" * (not self._last.endswith(b"\n") and self._offset > 0) + _line(record))
+            self._catch_up()
+
+    def tidy(self, order: Iterable[str]) -> None:
+        """Leave one line for each key, in ``order``: the same file however the work was split or stopped."""
+        place = {key: index for index, key in enumerate(order)}
+        if self._is_tidy(place):  # before any lock, so that a finished file may be read-only
+            return
+        with self._threads, self._lock("lock"):
+            self._catch_up()
+            keys = sorted(self._lines, key=place.__getitem__)
+            write_bytes(self._file, b"".join(self._lines[key] + b"\n" for key in keys))
+
+    def _is_tidy(self, place: dict[str, int]) -> bool:
+        whole = not self._torn and (self._last.endswith(b"\n") or not self._offset)
+        in_order = list(self._lines) == sorted(self._lines, key=place.__getitem__)
+        return whole and in_order and self._line_count == len(self._lines)
+
+    def _lock(self, suffix: str) -> FileLock:
+        self._file.parent.mkdir(parents=True, exist_ok=True)
+        return FileLock(self._file.with_name(f".{self._file.name}.{suffix}"))
+
+    def _forget(self) -> None:
+        self.records: dict[str, R] = {}
+        self._lines: dict[str, bytes] = {}
+        self._inode, self._offset, self._line_count, self._last, self._torn = 0, 0, 0, b"", False
+
+    def _catch_up(self) -> None:
+        """Read what the file has gained, or all of it if another process has tidied it."""
+        if not self._file.exists():
+            self._forget()
+            return
+        with self._file.open("rb") as file:
+            inode = os.fstat(file.fileno()).st_ino
+            file.seek(self._offset - len(self._last))
+            if inode != self._inode or file.read(len(self._last)) != self._last:
+                self._forget()
+                self._inode = inode
+                file.seek(0)
+            self._torn = False
+            for line in file:
+                if not self._take(line):
+                    self._torn = True
+                    return
+                self._offset, self._last = self._offset + len(line), line
+
+    def _take(self, line: bytes) -> bool:
+        """False for a last line that a killed run left unfinished."""
+        text, place = line.removeprefix(codecs.BOM_UTF8).strip(), f"{self.path}, line {self._line_count + 1}"
+        if text:
+            try:
+                record = self._record.model_validate_json(text)
+            except ValidationError as error:
+                if error.errors()[0]["type"] == "json_invalid" and self._is_unfinished(line):
+                    return False
+                raise InputError(f"{place}: {explain(error)}") from None
+            self._check(record)
+            key = getattr(record, self._key)
+            if not self.is_done(key):
+                self.records[key], self._lines[key] = record, text
+            elif not _failed(record):
+                raise InputError(f"{place}: {key!r} is answered twice")
+        # A bare line break may be the late end of a line that is already counted.
+        self._line_count += self._last.endswith(b"\n") or not self._offset
+        return True
+
+    def _is_unfinished(self, line: bytes) -> bool:
+        start = f'{{"{self._key}":"'.encode()
+        written = line.rstrip(b"\0")  # after a power cut, a file can end in zeros
+        return not line.endswith(b"\n") and start.startswith(written[: len(start)])
+
+
+def _failed(record: BaseModel) -> bool:
+    return getattr(record, "error", None) is not None
+
+
+def _line(record: BaseModel) -> bytes:
+    fields = type(record).model_fields
+    absent = {name for name, value in record if value is None and not fields[name].is_required()}
+    return record.model_dump_json(exclude=absent).encode() + b"\n"

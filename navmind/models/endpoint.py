@@ -1,0 +1,239 @@
+"""A chat client for any OpenAI-compatible endpoint, which any number of threads can share."""
+
+from __future__ import annotations
+
+import base64
+import io
+import os
+import threading
+from collections.abc import Mapping, Sequence
+from concurrent.futures import CancelledError, Future
+from contextlib import ExitStack
+from dataclasses import dataclass
+from typing import Any
+
+import anyio
+import numpy as np
+import openai
+from anyio.from_thread import start_blocking_portal
+from PIL import Image
+from pydantic import BaseModel, Field, NonNegativeInt, ValidationError
+
+from navmind.core.errors import InputError
+from navmind.models.endpoint_config import DEFAULT_KEY_VARIABLE, EndpointConfig
+
+Message = Mapping[str, Any]
+
+# Failures in a row after which the fault is taken to be the endpoint's, and not one request's.
+PATIENCE = 16
+_PATIENCE_AT_START = 3
+
+_CONNECT_TIMEOUT_S = 10.0
+_LONGEST_BACKOFF_S = 120.0
+_JPEG_QUALITY = 90
+_MAX_CAUSE_CHARS = 400
+_PASSING_STATUSES = (408, 409, 429)
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str = ""
+    cut_off: bool = False
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+    error: str | None = None
+    """Why there is no answer, after every retry. Other requests may still succeed."""
+
+
+def text_part(text: str) -> dict[str, Any]:
+    return {"type": "text", "text": text}
+
+
+def image_part(rgb: np.ndarray) -> dict[str, Any]:
+    jpeg = io.BytesIO()
+    Image.fromarray(rgb).save(jpeg, "JPEG", quality=_JPEG_QUALITY)
+    url = f"data:image/jpeg;base64,{base64.b64encode(jpeg.getvalue()).decode()}"
+    return {"type": "image_url", "image_url": {"url": url}}
+
+
+class Endpoint:
+    """Requests run on an event loop in a thread of their own, so that `close` can drop them in mid-flight.
+
+    A fault that every request would meet, such as a wrong key, is raised as `InputError` by that request and
+    all later ones. Any other comes back as `Reply.error`.
+    """
+
+    def __init__(self, config: EndpointConfig, model: str) -> None:
+        if not config.base_url:  # the client would fall back on OpenAI's own address
+            raise InputError("an endpoint needs --base-url")
+        self._config, self._model = config, model
+        self._key = _read_key(config.api_key_env)
+        self._client = openai.AsyncOpenAI(
+            base_url=config.base_url,
+            api_key=self._key or "none",  # the client insists on one; a local server ignores it
+            timeout=openai.Timeout(config.timeout_s, connect=min(config.timeout_s, _CONNECT_TIMEOUT_S)),
+            max_retries=config.retries,
+        )
+        self._has_answered = False
+        self._failures_in_a_row = 0
+        self._verdict: str | None = None
+        self._lock, self._closed, self._loop = threading.Lock(), False, ExitStack()
+        self._portal = self._loop.enter_context(start_blocking_portal())
+        self._slots = self._portal.call(anyio.Semaphore, config.concurrency)
+        self._unanswered: set[anyio.CancelScope] = set()
+
+    def submit(self, messages: Sequence[Message], max_tokens: int, **fields: Any) -> Future[Reply]:
+        """Queue a request, with any further ``fields`` of the chat completions API."""
+        # Hosted reasoning models refuse the old name, and older servers ignore the new one.
+        limit = {"max_completion_tokens" if self._config.reasoning else "max_tokens": max_tokens}
+        fields = self._config.sampling | limit | fields
+        with self._lock:
+            if self._closed:
+                raise CancelledError
+            return self._portal.start_task_soon(self._until_closed, messages, fields)
+
+    def close(self) -> None:
+        """Cancel what is unanswered. Threads that wait for it get `CancelledError`."""
+        with self._lock:
+            if self._closed:
+                return
+            self._closed = True
+        with self._loop:
+            self._portal.call(self._hang_up)
+
+    async def _hang_up(self) -> None:
+        # From inside the loop: a future that is cancelled from outside never wakes `as_completed`.
+        for scope in self._unanswered:
+            scope.cancel()
+        await self._client.close()
+
+    async def _until_closed(self, messages: Sequence[Message], fields: dict[str, Any]) -> Reply:
+        with anyio.CancelScope() as scope:
+            self._unanswered.add(scope)
+            try:
+                if not self._closed:
+                    return await self._ask(messages, fields)
+            finally:
+                self._unanswered.remove(scope)
+        raise CancelledError
+
+    async def _ask(self, messages: Any, fields: dict[str, Any]) -> Reply:
+        config = self._config
+        # The client's time-out is for silence, which a server that sends keep-alives never reaches.
+        deadline_s = config.timeout_s + config.retries * (config.timeout_s + _LONGEST_BACKOFF_S)
+        async with self._slots:
+            if self._verdict:
+                raise InputError(self._verdict)
+            try:
+                with anyio.fail_after(deadline_s):
+                    response = await self._client.chat.completions.with_raw_response.create(
+                        model=self._model, messages=messages, extra_body=fields
+                    )
+                reply = _Completion.model_validate_json(response.text).reply()
+            except (openai.APITimeoutError, TimeoutError):
+                return self._failed(f"timed out (--timeout-s is {config.timeout_s:g})")
+            except openai.APIStatusError as error:
+                return self._refused(error)
+            except openai.APIConnectionError as error:
+                cause = f"no connection: {error.__cause__ or error}"
+                return self._failed(cause, "Check --base-url, and that the server is up.")
+            except ValidationError:
+                return self._failed(f"not a chat completion: {response.text}", "Check --base-url.")
+            self._has_answered, self._failures_in_a_row = True, 0
+            return reply
+
+    def _refused(self, error: openai.APIStatusError) -> Reply:
+        status, words = error.status_code, _words(error.body)
+        if status == 401:  # the body is left out, since servers quote parts of the key
+            fault = f"refuses the key in {self._config.api_key_env}" if self._key else "needs a key"
+            raise self._stop(f"HTTP 401: it {fault}." + f" Set {self._config.api_key_env}." * (not self._key))
+        cause = f"HTTP {status}: {words}"
+        if status == 402 or error.code == "insufficient_quota":
+            raise self._stop(f"{self._safe(cause)} The account has no credit left.")
+        if status >= 500 or status in _PASSING_STATUSES:
+            return self._failed(cause)
+        if status in (404, 405):
+            advice = f"Check that it serves '{self._model}', and --base-url, which mostly ends in /v1."
+        elif not self._config.reasoning and ("max_completion_tokens" in words or "temperature" in words):
+            advice = "A reasoning model needs --reasoning."
+        else:
+            advice = "Check the model's name and the settings."
+        return self._failed(cause, advice)
+
+    def _failed(self, cause: str, advice: str | None = None) -> Reply:
+        """``advice`` marks a fault that points to the settings, unless they are known to work."""
+        cause = self._safe(cause)
+        if advice and not self._has_answered:
+            raise self._stop(f"{cause} {advice}")
+        self._failures_in_a_row += 1
+        if self._failures_in_a_row >= (PATIENCE if self._has_answered else _PATIENCE_AT_START):
+            raise self._stop(
+                f"{self._failures_in_a_row} requests in a row failed. The last: {cause} "
+                "The same command resumes."
+            )
+        return Reply(error=cause)
+
+    def _stop(self, message: str) -> InputError:
+        self._verdict = self._verdict or self._hide_key(f"{self._config.base_url}: {message}")
+        return InputError(self._verdict)
+
+    def _safe(self, cause: str) -> str:
+        """A server's words as one short sentence. The key goes first, or the cut could leave half of it."""
+        return " ".join(self._hide_key(cause).split())[:_MAX_CAUSE_CHARS].rstrip(".: ") + "."
+
+    def _hide_key(self, text: str) -> str:
+        return text.replace(self._key, "[key]") if self._key else text
+
+
+def _read_key(variable: str) -> str:
+    # No message repeats `variable`, in case the key itself was given for it.
+    key = os.environ.get(variable, "").strip()
+    if not key and variable != DEFAULT_KEY_VARIABLE:
+        raise InputError("--api-key-env: that variable is not set. Give its name, not the key.")
+    if not (key.isascii() and key.isprintable()):
+        raise InputError("the endpoint's key has a character that a key cannot have. Copy it again.")
+    return key
+
+
+def _words(body: object) -> str:
+    """The message in an error's body: OpenAI's and vLLM's ``message``, or FastAPI's ``detail``."""
+    if isinstance(body, dict):
+        body = body.get("message") or body.get("detail") or body
+    return str(body or "")
+
+
+# The openai client does not validate a reply: it hands on a proxy's page, or an error sent with status 200.
+class _Part(BaseModel):
+    type: str = "text"
+    text: str = ""
+
+
+class _Message(BaseModel):
+    content: str | list[_Part] | None = None
+    refusal: str | None = None
+
+
+class _Choice(BaseModel):
+    message: _Message
+    finish_reason: str | None = None
+
+    def model_post_init(self, _: object) -> None:
+        if self.finish_reason in ("error", "abort"):
+            raise ValueError("the server gave up part of the way through")
+
+
+class _Usage(BaseModel):
+    prompt_tokens: NonNegativeInt | None = None
+    completion_tokens: NonNegativeInt | None = None
+
+
+class _Completion(BaseModel):
+    choices: list[_Choice] = Field(min_length=1)
+    usage: _Usage | None = None
+
+    def reply(self) -> Reply:
+        choice, usage = self.choices[0], self.usage or _Usage()
+        text = choice.message.content or choice.message.refusal or ""
+        if not isinstance(text, str):
+            text = "".join(part.text for part in text if part.type == "text")
+        return Reply(text, choice.finish_reason == "length", usage.prompt_tokens, usage.completion_tokens)

@@ -1,0 +1,92 @@
+"""A model behind an endpoint as the planner: one map for each tour, then its questions side by side."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, as_completed
+
+from navmind.core.errors import InputError
+from navmind.core.records import CognitiveMap, Plan, Record
+from navmind.core.text_forms import map_text
+from navmind.models.endpoint import Endpoint, Message, Reply, image_part, text_part
+from navmind.models.endpoint_schemas import response_format
+from navmind.models.frames import load_frames
+from navmind.models.prompts import Prompt
+from navmind.models.run import AnswerLimits
+from navmind.planners.base import Answer, Briefing, Question, add_tokens
+
+_NO_MAP = "(no map)"  # some endpoints refuse an empty turn
+
+
+class EndpointPlanner:
+    def __init__(
+        self, endpoint: Endpoint, label: str, prompt: Prompt, limits: AnswerLimits, schemas: bool = False
+    ) -> None:
+        self.label = label
+        self._endpoint, self._prompt, self._limits, self._schemas = endpoint, prompt, limits, schemas
+
+    def answer(self, briefing: Briefing, questions: Sequence[Question]) -> Iterator[Answer]:
+        answers = dict(self.as_answered(briefing, questions))
+        return (answers[question] for question in questions)
+
+    def as_answered(
+        self, briefing: Briefing, questions: Sequence[Question]
+    ) -> Iterator[tuple[Question, Answer]]:
+        """Each answer as soon as it comes, whatever the order."""
+        if not questions:
+            return
+        tour = self._tour(briefing)
+        own_map, mapping = None, Reply()
+        if briefing.true_map is not None:
+            shown_map = map_text(briefing.true_map, self._prompt.text_form)
+        else:
+            own_map = briefing.own_map
+            if own_map is None:
+                mapping = self._submit([tour], self._limits.map_tokens, CognitiveMap).result()
+                own_map = mapping.text
+            # Chat templates drop the thinking of earlier turns, and it would be paid for with each question.
+            shown_map = own_map.rpartition("</think>")[2].strip() or _NO_MAP
+        if mapping.error:
+            yield from ((question, Answer("", error=f"map: {mapping.error}")) for question in questions)
+            return
+
+        for question, plan in self._plans([tour, {"role": "assistant", "content": shown_map}], questions):
+            answer = Answer(
+                plan_text=plan.text,
+                map_text=own_map,
+                prompt_tokens=add_tokens(mapping.prompt_tokens, plan.prompt_tokens),
+                completion_tokens=add_tokens(mapping.completion_tokens, plan.completion_tokens),
+                cut_off=plan.cut_off,
+                error=plan.error,
+            )
+            yield question, answer
+            mapping = Reply()
+
+    def _plans(
+        self, prefix: list[Message], questions: Sequence[Question]
+    ) -> Iterator[tuple[Question, Reply]]:
+        def submit(question: Question) -> Future[Reply]:
+            turn = {"role": "user", "content": self._prompt.question(question.query)}
+            return self._submit([*prefix, turn], self._limits.plan_tokens, Plan)
+
+        # The first goes alone, so that the rest find the tour and its map in the server's prefix cache.
+        yield questions[0], submit(questions[0]).result()
+        asked = {submit(question): question for question in questions[1:]}
+        for future in as_completed(asked):
+            yield asked[future], future.result()
+
+    def _submit(self, messages: list[Message], limit: int, record: type[Record]) -> Future[Reply]:
+        fields = {"response_format": response_format(record)} if self._schemas else {}
+        return self._endpoint.submit(messages, limit, **fields)
+
+    def _tour(self, briefing: Briefing) -> Message:
+        if not briefing.poses:
+            raise InputError(f"{briefing.video}: the tour has no poses")
+        prompt = self._prompt
+        shown = prompt.shown(briefing.poses)
+        content, words = [], prompt.before_frames
+        # Text between two images is one part, since some servers put line breaks between parts.
+        for pose, frame in zip(shown, load_frames(briefing.video, shown, prompt.frame_width)):
+            content += [text_part(f"{words}{prompt.pose_line(pose)}\n"), image_part(frame)]
+            words = ""
+        return {"role": "user", "content": [*content, text_part(prompt.after_frames)]}
