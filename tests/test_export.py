@@ -16,6 +16,7 @@ from navmind.core.files import write_json, write_jsonl
 from navmind.core.floor import geodesic_m
 from navmind.core.parsing import parse_plan
 from navmind.core.text_forms import map_text, plan_text
+from navmind.core.video import count_frames, write_video
 from navmind.models.frames import choose_frames, load_frames
 from navmind.models.prompts import training_prompt
 from navmind.sim.polygon_navigator import PolygonNavigator
@@ -69,20 +70,25 @@ def tagged(copy):
 
 
 @pytest.mark.parametrize(
-    ("flags", "prompt"),
+    ("flags", "prompt", "choice"),
     [
-        ([], training_prompt("compact", 8, 640)),
-        (["--text-form", "json", "--frames", 3, "--frame-width", 64], training_prompt("json", 3, 64)),
+        ([], training_prompt("compact", 8, 640), "coverage"),
+        (["--frame-choice", "uniform", "--frames", 2], training_prompt("compact", 2, 640), "uniform"),
+        (
+            ["--text-form", "json", "--frames", 3, "--frame-width", 64],
+            training_prompt("json", 3, 64),
+            "coverage",
+        ),
     ],
 )
-def test_conversations_show_what_training_shows(dataset, tmp_path, monkeypatch, flags, prompt):
+def test_conversations_show_what_training_shows(dataset, tmp_path, monkeypatch, flags, prompt, choice):
     monkeypatch.chdir(tmp_path)
     assert export(dataset, "ms-swift", "out", *flags) == 0
     rows, episodes = conversations(tmp_path / "out"), dataset.episodes(SPLIT)
     assert [row["episode_id"] for row in rows] == [episode.episode_id for episode in episodes]
     for row, episode in zip(rows, episodes):
         tour = dataset.tour(episode.tour_id)
-        shown = choose_frames(tour.poses(), prompt.frames)
+        shown = choose_frames(tour.poses(), prompt.frames, choice)
         assert [turn["role"] for turn in row["messages"]] == ["user", "assistant"] * 2
         walk, *texts = (turn["content"] for turn in row["messages"])
         lines = [prompt.pose_line(pose) for pose in shown]
@@ -124,6 +130,19 @@ def test_exports_share_a_llama_factory_folder_that_can_move(dataset, tmp_path):
         assert [Image.open(out / image).width for image in row[columns["images"]]] == [width] * 2
 
 
+def test_frames_are_reused_until_their_video_changes(copy, tmp_path):
+    def first_frame():
+        assert export(copy, "ms-swift", tmp_path / "out", "--frames", 1, "--frame-width", 32) == 0
+        return Path(conversations(tmp_path / "out")[0]["images"][0])
+
+    written = first_frame().stat().st_ino
+    assert first_frame().stat().st_ino == written
+    # As when a dataset is made again, with the same settings and so the same id, from a mended scene.
+    video = copy.tour(copy.episodes(SPLIT)[0].tour_id).video
+    write_video(video, [np.zeros((24, 32, 3), np.uint8)] * count_frames(video), copy.manifest.fps, 32, 24)
+    assert np.asarray(Image.open(first_frame())).max() < 5
+
+
 @pytest.mark.parametrize("text", ['{"mine": ', "[]"])
 def test_a_broken_registry_is_left_alone(dataset, tmp_path, capsys, text):
     (tmp_path / "dataset_info.json").write_text(text)
@@ -147,6 +166,7 @@ def test_a_failed_export_keeps_the_earlier_one(copy, tmp_path, capsys):
     ("form", "flags", "message"),
     [
         ("pointnav", ["--frame-width", 64], "the pointnav format takes no --frame-width"),
+        ("pointnav", ["--frame-choice", "uniform"], "the pointnav format takes no --frame-choice"),
         ("ms-swift", ["--scenes", "hm3d"], "the ms-swift format takes no --scenes"),
         ("ms-swift", ["--out", __file__], "is a file, and --out names a folder"),
     ],

@@ -10,6 +10,9 @@ from pydantic import Field, PositiveInt, model_validator
 from navmind.core.config import Config
 from navmind.core.records import Split
 from navmind.core.text_forms import TextForm
+from navmind.models.frames import FrameChoice
+
+_FOR_CONVERSATIONS = ("frames", "frame_choice", "frame_width", "text_form")
 
 
 class ExportConfig(Config):
@@ -25,6 +28,8 @@ class ExportConfig(Config):
     """For pointnav: the scans from which the dataset was made. Its own houses need no mention."""
     frames: PositiveInt | None = None
     """For conversations: frames shown of each tour. Default: the dataset's preset."""
+    frame_choice: FrameChoice | None = None
+    """For conversations: how frames are chosen from the poses. Default: coverage."""
     frame_width: int | None = Field(default=None, ge=32)
     """For conversations: wider frames are scaled down to this. Default: 640."""
     text_form: TextForm | None = None
@@ -32,7 +37,7 @@ class ExportConfig(Config):
 
     @model_validator(mode="after")
     def _settings_are_used(self) -> ExportConfig:
-        for name in ("frames", "frame_width", "text_form") if self.format == "pointnav" else ("scenes",):
+        for name in _FOR_CONVERSATIONS if self.format == "pointnav" else ("scenes",):
             if getattr(self, name):
                 raise ValueError(f"the {self.format} format takes no --{name.replace('_', '-')}")
         return self

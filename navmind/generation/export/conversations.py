@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import io
 import json
 from collections.abc import Sequence
@@ -15,7 +16,7 @@ from navmind.core.files import write_bytes
 from navmind.core.progress import progress
 from navmind.core.records import Episode, TourPose
 from navmind.core.text_forms import map_text, plan_text
-from navmind.models.frames import choose_frames, load_frames
+from navmind.models.frames import load_frames
 from navmind.models.prompts import Prompt
 
 _ROLES = ("user", "assistant", "user", "assistant")
@@ -28,16 +29,14 @@ def write_conversations(
 ) -> None:
     """One line of ``path`` for each episode. The frames go beside it, and are there before it is."""
     root = path.parent.resolve()
-    # The name holds all that decides a frame's pixels, so exports can share a folder and reuse its frames.
     width = min(prompt.frame_width, dataset.manifest.camera.width)
-    frames = root / "frames" / f"{dataset.manifest.dataset_id}-w{width}"
     lines = io.BytesIO()
     for tour_id, questions in progress(by_tour(episodes).items(), "Exporting", "tour"):
         tour = dataset.tour(tour_id)
-        shown = choose_frames(tour.poses(), prompt.frames)
+        shown = prompt.shown(tour.poses())
         if not shown:
             raise InputError(f"{tour.folder}: the tour has no poses")
-        files = _write_frames(tour, shown, width, frames / tour.id)
+        files = _write_frames(tour, shown, width, root / "frames")
         images = [(file if absolute_paths else file.relative_to(root)).as_posix() for file in files]
         walk = "".join(f"{prompt.pose_line(pose)}\n<image>" for pose in shown)
         first_turn = [
@@ -53,8 +52,11 @@ def write_conversations(
     write_bytes(path, lines.getvalue())
 
 
-def _write_frames(tour: Tour, poses: Sequence[TourPose], width: int, folder: Path) -> list[Path]:
+def _write_frames(tour: Tour, poses: Sequence[TourPose], width: int, root: Path) -> list[Path]:
     """As PNG, so that a trainer sees the very pixels that ours does."""
+    # The name holds all that decides a frame's pixels, so exports can share a folder and reuse its frames.
+    # The dataset's id would not do: it knows scenes by name alone, and outlasts a change to their files.
+    folder = root / f"{tour.id}-{hashlib.sha256(tour.video.read_bytes()).hexdigest()[:8]}-w{width}"
     files = [folder / f"{pose.frame:06d}.png" for pose in poses]
     missing = {file: pose for file, pose in zip(files, poses) if not file.exists()}
     if missing:

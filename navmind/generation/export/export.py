@@ -29,7 +29,7 @@ def export(config: ExportConfig) -> Path:
         config.text_form or "compact",
         config.frames or dataset.manifest.model_frames,
         config.frame_width or FULL_FRAME_WIDTH,
-    )
+    ).model_copy(update={"frame_choice": config.frame_choice or "coverage"})
     # The prefix keeps the name clear of a dataset's own SPLIT.jsonl, and of LLaMA-Factory's datasets.
     path = config.out / f"navmind_{config.split}.jsonl"
     if config.format == "ms-swift":
