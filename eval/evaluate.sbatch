@@ -7,9 +7,10 @@
 #
 #   sbatch eval/evaluate.sbatch DATA SPLIT OUT [options of 'navmind predict']
 # Submit from the environment that has PyTorch. For a dataset made in Habitat, set SCORER to the
-# navmind command of the environment that has Habitat. Submitting again resumes.
+# navmind command of the environment that has Habitat. LIMIT=N predicts and scores a sample.
+# Submitting again resumes.
 set -euo pipefail
-data=$1 split=$2 out=$3
+task=(--data "$1" --split "$2" ${LIMIT:+--limit "$LIMIT"}) out=$3
 shift 3
-navmind predict --data "$data" --split "$split" --out "$out/predictions.jsonl" "$@"
-"${SCORER:-navmind}" evaluate --data "$data" --split "$split" --predictions "$out/predictions.jsonl" --out "$out"
+navmind predict "${task[@]}" --out "$out/predictions.jsonl" "$@"
+"${SCORER:-navmind}" evaluate "${task[@]}" --predictions "$out/predictions.jsonl" --out "$out"

@@ -197,6 +197,7 @@ def test_two_answers_to_one_episode_are_an_error(dataset, answers):
         (["--model", "m", "--base-url", ""], "--base-url: expected a URL"),
         (["--model", "m", "--base-url", "localhost:8000"], "--base-url: expected a URL"),
         (["--model", "m", "--base-url", "http://127.0.0.1:port"], "--base-url: expected a URL"),
+        (["--model", "rnus/1", "--served-name", "m", "--base-url", "http://127.0.0.1:9"], "not a run's"),
         (["--extra-body", "{effort: low}"], "--extra-body: not JSON"),
         (["--extra-body", '{"stream": true}'], "stream cannot be set here"),
         (["--planner", "random", "--out", "."], "is not a file"),

@@ -141,9 +141,7 @@ def test_a_served_run_gets_its_own_prompt_and_limits(dataset, model, served, tmp
 
 @pytest.mark.parametrize("wrong", ["model", "path"])
 def test_a_server_that_is_asked_wrongly_stops_the_run(dataset, model, served, tmp_path, capsys, wrong):
-    flags = (
-        ["--served-name", "misspelt"] if wrong == "model" else ["--base-url", served[1].removesuffix("/v1")]
-    )
+    flags = ["--model", "misspelt"] if wrong == "model" else ["--base-url", served[1].removesuffix("/v1")]
     assert main(command(dataset, tmp_path / "out", model, *SHORT, *served, *flags)) == 2
     assert ("misspelt" if wrong == "model" else "/v1") in capsys.readouterr().err.splitlines()[-1]
     assert not (tmp_path / "out").exists()

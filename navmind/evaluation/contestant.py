@@ -47,6 +47,8 @@ def choose_contestant(config: PredictConfig, manifest: Manifest) -> Contestant:
     run = finished_run(name)
     if run:
         _check_suits(run, config)
+    elif config.served_name:  # or a misspelt folder would be asked zero-shot
+        raise InputError(f"--served-name is for a NavMind run, and {name} is not a run's folder")
     frames = config.frames or manifest.model_frames
     prompt = run.prompt if run else zero_shot_prompt(frames, manifest.max_landmarks)
     default = REASONING_LIMITS if config.reasoning else (run and run.limits) or ZERO_SHOT_LIMITS

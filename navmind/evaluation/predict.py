@@ -151,10 +151,12 @@ def _asker(
     if model is None:
         yield _in_order(Baseline(config.planner, dataset, episodes, config.seed))
     elif config.base_url:
-        from navmind.models.endpoint import Endpoint
+        from navmind.models.endpoint import ChatClient
         from navmind.planners.endpoint import EndpointPlanner
 
-        with closing(Endpoint(config, config.served_name or model.name)) as endpoint:
+        if contestant.provenance.run_id:
+            log.warning("An endpoint gets single images, and a Qwen3-VL run was trained on two-frame clips.")
+        with closing(ChatClient(config, config.served_name or model.name)) as endpoint:
             planner = EndpointPlanner(
                 endpoint, contestant.label, model.prompt, model.limits, config.response_format
             )

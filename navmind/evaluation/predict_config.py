@@ -42,7 +42,7 @@ class _Run(SplitConfig):
 
 class PredictConfig(EndpointConfig, _Run):
     served_name: str | None = None
-    """The endpoint's name for the model, if it is not --model."""
+    """The endpoint's name for the run that --model gives, if it is not that folder's path."""
     response_format: bool = False
     """Send the JSON schemas of the map and the plan, for an endpoint that can hold a model to them."""
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import io
 import os
+import re
 import threading
 from collections.abc import Mapping, Sequence
 from concurrent.futures import CancelledError, Future
@@ -32,6 +33,7 @@ _CONNECT_TIMEOUT_S = 10.0
 _LONGEST_BACKOFF_S = 120.0
 _JPEG_QUALITY = 90
 _MAX_CAUSE_CHARS = 400
+_SHORTEST_REAL_KEY = 8
 _PASSING_STATUSES = (408, 409, 429)
 
 
@@ -56,7 +58,7 @@ def image_part(rgb: np.ndarray) -> dict[str, Any]:
     return {"type": "image_url", "image_url": {"url": url}}
 
 
-class Endpoint:
+class ChatClient:
     """Requests run on an event loop in a thread of their own, so that `close` can drop them in mid-flight.
 
     A fault that every request would meet, such as a wrong key, is raised as `InputError` by that request and
@@ -182,7 +184,9 @@ class Endpoint:
         return " ".join(self._hide_key(cause).split())[:_MAX_CAUSE_CHARS].rstrip(".: ") + "."
 
     def _hide_key(self, text: str) -> str:
-        return text.replace(self._key, "[key]") if self._key else text
+        # A stand-in such as "x" is hidden only as a whole word, or no message would be legible.
+        edge = r"\b" if self._key.isalnum() and len(self._key) < _SHORTEST_REAL_KEY else ""
+        return re.sub(edge + re.escape(self._key) + edge, "[key]", text) if self._key else text
 
 
 def _read_key(variable: str) -> str:

@@ -58,8 +58,10 @@ class EndpointConfig(Config):
     def _is_a_json_object(cls, body: object) -> object:
         if body is None:
             return None
+        if not isinstance(body, str):  # a YAML mapping arrives with every value as text, even false
+            raise ValueError("give it as JSON text, in single quotes")
         try:
-            fields = json.loads(body) if isinstance(body, str) else body
+            fields = json.loads(body)
         except ValueError as error:
             raise ValueError(f"not JSON: {error}") from None
         if not isinstance(fields, dict):

@@ -8,7 +8,7 @@ from concurrent.futures import Future, as_completed
 from navmind.core.errors import InputError
 from navmind.core.records import CognitiveMap, Plan, Record
 from navmind.core.text_forms import map_text
-from navmind.models.endpoint import Endpoint, Message, Reply, image_part, text_part
+from navmind.models.endpoint import ChatClient, Message, Reply, image_part, text_part
 from navmind.models.endpoint_schemas import response_format
 from navmind.models.frames import load_frames
 from navmind.models.prompts import Prompt
@@ -20,7 +20,7 @@ _NO_MAP = "(no map)"  # some endpoints refuse an empty turn
 
 class EndpointPlanner:
     def __init__(
-        self, endpoint: Endpoint, label: str, prompt: Prompt, limits: AnswerLimits, schemas: bool = False
+        self, endpoint: ChatClient, label: str, prompt: Prompt, limits: AnswerLimits, schemas: bool = False
     ) -> None:
         self.label = label
         self._endpoint, self._prompt, self._limits, self._schemas = endpoint, prompt, limits, schemas
