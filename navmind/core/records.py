@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from itertools import permutations
 from typing import Annotated, Literal, get_args
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
@@ -22,11 +23,19 @@ MAX_COORDINATE_M = 10_000
 
 # The paper's names for world bearings. They say nothing of an agent's own left and right.
 _BEARING_NAMES = ("front", "front-right", "right", "back-right", "back", "back-left", "left", "front-left")
+_BEARINGS_BY_LETTERS = {
+    "".join(words): 45 * index
+    for index, name in enumerate(_BEARING_NAMES)
+    for words in permutations(name.split("-"))
+}
 
 
 def _named_bearing(value: object) -> object:
-    name = re.sub(r"[\s_]+", "-", value.strip().lower()) if isinstance(value, str) else None
-    return 45 * _BEARING_NAMES.index(name) if name in _BEARING_NAMES else value
+    if not isinstance(value, str):
+        return value
+    letters = re.sub(r"[\s_-]", "", value.lower())
+    letters = re.sub("backwards?|behind|rear", "back", re.sub("forwards?|ahead", "front", letters))
+    return _BEARINGS_BY_LETTERS.get(letters, value)
 
 
 def _one_of_eight(angle_deg: int) -> int:

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from navmind.core.geometry import Box
-from navmind.core.labels import canonical
+from navmind.core.labels import noun_phrase
 from navmind.core.records import DOORWAY, CognitiveMap
 
 _MATCH_M = 1.0
@@ -20,7 +20,7 @@ def _match(
 ) -> tuple[float, int, int]:
     """The greatest total worth of one-to-one pairs with the same label, and the two landmark counts."""
     guesses, facts = (
-        [(canonical(lm.label), lm.bbox) for lm in side.landmarks if canonical(lm.label) != DOORWAY]
+        [(noun_phrase(lm.label), lm.bbox) for lm in side.landmarks if noun_phrase(lm.label) != DOORWAY]
         for side in (predicted, truth)
     )
     table = np.array([[worth(a, b) if label == other else 0.0 for other, b in facts] for label, a in guesses])

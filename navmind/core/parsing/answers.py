@@ -1,0 +1,74 @@
+"""From an answer's words to the one draft that counts, and from that to a record."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
+from pydantic import ValidationError
+
+from navmind.core.errors import explain
+from navmind.core.parsing.compact import compact_maps, compact_plans
+from navmind.core.parsing.drafts import CutOff, Draft, Fields, UnusableAnswer
+from navmind.core.parsing.fields import map_fields, plan_fields
+from navmind.core.parsing.loose_json import json_drafts
+from navmind.core.records import CognitiveMap, Plan, Record
+
+MAX_ANSWER_CHARS = 500_000
+# A route may pass a doorway there and back, and a model may restate its answer, but not this often.
+_LOOP_REPEATS = 4
+_LOOP_TAIL_CHARS = 40
+_THINKING = re.compile(r"<(/?)(?:think|thinking|thought|reasoning)>", re.IGNORECASE)
+
+R = TypeVar("R", bound=Record)
+
+
+def parse_plan(text: str) -> Plan:
+    plan = _validated(Plan, plan_fields(_final_draft(text, "steps", "start|steps|goal", compact_plans)))
+    visits = max(Counter((step.bbox, step.rel) for step in plan.steps).values())
+    if visits >= _LOOP_REPEATS:
+        raise UnusableAnswer(f"looping: one step stands {visits} times")
+    return plan
+
+
+def parse_map(text: str) -> CognitiveMap:
+    draft = _final_draft(text, "landmarks", "regions|landmarks", compact_maps)
+    return _validated(CognitiveMap, map_fields(draft))
+
+
+def _validated(record: type[R], fields: Fields) -> R:
+    try:
+        return record.model_validate(fields)
+    except ValidationError as error:
+        raise UnusableAnswer(explain(error)) from None
+
+
+def _final_draft(text: str, key: str, signs: str, compact: Callable[[str], Iterable[Draft]]) -> Fields:
+    """The last attempt is the answer, so an earlier one never stands in for a broken one."""
+    if len(text) > MAX_ANSWER_CHARS:
+        raise UnusableAnswer(f"longer than {MAX_ANSWER_CHARS} characters")
+    try:
+        answer = _after_thinking(text)
+        drafts = list(json_drafts(answer, key, signs)) or list(compact(answer))
+        if not drafts:
+            raise UnusableAnswer(
+                f'neither JSON with "{key}" nor compact lines' if answer.strip() else "empty"
+            )
+        if isinstance(drafts[-1], UnusableAnswer):
+            raise drafts[-1]
+    except CutOff as reason:
+        loops = text.count(text[-_LOOP_TAIL_CHARS:]) >= _LOOP_REPEATS
+        raise UnusableAnswer(f"{'looping, and ' * loops}cut off {reason}") from None
+    if (copies := drafts.count(drafts[-1])) >= _LOOP_REPEATS:
+        raise UnusableAnswer(f"looping: the whole answer stands {copies} times")
+    return drafts[-1]
+
+
+def _after_thinking(text: str) -> str:
+    """Some chat templates open the block in the prompt, so only its last tag is looked at."""
+    tags = list(_THINKING.finditer(text))
+    if tags and not tags[-1][1]:
+        raise CutOff("while thinking")
+    return text[tags[-1].end() :] if tags else text
