@@ -4,14 +4,15 @@ import pytest
 from toy import divided_floor, navigator_in, step_to
 
 from navmind.core.geometry import Box
-from navmind.core.records import CognitiveMap, Endpoint, Episode, Landmark, Plan, Pose
+from navmind.core.records import CognitiveMap, Endpoint, Episode, Landmark, Plan, Pose, Step
 from navmind.core.text_forms import map_text, plan_text
+from navmind.evaluation.causes import Thing
 from navmind.evaluation.metrics import score_map, score_plan, summarise
 
 NAVIGATOR = navigator_in(divided_floor())
 
 
-def score(start, goal, place, shortest, stops, claimed=None, stratum="short"):
+def score(start, goal, place, shortest, stops, claimed=None, stratum="short", navigator=NAVIGATOR, things=()):
     ends = {"start": Endpoint(label="sofa", bbox=Box(0, 1, 0, 1)), "goal": Endpoint(label="bed", bbox=goal)}
     episode = Episode.model_construct(
         episode_id="e",
@@ -24,10 +25,13 @@ def score(start, goal, place, shortest, stops, claimed=None, stratum="short"):
         goal_places=[place],
     )
     if stops is None or isinstance(stops, str):
-        return score_plan(stops, episode, NAVIGATOR)
+        return score_plan(stops, episode, navigator, things)
     ends["goal"] = Endpoint(label="bed", bbox=claimed or goal)
     return score_plan(
-        plan_text(Plan(steps=[step_to(*at) for at in stops], **ends), "json"), episode, NAVIGATOR
+        plan_text(Plan(steps=[at if isinstance(at, Step) else step_to(*at) for at in stops], **ends), "json"),
+        episode,
+        navigator,
+        things,
     )
 
 
@@ -144,3 +148,46 @@ def test_map_matching_is_optimal_not_greedy():
     truth = a_map(("chair", (0, 1, 0, 1)), ("chair", (1, 2, 0, 1)))
     guess = a_map(("chair", (0.1, 1.1, 0, 1)), ("chair", (-0.9, 0.1, 0, 1)))
     assert score_map(map_text(guess, "compact"), truth)["landmark_f1"] == 100
+
+
+def test_labels_match_whatever_their_number_case_or_index():
+    truth = a_map(("sofa", (0, 2, 0, 1)), ("chair", (5, 6, 0, 1)))
+    guess = a_map(("COUCHES", (0, 2, 0, 1)), ("chair_2", (5, 6, 0, 1)), ("Doorways", (3, 4, 0, 1)))
+    assert score_map(map_text(guess, "json"), truth)["landmark_f1"] == 100
+
+
+ELSEWHERE = Box(4, 6, 9.5, 11.5)
+DESK = Step(lm=1, sem="Desk", rel=0, bbox=Box(10.5, 11.5, 3.5, 4.5))  # behind the barrier
+
+
+@pytest.mark.parametrize(
+    ("stops", "more", "cause", "words"),
+    [
+        (None, {}, "no answer", "no answer"),
+        ('{"steps": [', {}, "unparsable", "cut off"),
+        ([(5, 5)], {"claimed": ELSEWHERE}, "wrong goal", "5.0 m from the true one"),
+        ([DESK], {"claimed": ELSEWHERE}, "wrong goal", "5.0 m from the true one"),
+        ([(2, 3)], {}, "stopped short", "stopped 2.5 m"),
+        ([DESK, (2, 5)], {}, "landmark not there", "holds no Desk"),
+        (
+            [DESK, (2, 5)],
+            {"things": [Thing("desk", Box(12.5, 13.5, 3.5, 4.5))]},
+            "landmark not there",
+            "leg 1",
+        ),
+        ([DESK, (2, 5)], {"things": [Thing("desk", Box(11.3, 12.3, 3.5, 4.5))]}, "leg blocked", "leg 1"),
+        ([DESK, (2, 5)], {"things": [Thing("table", DESK.bbox)]}, "leg blocked", "leg 1"),
+        # The goal is misnamed, but the steps do lead to the true one: the route is at fault.
+        ([(9, 1), (2, 5)], {"claimed": ELSEWHERE}, "leg blocked", "leg 1 is too long"),
+        # The first fault along the way counts, though the walk also ends early.
+        ([(9, 1), (8, 1)], {}, "leg blocked", "leg 1 is too long"),
+    ],
+)
+def test_each_failure_has_its_cause(stops, more, cause, words):
+    result = near_bed(stops, **more)
+    assert (result.sr_strict, result.cause) == (0, cause) and words in result.failure
+
+
+def test_a_success_has_no_cause_and_needs_no_true_landmark():
+    ghost = step_to(2, 3).model_copy(update={"sem": "piano"})
+    assert near_bed([ghost, (2, 5)], claimed=ELSEWHERE).cause is None

@@ -9,12 +9,13 @@ import numpy as np
 import pytest
 import shapely
 from conftest import needs_habitat
-from toy import BLUE, GREEN, RED, mesh_of, thing, two_rooms
+from test_metrics import outcome, score
+from toy import BLUE, GREEN, GREY, RED, mesh_of, thing, two_rooms
 
 from navmind.core.embodiment import Agent, Camera
 from navmind.core.errors import InputError
 from navmind.core.floor import Floor, geodesic_m
-from navmind.core.geometry import bearing_deg, left_turn_deg, path_length
+from navmind.core.geometry import Box, bearing_deg, left_turn_deg, path_length
 from navmind.core.records import Pose
 from navmind.scenes.layout import find_scenes
 from navmind.scenes.writing import write_hm3d
@@ -216,3 +217,77 @@ def test_both_published_layouts_load(backend, shared_data, layout):
         assert simulator.observe(Pose(x=2.5, y=0, z=-2, yaw=180)).ids[90, 80] == things["sofa"].id
         (navigator,) = simulator.storeys()
         assert navigator.floor.height == pytest.approx(0, abs=0.011)
+
+
+def test_a_start_at_the_goal_succeeds_and_any_walk_is_a_detour(navigator):
+    route = ((3, 3), Box(2.5, 3.5, 1.5, 2.5), (3, 3), 0.0)
+    stays = score(*route, [(3, 3)], navigator=navigator)
+    assert (stays.sr_strict, stays.spl, stays.spl_strict, stays.walked_path) == (100, 100, 100, [(3, 3)])
+    returns = score(*route, [(3, 4), (3, 3)], navigator=navigator)
+    assert (returns.sr_strict, returns.spl) == (100, 0)
+
+
+@pytest.fixture
+def walled_up(backend, tmp_path):
+    """The navigator of the room at x 1 to 5, once the doorway is shut: the other room is another island."""
+    plug = thing(20, "wall", (5.0, 5.2), (4.5, 5.5), (0, 2.6), room="0")
+    with opened(backend, write_hm3d(mesh_of([*two_rooms(), (plug, GREY)]), tmp_path, "shut")) as simulator:
+        (navigator,) = simulator.storeys()
+        assert navigator.floor.polygon.bounds[2] < 5
+        yield navigator
+
+
+def test_a_waypoint_on_another_island_snaps_back_by_a_metre_or_fails(walled_up):
+    route = ((3, 3), Box(2.5, 3.5, 5.5, 6), (3, 5), 2.0)
+    near = score(*route, [(5.5, 3.5), (3, 5)], navigator=walled_up)
+    assert outcome(near) == (100, 100) and 4.6 < max(x for x, _ in near.walked_path) < 5
+    far = score(*route, [(7, 4), (3, 5)], navigator=walled_up)
+    assert (*outcome(far), far.spl, far.failure) == (0, 0, 0, "step 1 is off the floor")
+
+
+def test_an_unreachable_goal_is_a_failure(walled_up):
+    deep = score((3, 3), Box(7.2, 9.2, 1, 2.6), (8.2, 3.1), 5.0, [(8.2, 3.1)], navigator=walled_up)
+    assert (*outcome(deep), deep.spl, deep.sr_t, deep.cause) == (0, 0, 0, 100, "leg blocked")
+    # Just behind the wall, its standing place must not be snapped through to this side.
+    close = score((3, 3.5), Box(5.2, 5.7, 2.5, 3.2), (5.45, 3.7), 2.5, [(5.45, 3.7)], navigator=walled_up)
+    assert (*outcome(close), close.cause) == (
+        100,
+        0,
+        "stopped short",
+    ) and "cannot be reached" in close.failure
+
+
+@needs_habitat
+def test_our_follower_takes_the_steps_of_habitats_own(dataset, tmp_path):
+    import habitat_sim
+
+    from navmind.sim.habitat_navigator import HabitatNavigator, agent_state, load_navmesh
+
+    episodes, agent = dataset.episodes("test_unseen"), Agent()
+    (files,) = find_scenes([dataset.houses / episodes[0].scene_id])
+    with opened("habitat", files) as simulator:
+        simulator.save_navmesh(tmp_path / "navmesh")
+    pathfinder, floor = load_navmesh(tmp_path / "navmesh"), dataset.tour(episodes[0].tour_id).floor()
+    navigator = HabitatNavigator(pathfinder, floor, agent)
+
+    amounts = {"move_forward": agent.step_m, "turn_left": agent.turn_deg, "turn_right": agent.turn_deg}
+    actions = {
+        name: habitat_sim.ActionSpec(name, habitat_sim.ActuationSpec(x)) for name, x in amounts.items()
+    }
+    graph = habitat_sim.SceneGraph()
+    body = habitat_sim.Agent(
+        graph.get_root_node().create_child(), habitat_sim.AgentConfiguration(action_space=actions)
+    )
+    body.controls.move_filter_fn = pathfinder.try_step
+    follower = habitat_sim.GreedyGeodesicFollower(pathfinder, body)
+    for episode in episodes[:12]:
+        start, goal = navigator.snap(episode.start_pose.point), navigator.snap(episode.goal_places[0])
+        here, there = (np.array(pathfinder.snap_point([x, floor.height, z])) for x, z in (start, goal))
+        body.set_state(agent_state(*here, episode.start_pose.yaw))
+        theirs = [here[::2]]
+        for action in filter(None, follower.find_path(there)):
+            body.act(action)
+            if action == "move_forward":
+                theirs.append(body.state.position[::2])
+        ours = navigator.walk(start, episode.start_pose.yaw, goal)
+        assert ours.arrived and np.array(ours.points) == pytest.approx(np.array(theirs), abs=1e-3)

@@ -13,6 +13,8 @@ from navmind.sim.base import Navigator
 SUCCESS_M = 1.0
 STRICT_LEG_M = 6.0
 STRICT_RATIO, STRICT_SLACK_M = 1.5, 0.5
+# Enough for the two simulators' floors to differ, and too little to carry a standing place through a wall.
+_PLACE_SNAP_M = 0.25
 
 
 @dataclass(frozen=True)
@@ -77,6 +79,8 @@ def execute(plan: Plan, episode: Episode, navigator: Navigator) -> Execution:
 
 
 def _judge_leg(index: int, straight_m: float, on_foot_m: float) -> Fault | None:
+    if on_foot_m == math.inf:
+        return Fault(f"leg {index + 1} leaves the storey", index)
     if on_foot_m > STRICT_RATIO * straight_m + STRICT_SLACK_M:
         detour = f"{on_foot_m:.1f} m on foot for {straight_m:.1f} m in a straight line"
         return Fault(f"leg {index + 1} is blocked: {detour}", index)
@@ -86,7 +90,10 @@ def _judge_leg(index: int, straight_m: float, on_foot_m: float) -> Fault | None:
 
 
 def _judge_stop(stop: Point, episode: Episode, navigator: Navigator) -> Fault | None:
-    places = [place for place in map(navigator.snap, episode.goal_places) if place]
+    snapped = ((place, navigator.snap(place)) for place in episode.goal_places)
+    places = [point for place, point in snapped if point and math.dist(place, point) <= _PLACE_SNAP_M]
+    if not places:
+        return Fault("stopped near the goal, which cannot be reached on foot")
     if geodesic_m(navigator, stop, places) > SUCCESS_M:
         return Fault(f"stopped near the goal, but over {SUCCESS_M:g} m on foot from it")
     return None

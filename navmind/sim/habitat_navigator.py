@@ -1,4 +1,4 @@
-"""Habitat's navmesh and greedy geodesic follower, confined to one storey. No GL is needed."""
+"""Habitat's navmesh, confined to one storey. No GL is needed."""
 
 from __future__ import annotations
 
@@ -9,12 +9,14 @@ from pathlib import Path
 
 import habitat_sim
 import numpy as np
+from magnum import Vector3
 
 from navmind.core.embodiment import Agent
 from navmind.core.errors import InputError
 from navmind.core.floor import MAX_SNAP_M, Floor
 from navmind.core.geometry import Point
 from navmind.sim.base import Walk
+from navmind.sim.habitat_follower import follow
 from navmind.sim.storeys import STOREY_BAND_M
 
 
@@ -38,25 +40,15 @@ class HabitatNavigator:
     def __init__(self, pathfinder: habitat_sim.PathFinder, floor: Floor, agent: Agent) -> None:
         self.floor = floor
         self._pathfinder = pathfinder
-        self._turn_deg = agent.turn_deg
+        self._agent = agent
         inside = (floor.polygon.buffer(-0.2) or floor.polygon).representative_point()
         self._island = pathfinder.get_island(np.array([inside.x, floor.height, inside.y], np.float32))
         self._lift = lru_cache(maxsize=8192)(self._on_navmesh)
 
-        amounts = {"move_forward": agent.step_m, "turn_left": agent.turn_deg, "turn_right": agent.turn_deg}
-        actions = {
-            name: habitat_sim.ActionSpec(name, habitat_sim.ActuationSpec(amount=amount))
-            for name, amount in amounts.items()
-        }
-        self._scene_graph = habitat_sim.SceneGraph()  # owns the agent's node, so it must outlive the agent
-        node = self._scene_graph.get_root_node().create_child()
-        self._body = habitat_sim.Agent(node, habitat_sim.AgentConfiguration(action_space=actions))
-        self._body.controls.move_filter_fn = pathfinder.try_step
-        self._follower = habitat_sim.GreedyGeodesicFollower(pathfinder, self._body, agent.arrival_m)
-
     def snap(self, point: Point) -> Point | None:
         # By way of the storey's outline, since the island also holds stairs and other storeys.
-        x, y, z = self._lift(self.floor.nearest(point)).tolist()
+        lifted = self._lift(self.floor.nearest(point))
+        x, y, z = lifted.x, lifted.y, lifted.z
         # Both tests fail for the NaN that marks a failed snap.
         near = math.dist(point, (x, z)) <= MAX_SNAP_M and abs(y - self.floor.height) <= STOREY_BAND_M
         return (x, z) if near else None
@@ -67,28 +59,14 @@ class HabitatNavigator:
             query = habitat_sim.ShortestPath()
             query.requested_start, query.requested_end = self._lift(start), self._lift(goal)
             if self._pathfinder.find_path(query):
-                points = [tuple(point) for point in query.points]
+                points = [(point[0], point[1], point[2]) for point in query.points]
                 if all(abs(y - self.floor.height) <= STOREY_BAND_M for _, y, _ in points):
                     found.append((query.geodesic_distance, [(x, z) for x, _, z in points]))
         return min(found)[1] if found else None
 
     def walk(self, start: Point, yaw_deg: float, goal: Point) -> Walk:
-        x, y, z = self._lift(start)
-        self._body.set_state(agent_state(x, y, z, yaw_deg))
-        points = [start]
-        try:
-            actions = self._follower.find_path(self._lift(goal))
-        except habitat_sim.errors.GreedyFollowerError:
-            return Walk(points, yaw_deg, arrived=False)
-        for action in filter(None, actions):
-            self._body.act(action)
-            if action == "move_forward":
-                x, _, z = self._body.scene_node.absolute_translation
-                points.append((x, z))
-        turns = actions.count("turn_left") - actions.count("turn_right")
-        return Walk(points, (yaw_deg + turns * self._turn_deg) % 360, arrived=True)
+        return follow(self._pathfinder, self._agent, self._lift(start), yaw_deg, self._lift(goal))
 
-    def _on_navmesh(self, point: Point) -> np.ndarray:
+    def _on_navmesh(self, point: Point) -> Vector3:
         """Without the island, a point beside a bed would snap onto the bed."""
-        position = np.array([point[0], self.floor.height, point[1]], np.float32)
-        return np.array(self._pathfinder.snap_point(position, self._island), np.float32)
+        return self._pathfinder.snap_point(Vector3(point[0], self.floor.height, point[1]), self._island)
