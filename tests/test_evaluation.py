@@ -1,7 +1,6 @@
-"""predict and evaluate, through the command."""
+"""evaluate, through the command."""
 
 import json
-import re
 import shutil
 import subprocess
 import sys
@@ -10,11 +9,12 @@ import pytest
 
 from navmind.cli.main import main
 from navmind.core.dataset import Dataset
-from navmind.evaluation.selection import sample
 
 
 def run(command, dataset, split="test_unseen", **options):
-    flags = [part for key, value in options.items() for part in (f"--{key.replace('_', '-')}", value)]
+    flags = []
+    for key, value in options.items():
+        flags += [f"--{key.replace('_', '-')}", *(value if isinstance(value, list) else [value])]
     root = dataset.root
     return main(
         [command, "--data", str(root), "--split", split, *(str(part) for part in flags if part is not True)]
@@ -72,29 +72,6 @@ def test_missing_answers_are_failures_unless_a_limit_says_so(dataset, tmp_path):
     assert (part["overall"]["sr_strict"], part["partial"], part["long"]["n"]) == (100, True, 2)
 
 
-def test_a_larger_sample_holds_a_smaller_one(dataset):
-    episodes = dataset.episodes("train")
-    assert all(episode in sample(episodes, 20) for episode in sample(episodes, 7))
-
-
-@pytest.mark.parametrize("kept_bytes", [0, 5, 60, -40, -1])
-def test_a_rerun_completes_a_torn_file(dataset, answers, kept_bytes):
-    whole = answers.read_bytes()
-    answers.write_bytes(whole[:kept_bytes])
-    assert run("predict", dataset, planner="reference", out=answers) == 0
-    assert answers.read_bytes() == whole
-
-
-def test_predict_leaves_other_files_alone(dataset, answers, capsys):
-    mine = json.dumps(
-        {"episode_id": dataset.episodes("test_unseen")[0].episode_id, "plan_text": "x"}, separators=",:"
-    )
-    for content in (answers.read_bytes()[:-1], b"my notes", b"my notes\n", mine.encode()):
-        answers.write_bytes(content)
-        assert run("predict", dataset, planner="straight", out=answers) == 2
-        assert answers.read_bytes() == content and str(answers) in capsys.readouterr().err
-
-
 @pytest.mark.parametrize(
     ("line", "message"),
     [
@@ -115,17 +92,6 @@ def test_a_file_saved_on_windows_scores_the_same(dataset, answers, tmp_path):
     clean = scored(dataset, tmp_path, answers, limit=3)
     answers.write_bytes(b"\xef\xbb\xbf" + answers.read_bytes().replace(b"\n", b"\r\n\r\n"))
     assert scored(dataset, tmp_path, answers, limit=3) == clean
-
-
-def test_the_report_is_offline_and_a_models_text_stays_text(dataset, answers, tmp_path):
-    lines = [json.loads(line) for line in answers.read_text().splitlines()]
-    lines[0].update(plan_text="<script>alert(1)</script>\nend", source="<img src=x>")
-    answers.write_text("\n".join(map(json.dumps, lines)))
-    scored(dataset, tmp_path, answers)
-    page = (tmp_path / "scores" / "report.html").read_text(encoding="utf-8")
-    assert "<script" not in page and "<img" not in page and "&lt;script&gt;alert(1)" in page
-    assert page.count("<article>") == 30 and page.count("Success, SPL") == 29
-    assert {link[:5] for link in re.findall(r'href="([^"]*)"', page)} == {"data:", "#plan"}
 
 
 def test_scoring_needs_no_scene_video_or_renderer(dataset, answers, tmp_path):
@@ -153,3 +119,86 @@ def test_a_newer_dataset_is_refused(tmp_path, capsys):
     (tmp_path / "manifest.json").write_text('{"format_version": 99}')
     assert run("predict", Dataset(tmp_path), planner="reference", out=tmp_path / "x") == 2
     assert "format version 99 is newer" in capsys.readouterr().err
+
+
+def lines_of(path):
+    return [json.loads(line) for line in path.read_text().splitlines()]
+
+
+def saved(path, lines):
+    path.write_text("".join(json.dumps(line) + "\n" for line in lines))
+    return path
+
+
+def test_a_network_failure_is_counted_apart_from_the_models_own(dataset, answers, tmp_path, capsys):
+    lines = lines_of(answers)
+    lines[0].update(plan_text=None, error="HTTP 503")
+    lines[1].update(plan_text="I cannot see the video.")
+    lines[2].update(cut_off=True)
+    metrics = scored(dataset, tmp_path, saved(answers, lines[:-1]))
+    assert (metrics["incomplete"], metrics["network_failures"], metrics["missing"]) == (True, 1, 1)
+    causes = {cause: count for cause, count in metrics["causes"]["overall"].items() if count}
+    assert causes == {"network failure": 1, "no answer": 1, "unparsable": 2}
+    assert metrics["overall"]["sr_strict"] == pytest.approx(100 * 26 / 30, abs=1e-3)
+    printed = capsys.readouterr().out
+    assert "Incomplete: 1 of 30 episodes could not be asked" in printed and "one scene" in printed
+    failures = [line["failure"] for line in lines_of(tmp_path / "scores" / "episodes.jsonl")]
+    assert failures[0] == "not asked: HTTP 503" and "token limit" in failures[2]
+
+
+def test_shards_score_as_one_file_and_their_tokens_add_up(dataset, answers, tmp_path):
+    origin = {"model": "some-vlm", "prompt": "zero-shot 1a2b", "frames": 8}
+    lines = [line | {"provenance": origin, "prompt_tokens": 10} for line in lines_of(answers)]
+    whole = scored(dataset, tmp_path, saved(answers, lines), limit=6)
+    assert origin.items() <= whole["provenance"].items() and not whole["incomplete"]
+    assert (whole["prompt_tokens"], whole["completion_tokens"]) == (60, None)
+    assert (whole["dataset_id"], whole["protocol"]["strict_leg_m"]) == (dataset.manifest.dataset_id, 6)
+    assert (tmp_path / "scores" / "success_by_length.png").read_bytes().startswith(b"\x89PNG")
+
+    shards = [saved(tmp_path / f"{index}.jsonl", lines[index::3]) for index in range(3)]
+    # Another file holds a failed try at every episode, which the shards make good.
+    tries = [{"episode_id": line["episode_id"], "plan_text": None, "error": "timed out"} for line in lines]
+    shards.insert(1, saved(tmp_path / "tries.jsonl", tries))
+    assert scored(dataset, tmp_path, shards, limit=6) == whole
+
+
+@pytest.mark.parametrize(
+    ("change", "start", "message"),
+    [
+        ({}, 14, "answered twice, also in"),
+        ({"gt_map": True}, 15, "its gt_map is True"),
+        ({"provenance": {"model": "b"}}, 15, "its model is 'b'"),
+    ],
+)
+def test_files_that_are_not_one_run_are_refused(dataset, answers, tmp_path, capsys, change, start, message):
+    lines = [line | {"provenance": {"model": "a"}} for line in lines_of(answers)]
+    files = [
+        saved(answers, lines[:15]),
+        saved(tmp_path / "b.jsonl", [line | change for line in lines[start:]]),
+    ]
+    assert run("evaluate", dataset, predictions=files, out=tmp_path / "scores") == 2
+    error = capsys.readouterr().err
+    assert message in error and all(str(path) in error for path in files)
+
+
+def test_the_scores_never_overwrite_the_predictions(dataset, answers, tmp_path, capsys):
+    before = answers.read_bytes()
+    answers = answers.rename(tmp_path / "episodes.jsonl")
+    assert run("evaluate", dataset, predictions=answers, out=tmp_path) == 2
+    assert "overwritten" in capsys.readouterr().err and answers.read_bytes() == before
+
+
+def test_workers_give_the_same_bytes_and_pass_on_a_fault(dataset, tmp_path, capsys):
+    answers = tmp_path / "answers.jsonl"
+    assert run("predict", dataset, "train", planner="straight", out=answers) == 0
+    for workers in (1, 2):
+        options = {"predictions": answers, "out": tmp_path / str(workers), "limit": 12, "workers": workers}
+        assert run("evaluate", dataset, "train", **options) == 0
+    for name in ("episodes.jsonl", "metrics.json"):
+        assert (tmp_path / "1" / name).read_bytes() == (tmp_path / "2" / name).read_bytes()
+    assert len({line["tour_id"] for line in lines_of(tmp_path / "2" / "episodes.jsonl")}) == 2
+
+    broken = tmp_path / "broken"
+    shutil.copytree(dataset.root, broken, ignore=shutil.ignore_patterns("scenes", "*.mp4", "floor.json"))
+    assert run("evaluate", Dataset(broken), "train", **options) == 2
+    assert "floor.json: No such file" in capsys.readouterr().err

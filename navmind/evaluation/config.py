@@ -1,14 +1,33 @@
-"""The settings of ``navmind evaluate``."""
+"""The settings of ``navmind evaluate`` and ``navmind compare``."""
 
 from __future__ import annotations
 
 from pathlib import Path
+from typing import Annotated, Literal
 
-from pydantic import PositiveInt
+from pydantic import BeforeValidator, Field, PositiveInt
 
 from navmind.core.config import Config
 from navmind.core.dataset import SimulatorName
 from navmind.core.records import Split
+
+Key = Literal[
+    "ne",
+    "ne_waypoint",
+    "sr_t",
+    "sr_p",
+    "spl",
+    "sr_strict",
+    "spl_strict",
+    "landmark_iou",
+    "landmark_f1",
+    "parse_rate",
+]
+_Paths = Annotated[
+    list[Path],
+    BeforeValidator(lambda value: [value] if isinstance(value, (str, Path)) else value),
+    Field(min_length=1),
+]
 
 
 class SplitConfig(Config):
@@ -21,9 +40,24 @@ class SplitConfig(Config):
 
 
 class EvaluateConfig(SplitConfig):
-    predictions: Path
-    """The predictions file (JSON Lines)."""
+    predictions: _Paths
+    """The predictions file (JSON Lines), or all the files of a sharded run."""
     out: Path
-    """The folder for metrics.json, episodes.jsonl and report.html."""
+    """The folder for metrics.json, episodes.jsonl, the plot and report.html."""
     simulator: SimulatorName | None = None
     """Whose navigator walks the plans. By default the one that made the dataset."""
+    workers: PositiveInt | None = None
+    """Processes that walk plans. By default one for each core, as far as there is work for them."""
+
+
+class CompareConfig(Config):
+    results: _Paths
+    """Folders that 'navmind evaluate' wrote for the same episodes. They may come first, with no flag."""
+    out: Path | None = None
+    """The folder for the tables and the plot. Without it, only a summary is printed."""
+    names: list[str] = []
+    """A name for each result, in order. By default the source that its predictions give."""
+    baseline: str | None = None
+    """The name or folder of the result from which differences are taken. By default the first."""
+    columns: list[Key] = []
+    """The metrics to show. By default ne sr_t sr_p spl, as in the paper, and sr_strict spl_strict."""

@@ -1,25 +1,27 @@
-"""``navmind evaluate``: walk every predicted plan, and write the metrics and the report."""
+"""``navmind evaluate``: walk every predicted plan, and write the metrics, the plot and the report."""
 
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cache, partial
+from collections.abc import Sequence
 
-from navmind.core.dataset import Dataset, SimulatorName, by_tour
-from navmind.core.files import read_jsonl, write_json, write_jsonl
-from navmind.core.predictions import Prediction
+from navmind import __version__
+from navmind.core.dataset import Dataset, SimulatorName
+from navmind.core.errors import InputError
+from navmind.core.files import write_json, write_jsonl
 from navmind.core.progress import progress
-from navmind.core.records import Episode
+from navmind.core.records import Split
 from navmind.core.seeds import digest
-from navmind.evaluation.causes import true_things
 from navmind.evaluation.config import EvaluateConfig
-from navmind.evaluation.metrics import EpisodeResult, count_causes, score_map, score_plan, summarise, unasked
+from navmind.evaluation.metrics import EpisodeResult, count_causes, summarise
+from navmind.evaluation.plots import PLOT_NAME, plot_success_by_length
 from navmind.evaluation.report import write_report
-from navmind.evaluation.results import Metrics
-from navmind.evaluation.selection import index_predictions, sample, split_episodes
+from navmind.evaluation.results import Metrics, Protocol
+from navmind.evaluation.scoring import score_episodes
+from navmind.evaluation.selection import sample, split_episodes
 from navmind.evaluation.statistics import all_intervals, by_length, interval_note
-from navmind.sim.backends import open_navigator, simulator_version
+from navmind.evaluation.submission import Submission, read_submission
+from navmind.sim.backends import simulator_version
 
 log = logging.getLogger(__name__)
 
@@ -27,65 +29,68 @@ log = logging.getLogger(__name__)
 def evaluate(config: EvaluateConfig) -> Metrics:
     dataset = Dataset(config.data)
     whole_split = split_episodes(dataset, config.split)
-    predictions = index_predictions(
-        read_jsonl(config.predictions, Prediction), whole_split, config.predictions
-    )
+    _check_out(config)
+    submission = read_submission(config.predictions, whole_split)
     episodes = sample(whole_split, config.limit)
     simulator = config.simulator or dataset.manifest.simulator
-    version = simulator_version(simulator)
-    log.info("Simulator: %s %s", simulator, version)
+    log.info("Simulator: %s %s", simulator, simulator_version(simulator))
 
-    missing = sum(episode.episode_id not in predictions for episode in episodes)
-    if missing:
-        log.warning("%d of %d episodes have no prediction, and count as failures.", missing, len(episodes))
-    scored = _score(dataset, episodes, predictions, simulator)
+    scored = score_episodes(dataset, episodes, submission, simulator, config.workers)
     results = list(progress(scored, "Walking plans", "episode", len(episodes)))
-    network_failures = sum(result.cause == "network failure" for result in results)
-    scenes = len({episode.scene_id for episode in episodes})
-    metrics = Metrics(
-        **summarise(results),
-        dataset_id=dataset.manifest.dataset_id,
-        split=config.split,
-        source="; ".join(sorted({line.source for line in predictions.values() if line.source})) or None,
-        gt_map=any(line.gt_map for line in predictions.values()),
-        simulator=simulator,
-        simulator_version=version,
-        partial=len(episodes) < len(whole_split),
-        missing=missing,
-        network_failures=network_failures,
-        incomplete=network_failures > 0,
-        sample_id=digest(*sorted(episode.episode_id for episode in episodes))[:12],
-        scenes=scenes,
-        intervals=all_intervals(results),
-        interval_note=interval_note(scenes),
-        causes=count_causes(results),
-        by_length=by_length(results),
+    metrics = _metrics(
+        results, submission, dataset, config.split, simulator, len(episodes) < len(whole_split)
     )
     write_jsonl(config.out / "episodes.jsonl", results)
     write_json(config.out / "metrics.json", metrics)
-    write_report(config.out / "report.html", dataset, episodes, predictions, results, metrics)
+    caption = " ".join([metrics.setting, *metrics.warnings, metrics.interval_caption])
+    plot_success_by_length(
+        {metrics.source or "predictions": metrics.by_length}, caption, config.out / f"{PLOT_NAME}.png"
+    )
+    write_report(config.out / "report.html", dataset, episodes, submission.answers, results, metrics)
     return metrics
 
 
-def _score(
+def _check_out(config: EvaluateConfig) -> None:
+    if config.out.is_file():
+        raise InputError(f"{config.out} is a file, and --out names a folder")
+    for path in config.predictions:
+        if path.resolve() == (config.out / "episodes.jsonl").resolve():
+            raise InputError(f"{path} would be overwritten by the scores. Choose another --out.")
+
+
+def _metrics(
+    results: Sequence[EpisodeResult],
+    submission: Submission,
     dataset: Dataset,
-    episodes: Sequence[Episode],
-    predictions: Mapping[str, Prediction],
+    split: Split,
     simulator: SimulatorName,
-) -> Iterator[EpisodeResult]:
-    lines = predictions.values()
-    scores_maps = any(line.map_text is not None for line in lines) and not any(line.gt_map for line in lines)
-    for tour_id, group in by_tour(episodes).items():
-        tour = dataset.tour(tour_id)
-        navigator = open_navigator(simulator, dataset, tour, group[0].scene_id)
-        map_scores = cache(partial(score_map, truth=tour.map()))  # a tour's answers mostly share one map
-        things = true_things(tour.map(), tour.objects())
-        for episode in group:
-            answer = predictions.get(
-                episode.episode_id, Prediction(episode_id=episode.episode_id, plan_text=None)
-            )
-            if answer.error is None:
-                result = score_plan(answer.plan_text, episode, navigator, things)
-            else:
-                result = unasked(episode, answer.error)
-            yield result.model_copy(update=map_scores(answer.map_text)) if scores_maps else result
+    partial: bool,
+) -> Metrics:
+    episode_ids = {result.episode_id for result in results}
+    scenes = len({result.scene_id for result in results})
+    causes = count_causes(results)
+    return Metrics(
+        **summarise(results),
+        dataset_id=dataset.manifest.dataset_id,
+        split=split,
+        source=submission.source,
+        gt_map=submission.gt_map,
+        simulator=simulator,
+        simulator_version=simulator_version(simulator),
+        partial=partial,
+        missing=len(episode_ids - submission.answers.keys()),
+        network_failures=causes["overall"]["network failure"],
+        incomplete=causes["overall"]["network failure"] > 0,
+        sample_id=digest(*sorted(episode_ids))[:12],
+        scenes=scenes,
+        intervals=all_intervals(results),
+        interval_note=interval_note(scenes),
+        causes=causes,
+        by_length=by_length(results),
+        scene_summary=dataset.manifest.scene_summary,
+        provenance=submission.provenance,
+        prompt_tokens=submission.tokens("prompt_tokens", episode_ids),
+        completion_tokens=submission.tokens("completion_tokens", episode_ids),
+        protocol=Protocol(agent=dataset.manifest.agent),
+        navmind_version=__version__,
+    )

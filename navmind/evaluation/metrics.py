@@ -74,6 +74,10 @@ def unasked(episode: Episode, error: str) -> EpisodeResult:
     return EpisodeResult(**_identity(episode), failure=f"not asked: {error}", cause="network failure")
 
 
+def unusable(episode: Episode, reason: str) -> EpisodeResult:
+    return EpisodeResult(**_identity(episode), failure=f"unusable plan: {reason}", cause="unparsable")
+
+
 def score_plan(
     text: str | None, episode: Episode, navigator: Navigator, things: Sequence[Thing] = ()
 ) -> EpisodeResult:
@@ -84,7 +88,7 @@ def score_plan(
     try:
         plan = parse_plan(text)
     except UnusableAnswer as reason:
-        return EpisodeResult(**identity, failure=f"unusable plan: {reason}", cause="unparsable")
+        return unusable(episode, str(reason))
 
     goal = episode.plan.goal.bbox
     run = execute(plan, episode, navigator)

@@ -7,12 +7,32 @@ from collections.abc import Mapping
 from tabulate import tabulate
 
 from navmind.core.dataset import FORMAT_VERSION, SimulatorName
-from navmind.core.records import STRATA, Record, Split
+from navmind.core.embodiment import Agent
+from navmind.core.floor import MAX_SNAP_M
+from navmind.core.predictions import Provenance
+from navmind.core.records import MAX_STEPS, STRATA, Record, Split
 from navmind.evaluation.causes import Cause
+from navmind.evaluation.execution import STRICT_LEG_M, STRICT_RATIO, STRICT_SLACK_M, SUCCESS_M
 from navmind.evaluation.metrics import DISTANCES, RATES, Summary
-from navmind.evaluation.statistics import Intervals, LengthBin
+from navmind.evaluation.statistics import RESAMPLES, Interval, Intervals, LengthBin
 
 COLUMNS = ("n", *DISTANCES, *RATES)
+_HEADLINE = ("sr_t", "sr_p", "sr_strict")
+
+
+class Protocol(Record):
+    """The rules by which plans were judged. Figures are comparable only under the same ones."""
+
+    version: int = 1
+    """Raised whenever the same predictions would score differently."""
+    success_m: float = SUCCESS_M
+    snap_m: float = MAX_SNAP_M
+    strict_leg_m: float = STRICT_LEG_M
+    strict_ratio: float = STRICT_RATIO
+    strict_slack_m: float = STRICT_SLACK_M
+    max_steps: int = MAX_STEPS
+    resamples: int = RESAMPLES
+    agent: Agent = Agent()
 
 
 class Metrics(Record):
@@ -44,16 +64,56 @@ class Metrics(Record):
     causes: dict[str, dict[Cause, int]] = {}
     """By stratum, how many episodes fail the strict rule for each cause."""
     by_length: list[LengthBin] = []
+    scene_summary: str = ""
+    """The kinds of scene in the dataset."""
+    provenance: Provenance | None = None
+    """The model, the prompt and the frames, if the predictions give them."""
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+    protocol: Protocol = Protocol()
+    navmind_version: str | None = None
     format_version: int = FORMAT_VERSION
 
     @property
     def strata(self) -> dict[str, Summary]:
         return {name: getattr(self, name) for name in ("overall", *STRATA)}
 
+    @property
+    def setting(self) -> str:
+        """What the figures were measured on, as a sentence for a caption."""
+        scenes = f" ({self.scene_summary})" if self.scene_summary else ""
+        return f"{self.overall['n']} episodes from {self.split} of dataset {self.dataset_id}{scenes}."
+
+    @property
+    def interval_caption(self) -> str:
+        return self.interval_note or f"95% intervals, bootstrapped over {self.scenes} scenes."
+
+    @property
+    def warnings(self) -> list[str]:
+        """What must be said wherever these figures are shown."""
+        notes = ["Partial: these figures cover a sample of the split."] * self.partial
+        of_all = f"of {self.overall['n']} episodes"
+        if self.incomplete:
+            notes.append(
+                f"Incomplete: {self.network_failures} {of_all} could not be asked, and score 0 until "
+                "'navmind predict' is run again."
+            )
+        if self.missing:
+            notes.append(f"{self.missing} {of_all} have no prediction, and count as failures.")
+        return notes
+
+
+def figure(value: float | None, key: str, sign: str = "") -> str:
+    digits = 0 if key == "n" else 2 if key in DISTANCES else 1
+    return "-" if value is None else f"{round(value, digits) + 0.0:{sign}.{digits}f}"
+
+
+def span(interval: Interval | None, key: str, sign: str = "") -> str:
+    return f"[{figure(interval.low, key, sign)}, {figure(interval.high, key, sign)}]" if interval else ""
+
 
 def cell(summary: Summary, key: str) -> str:
-    value = summary[key]
-    return "-" if value is None else f"{value:.{0 if key == 'n' else 2 if key in DISTANCES else 1}f}"
+    return figure(summary[key], key)
 
 
 def table(rows: Mapping[str, Summary], columns: tuple[str, ...] = COLUMNS) -> str:
@@ -61,3 +121,19 @@ def table(rows: Mapping[str, Summary], columns: tuple[str, ...] = COLUMNS) -> st
     return tabulate(
         cells, ["", *columns], disable_numparse=True, colalign=["left"] + ["right"] * len(columns)
     )
+
+
+def overview(metrics: Metrics) -> str:
+    """All that ``navmind evaluate`` prints."""
+    spans = metrics.intervals.get("overall", {})
+    headline = [
+        f"{key} {cell(metrics.overall, key)} {span(spans[key], key)}" for key in _HEADLINE if spans.get(key)
+    ]
+    causes = [f"{cause} {count}" for cause, count in metrics.causes.get("overall", {}).items() if count]
+    lines = [
+        headline and f"95% intervals over {metrics.scenes} scenes: {', '.join(headline)}",
+        metrics.interval_note,
+        causes and f"Failures under the strict rule: {', '.join(causes)}",
+        *metrics.warnings,
+    ]
+    return "\n".join([table(metrics.strata), "", *(line for line in lines if line)]).rstrip()

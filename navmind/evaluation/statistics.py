@@ -52,7 +52,12 @@ class LengthBin(Record):
 def interval(results: Iterable[EpisodeResult], key: str, seed: int = 0) -> Interval | None:
     """For the mean of ``key``. ``None`` where fewer than two scenes have a value."""
     values = [(result.scene_id, value) for result in results if (value := getattr(result, key)) is not None]
-    return _bootstrap(values, Interval(0, math.inf if key in DISTANCES else 100), seed)
+    found = _bootstrap(values, Interval(0, math.inf if key in DISTANCES else 100), seed)
+    if key in DISTANCES or found not in ((0, 0), (100, 100)):
+        return found
+    # Resampling cannot show what never happened. This is Clopper and Pearson's bound for 0 of n.
+    unseen = round(100 * (1 - _TAILS[0] ** (1 / len(values))), 4)
+    return Interval(0.0, unseen) if found == (0, 0) else Interval(round(100 - unseen, 4), 100.0)
 
 
 def paired_difference(
@@ -84,7 +89,7 @@ def interval_note(scenes: int) -> str | None:
     if scenes < 2:
         return "No intervals: one scene cannot show how the scores vary between scenes."
     if scenes < FEW_SCENES:
-        return f"The intervals rest on only {scenes} scenes, so they are rough."
+        return f"The 95% intervals are bootstrapped over only {scenes} scenes, so they are rough."
     return None
 
 

@@ -13,13 +13,24 @@ def evaluate_command(arguments: Sequence[str]) -> None:
 
     config = command_settings(EvaluateConfig, evaluate_command, arguments)
     from navmind.evaluation.evaluate import evaluate
-    from navmind.evaluation.results import table
+    from navmind.evaluation.results import overview
 
-    metrics = evaluate(config)
-    print(table(metrics.strata))
-    if metrics.partial:
-        print("Partial: these figures cover a sample of the split.")
+    print(overview(evaluate(config)))
     print(f"\nReport: {config.out / 'report.html'}")
 
 
-COMMANDS = [evaluate_command]
+def compare_command(arguments: Sequence[str]) -> None:
+    """Put results side by side, with paired differences, as Markdown, CSV and LaTeX."""
+    from navmind.evaluation.config import CompareConfig
+
+    if arguments and not arguments[0].startswith("-"):
+        arguments = ["--results", *arguments]
+    config = command_settings(CompareConfig, compare_command, arguments)
+    from navmind.evaluation.comparison.compare import compare
+
+    print(compare(config))
+    if config.out:
+        print(f"Tables and plot: {config.out}")
+
+
+COMMANDS = [evaluate_command, compare_command]

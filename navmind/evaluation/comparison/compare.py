@@ -1,0 +1,51 @@
+"""The command: read, pair, and write every table in every form."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from navmind.core.errors import InputError
+from navmind.core.files import write_text
+from navmind.evaluation.comparison import markup, tables
+from navmind.evaluation.comparison.runs import Run, find_run, read_runs
+from navmind.evaluation.config import CompareConfig
+from navmind.evaluation.plots import PLOT_NAME, plot_success_by_length
+
+_LATEX_HEAD = "% Needs \\usepackage{booktabs,graphicx}\n"
+
+
+def compare(config: CompareConfig) -> str:
+    """Gives a summary that fits a terminal."""
+    if config.out and config.out.is_file():
+        raise InputError(f"{config.out} is a file, and --out names a folder")
+    runs = read_runs(config.results, config.names)
+    baseline = runs[0] if config.baseline is None else find_run(runs, config.baseline)
+    columns = list(dict.fromkeys(config.columns))
+    if config.out:
+        _write(config.out, runs, baseline, columns or tables.DEFAULT_KEYS)
+    keys = columns or tables.TERMINAL_KEYS
+    summary = [tables.interval_table(runs, keys)]
+    if contrasts := tables.contrasts(runs, baseline, keys):
+        summary.append(tables.difference_table(contrasts, runs, baseline))
+    return "\n".join(map(markup.plain, summary))
+
+
+def _write(folder: Path, runs: Sequence[Run], baseline: Run, keys: Sequence[str]) -> None:
+    def in_every_form(
+        name: str, shown: Sequence[markup.Table], rows: Sequence[dict[str, markup.Value]]
+    ) -> None:
+        write_text(folder / f"{name}.md", "\n".join(map(markup.markdown, shown)))
+        write_text(folder / f"{name}.tex", _LATEX_HEAD + "\n".join(map(markup.latex, shown)))
+        write_text(folder / f"{name}.csv", markup.csv_text(rows))
+
+    scores = [*tables.paper_tables(runs, keys), tables.interval_table(runs, keys)]
+    in_every_form("table", scores, tables.score_rows(runs, keys))
+    if contrasts := tables.contrasts(runs, baseline, keys):
+        differences = tables.difference_table(contrasts, runs, baseline)
+        in_every_form("differences", [differences], tables.difference_rows(contrasts, baseline))
+    plot_success_by_length(
+        {run.name: run.metrics.by_length for run in runs},
+        f"{tables.conditions(runs)} {baseline.metrics.interval_caption}",
+        *(folder / f"{PLOT_NAME}.{suffix}" for suffix in ("png", "pdf")),
+    )

@@ -1,0 +1,100 @@
+"""Scoring a split tour by tour, in this process or in several. The results are the same either way."""
+
+from __future__ import annotations
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Iterator, Sequence
+from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+from dataclasses import dataclass
+from functools import cache, partial
+
+from navmind.core.dataset import Dataset, SimulatorName, by_tour
+from navmind.core.errors import InputError
+from navmind.core.predictions import Prediction
+from navmind.core.records import Episode
+from navmind.evaluation.causes import true_things
+from navmind.evaluation.metrics import EpisodeResult, score_map, score_plan, unasked, unusable
+from navmind.evaluation.submission import Submission
+from navmind.sim.backends import open_navigator
+
+_EPISODES_PER_WORKER = 200  # fewer are walked in less time than a process takes to start
+_MAX_DEFAULT_WORKERS = 16
+
+
+@dataclass(frozen=True)
+class _TourJob:
+    dataset: Dataset
+    simulator: SimulatorName
+    episodes: list[Episode]
+    answers: list[Prediction]
+    scores_maps: bool
+
+
+def score_episodes(
+    dataset: Dataset,
+    episodes: Sequence[Episode],
+    submission: Submission,
+    simulator: SimulatorName,
+    workers: int | None,
+) -> Iterator[EpisodeResult]:
+    def answer(episode_id: str) -> Prediction:
+        return submission.answers.get(episode_id) or Prediction(episode_id=episode_id, plan_text=None)
+
+    scores_maps = submission.has_maps
+    jobs = [
+        _TourJob(dataset, simulator, group, [answer(episode.episode_id) for episode in group], scores_maps)
+        for group in by_tour(episodes).values()
+    ]
+    workers = min(workers or _default_workers(len(episodes)), len(jobs))
+    for results in _in_processes(jobs, workers) if workers > 1 else map(_score_tour, jobs):
+        yield from results
+
+
+def _score_tour(job: _TourJob) -> list[EpisodeResult]:
+    tour = job.dataset.tour(job.episodes[0].tour_id)
+    navigator = open_navigator(job.simulator, job.dataset, tour, job.episodes[0].scene_id)
+    true_map = tour.map()
+    things = true_things(true_map, tour.objects())
+    map_scores = cache(partial(score_map, truth=true_map))  # a tour's answers mostly share one map
+    results = []
+    for episode, answer in zip(job.episodes, job.answers):
+        if answer.error is not None:
+            result = unasked(episode, answer.error)
+        elif answer.cut_off:
+            result = unusable(episode, "cut off at the token limit")
+        else:
+            result = score_plan(answer.plan_text, episode, navigator, things)
+        results.append(result.model_copy(update=map_scores(answer.map_text)) if job.scores_maps else result)
+    return results
+
+
+def _default_workers(episodes: int) -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(cores or 1, episodes // _EPISODES_PER_WORKER, _MAX_DEFAULT_WORKERS)
+
+
+def _in_processes(jobs: Sequence[_TourJob], workers: int) -> Iterator[list[EpisodeResult]]:
+    # Spawned, since a fork of a process that has used Habitat or PyTorch can hang.
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), initializer=_follow_parent)
+    try:
+        yield from pool.map(_score_tour, jobs)
+    except BrokenProcessPool:
+        raise InputError("a scoring process was killed, perhaps for memory. Try fewer --workers.") from None
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _follow_parent() -> None:
+    """The parent handles Ctrl-C. If it is killed, a worker would otherwise wait for a job for ever."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    parent = multiprocessing.parent_process()
+    assert parent
+
+    def watch() -> None:
+        parent.join()
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

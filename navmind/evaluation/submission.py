@@ -1,0 +1,73 @@
+"""The predictions of one run, from one file or from its shards."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from navmind.core.errors import InputError
+from navmind.core.files import read_jsonl
+from navmind.core.predictions import Prediction, Provenance
+from navmind.core.records import Episode
+from navmind.evaluation.selection import index_predictions
+
+
+@dataclass(frozen=True)
+class Submission:
+    answers: dict[str, Prediction]
+    """By episode id."""
+    lines: list[Prediction]
+    """Also the network failures that a later line made good, since they may have cost tokens."""
+
+    @property
+    def source(self) -> str | None:
+        return "; ".join(sorted({line.source for line in self.lines if line.source})) or None
+
+    @property
+    def provenance(self) -> Provenance | None:
+        return next((line.provenance for line in self.lines if line.provenance), None)
+
+    @property
+    def gt_map(self) -> bool:
+        return any(line.gt_map for line in self.lines)
+
+    @property
+    def has_maps(self) -> bool:
+        """Whether there are maps of the model's own to score."""
+        return not self.gt_map and any(line.map_text is not None for line in self.lines)
+
+    def tokens(self, field: str, episode_ids: Container[str]) -> int | None:
+        counts = [getattr(line, field) for line in self.lines if line.episode_id in episode_ids]
+        known = [count for count in counts if count is not None]
+        return sum(known) if known else None
+
+
+def read_submission(paths: Sequence[Path], episodes: Sequence[Episode]) -> Submission:
+    files = [(path, read_jsonl(path, Prediction)) for path in paths]
+    answers: dict[str, Prediction] = {}
+    homes: dict[str, Path] = {}
+    for path, lines in files:
+        for episode_id, line in index_predictions(lines, episodes, path).items():
+            if episode_id not in answers or answers[episode_id].error is not None:
+                answers[episode_id], homes[episode_id] = line, path
+            elif line.error is None:
+                raise InputError(
+                    f"{path}: episode {episode_id!r} is answered twice, also in {homes[episode_id]}"
+                )
+    _check_one_run(files)
+    return Submission(answers, [line for _, lines in files for line in lines])
+
+
+def _check_one_run(files: Sequence[tuple[Path, Sequence[Prediction]]]) -> None:
+    """A score that mixes two models or settings would describe neither."""
+    first: dict[str, tuple[object, Path]] = {}
+    for path, lines in files:
+        for line in lines:
+            for name, value in {"gt_map": line.gt_map, **dict(line.provenance or ())}.items():
+                expected, home = first.setdefault(name, (value, path))
+                if value != expected:
+                    raise InputError(
+                        f"{path}: episode {line.episode_id!r} is from another run: its {name} is {value!r}, "
+                        f"but earlier in {home} it is {expected!r}. Score each run by itself."
+                    )
