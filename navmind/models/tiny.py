@@ -20,13 +20,14 @@ from transformers import (
 from transformers.utils.logging import disable_progress_bar
 
 _WIDTH = 128
-_LAYERS = 2
+_LAYERS = 3
 _HEADS = 2  # attention is half of a step's cost, so it is narrower than the model
 _HEAD_WIDTH = 32
 _MLP_WIDTH = 256
 # Larger first weights and faster rotations than a large model's: both speed up learning by heart.
 _INIT_STD = 0.05
 _ROPE_THETA = 1000.0
+_FOCUS = 1.4
 _MAX_VOCABULARY = 4096
 
 _PAD, _END_OF_TURN = "<|endoftext|>", "<|im_end|>"
@@ -68,13 +69,29 @@ def build_tiny(folder: Path, corpus: Iterable[str], seed: int) -> None:
     tokenizer = _fit_tokenizer(corpus)
     torch.manual_seed(seed)
     disable_progress_bar()
-    Qwen3VLForConditionalGeneration(_config(tokenizer)).save_pretrained(folder)
+    network = Qwen3VLForConditionalGeneration(_config(tokenizer))
+    _favour_recent_tokens(network)
+    network.save_pretrained(folder)
     Qwen3VLProcessor(
         image_processor=Qwen2VLImageProcessor(patch_size=16),
         video_processor=Qwen3VLVideoProcessor(),
         tokenizer=tokenizer,
         chat_template=_CHAT_TEMPLATE,
     ).save_pretrained(folder)
+
+
+@torch.no_grad()
+def _favour_recent_tokens(network: Any) -> None:
+    """Make attention start out local, by giving every query and key a part in common.
+
+    Rotary positions turn the two apart with distance. Even attention would lose a question's 25 tokens among
+    the 800 before it, and the model would take several times as many steps to notice the question.
+    """
+    for layer in network.model.language_model.layers:
+        attention = layer.self_attn
+        for projection, norm in ((attention.q_proj, attention.q_norm), (attention.k_proj, attention.k_norm)):
+            projection.bias.fill_(1)
+            norm.weight.fill_(_FOCUS)
 
 
 def _fit_tokenizer(corpus: Iterable[str]) -> PreTrainedTokenizerFast:
@@ -105,6 +122,7 @@ def _config(tokenizer: PreTrainedTokenizerFast) -> Qwen3VLConfig:
         "num_attention_heads": _HEADS,
         "num_key_value_heads": _HEADS,
         "head_dim": _HEAD_WIDTH,
+        "attention_bias": True,
         "initializer_range": _INIT_STD,
         "rope_parameters": {"rope_type": "default", "rope_theta": _ROPE_THETA, "mrope_section": [6, 5, 5]},
         "eos_token_id": tokenizer.eos_token_id,

@@ -1,4 +1,4 @@
-"""The settings of ``navmind train`` and ``navmind cogrs``."""
+"""The settings of ``navmind train``, ``cogrs`` and ``merge``."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ from navmind.models.run import DEFAULT_MODEL
 DEFAULT_QUANTILES = (0.5, 0.9)
 
 Engine = Literal["ddp", "zero2", "zero3"]
+Precision = Literal["bfloat16", "float32"]
 
 
 class TrainConfig(Config):
@@ -37,9 +38,9 @@ class TrainConfig(Config):
     epochs: float | None = Field(default=None, gt=0)
     """Passes over the episodes. Default: 3, unless the model is tiny."""
     steps: int | None = Field(default=None, ge=1)
-    """Optimiser steps, instead of epochs. Default for the tiny model: 500, or 30 on a subset."""
+    """Optimiser steps, instead of epochs. Default for the tiny model: 300, or 30 on a subset."""
     learning_rate: float | None = Field(default=None, gt=0)
-    """The peak rate. Default: 1e-4 with LoRA, 1e-5 without, 3e-3 for tiny; lower on a subset."""
+    """The peak rate. Default: 1e-4 with LoRA, 1e-5 without, 4e-3 for tiny; lower on a subset."""
     lora_rank: int | None = Field(default=None, ge=0)
     """0 trains the whole language model. Default: as the continued run, or else 64, or 0 for tiny."""
     questions_per_pack: int | None = Field(default=None, ge=1)
@@ -64,7 +65,7 @@ class TrainConfig(Config):
     """How processes share the work: each with the whole model, or by DeepSpeed's ZeRO-2 or ZeRO-3."""
     deepspeed_config: Path | None = None
     """Further DeepSpeed settings, as YAML or JSON, such as bucket sizes."""
-    precision: Literal["bfloat16", "float32"] | None = None
+    precision: Precision | None = None
     """Default: bfloat16 on a GPU that has it."""
     gradient_checkpointing: bool | None = None
     """Recompute activations, to save memory. Default: on, unless the model is tiny."""
@@ -115,3 +116,12 @@ class CogrsConfig(Config):
         if self.out.suffix.lower() == ".png":
             raise ValueError("out is the subset file, not its histogram: end it in .json")
         return self
+
+
+class MergeConfig(Config):
+    model: str
+    """A finished run."""
+    out: Path
+    """A new folder for the whole model."""
+    precision: Precision = "float32"
+    """bfloat16 halves the size, and rounds away a little of what an adapter learnt."""

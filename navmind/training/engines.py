@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
@@ -44,8 +45,11 @@ def deepspeed_settings(engine: Engine, path: Path | None) -> dict[str, Any] | No
 
 def _read_settings(path: Path) -> dict[str, Any]:
     try:
-        settings = yaml.safe_load(read_text(path, _MAX_CONFIG_BYTES).replace("\t", " "))
-    except yaml.YAMLError as error:
+        # YAML would take JSON's 5e8 for a word.
+        settings = (json.loads if path.suffix == ".json" else yaml.safe_load)(
+            read_text(path, _MAX_CONFIG_BYTES)
+        )
+    except (ValueError, yaml.YAMLError) as error:
         raise InputError(f"{path}: {' '.join(str(error).split())}") from None
     if not isinstance(settings, dict) or not isinstance(settings.get("zero_optimization", {}), dict):
         raise InputError(f"{path}: expected DeepSpeed's settings, as YAML or JSON")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Iterable, Sequence
 from datetime import timedelta
 from typing import TypeVar
@@ -22,6 +23,17 @@ _PATIENCE = timedelta(hours=4)
 
 def process_count() -> int:
     return int(os.environ.get("WORLD_SIZE", 1))
+
+
+def peak_memory_mb() -> float:
+    """This process's, on its GPU if it has one."""
+    if torch.cuda.is_available():
+        return torch.cuda.max_memory_allocated() / 1e6
+    if sys.platform == "win32":
+        return 0
+    import resource
+
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
 
 
 class Processes:

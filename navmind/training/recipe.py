@@ -32,8 +32,8 @@ _TINY = _Defaults(lora_rank=0, frame_width=64, questions_per_pack=12)
 _EPOCHS = 3
 _PACKS_PER_STEP = 8
 # Each pair is for the whole split, and for a subset.
-_TINY_STEPS = 500, 30
-_TINY_RATES, _LORA_RATES, _FULL_RATES = (3e-3, 1e-4), (1e-4, 5e-5), (1e-5, 5e-6)
+_TINY_STEPS = 300, 30
+_TINY_RATES, _LORA_RATES, _FULL_RATES = (4e-3, 1e-4), (1e-4, 5e-5), (1e-5, 5e-6)
 
 
 class Recipe(Record):

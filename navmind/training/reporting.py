@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 _KEYS = (
     *("step", "loss", "loss_map", "loss_think", "val_sr_t", "grad_norm", "learning_rate"),
-    *("seconds", "episodes_per_s", "tokens_per_s"),
+    *("seconds", "episodes_per_s", "tokens_per_s", "peak_memory_mb"),
 )
 _PLOT_EVERY_S = 60.0
 

@@ -20,7 +20,7 @@ from navmind.training import engines
 from navmind.training.augmentation import random_shift
 from navmind.training.loss import summed_losses
 from navmind.training.packing import Packer
-from navmind.training.processes import Processes
+from navmind.training.processes import Processes, peak_memory_mb
 from navmind.training.recipe import Recipe
 from navmind.training.run_folder import keep_checkpoint
 from navmind.training.schedule import endless_groups
@@ -107,6 +107,7 @@ class PackTrainer(Trainer):
             "seconds": round(before + seconds, 3),
             "episodes_per_s": episodes / seconds,
             "tokens_per_s": tokens / seconds,
+            "peak_memory_mb": round(peak_memory_mb()),
         }
 
     def _validate(self, validator: Validator) -> float:

@@ -25,6 +25,7 @@ def few(dataset, tmp_path_factory):
         write_json(folder / "map.json", whole.model_copy(update={key: part[:count] for key, part in whole}))
         episodes += members[:count]
     write_jsonl(few.split_path("train"), episodes)
+    write_jsonl(few.split_path("val"), [])
     assert len(episodes) == 5
     return few
 
@@ -67,10 +68,22 @@ def foreign(corpus, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def pack_of(few):
+    """Packs straight from the dataset's files, with no cache."""
+    from navmind.training.packing import make_pack
+
+    def pack_of(talk, episodes):
+        tour = few.tour(episodes[0].tour_id)
+        return make_pack(talk, talk.tour(tour.video, tour.poses()), tour.map(), episodes)
+
+    return pack_of
+
+
+@pytest.fixture(scope="session")
 def memorised(few, tmp_path_factory):
     """A tiny run that knows `few` by heart."""
     from navmind.training.sft import train
 
     out = tmp_path_factory.mktemp("memorised")
-    train(TrainConfig(data=few.root, out=out, model="tiny", steps=160, frames=2))
+    train(TrainConfig(data=few.root, out=out, model="tiny", steps=120, frames=2))
     return out

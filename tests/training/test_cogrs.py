@@ -10,9 +10,9 @@ from navmind.core.errors import InputError
 from navmind.core.files import read_json
 from navmind.models.conversation import Conversation
 from navmind.models.run import read_run
+from navmind.training import cogrs
 from navmind.training.cogrs import decision_tokens, select
 from navmind.training.config import CogrsConfig, TrainConfig
-from navmind.training.packing import Packer
 from navmind.training.sft import train
 from navmind.training.subset import Subset, training_episodes
 
@@ -29,12 +29,12 @@ def scored(few, run, out, **band):
     return read_json(out, Subset)
 
 
-def test_the_score_is_the_perplexity_of_the_decision_tokens(few, learner, tmp_path):
+def test_the_score_is_the_perplexity_of_the_decision_tokens(few, learner, tmp_path, pack_of):
     subset = scored(few, learner, tmp_path / "subset.json")
     network = AutoModelForImageTextToText.from_pretrained(learner)
     talk = Conversation(AutoProcessor.from_pretrained(learner), read_run(learner).prompt)
     for episode, score in zip(few.episodes("train"), subset.episodes, strict=True):
-        pack = Packer(few, talk).pack([episode])
+        pack = pack_of(talk, [episode])
         ids = torch.tensor([pack.tour.ids + pack.map + pack.questions[0] + pack.plans[0]])
         decisions = torch.tensor(decision_tokens(talk, episode)) - len(pack.plans[0])
         labels = torch.full_like(ids, -100)
@@ -67,3 +67,29 @@ def test_an_empty_band_says_where_the_scores_lie(few, learner, tmp_path):
 def test_only_a_run_can_score(few, foreign, tmp_path):
     with pytest.raises(InputError, match="is not a run"):
         scored(few, foreign, tmp_path / "subset.json")
+
+
+def test_scoring_resumes_and_a_new_band_needs_no_new_scores(few, learner, memorised, tmp_path, monkeypatch):
+    unbroken = scored(few, learner, tmp_path / "unbroken.json")
+    tours, real = [], cogrs.score_tour
+
+    def spy(network, talk, tour, groups):
+        tours.append(tour.id)
+        if len(tours) == 2:
+            raise KeyboardInterrupt
+        return real(network, talk, tour, groups)
+
+    monkeypatch.setattr(cogrs, "score_tour", spy)
+    with pytest.raises(KeyboardInterrupt):
+        scored(few, learner, tmp_path / "subset.json")
+    assert scored(few, learner, tmp_path / "subset.json") == unbroken
+    assert all(s.kept for s in scored(few, learner, tmp_path / "subset.json", quantiles=(0, 1)).episodes)
+    assert len(tours) == 3 and not list(tmp_path.glob("*.scores-*"))
+    assert scored(few, memorised, tmp_path / "subset.json").bounds < unbroken.bounds
+
+
+def test_another_file_is_not_overwritten(few, learner, tmp_path):
+    (tmp_path / "notes.json").write_text("{}")
+    with pytest.raises(InputError, match=r"notes\.json"):
+        scored(few, learner, tmp_path / "notes.json")
+    assert (tmp_path / "notes.json").read_text() == "{}"

@@ -52,11 +52,13 @@ def test_frames_times_and_poses_reach_the_model_as_configured(
     tokens = Conversation(processor, prompt).tour(tour.video, tour.poses())
     text, shown = processor.decode(tokens.ids), choose_frames(tour.poses(), frames)
     clips = [shown[first : first + 2] for first in range(0, frames, 2)]
-    assert tokens.grids.tolist() == [[1, *patches]] * len(clips)
+    assert tokens.media["video_grid_thw"].tolist() == [[1, *patches]] * len(clips)
     stamps = [float(stamp) for stamp in re.findall(r"<([\d.]+) seconds>", text)]
     assert stamps == pytest.approx([(clip[0].time + clip[-1].time) / 2 for clip in clips], abs=0.051)
     assert re.findall(r"\npose [-\d ]+", text) == [prompt.pose_line(pose) for pose in shown]
-    assert int((tokens.token_types != 0).sum()) == len(clips) * patches[0] * patches[1] // 4
+    assert (
+        int((tokens.token_types["mm_token_type_ids"] != 0).sum()) == len(clips) * patches[0] * patches[1] // 4
+    )
 
 
 def test_any_text_survives_and_a_control_token_in_it_stays_text(processor):
@@ -81,3 +83,11 @@ def test_decision_tokens_are_exactly_the_landmarks_and_relations(processor, epis
     chosen = [talk.decode([tokens[index]]).strip() for index in decision_tokens(talk, episode)]
     assert all(chosen)
     assert "".join(chosen) == f"12135{none}03270"
+
+
+def test_the_last_time_stamp_of_uniform_frames_is_the_end_of_the_tour(processor, few, episode):
+    prompt = training_prompt("compact", 63, 64).model_copy(update={"frame_choice": "uniform"})
+    tour = few.tour(episode.tour_id)
+    text = processor.decode(Conversation(processor, prompt).tour(tour.video, tour.poses()).ids)
+    assert text.count("\npose ") == 63
+    assert re.findall(r"<([\d.]+) seconds>", text)[-1] == f"{tour.poses()[-1].time:.1f}"

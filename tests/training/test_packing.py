@@ -1,6 +1,7 @@
 """Packs against plain samples, for which transformers works out the positions, the mask and the loss."""
 
 import json
+from functools import partial
 
 import pytest
 
@@ -10,8 +11,10 @@ import torch
 from transformers import AutoModelForImageTextToText
 
 from navmind.core.dataset import by_tour
+from navmind.core.text_forms import map_text, plan_text
+from navmind.models import branches
 from navmind.models.conversation import Conversation
-from navmind.models.loading import load
+from navmind.models.loading import load, load_processor
 from navmind.models.prompts import training_prompt
 from navmind.training.config import TrainConfig
 from navmind.training.loss import summed_losses
@@ -21,7 +24,7 @@ from navmind.training.sft import train
 
 def plain_losses(network, packer, episode):
     """The mean NLL of the map and of the plan, with the episode alone in its sequence."""
-    pack = packer.pack([episode])
+    pack = packer([episode])
     pieces = [pack.tour.ids, pack.map, pack.questions[0], pack.plans[0]]
     ids = torch.tensor([[token for piece in pieces for token in piece]])
     piece_of = torch.repeat_interleave(torch.tensor([len(piece) for piece in pieces]))
@@ -34,9 +37,9 @@ def plain_losses(network, packer, episode):
 
 
 @pytest.fixture
-def network_and_packer(foreign, few):
+def network_and_packer(foreign, pack_of):
     network, processor = load(str(foreign), None, torch.float32)
-    return network, Packer(few, Conversation(processor, training_prompt("compact", 2, 128)))
+    return network, partial(pack_of, Conversation(processor, training_prompt("compact", 2, 128)))
 
 
 @pytest.fixture
@@ -44,10 +47,14 @@ def reference(foreign):
     return AutoModelForImageTextToText.from_pretrained(foreign, attn_implementation="eager")
 
 
-def test_a_pack_has_the_loss_and_the_gradients_of_plain_samples(network_and_packer, reference, few):
+@pytest.mark.parametrize("block_tokens", [1, 200, 10_000])
+def test_a_pack_has_the_loss_and_the_gradients_of_plain_samples(
+    network_and_packer, reference, few, monkeypatch, block_tokens
+):
+    monkeypatch.setattr(branches, "_SMALLEST_BLOCK", block_tokens)
     network, packer = network_and_packer
     episodes = next(iter(by_tour(few.episodes("train")).values()))
-    packed = summed_losses(network, packer.pack(episodes), learn_map=True)
+    packed = summed_losses(network, packer(episodes), learn_map=True)
     plain = sum(plain_losses(reference, packer, episode) for episode in episodes)
     torch.testing.assert_close(packed, plain, rtol=1e-5, atol=0)
     packed.sum().backward()
@@ -60,7 +67,7 @@ def test_a_pack_has_the_loss_and_the_gradients_of_plain_samples(network_and_pack
 @pytest.mark.parametrize("learn_map", [True, False])
 def test_logits_are_computed_for_labelled_tokens_only(network_and_packer, few, learn_map):
     network, packer = network_and_packer
-    pack, rows = packer.pack(few.episodes("train")[:3]), []
+    pack, rows = packer(few.episodes("train")[:3]), []
     network.lm_head.register_forward_hook(lambda _, __, logits: rows.append(logits.shape[1]))
     summed_losses(network, pack, learn_map)
     assert rows == [sum(map(len, pack.plans)) + learn_map * len(pack.map)]
@@ -85,3 +92,26 @@ def test_a_step_of_uneven_packs_is_the_mean_over_episodes(
     assert logged.get("loss_map") == (None if gt_map else pytest.approx(parts[0].item(), rel=1e-5))
     assert logged["loss_think"] == pytest.approx(parts[1].item(), rel=1e-5)
     assert logged["grad_norm"] == pytest.approx(torch.cat(gradients).double().norm().item(), rel=1e-5)
+
+
+def test_a_model_that_loses_the_branches_fails(network_and_packer, few):
+    network, packer = network_and_packer
+    attention = network.model.language_model.layers[0].self_attn
+    attention.register_forward_pre_hook(lambda _, a, k: (a, k | {"branch_masks": None}), with_kwargs=True)
+    with pytest.raises(RuntimeError):
+        summed_losses(network, packer(few.episodes("train")[:3]), learn_map=True)
+
+
+def test_an_augmented_pack_tells_poses_map_and_plans_in_one_frame(foreign, few, tmp_path, monkeypatch):
+    seen, real = [], Packer.pack
+    monkeypatch.setattr(Packer, "pack", lambda *args: seen.append((*args[1:], real(*args))) or seen[-1][-1])
+    settings = {"frames": 2, "frame_width": 64, "steps": 1, "packs_per_step": 3, "augment": True}
+    train(TrainConfig(data=few.root, out=tmp_path, model=str(foreign), **settings))
+    talk = Conversation(load_processor(str(foreign)), training_prompt("compact", 2, 64))
+    assert len({shift for _, shift, _ in seen}) == 3
+    for episodes, shift, pack in seen:
+        tour = few.tour(episodes[0].tour_id)
+        for pose in talk.prompt.shown(tour.poses()):
+            assert talk.prompt.pose_line(shift.pose(pose)) in talk.decode(pack.tour.ids)
+        assert talk.decode(pack.map) == map_text(shift.map(tour.map()), "compact")
+        assert [*map(talk.decode, pack.plans)] == [plan_text(shift.plan(e.plan), "compact") for e in episodes]

@@ -8,6 +8,7 @@ import pytest
 import yaml
 from pydantic import ValidationError
 
+from navmind.cli.pipeline import PipelineConfig, run_pipeline
 from navmind.core.errors import InputError
 from navmind.training.config import CogrsConfig, TrainConfig
 from navmind.training.recipe import plan_run
@@ -82,7 +83,36 @@ def test_settings_that_contradict_are_refused(command, settings, cause):
         command(**{**PATHS, "model": "run", **settings})
 
 
-@pytest.mark.parametrize("name", ["stage1", "stage2", "gt_map", "tiny"])
-def test_the_shipped_configs_are_valid(few, name):
-    run = planned(few, **yaml.safe_load((CONFIGS / f"{name}.yaml").read_text()))
-    assert run.gt_map == (name == "gt_map")
+@pytest.mark.parametrize("path", CONFIGS.glob("*/*.yaml"), ids=lambda path: f"{path.parent.name}/{path.stem}")
+def test_the_shipped_configs_are_valid_and_state_their_steps(few, path):
+    settings = yaml.safe_load(path.read_text())
+    run = planned(few, processes=1 if path.parent.name == "tiny" else 8, **settings)
+    assert (run.gt_map, run.settings["steps"]) == (path.stem == "gt_map", settings["steps"])
+    assert path.stem == "stage2" or path.parent.name in run.origin.lower()
+
+
+def test_a_zero_run_resumes_only_on_as_many_processes(few):
+    assert planned(few, engine="zero3", processes=4) != planned(few, engine="zero3", processes=8)
+
+
+def test_an_adapter_keeps_its_layers(few):
+    parent = planned(few, train_vision=True)
+    assert planned(few, parent=parent).settings["train_vision"]
+    with pytest.raises(InputError, match="keeps train_vision True"):
+        planned(few, parent=parent, train_vision=False)
+
+
+@pytest.mark.parametrize(
+    ("stage2", "cause"),
+    [
+        ("stepz: 3", "Did you mean steps?"),
+        ("engine: zero3", "needs --processes"),
+    ],
+)
+def test_the_pipeline_checks_stage_2_before_it_starts(few, tmp_path, stage2, cause):
+    (tmp_path / "2.yaml").write_text(stage2)
+    with pytest.raises(InputError, match=cause):
+        run_pipeline(
+            PipelineConfig(data=few.root, out=tmp_path / "runs", model="tiny", stage2=tmp_path / "2.yaml")
+        )
+    assert not (tmp_path / "runs").exists()

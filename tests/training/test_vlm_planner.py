@@ -13,7 +13,7 @@ from navmind.core.text_forms import map_text, plan_text
 from navmind.models.decoding import CachedPrefix
 from navmind.models.run import RUN_FILE, AnswerLimits
 from navmind.planners import vlm
-from navmind.planners.base import Answer, Briefing, Question
+from navmind.planners.base import Briefing, Question
 from navmind.planners.vlm import VlmPlanner
 
 
@@ -40,9 +40,12 @@ def test_a_run_writes_the_maps_and_plans_that_it_was_taught(memorised, few, monk
     planner = VlmPlanner(str(memorised), frames=64)  # the run's own frame count must win
     for tour_id, episodes in by_tour(few.episodes("train")).items():
         tour = few.tour(tour_id)
-        taught = [Answer(plan_text(e.plan, "compact"), map_text(tour.map(), "compact")) for e in episodes]
-        assert ask(planner, tour, episodes) == taught
-        assert ask(planner, tour, episodes, tour.map()) == [Answer(answer.plan_text) for answer in taught]
+        plans = [plan_text(episode.plan, "compact") for episode in episodes]
+        for given, written in ((None, map_text(tour.map(), "compact")), (tour.map(), None)):
+            answers = ask(planner, tour, episodes, given)
+            assert [(a.plan_text, a.map_text, a.cut_off) for a in answers] == [
+                (p, written, False) for p in plans
+            ]
     millions = sum(weight.numel() for weight in load_file(memorised / "model.safetensors").values()) / 1e6
     assert planner.label.startswith(f"tiny Qwen3-VL ({millions:.1f}M parameters) trained from random weights")
 
@@ -53,12 +56,19 @@ def test_another_model_is_asked_zero_shot_and_the_tour_is_read_once(foreign, few
     episodes = few.episodes("train")[:2]
     tour = few.tour(episodes[0].tour_id)
     assert planner.label == f"{foreign}, zero-shot"
-    assert len(ask(planner, tour, episodes)) == 2
+    answers = ask(planner, tour, episodes)
     assert len(read) <= 5 + 1 + 3
+    assert [(answer.completion_tokens, answer.cut_off) for answer in answers] == [(5 + 3, True), (3, True)]
+    assert sum(answer.prompt_tokens for answer in answers) == sum(map(len, (read[0], read[5], read[6])))
+
+    read.clear()
+    earlier = Briefing(tour.id, tour.video, tour.poses(), own_map="my map")
+    assert next(planner.answer(earlier, [Question("id", "Go.")])).map_text == "my map"
+    assert planner._loaded[1].decode(read[1]) == "my map"
 
     read.clear()
     assert [answer.map_text for answer in ask(planner, tour, episodes, tour.map())] == [None, None]
-    opening, given, questions = map(planner._conversation.decode, read[:3])
+    opening, given, questions = map(planner._loaded[1].decode, read[:3])
     assert opening.count("\ntime ") == 2 and "Write a cognitive map" in opening
     assert given == map_text(tour.map(), "json")
     assert questions.count("Plan this route") == 2
@@ -104,5 +114,5 @@ def drop_head(path):
 def test_a_damaged_run_is_bad_input(memorised, tmp_path, damage, cause):
     damage(run := shutil.copytree(memorised, tmp_path / "run"))
     with pytest.raises(InputError, match=cause) as fault:
-        VlmPlanner(str(run), frames=2)
+        VlmPlanner(str(run), frames=2)._loaded  # noqa: B018
     assert str(run) in str(fault.value)

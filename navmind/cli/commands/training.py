@@ -30,4 +30,26 @@ def cogrs_command(arguments: Sequence[str]) -> None:
     select(config)
 
 
-COMMANDS = [train_command, cogrs_command]
+def pipeline_command(arguments: Sequence[str]) -> None:
+    """Run stage 1, CogRS and stage 2, on one process, one node or several."""
+    from navmind.cli.pipeline import PipelineConfig, run_pipeline
+
+    config = command_settings(PipelineConfig, pipeline_command, arguments)
+    require_extra("train", "Training")
+    run_pipeline(config)
+    print(f"Model: {config.out / 'stage2'}")
+
+
+def merge_command(arguments: Sequence[str]) -> None:
+    """Export a run as whole weights, for plain transformers or vLLM."""
+    from navmind.training.config import MergeConfig
+
+    config = command_settings(MergeConfig, merge_command, arguments)
+    require_extra("train", "Merging")
+    from navmind.training.merge import merge
+
+    merge(config)
+    print(f"Model: {config.out}")
+
+
+COMMANDS = [train_command, cogrs_command, pipeline_command, merge_command]

@@ -1,12 +1,13 @@
-# navmind train --config configs/gt_map.yaml --data DATA --out runs/gt_map
 # Stage 1 with the true map given, so that only the plan is learnt. Predict with --gt-map.
-model: Qwen/Qwen3-VL-8B-Instruct
+model: Qwen/Qwen3-VL-2B-Instruct
 gt_map: true
-lora_rank: 64
-learning_rate: 1.0e-4
-epochs: 3
+steps: 1000
+learning_rate: 1.0e-5
+engine: zero2
+lora_rank: 0
 questions_per_pack: 16
 packs_per_step: 8
+augment: true
 frames: 64
 frame_width: 640
 text_form: compact

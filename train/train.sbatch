@@ -8,13 +8,13 @@
 #SBATCH --time=24:00:00
 #SBATCH --requeue
 #
-# From the checkout, with the environment active:
-#   sbatch train/train.slurm --config configs/stage1.yaml --data DATA --out runs/stage1
+# One run of 'navmind train'. From the checkout, with the environment active:
+#   sbatch train/train.sbatch --config configs/8b/gt_map.yaml --data DATA --out runs/gt_map
 # A job that is requeued or submitted again resumes from its last checkpoint.
 set -euo pipefail
 
 hosts=($(scontrol show hostnames "$SLURM_JOB_NODELIST"))
 srun --cpus-per-task="$SLURM_CPUS_PER_TASK" torchrun \
-    --nnodes="$SLURM_JOB_NUM_NODES" --nproc-per-node=gpu \
-    --rdzv-backend=c10d --rdzv-id="$SLURM_JOB_ID" --rdzv-endpoint="${hosts[0]}:$((20000 + SLURM_JOB_ID % 10000))" \
+    --nnodes="$SLURM_JOB_NUM_NODES" --nproc-per-node="$SLURM_GPUS_ON_NODE" \
+    --rdzv-backend=c10d --rdzv-id="$SLURM_JOB_ID" --rdzv-endpoint="${hosts[0]}:$((20000 + SLURM_JOB_ID % 3000 * 3))" \
     train/train.py "$@"

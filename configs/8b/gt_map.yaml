@@ -1,0 +1,13 @@
+# Stage 1 with the true map given, so that only the plan is learnt. Predict with --gt-map.
+model: Qwen/Qwen3-VL-8B-Instruct
+gt_map: true
+steps: 1000
+learning_rate: 1.0e-5
+engine: zero3
+lora_rank: 0
+questions_per_pack: 16
+packs_per_step: 8
+augment: true
+frames: 64
+frame_width: 640
+text_form: compact

@@ -1,0 +1,109 @@
+"""``navmind pipeline``: stage 1, CogRS and stage 2, each as its own command."""
+
+from __future__ import annotations
+
+import logging
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from pydantic import Field, PositiveInt, model_validator
+
+from navmind.cli.commands.training import cogrs_command, train_command
+from navmind.cli.settings import Command, command_name, command_settings
+from navmind.core.config import Config
+from navmind.core.errors import InputError
+from navmind.core.seeds import digest
+from navmind.training.config import CogrsConfig, TrainConfig
+
+log = logging.getLogger(__name__)
+
+_JOIN_TIMEOUT_S = 3600  # one node may still be saving the stage before
+
+
+class PipelineConfig(Config):
+    data: Path
+    """The dataset, from 'navmind generate'."""
+    out: Path
+    """The folder for stage1/, cogrs.json and stage2/. The same command resumes."""
+    stage1: Path | None = None
+    """Stage 1's settings: a YAML file for 'navmind train'."""
+    stage2: Path | None = None
+    """Stage 2's settings. Its model and subset are stage 1 and what CogRS keeps."""
+    model: str | None = None
+    """The model to begin with, in place of the one in stage 1's settings."""
+    quantiles: tuple[float, float] | None = None
+    """The band of perplexity that CogRS keeps. Default: 0.5 0.9."""
+    processes: PositiveInt | None = None
+    """Launch each step by torchrun, with this many processes on each node: one for each GPU."""
+    nodes: PositiveInt = 1
+    """Run the same command on this many machines, which share the folders."""
+    rendezvous: str | None = Field(default=None, pattern=r"^\S+:\d{1,5}$")
+    """HOST:PORT of one of the nodes. The next two ports are used too."""
+
+    @model_validator(mode="after")
+    def _consistent(self) -> PipelineConfig:
+        if self.nodes > 1 and not (self.processes and self.rendezvous):
+            raise ValueError("several nodes need processes and rendezvous")
+        return self
+
+
+def _flags(**settings: object) -> list[str]:
+    return [f"--{name}={value}" for name, value in settings.items() if value is not None]
+
+
+def _steps(config: PipelineConfig) -> dict[str, tuple[Command, list[str]]]:
+    """Each step's command and arguments, checked now so that a typo in stage 2 does not wait for stage 1."""
+    first, subset, second = (config.out / name for name in ("stage1", "cogrs.json", "stage2"))
+    band = ["--quantiles", *map(str, config.quantiles)] if config.quantiles else []
+    scoring = [*_flags(data=config.data, model=first, out=subset), *band]
+    command_settings(CogrsConfig, cogrs_command, scoring)
+    stages = [
+        _flags(config=config.stage1, data=config.data, out=first, model=config.model),
+        _flags(config=config.stage2, data=config.data, out=second, model=first, subset=subset),
+    ]
+    for arguments in stages:
+        stage = command_settings(TrainConfig, train_command, arguments)
+        if stage.engine != "ddp" and not config.processes:
+            raise InputError(f"the engine {stage.engine} needs --processes")
+        if (stage.packs_per_step or 0) % (count := config.nodes * (config.processes or 1)):
+            raise InputError(
+                f"packs_per_step is {stage.packs_per_step}, which {count} processes cannot share"
+            )
+        if not stage.cache:
+            arguments += _flags(cache=config.out / "cache")
+    return {
+        "Stage 1": (train_command, stages[0]),
+        "CogRS": (cogrs_command, scoring),
+        "Stage 2": (train_command, stages[1]),
+    }
+
+
+def run_pipeline(config: PipelineConfig) -> None:
+    for number, (name, (command, arguments)) in enumerate(_steps(config).items()):
+        log.info("\n== %s", name)
+        if not config.processes:
+            command(arguments)
+        # New processes for each step, since DeepSpeed gives back neither its memory nor its global state.
+        elif subprocess.call(
+            [*_torchrun(config, number), "-m", "navmind", command_name(command), *arguments]
+        ):
+            raise InputError(f"{name} failed, as shown above. The same command resumes.")
+
+
+def _torchrun(config: PipelineConfig, step: int) -> Sequence[str]:
+    launcher = [sys.executable, "-m", "torch.distributed.run", f"--nproc-per-node={config.processes}"]
+    if not config.rendezvous:
+        return [*launcher, "--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
+    # A port for each step, or a quick node could join the step that the first node is still closing.
+    host, _, port = config.rendezvous.rpartition(":")
+    return [
+        *launcher,
+        f"--nnodes={config.nodes}",
+        "--rdzv-backend=c10d",
+        f"--rdzv-endpoint={host}:{int(port) + step}",
+        f"--rdzv-id={digest(config.rendezvous, step)[:8]}",
+        f"--rdzv-conf=join_timeout={_JOIN_TIMEOUT_S},read_timeout={_JOIN_TIMEOUT_S}",
+        *(["--local-addr=127.0.0.1"] if host in ("127.0.0.1", "localhost") else []),
+    ]
