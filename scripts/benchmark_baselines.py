@@ -9,13 +9,16 @@ import argparse
 import sys
 from pathlib import Path
 
-from navmind.evaluation.config import EvaluateConfig
+from navmind.evaluation.comparison.compare import compare
+from navmind.evaluation.config import CompareConfig, EvaluateConfig
 from navmind.evaluation.evaluate import evaluate
 from navmind.evaluation.predict import predict
 from navmind.evaluation.predict_config import PredictConfig
 from navmind.evaluation.results import table
 from navmind.generation.config import GenerateConfig
 from navmind.generation.generate import generate
+
+PLANNERS = ["reference", "straight", "goal-only", "random"]
 
 
 def main() -> int:
@@ -34,7 +37,7 @@ def main() -> int:
     )
     assert statistics
     scores = {}
-    for planner in ("reference", "straight", "goal-only", "random"):
+    for planner in PLANNERS:
         answers = args.out / planner / "predictions.jsonl"
         predict(PredictConfig(data=data, split="test_unseen", planner=planner, out=answers))
         metrics = evaluate(
@@ -42,6 +45,8 @@ def main() -> int:
         )
         scores.update({f"{planner}, {stratum}": summary for stratum, summary in metrics.strata.items()})
     print(statistics.table(), table(scores), sep="\n\n")
+    folders = [args.out / planner for planner in PLANNERS]
+    print(compare(CompareConfig(results=folders, names=PLANNERS, baseline="goal-only", out=args.out)))
 
     reference = scores["reference, overall"]
     targets = {
