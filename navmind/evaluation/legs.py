@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from navmind.core.embodiment import Agent
@@ -33,14 +34,24 @@ def walked_legs(result: EpisodeResult, floor: Floor, agent: Agent) -> list[Leg]:
         target = floor.nearest(waypoint)
         if math.dist(target, waypoint) > MAX_SNAP_M:
             break
-        near = (i for i, point in enumerate(rest) if math.dist(point, target) < agent.arrival_m + _SLACK_M)
-        end = next(near, None)
+        end = _arrival(rest, target, agent.arrival_m)
         points = rest if end is None or number == len(result.waypoints) else rest[: end + 1]
         legs.append(Leg(points, math.dist(previous, target), arrived=end is not None))
         if end is None:
             break
         rest, previous = rest[end:], target
     return legs
+
+
+def _arrival(points: Sequence[Point], target: Point, within_m: float) -> int | None:
+    for index, point in enumerate(points):
+        if math.dist(point, target) < within_m + _SLACK_M:
+            # From just outside the limit, the navigator will have taken one more step.
+            pair = (
+                i for i, p in enumerate(points[index : index + 2], index) if math.dist(p, target) < within_m
+            )
+            return next(pair, index)
+    return None
 
 
 def faulty_step(result: EpisodeResult) -> int | None:

@@ -12,7 +12,7 @@ from navmind.core.dataset import Tour
 from navmind.core.embodiment import Agent
 from navmind.core.floor import Floor
 from navmind.core.geometry import Point, advance, path_length, waypoint
-from navmind.core.labels import canonical
+from navmind.core.labels import noun_phrase
 from navmind.core.parsing import UnusableAnswer, parse_map, parse_plan
 from navmind.core.predictions import Prediction
 from navmind.core.records import DOORWAY, MAX_COORDINATE_M, CognitiveMap, Episode, Plan
@@ -132,11 +132,11 @@ def _unmatched(side: CognitiveMap, other: CognitiveMap) -> list[int]:
     """The indices of the landmarks, doorways aside, that have none of their label nearby in ``other``."""
     centres: dict[str, list[Point]] = {}
     for landmark in other.landmarks:
-        centres.setdefault(canonical(landmark.label), []).append(landmark.bbox.centre)
+        centres.setdefault(noun_phrase(landmark.label), []).append(landmark.bbox.centre)
     return [
         index
         for index, landmark in enumerate(side.landmarks)
-        if (label := canonical(landmark.label)) != DOORWAY
+        if (label := noun_phrase(landmark.label)) != DOORWAY
         and all(math.dist(landmark.bbox.centre, centre) > NEAR_M for centre in centres.get(label, []))
     ]
 
@@ -150,7 +150,7 @@ def _map(cognitive_map: CognitiveMap) -> Json:
                 "id": landmark.id,
                 "label": clipped(landmark.label),
                 "bbox": landmark.bbox.rounded(2),
-                "doorway": canonical(landmark.label) == DOORWAY,
+                "doorway": noun_phrase(landmark.label) == DOORWAY,
             }
             for landmark in cognitive_map.landmarks
         ],

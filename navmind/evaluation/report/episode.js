@@ -32,6 +32,8 @@ function showEpisode(row, tour, whyNoMap) {
   const redraw = () => painters.forEach((paint) => paint());
   const endpoints = ({ start, goal }) => html("small", {}, " ", html("bdi", {}, start.label), " → ", html("bdi", {}, goal.label));
 
+  const replayCommand = ["navmind replay", "--data DATA", "--results RESULTS", `--episode ${row.id}`, "--out walk.mp4"];
+
   const panel = byId("episode");
   panel.replaceChildren(
     html(
@@ -53,9 +55,9 @@ function showEpisode(row, tour, whyNoMap) {
       html(
         "figure",
         { id: "route" },
+        html("div", { class: "layers" }, layerSwitches(redraw)),
         picture((width) => drawRoute(tour, episode, width)),
         byId("route-key").content.cloneNode(true),
-        html("div", { class: "layers" }, layerSwitches(redraw)),
       ),
       html(
         "div",
@@ -71,6 +73,7 @@ function showEpisode(row, tour, whyNoMap) {
         plan && [html("h4", {}, "Predicted plan", endpoints(plan)), stepsTable(plan.steps, true)],
         html("h4", {}, "Reference chain", endpoints(reference)),
         stepsTable(reference.steps, false),
+        plan && [html("h4", {}, "As a video"), html("code", { class: "command" }, replayCommand.map((part) => html("span", {}, `${part} `)))],
       ),
     ),
     html(

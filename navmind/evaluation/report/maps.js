@@ -43,7 +43,7 @@ function mapFigures(tour, answer, whyNone, picture) {
   const predicted = answer?.map;
   const truth = { ...tour.map, unmatched: answer?.missed };
   const boxes = [tour.extent, ...(predicted?.landmarks ?? []).map(({ bbox }) => bbox)];
-  const view = around(boxes.flatMap(corners), tour.extent, 0);
+  const view = around(boxes.flatMap(corners), tour.extent, 0.3);
   const figure = (side, map, heading, fault) =>
     html(
       "figure",

@@ -11,7 +11,7 @@ from pathlib import Path
 from navmind.evaluation.backdrop import read_backdrop
 
 # A floor plan is only a backdrop, and most of a report's bytes.
-_MAX_PICTURE_PX = 640
+_MAX_PICTURE_PX = 800
 
 
 def pack(record: object) -> str:

@@ -11,7 +11,6 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from navmind import __version__
 from navmind.core.dataset import Dataset, by_tour
 from navmind.core.files import write_bytes
 from navmind.core.predictions import Prediction
@@ -21,7 +20,7 @@ from navmind.evaluation.metrics import EpisodeResult
 from navmind.evaluation.outcomes import OUTCOMES
 from navmind.evaluation.report.content import NEAR_M, clipped, list_row, tour_content
 from navmind.evaluation.report.packing import pack
-from navmind.evaluation.results import Metrics, cell
+from navmind.evaluation.results import Metrics, figure
 
 # They share one scope, in this order.
 _SCRIPTS = ("dom", "floor", "route", "maps", "episode", "list", "chart", "main")
@@ -73,9 +72,9 @@ def write_report(
     page = templates.get_template("report.html.jinja").render(
         metrics=metrics,
         source=clipped(metrics.source or "Unnamed planner", _MAX_FACT_CHARS),
-        facts=_facts(dataset, metrics, predictions),
+        facts=_facts(metrics),
         column_groups=_COLUMN_GROUPS,
-        cell=cell,
+        figure=figure,
         strata=STRATA,
         outcomes=OUTCOMES,
         causes=CAUSES,
@@ -90,17 +89,19 @@ def write_report(
     write_bytes(path, page.encode(errors="replace"))
 
 
-def _facts(dataset: Dataset, metrics: Metrics, predictions: Mapping[str, Prediction]) -> dict[str, str]:
+def _facts(metrics: Metrics) -> dict[str, str]:
     """The provenance, by name, less what is not known."""
-    made = next((line.provenance for line in predictions.values() if line.provenance), None)
+    made = metrics.provenance
     facts = {
-        "dataset": f"{metrics.dataset_id} ({dataset.manifest.scene_summary})",
+        **(made.model_dump(exclude={"dataset_id", "split", "settings"}) | made.settings if made else {}),
+        **metrics.model_dump(include={"prompt_tokens", "completion_tokens"}),
+        "dataset": f"{metrics.dataset_id} ({metrics.scene_summary})",
         "split": metrics.split,
         "sample": metrics.sample_id,
         "setting": "GT-map" if metrics.gt_map else "MN",
         "walked in": f"{metrics.simulator} {metrics.simulator_version}",
-        "NavMind": __version__,
-        **(made.model_dump(exclude={"dataset_id", "split", "settings"}) | made.settings if made else {}),
+        "protocol version": metrics.protocol.version,
+        "NavMind": metrics.navmind_version,
     }
     return {
         clipped(name.replace("_", " ")): clipped(str(value), _MAX_FACT_CHARS)
