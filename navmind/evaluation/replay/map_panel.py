@@ -39,7 +39,11 @@ class MapPanel:
 
         window = view.to_pixels([origin, origin + size / scale]).ravel().tolist()
         backdrop = floorplan.transform(
-            size.tolist(), Image.Transform.EXTENT, window, Image.Resampling.BICUBIC, fillcolor="white"
+            (self.view.width, self.view.height),
+            Image.Transform.EXTENT,
+            window,
+            Image.Resampling.BICUBIC,
+            fillcolor="white",
         )
         white = Image.new("RGB", backdrop.size, "white")
         self._base = Image.blend(backdrop, white, 0.45)

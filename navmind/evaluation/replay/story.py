@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -16,11 +16,11 @@ from navmind.core.geometry import waypoint
 from navmind.core.parsing import UnusableAnswer, parse_plan
 from navmind.core.predictions import Prediction
 from navmind.core.records import SPLITS, Episode, Plan
-from navmind.evaluation.causes import true_things
 from navmind.evaluation.legs import Leg, walked_legs
-from navmind.evaluation.metrics import EpisodeResult, score_plan, unasked
+from navmind.evaluation.metrics import EpisodeResult
 from navmind.evaluation.replay.config import ReplayConfig
-from navmind.sim.backends import open_navigator
+from navmind.evaluation.scoring import score_episodes
+from navmind.evaluation.submission import read_submission
 
 Line = TypeVar("Line", Prediction, EpisodeResult)
 
@@ -35,50 +35,47 @@ class Story:
 
 
 def load_story(config: ReplayConfig, dataset: Dataset, simulator: SimulatorName) -> Story:
-    episode = _find_episode(dataset, config.episode)
-    tour = dataset.tour(episode.tour_id)
-    line = _find_line(config.predictions, Prediction, episode) if config.predictions else None
+    episode, whole_split = _find_episode(dataset, config.episode)
+    line = None
+    if config.predictions:
+        submission = read_submission([config.predictions], whole_split)
+        line = _line_for(episode, submission.answers, config.predictions)
     if config.results:
-        result = _find_line(config.results / "episodes.jsonl", EpisodeResult, episode)
+        path = config.results / "episodes.jsonl"
+        result = _line_for(episode, {r.episode_id: r for r in read_jsonl(path, EpisodeResult)}, path)
     else:
-        assert line
-        navigator = open_navigator(simulator, dataset, tour, episode.scene_id)
-        things = true_things(tour.map(), tour.objects())
-        result = (
-            unasked(episode, line.error)
-            if line.error
-            else score_plan(line.plan_text, episode, navigator, things)
-        )
+        (result,) = score_episodes(dataset, [episode], submission, simulator, workers=1)
     if not result.waypoints:
         raise InputError(
             f"{config.results or config.predictions}: episode {episode.episode_id} has no walk to replay "
             f"({result.failure})"
         )
-    plan = line and _plan_behind(result, line)
+    plan = _plan_behind(result, line) if line else None
     if line and not plan:
         raise InputError(
             f"{config.predictions}: its plan for {episode.episode_id} is not the one that {config.results} "
             "scored. Evaluate again, or leave out one of the two."
         )
-    return Story(episode, result, walked_legs(result, tour.floor(), dataset.manifest.agent), plan)
+    legs = walked_legs(result, dataset.tour(episode.tour_id).floor(), dataset.manifest.agent)
+    return Story(episode, result, legs, plan)
 
 
-def _find_episode(dataset: Dataset, episode_id: str) -> Episode:
+def _find_episode(dataset: Dataset, episode_id: str) -> tuple[Episode, list[Episode]]:
+    """With its whole split."""
     known: list[str] = []
     # The training split is far the largest, and the least often scored.
     for split in reversed(SPLITS):
         episodes = {episode.episode_id: episode for episode in dataset.episodes(split)}
         if episode_id in episodes:
-            return episodes[episode_id]
+            return episodes[episode_id], list(episodes.values())
         known += episodes
     raise InputError(f"{dataset.root} has no episode {episode_id!r}.{suggest(episode_id, known)}")
 
 
-def _find_line(path: Path, record: type[Line], episode: Episode) -> Line:
-    lines = [line for line in read_jsonl(path, record) if line.episode_id == episode.episode_id]
-    if not lines:
-        raise InputError(f"{path} has no line for episode {episode.episode_id}. Is it of another split?")
-    return lines[-1]
+def _line_for(episode: Episode, lines: Mapping[str, Line], path: Path) -> Line:
+    if episode.episode_id not in lines:
+        raise InputError(f"{path} has no line for episode {episode.episode_id}")
+    return lines[episode.episode_id]
 
 
 def _plan_behind(result: EpisodeResult, line: Prediction) -> Plan | None:
