@@ -88,5 +88,9 @@ def _train(config: DemoConfig, data: Path) -> str:
     log.info("\n== CogRS: choosing the episodes of middling perplexity")
     select(CogrsConfig(data=data, model=str(first), out=subset))
     log.info("\n== Stage 2: training on those")
-    train(TrainConfig(data=data, out=second, model=str(first), subset=subset, seed=config.seed))
+    train(
+        TrainConfig(
+            data=data, out=second, model=str(first), subset=subset, seed=config.seed, validation_steps=0
+        )
+    )
     return str(second)

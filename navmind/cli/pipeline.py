@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import os
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -81,6 +82,8 @@ def _steps(config: PipelineConfig) -> dict[str, tuple[Command, list[str]]]:
 
 
 def run_pipeline(config: PipelineConfig) -> None:
+    if "LOCAL_RANK" in os.environ:
+        raise InputError("the pipeline starts torchrun itself. Run it directly, with --processes.")
     for number, (name, (command, arguments)) in enumerate(_steps(config).items()):
         log.info("\n== %s", name)
         if not config.processes:

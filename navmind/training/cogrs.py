@@ -48,7 +48,7 @@ def select(config: CogrsConfig) -> None:
         scores = earlier.episodes
     else:
         scores = _score(config.model, run, dataset, episodes, folder, processes)
-    processes.wait()
+    processes.leave()
     if processes.is_main:
         _write_band(config, scores, dataset.manifest.dataset_id, key)
         shutil.rmtree(folder, ignore_errors=True)

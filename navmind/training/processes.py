@@ -52,6 +52,12 @@ class Processes:
     def wait(self) -> None:
         PartialState().wait_for_everyone()
 
+    def leave(self) -> None:
+        """Wait for the others, and close the group. Left open, it can abort a process on its way out."""
+        self.wait()
+        if torch.distributed.is_initialized():
+            torch.distributed.destroy_process_group()
+
     def share(self, items: Sequence[T], label: str, unit: str) -> Iterable[T]:
         """This process's items. The first process shows its progress."""
         mine = items[self.index :: self.count]

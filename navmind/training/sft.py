@@ -119,7 +119,7 @@ def train(config: TrainConfig) -> None:
         log.info("Trained by %s: %s", engine, out)
         for name in (CHECKPOINTS, CACHE, *[TINY_FOLDER] * (not job.run.base)):
             shutil.rmtree(out / name, ignore_errors=True)
-    processes.wait()
+    processes.leave()
 
 
 def _budget(job: _Job, source: str) -> int:
