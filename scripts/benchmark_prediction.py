@@ -17,6 +17,7 @@ from tabulate import tabulate
 from transformers import GenerationConfig
 
 from navmind.core.dataset import Dataset, by_tour
+from navmind.core.progress import progress
 from navmind.core.records import SPLITS
 from navmind.models.conversation import Conversation
 from navmind.models.loading import load_for_inference
@@ -46,7 +47,7 @@ def afresh(
         return [token for token in whole[0, ids.shape[1] :].tolist() if token not in talk.stop_tokens]
 
     answers = []
-    for question in questions:
+    for question in progress(questions, "Generating afresh", "question"):
         map_tokens = generate([], limits.map_tokens)
         own_map = talk.decode(map_tokens)
         plan = generate([*talk.answer(own_map), *talk.question(question.query)], limits.plan_tokens)
@@ -67,12 +68,14 @@ def main() -> int:
     parser.add_argument("--model", required=True, help="A run's folder, or a model's name or folder.")
     parser.add_argument("--split", choices=SPLITS, default="train")
     parser.add_argument("--questions", type=int, default=32)
+    parser.add_argument("--tour", help="By default the one with most questions.")
     arguments = parser.parse_args()
 
     dataset = Dataset(arguments.data)
-    episodes = max(by_tour(dataset.episodes(arguments.split)).values(), key=len, default=[])
+    tours = by_tour(dataset.episodes(arguments.split))
+    episodes = tours.get(arguments.tour, []) if arguments.tour else max(tours.values(), key=len, default=[])
     if not 0 < arguments.questions <= len(episodes):
-        parser.error(f"the largest tour of {arguments.split} has {len(episodes)} questions")
+        parser.error(f"the tour has {len(episodes)} questions in {arguments.split}")
     questions = [Question(e.episode_id, e.query) for e in episodes[: arguments.questions]]
     tour = dataset.tour(episodes[0].tour_id)
     briefing = Briefing(tour.id, tour.video, tour.poses())

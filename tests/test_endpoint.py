@@ -182,21 +182,22 @@ def test_requests_overlap_across_tours_up_to_the_bound(stub):
         assert line.plan_text.startswith(f"{line.map_text}|{episode.query}")
 
 
-def test_ctrl_c_keeps_every_answer_that_came_and_waits_for_none(stub):
-    stub.fault = lambda request: stub.hang() if asks(request, stub.episodes[1]) else None
+def test_ctrl_c_keeps_every_answer_that_came_and_waits_for_none(stub, request):
+    stub.fault = lambda asked: stub.hang() if asks(asked, stub.episodes[1]) else None
     # A shell without job control starts its background jobs deaf to Ctrl-C.
     script = (
         "import signal, sys; from navmind.cli.main import main;"
         "signal.signal(signal.SIGINT, signal.default_int_handler); sys.exit(main())"
     )
     run = subprocess.Popen([sys.executable, "-c", script, *stub.command], stderr=subprocess.DEVNULL)
+    request.addfinalizer(run.kill)
     while not stub.out.exists() or stub.out.read_text().count("\n") < LIMIT - 1:
         assert run.poll() is None
         stub.over.wait(0.05)
     run.send_signal(signal.SIGINT)
     assert run.wait(GIVE_UP_S / 2) == 130
 
-    stub.fault = lambda request: None
+    stub.fault = lambda _: None
     assert stub.predict() == 0 and len(stub.requests) == 1 and len(stub.lines) == LIMIT
 
 
