@@ -131,7 +131,7 @@ def _bootstrap(values: Iterable[tuple[str, float]], possible: Interval, seed: in
     return Interval(float(low), float(high))
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=1)  # one group's keys come in a row, and the table can be large
 def _draws(scenes: int, seed: int) -> np.ndarray:
     """(RESAMPLES, scenes): how often each resample holds each scene."""
     picks = stream("bootstrap", seed).integers(scenes, size=(RESAMPLES, scenes))
