@@ -1,6 +1,6 @@
 """Packs against plain samples, side by side. Other flags go to both runs of 'navmind train'.
 
-speed:  episodes a second and peak memory, at 32 questions a tour.
+speed:  episodes a second and peak memory, at up to 32 episodes in each optimiser step.
 target: the time until validation sr_t reaches a target, when both runs are planned for the same epochs.
 
 Each run is a process of its own. Its time leaves out loading, caching and validation, and both runs read the
@@ -44,17 +44,24 @@ def train(flags: list[str], enough: Callable[[Log], bool] = lambda _: False, **s
         return lines()
 
 
+def episodes(lines: Log) -> int:
+    starts = [0, *(line["seconds"] for line in lines)]
+    return sum(round(line["episodes_per_s"] * (line["seconds"] - at)) for line, at in zip(lines, starts))
+
+
 def speed(options: argparse.Namespace, flags: list[str]) -> int:
     rows = []
     for name, questions in (("plain", 1), ("packed", QUESTIONS)):
-        lines = train(
-            flags, questions_per_pack=questions, packs_per_step=1, steps=options.steps, validation_steps=0
+        shape = {"questions_per_pack": questions, "packs_per_step": QUESTIONS // questions}
+        lines = train(flags, steps=options.steps, validation_steps=0, **shape)
+        rate, tokens = (median(line[key] for line in lines) for key in ("episodes_per_s", "tokens_per_s"))
+        rows.append(
+            (name, episodes(lines) / options.steps, rate, round(tokens / rate), lines[-1]["peak_memory_mb"])
         )
-        warm = lines[len(lines) // 4 :]
-        episodes, tokens = (median(line[key] for line in warm) for key in ("episodes_per_s", "tokens_per_s"))
-        rows.append((name, episodes, round(tokens / episodes), round(lines[-1]["peak_memory_mb"])))
-    ratio = rows[1][1] / rows[0][1]
-    print(tabulate(rows, ["", "episodes/s", "tokens an episode", "peak MB"], floatfmt=".2f"))
+    ratio = rows[1][2] / rows[0][2]
+    print(
+        tabulate(rows, ["", "episodes a step", "episodes/s", "tokens an episode", "peak MB"], floatfmt=".2f")
+    )
     print(f"Packs give {ratio:.1f}× the episodes a second (target {LEAST_SPEED_UP}×).")
     return ratio < LEAST_SPEED_UP
 
@@ -70,7 +77,16 @@ def target(options: argparse.Namespace, flags: list[str]) -> int:
         every = max(options.validate_every // batch, 1)
         lines = train(flags, lambda lines: bool(reached(lines)), validation_steps=every, **shape)
         line = (reached(lines) or lines[-1:])[0]
-        rows.append((name, batch, line["step"], line["step"] * batch, line["seconds"], line["val_sr_t"]))
+        rows.append(
+            (
+                name,
+                batch,
+                line["step"],
+                episodes(lines[: lines.index(line) + 1]),
+                line["seconds"],
+                line["val_sr_t"],
+            )
+        )
     print(tabulate(rows, ["", "episodes a step", "steps", "episodes", "seconds", "sr_t"], floatfmt=".0f"))
     both = all(row[-1] >= options.sr_t for row in rows)
     print(
@@ -84,7 +100,7 @@ def main() -> int:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter, allow_abbrev=False
     )
     parser.add_argument("part", choices=["speed", "target"])
-    parser.add_argument("--steps", type=int, default=40, help="speed: the steps that each run takes")
+    parser.add_argument("--steps", type=int, default=12, help="speed: the steps that each run takes")
     parser.add_argument("--sr-t", type=float, default=60, help="target: the validation sr_t to reach")
     parser.add_argument("--epochs", type=float, default=4, help="target: the length of the schedule")
     parser.add_argument("--plain-batch", type=int, default=8, help="target: plain samples in a step")

@@ -9,7 +9,8 @@
 #SBATCH --requeue
 #
 # Stage 1, CogRS and stage 2. From the checkout, with the environment active:
-#   sbatch train/pipeline.sbatch --stage1 configs/8b/stage1.yaml --stage2 configs/8b/stage2.yaml --data DATA --out runs/8b
+#   sbatch train/pipeline.sbatch --stage1 configs/8b/stage1.yaml --stage2 configs/8b/stage2.yaml \
+#       --quantiles 0.76 0.9 --data DATA --out runs/8b
 # A job that is requeued or submitted again resumes where it stopped.
 set -euo pipefail
 

@@ -66,12 +66,11 @@ def _steps(config: PipelineConfig) -> dict[str, tuple[Command, list[str]]]:
     ]
     for arguments in stages:
         stage = command_settings(TrainConfig, train_command, arguments)
-        if stage.engine != "ddp" and not config.processes:
-            raise InputError(f"the engine {stage.engine} needs --processes")
-        if (stage.packs_per_step or 0) % (count := config.nodes * (config.processes or 1)):
-            raise InputError(
-                f"packs_per_step is {stage.packs_per_step}, which {count} processes cannot share"
-            )
+        stage.check_launch(config.nodes * (config.processes or 1), by_torchrun=bool(config.processes))
+        if stage.engine != "ddp":
+            from navmind.training.engines import deepspeed_settings
+
+            deepspeed_settings(stage.engine, stage.deepspeed_config)
         if not stage.cache:
             arguments += _flags(cache=config.out / "cache")
     return {

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import torch
 from peft import PeftModel
@@ -30,8 +30,12 @@ def compact_dtype() -> torch.dtype:
     return torch.bfloat16 if fast else torch.float32
 
 
-def load(model: str, run: Run | None, dtype: torch.dtype, trainable: bool = False) -> tuple[Any, Any]:
+def load(
+    model: str, run: Run | None, dtype: torch.dtype | Literal["auto"], trainable: bool = False
+) -> tuple[Any, Any]:
     """The network, on the CPU and with a LoRA run's adapter on it, and its processor."""
+    # cuDNN's attention builds a plan for each new shape, and every pack and decoded token brings one.
+    torch.backends.cuda.enable_cudnn_sdp(False)
     config = load_config(model, run)
     if run and run.base:
         network = _load_weights(base_weights(Path(model), run.base), config, dtype)
@@ -90,7 +94,7 @@ def load_for_inference(model: str, run: Run | None) -> tuple[Any, Any]:
     return network.to("cuda" if torch.cuda.is_available() else "cpu").eval(), processor
 
 
-def _load_weights(model: str, config: Any, dtype: torch.dtype) -> Any:
+def _load_weights(model: str, config: Any, dtype: torch.dtype | Literal["auto"]) -> Any:
     if Path(model).is_dir():
         disable_progress_bar()  # a download is worth a bar; reading a folder is not
     attention = {"text_config": branches.ATTENTION} if can_branch(config) else None

@@ -22,13 +22,9 @@ def loader_workers() -> int:
     return 2 if torch.cuda.is_available() else 0
 
 
-def check_launch(recipe: Recipe, tiny: bool, launched: bool) -> None:
-    """``launched`` says whether torchrun started this process."""
-    if launched:
-        return
-    if recipe.engine != "ddp":
-        raise InputError(f"--engine {recipe.engine} needs torchrun. See train/README.md.")
-    if (gpus := torch.cuda.device_count()) > 1 and not tiny:
+def check_one_gpu() -> None:
+    """For a process that torchrun did not start, which would leave the other GPUs idle."""
+    if (gpus := torch.cuda.device_count()) > 1:
         raise InputError(
             f"one process sees {gpus} GPUs. Use them all with 'torchrun --nproc-per-node {gpus} "
             "train/train.py', or choose one with CUDA_VISIBLE_DEVICES."

@@ -8,6 +8,7 @@ from typing import Literal
 from pydantic import Field, model_validator
 
 from navmind.core.config import Config
+from navmind.core.errors import InputError, require_extra
 from navmind.core.text_forms import TextForm
 from navmind.models.frames import FrameChoice
 from navmind.models.run import DEFAULT_MODEL
@@ -92,6 +93,16 @@ class TrainConfig(Config):
             raise ValueError("deepspeed_config needs the engine zero2 or zero3")
         return self
 
+    def check_launch(self, processes: int, by_torchrun: bool) -> None:
+        if self.engine != "ddp" and not by_torchrun:
+            raise InputError(f"the engine {self.engine} needs torchrun, or 'navmind pipeline --processes'")
+        if (self.packs_per_step or 0) % processes:
+            raise InputError(
+                f"packs_per_step is {self.packs_per_step}, which {processes} processes cannot share"
+            )
+        if self.wandb:
+            require_extra("wandb", "--wandb")
+
 
 class CogrsConfig(Config):
     data: Path
@@ -123,5 +134,5 @@ class MergeConfig(Config):
     """A finished run."""
     out: Path
     """A new folder for the whole model."""
-    precision: Precision = "float32"
-    """bfloat16 halves the size, and rounds away a little of what an adapter learnt."""
+    precision: Precision | None = None
+    """Default: as stored, or float32 for an adapter, since bfloat16 rounds away some of what it learnt."""

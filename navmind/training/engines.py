@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import json
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -72,10 +73,18 @@ def confirm(engine: Engine, wrapped: Any, processes: int) -> str:
     return "one process" if (found, size) == ("ddp", 1) else f"{found} on {size} processes"
 
 
-def whole_weights(engine: Engine, wrapped: Any) -> AbstractContextManager[Any]:
+@contextmanager
+def whole_weights(engine: Engine, wrapped: Any) -> Iterator[None]:
     """Lets each process generate alone. Under ZeRO-3 they would have to take every token in step."""
     if engine != "zero3":
-        return nullcontext()
+        yield
+        return
     from deepspeed.runtime.zero.stage3 import unwrap_model_for_generation
 
-    return unwrap_model_for_generation(wrapped)
+    # DeepSpeed removes every hook but this one, which can wait for a process that has nothing to generate.
+    offload = wrapped.optimizer.parameter_offload
+    hook = offload.module._forward_pre_hooks[offload.fwd_pre_hook.id]
+    offload.fwd_pre_hook.remove()
+    with unwrap_model_for_generation(wrapped):
+        yield
+        offload.fwd_pre_hook = offload.module.register_forward_pre_hook(hook)

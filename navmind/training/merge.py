@@ -20,15 +20,17 @@ def merge(config: MergeConfig) -> None:
         raise InputError(f"{config.model} is not a run: it has no {RUN_FILE}")
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise InputError(f"{out} is not an empty folder. Give another --out.")
-    network, processor = load(config.model, run, torch.float32)
+    network, processor = load(config.model, run, torch.float32 if run.lora_rank else "auto")
     if run.lora_rank:
         network = network.merge_and_unload(safe_merge=True)
+    if config.precision:
+        network.to(getattr(torch, config.precision))
     out.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=f".{out.name}.", dir=out.parent) as scratch:
         draft = Path(scratch, "model")
-        network.to(getattr(torch, config.precision)).save_pretrained(draft)
+        network.save_pretrained(draft)
         processor.save_pretrained(draft)
-        settings = {**run.settings, "merged": f"run {run.id}, {config.precision}"}
+        settings = {**run.settings, "merged": f"run {run.id}, {network.dtype}"}
         write_json(
             draft / RUN_FILE, run.model_copy(update={"lora_rank": 0, "base": None, "settings": settings})
         )

@@ -78,8 +78,6 @@ def plan_run(
     questions_per_pack = _given(config.questions_per_pack, defaults.questions_per_pack)
     usual_packs = processes * (1 if tiny else math.ceil(_PACKS_PER_STEP / processes))
     packs_per_step = _given(config.packs_per_step, usual_packs)
-    if packs_per_step % processes:
-        raise InputError(f"packs_per_step is {packs_per_step}, which {processes} processes cannot share")
     packs = _given(config.epochs, _EPOCHS) * len(group(episodes, questions_per_pack))
     steps = _TINY_STEPS[on_subset] if tiny and not config.epochs else math.ceil(packs / packs_per_step)
     rates = _TINY_RATES if tiny else _LORA_RATES if lora_rank else _FULL_RATES

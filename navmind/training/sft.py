@@ -15,7 +15,7 @@ from typing import Any
 import torch
 
 from navmind.core.dataset import Dataset, by_tour
-from navmind.core.errors import InputError, require_extra
+from navmind.core.errors import InputError
 from navmind.core.files import write_json
 from navmind.core.records import Episode
 from navmind.core.text_forms import map_text, plan_text
@@ -24,7 +24,7 @@ from navmind.models.loading import can_branch, compact_dtype, context_tokens, lo
 from navmind.models.run import RUN_FILE, TINY, AnswerLimits, Run, finished_run
 from navmind.models.tiny import build_tiny
 from navmind.models.tour_tokens import takes_features
-from navmind.training.arguments import check_launch, training_arguments
+from navmind.training.arguments import check_one_gpu, training_arguments
 from navmind.training.budget import Census, answer_limits, check_budget, count_tokens
 from navmind.training.config import TrainConfig
 from navmind.training.engines import deepspeed_settings
@@ -86,9 +86,10 @@ def train(config: TrainConfig) -> None:
     if is_done(out, job.run):
         log.info("%s is already trained", out)
         return
-    check_launch(job.recipe, job.run.origin == TINY, launched="LOCAL_RANK" in os.environ)
-    if config.wandb:
-        require_extra("wandb", "--wandb")
+    by_torchrun = "LOCAL_RANK" in os.environ
+    config.check_launch(process_count(), by_torchrun)
+    if not by_torchrun and job.run.origin != TINY:
+        check_one_gpu()
     checkpoint, source = last_checkpoint(out), job.source(out)
     processes = Processes()
     processes.wait()  # all have looked at the folder before one writes to it

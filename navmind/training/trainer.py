@@ -33,7 +33,7 @@ class Packs(torch.utils.data.Dataset):
     def __init__(self, packer: Packer, episodes: Sequence[Episode], recipe: Recipe) -> None:
         groups = endless_groups(episodes, recipe.questions_per_pack, recipe.seed)
         self._groups = list(islice(groups, recipe.steps * recipe.packs_per_step))
-        self._packer = packer
+        self.packer = packer
         self._recipe = recipe
 
     def __len__(self) -> int:
@@ -44,7 +44,8 @@ class Packs(torch.utils.data.Dataset):
         first = index - index % recipe.packs_per_step
         shift = random_shift(stream("shift", recipe.seed, index)) if recipe.augment else None
         return {
-            "pack": self._packer.pack(self._groups[index], shift),
+            "pack": self.packer.pack(self._groups[index], shift),
+            "tour_id": self._groups[index][0].tour_id,
             "episodes_in_step": sum(map(len, self._groups[first : first + recipe.packs_per_step])),
         }
 
@@ -64,7 +65,7 @@ class PackTrainer(Trainer):
         super().__init__(model=network, args=arguments, train_dataset=packs, data_collator=itemgetter(0))
         self.remove_callback(PrinterCallback)
         self.add_callback(_Schedule(validation_steps if validator else 0))
-        self._recipe = recipe
+        self._recipe, self._packer = recipe, packs.packer
         self._validator, self._validation_steps = validator, validation_steps
         self.engine: str | None = None
         """What really runs, once a step has begun."""
@@ -73,7 +74,7 @@ class PackTrainer(Trainer):
 
     def compute_loss(self, model: Any, inputs: dict[str, Any], *args: Any, **kwargs: Any) -> torch.Tensor:
         """This pack's share of the step's mean over episodes."""
-        recipe, pack = self._recipe, inputs["pack"]
+        recipe, pack = self._recipe, self._packer.with_pictures(inputs["pack"], inputs["tour_id"])
         if self.engine is None:
             self.engine = engines.confirm(recipe.engine, model, self.args.world_size)
             self._since = time.perf_counter()
@@ -84,10 +85,13 @@ class PackTrainer(Trainer):
 
     def log(self, logs: dict[str, float], start_time: float | None = None) -> None:
         if "loss" in logs:
-            if not math.isfinite(logs["loss"]):
-                raise InputError(
-                    f"the loss is {logs['loss']} at step {self.state.global_step}. Lower learning_rate."
-                )
+            # A line comes before each checkpoint, so ruined weights replace none. ZeRO skips such a step.
+            for key in ("loss", "grad_norm") if self._recipe.engine == "ddp" else ("loss",):
+                if not math.isfinite(logs[key]):
+                    raise InputError(
+                        f"the {key} is {logs[key]} at step {self.state.global_step}. "
+                        "Start again with a lower learning_rate and another --out."
+                    )
             logs |= self._since_the_last_line()
             if self._validator and _is_due(self.state, self._validation_steps):
                 logs["val_sr_t"] = self._validate(self._validator)
@@ -125,9 +129,14 @@ class _Schedule(TrainerCallback):
     def __init__(self, validation_steps: int) -> None:
         self._validation_steps = validation_steps
 
+    def on_train_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        state.save_steps = args.save_steps  # a resumed state has the earlier command's
+
     def on_step_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
         last = state.global_step == state.max_steps
         control.should_save &= not last  # the final weights are saved next
+        # The last validation comes before that, and should cost only one step if it fails.
+        control.should_save |= bool(self._validation_steps) and state.global_step == state.max_steps - 1
         # A checkpoint ends a line of the log, so that no line is lost in part.
         control.should_log |= last or control.should_save or _is_due(state, self._validation_steps)
 
@@ -136,3 +145,4 @@ class _Schedule(TrainerCallback):
         processes.wait()  # each has written its own shards
         if processes.is_main:
             keep_checkpoint(Path(args.output_dir, f"checkpoint-{state.global_step}"))
+        processes.wait()  # here, since DeepSpeed's own collectives give up after ten minutes

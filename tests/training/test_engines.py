@@ -41,6 +41,13 @@ def settings(memorised):
     return {"model": str(memorised), "augment": True, "gradient_checkpointing": True, **shape}
 
 
+def launch(settings):
+    command = torchrun(ENTRY, *flags(settings))
+    done = subprocess.run(command, env=LOOPBACK, capture_output=True, text=True, timeout=1200)
+    assert done.returncode == 0, done.stderr[-6000:]
+    return done.stderr
+
+
 def kill_after_a_checkpoint(command, out):
     """SIGKILL for the launcher and its workers, as from a scheduler."""
     import psutil
@@ -58,8 +65,8 @@ def kill_after_a_checkpoint(command, out):
     ("engine", "more", "killed"),
     [
         ("ddp", {"train_vision": True}, True),
-        pytest.param("zero2", {}, False, marks=needs_deepspeed),
-        pytest.param("zero3", {"train_vision": True}, True, marks=needs_deepspeed),
+        pytest.param("zero2", {}, True, marks=needs_deepspeed),
+        pytest.param("zero3", {"train_vision": True}, False, marks=needs_deepspeed),
         pytest.param("zero3", {"lora_rank": 4}, True, marks=needs_deepspeed),
     ],
     ids=["ddp", "zero2", "zero3", "zero3 with LoRA"],
@@ -70,9 +77,7 @@ def test_two_processes_train_as_one_does(validated, settings, tmp_path, engine, 
     two = one.model_copy(update={"out": tmp_path / "two", "engine": engine, "checkpoint_steps": 1, **tuning})
     if killed:
         kill_after_a_checkpoint(torchrun(ENTRY, *flags(two)), two.out)
-    done = subprocess.run(torchrun(ENTRY, *flags(two)), env=LOOPBACK, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr[-6000:]
-    assert ("resuming from checkpoint-" in done.stderr) == killed
+    assert ("resuming from checkpoint-" in launch(two)) == killed
     train(one)
 
     assert read_run(two.out).engine == f"{engine} on 2 processes, float32"
@@ -81,6 +86,19 @@ def test_two_processes_train_as_one_does(validated, settings, tmp_path, engine, 
     assert logged(two.out) == [pytest.approx(line, rel=1e-5) for line in logged(one.out)]
     assert [line["val_sr_t"] for line in logged(two.out) if "val_sr_t" in line] == [100, 100]
     torch.testing.assert_close(weights(two.out), weights(one.out), rtol=0, atol=2e-6)
+
+
+@needs_deepspeed
+def test_the_8b_recipe_validates_at_every_step_while_a_process_has_no_tour(validated, memorised, tmp_path):
+    """ZeRO-3 in bfloat16, with whole weights, a cached tower and one pack for each process."""
+    shape = {"steps": 3, "packs_per_step": 2, "validation_steps": 1, "validation_tours": 1}
+    one = config(validated, tmp_path / "one", model=str(memorised), learning_rate=1e-5, augment=True, **shape)
+    two = one.model_copy(update={"out": tmp_path / "two", "engine": "zero3", "precision": "bfloat16"})
+    launch(two)
+    train(one)
+    assert read_run(two.out).engine == "zero3 on 2 processes, bfloat16"
+    assert logged(two.out) == [pytest.approx(line, rel=0.05) for line in logged(one.out)]
+    assert weights(two.out).keys() == weights(one.out).keys()
 
 
 def test_another_engine_than_the_one_asked_for_stops_the_run():
@@ -142,7 +160,8 @@ def test_the_pipeline_runs_on_two_nodes(few, tmp_path, unused_ports):
     assert read_run(tmp_path / "two/stage2").engine == "ddp on 2 processes, float32"
     assert read_run(tmp_path / "two/stage2").stage == 2
     one, two = (read_json(tmp_path / name / "cogrs.json", Subset).episodes for name in ("one", "two"))
-    assert [score.model_dump() for score in two] == [pytest.approx(s.model_dump(), rel=1e-4) for s in one]
+    assert [(score.episode_id, score.kept) for score in two] == [(s.episode_id, s.kept) for s in one]
+    assert [score.perplexity for score in two] == pytest.approx([s.perplexity for s in one], rel=1e-4)
     assert logged(tmp_path / "two/stage2") == [
         pytest.approx(line, rel=1e-4) for line in logged(tmp_path / "one/stage2")
     ]

@@ -60,7 +60,6 @@ def test_stage_2_keeps_the_words_that_its_run_was_trained_on(few):
     [
         ({"lambda_map": 0, "lambda_think": 0}, "nothing to learn"),
         ({"gt_map": True, "lambda_think": 0}, "nothing to learn"),
-        ({"packs_per_step": 3, "processes": 2}, "2 processes cannot share"),
     ],
 )
 def test_a_run_that_cannot_work_is_bad_input(few, settings, cause):
@@ -83,7 +82,9 @@ def test_settings_that_contradict_are_refused(command, settings, cause):
         command(**{**PATHS, "model": "run", **settings})
 
 
-@pytest.mark.parametrize("path", CONFIGS.glob("*/*.yaml"), ids=lambda path: f"{path.parent.name}/{path.stem}")
+@pytest.mark.parametrize(
+    "path", sorted(CONFIGS.glob("*/*.yaml")), ids=lambda path: f"{path.parent.name}/{path.stem}"
+)
 def test_the_shipped_configs_are_valid_and_state_their_steps(few, path):
     settings = yaml.safe_load(path.read_text())
     run = planned(few, processes=1 if path.parent.name == "tiny" else 8, **settings)
@@ -106,7 +107,7 @@ def test_an_adapter_keeps_its_layers(few):
     ("stage2", "cause"),
     [
         ("stepz: 3", "Did you mean steps?"),
-        ("engine: zero3", "needs --processes"),
+        ("engine: zero3", "needs torchrun"),
     ],
 )
 def test_the_pipeline_checks_stage_2_before_it_starts(few, tmp_path, stage2, cause):
@@ -116,3 +117,8 @@ def test_the_pipeline_checks_stage_2_before_it_starts(few, tmp_path, stage2, cau
             PipelineConfig(data=few.root, out=tmp_path / "runs", model="tiny", stage2=tmp_path / "2.yaml")
         )
     assert not (tmp_path / "runs").exists()
+
+
+def test_the_processes_must_share_a_step_evenly():
+    with pytest.raises(InputError, match="2 processes cannot share"):
+        TrainConfig(**PATHS, packs_per_step=3).check_launch(2, by_torchrun=True)

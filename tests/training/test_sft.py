@@ -157,7 +157,7 @@ def test_a_folder_of_other_files_is_refused(few, tmp_path):
 
 
 def test_a_run_that_diverges_stops(few, tmp_path):
-    with pytest.raises(InputError, match="the loss is nan"):
+    with pytest.raises(InputError, match=r"the (loss|grad_norm) is (nan|inf)"):
         train(config(few, tmp_path, steps=5, learning_rate=1e30))
 
 
@@ -286,3 +286,11 @@ def test_a_merged_run_loads_in_plain_transformers_and_computes_the_same(few, for
     assert VlmPlanner(str(merging.out), frames=64).prompt == talk.prompt
     with pytest.raises(InputError, match="not an empty folder"):
         merge(merging)
+
+
+def test_a_resumed_run_takes_the_new_checkpoint_interval(few, tmp_path, packed):
+    for fatal, every, kept in ((4, 3, "checkpoint-3"), (7, 1, "checkpoint-4")):
+        packed.fatal = fatal
+        with pytest.raises(KeyboardInterrupt):
+            train(config(few, tmp_path, steps=9, checkpoint_steps=every))
+        assert [path.name for path in tmp_path.glob("checkpoints/checkpoint-*")] == [kept]
