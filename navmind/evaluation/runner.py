@@ -22,7 +22,7 @@ def run_jobs(
     After an exception in any job, or Ctrl-C, ``cancel`` must wake the jobs that are waiting for something.
     """
     stopped, counting = threading.Event(), threading.Lock()
-    with progress((), "Asking", "answer", total) as bar:
+    with progress(range(total), "Asking", "answer") as bar:
 
         def drain(job: Iterable[R]) -> None:
             for record in job:
