@@ -43,7 +43,8 @@ class Conversation:
             for text in (after_question, after_map)
         )
         marked = between[0] in tokenizer.added_tokens_decoder
-        self.end_of_turn, *self._before_question = between if marked else [tokenizer.eos_token_id, *between]
+        self.end_of_turn: int = between[0] if marked else tokenizer.eos_token_id
+        self._before_question: list[int] = between[1:] if marked else between
 
     @property
     def stop_tokens(self) -> set[int]:

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-_PANELS = {
+_PANELS: dict[str, dict[str, str | None]] = {
     "mean NLL of a token": {"loss_map": "map", "loss_think": "plan"},
     "validation sr_t (%)": {"val_sr_t": None},
     "episodes a second": {"episodes_per_s": None},
