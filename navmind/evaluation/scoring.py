@@ -11,6 +11,7 @@ from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import cache, partial
 
+from navmind.core.cores import default_workers
 from navmind.core.dataset import Dataset, SimulatorName, by_tour
 from navmind.core.errors import InputError
 from navmind.core.predictions import Prediction
@@ -21,7 +22,6 @@ from navmind.evaluation.submission import Submission
 from navmind.sim.backends import open_navigator
 
 _EPISODES_PER_WORKER = 200  # fewer are walked in less time than a process takes to start
-_MAX_DEFAULT_WORKERS = 16
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ def score_episodes(
         _TourJob(dataset, simulator, group, [answer(episode.episode_id) for episode in group], scores_maps)
         for group in by_tour(episodes).values()
     ]
-    workers = min(workers or _default_workers(len(episodes)), len(jobs))
+    workers = min(workers or min(default_workers(), len(episodes) // _EPISODES_PER_WORKER), len(jobs))
     for results in _in_processes(jobs, workers) if workers > 1 else map(_score_tour, jobs):
         yield from results
 
@@ -69,11 +69,6 @@ def _score_tour(job: _TourJob) -> list[EpisodeResult]:
             result = score_plan(answer.plan_text, episode, navigator, things)
         results.append(result.model_copy(update=map_scores(answer.map_text)) if job.scores_maps else result)
     return results
-
-
-def _default_workers(episodes: int) -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(cores or 1, episodes // _EPISODES_PER_WORKER, _MAX_DEFAULT_WORKERS)
 
 
 def _in_processes(jobs: Sequence[_TourJob], workers: int) -> Iterator[list[EpisodeResult]]:

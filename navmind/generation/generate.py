@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from tqdm.contrib.logging import logging_redirect_tqdm
 
+from navmind.core.cores import default_workers
 from navmind.core.dataset import Dataset, Manifest
 from navmind.core.errors import InputError
 from navmind.core.files import read_json, write_json, write_jsonl
@@ -16,7 +17,7 @@ from navmind.core.records import SPLITS
 from navmind.generation.card import write_card
 from navmind.generation.config import GenerateConfig
 from navmind.generation.manifest import claim, make_manifest
-from navmind.generation.pools import default_workers, run_here, run_on_ray
+from navmind.generation.pools import run_here, run_on_ray
 from navmind.generation.scene_job import SceneJob, SceneRecord
 from navmind.generation.sources import Source, find_sources, likely_cost
 from navmind.generation.splits import quota

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import multiprocessing
-import os
 import queue
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
@@ -17,14 +16,6 @@ from navmind.sim.backends import gpu_count
 
 Outcome = tuple[SceneJob, Optional[str]]
 """A job, and the reason if it failed."""
-
-_MAX_DEFAULT_WORKERS = 16
-
-
-def default_workers() -> int:
-    """Under Slurm, only the job's own cores count."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(cores or 1, _MAX_DEFAULT_WORKERS)
 
 
 def gpu_slots(workers: int, gpus: int) -> list[int]:
