@@ -11,6 +11,7 @@ from navmind.core.labels import head_word, is_background
 from navmind.core.objects import SceneObject
 from navmind.core.records import PASSAGE, CognitiveMap, Episode, Plan, Step
 from navmind.evaluation.execution import SUCCESS_M, Execution
+from navmind.evaluation.target import finds_target, navigation_error
 
 Cause = Literal[
     "network failure",
@@ -46,9 +47,9 @@ def diagnose(
     fault = run.strict_fault
     if fault is None:
         return None, None
-    goal = episode.plan.goal.bbox
-    off_m = math.dist(plan.goal.bbox.centre, goal.centre)
-    if off_m >= SUCCESS_M and not run.success and goal.distance(run.waypoints[-1]) > SUCCESS_M:
+    ends_astray = not run.success and episode.plan.goal.bbox.distance(run.waypoints[-1]) > SUCCESS_M
+    if ends_astray and not finds_target(plan, episode):
+        off_m = navigation_error(plan, episode)
         return "wrong goal", f"the plan's goal is {off_m:.1f} m from the true one; {fault.reason}"
     if fault.step is None:
         return "stopped short", fault.reason

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from statistics import fmean
 from typing import Any, Union
@@ -11,8 +10,9 @@ from navmind.core.geometry import Point, path_length
 from navmind.core.parsing import UnusableAnswer, parse_map, parse_plan
 from navmind.core.records import STRATA, CognitiveMap, Difficulty, Episode, Record
 from navmind.evaluation.causes import CAUSES, Cause, Thing, diagnose
-from navmind.evaluation.execution import SUCCESS_M, execute
+from navmind.evaluation.execution import execute
 from navmind.evaluation.map_metrics import landmark_f1, landmark_iou
+from navmind.evaluation.target import finds_target, navigation_error
 from navmind.sim.base import Navigator
 
 DISTANCES = ("ne", "ne_waypoint")
@@ -90,17 +90,15 @@ def score_plan(
     except UnusableAnswer as reason:
         return unusable(episode, str(reason))
 
-    goal = episode.plan.goal.bbox
     run = execute(plan, episode, navigator)
     cause, failure = diagnose(plan, episode, run, things)
-    ne = math.dist(plan.goal.bbox.centre, goal.centre)
     shortest_m, walked_m = episode.geodesic_distance, path_length(run.walked)
     efficiency = shortest_m / walked_m if walked_m > shortest_m else 1.0
     return EpisodeResult(
         **identity,
-        ne=ne,
-        ne_waypoint=goal.distance(run.waypoints[-1]),
-        sr_t=100 * (ne < SUCCESS_M),
+        ne=navigation_error(plan, episode),
+        ne_waypoint=episode.plan.goal.bbox.distance(run.waypoints[-1]),
+        sr_t=100 * finds_target(plan, episode),
         sr_p=100 * run.success,
         spl=100 * run.success * efficiency,
         sr_strict=100 * run.strict_success,
