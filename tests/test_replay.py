@@ -10,12 +10,10 @@ from toy import divided_floor, mesh_of, navigator_in, step_to, two_rooms
 
 from navmind.cli.main import main
 from navmind.core.dataset import Dataset
-from navmind.core.embodiment import Agent
 from navmind.core.geometry import left_turn_deg
 from navmind.core.records import Pose
 from navmind.core.text_forms import plan_text
 from navmind.core.video import count_frames, read_frames
-from navmind.evaluation.legs import faulty_step, walked_legs
 from navmind.evaluation.metrics import score_plan
 from navmind.evaluation.replay.motion import moments
 from navmind.generation.config import GenerateConfig
@@ -110,6 +108,14 @@ def test_results_alone_replay_even_a_walk_that_never_began(flat, scans, episode,
     assert "is not the one that" in capsys.readouterr().err
 
 
+def test_results_with_no_legs_are_refused(flat, episode, tmp_path, capsys):
+    text = plan_text(episode.plan, "json")
+    result = score_plan(text, episode, navigator_in(flat.tour(episode.tour_id).floor().polygon))
+    (tmp_path / "episodes.jsonl").write_text(result.model_dump_json(exclude={"legs"}))
+    assert replay(flat, episode.episode_id, tmp_path, results=tmp_path) == 2
+    assert "Evaluate again" in capsys.readouterr().err
+
+
 def test_a_built_house_is_found_in_the_dataset_or_said_to_be_gone(flat, scans, episode, tmp_path, capsys):
     step = step_to(*episode.start_pose.point).model_copy(update={"sem": "\n\x00<b>" + "long " * 5000})
     answers = answer(tmp_path, episode, with_steps(episode, step))
@@ -151,6 +157,7 @@ def test_bad_input_is_named(flat, episode, tmp_path, capsys):
     ("stops", "walked", "at_fault"),
     [
         ([(6, 2), (2, 2), (6, 2)], 3, None),  # each waypoint is passed more than once
+        ([(6, 2), (6, 2), (2, 2)], 3, None),  # a leg with no step
         ([(6, 2), (9, 2), (11, 2)], 3, 2),  # round the barrier
         ([(6, 2), (6, 50), (2, 2)], 1, 1),  # off the floor
     ],
@@ -159,12 +166,12 @@ def test_a_walk_is_cut_at_its_waypoints(episode, stops, walked, at_fault):
     navigator = navigator_in(divided_floor())
     episode = episode.model_copy(update={"start_pose": Pose(x=2, y=0, z=2, yaw=0)})
     result = score_plan(with_steps(episode, *(step_to(*stop) for stop in stops)), episode, navigator)
-    legs = walked_legs(result, navigator.floor, Agent())
-    assert (len(legs), faulty_step(result)) == (walked, at_fault)
-    assert [legs[0].points[0], *(point for leg in legs for point in leg.points[1:])] == result.walked_path
-    for leg, before, stop in zip(legs, [(2, 2), *stops], stops):
-        assert leg.arrived and math.dist(leg.points[-1], stop) < 0.19
-        assert leg.straight_m == pytest.approx(math.dist(before, stop))
+    paths = result.leg_paths
+    assert (len(paths), result.faulty_step) == (walked, at_fault)
+    assert [paths[0][0], *(point for path in paths for point in path[1:])] == result.walked_path
+    for leg, path, before, stop in zip(result.legs, paths, [(2, 2), *stops], stops):
+        assert leg.arrived and math.dist(path[-1], stop) < 0.19
+        assert leg.straight_m == pytest.approx(math.dist(before, stop), abs=1e-3)
 
 
 def test_the_camera_faces_its_way_and_turns_the_short_way_round():

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from navmind.core.floor import geodesic_m
 from navmind.core.geometry import Point, waypoint
-from navmind.core.records import Episode, Plan
+from navmind.core.records import Episode, Plan, Record
 from navmind.sim.base import Navigator
 
 SUCCESS_M = 1.0
@@ -24,11 +24,23 @@ class Fault:
     """The index of the step whose waypoint or leg is at fault; ``None`` for the start and the stop."""
 
 
+class Leg(Record):
+    """The walk towards one waypoint."""
+
+    end: int
+    """The index, in the walked path, of the point where it ends and the next leg begins."""
+    straight_m: float
+    """Between the snapped waypoints, as the strict rule measures it."""
+    arrived: bool
+
+
 @dataclass(frozen=True)
 class Execution:
     waypoints: list[Point]
     """As the plan gives them, before snapping."""
     walked: list[Point]
+    legs: list[Leg]
+    """One for each waypoint that the agent set out for. Only the last can have failed to arrive."""
     fault: Fault | None
     """Why the lenient rule is not met."""
     strict_fault: Fault | None
@@ -52,8 +64,10 @@ def execute(plan: Plan, episode: Episode, navigator: Navigator) -> Execution:
     waypoints = [waypoint(step.bbox, step.rel) for step in plan.steps]
     previous = navigator.snap(episode.start_pose.point)
     if previous is None:
-        return Execution(waypoints, [episode.start_pose.point], *[Fault("the start is off the floor")] * 2)
+        stranded = Fault("the start is off the floor")
+        return Execution(waypoints, [episode.start_pose.point], [], stranded, stranded)
     walked, yaw_deg = [previous], episode.start_pose.yaw
+    legs: list[Leg] = []
     fault = bad_leg = None
     for index, point in enumerate(waypoints):
         target = navigator.snap(point)
@@ -62,19 +76,19 @@ def execute(plan: Plan, episode: Episode, navigator: Navigator) -> Execution:
             break
         walk = navigator.walk(walked[-1], yaw_deg, target)
         walked += walk.points[1:]
+        straight_m = math.dist(previous, target)
+        legs.append(Leg(end=len(walked) - 1, straight_m=round(straight_m, 3), arrived=walk.arrived))
         if not walk.arrived:
             fault = Fault(f"step {index + 1} cannot be reached", index)
             break
-        bad_leg = bad_leg or _judge_leg(
-            index, math.dist(previous, target), geodesic_m(navigator, previous, [target])
-        )
+        bad_leg = bad_leg or _judge_leg(index, straight_m, geodesic_m(navigator, previous, [target]))
         yaw_deg, previous = walk.yaw_deg, target
 
     miss_m = episode.plan.goal.bbox.distance(walked[-1])
     if fault is None and miss_m > SUCCESS_M:
         fault = Fault(f"stopped {miss_m:.1f} m from the goal")
     return Execution(
-        waypoints, walked, fault, bad_leg or fault or _judge_stop(walked[-1], episode, navigator)
+        waypoints, walked, legs, fault, bad_leg or fault or _judge_stop(walked[-1], episode, navigator)
     )
 
 

@@ -12,7 +12,7 @@ from navmind.core.geometry import Box
 from navmind.core.labels import noun_phrase
 from navmind.core.records import DOORWAY, CognitiveMap
 
-_MATCH_M = 1.0
+MATCH_M = 1.0
 
 
 def _match(
@@ -35,5 +35,5 @@ def landmark_iou(predicted: CognitiveMap, truth: CognitiveMap) -> float:
 
 
 def landmark_f1(predicted: CognitiveMap, truth: CognitiveMap) -> float:
-    hits, guesses, facts = _match(predicted, truth, lambda a, b: math.dist(a.centre, b.centre) <= _MATCH_M)
+    hits, guesses, facts = _match(predicted, truth, lambda a, b: math.dist(a.centre, b.centre) <= MATCH_M)
     return 2 * hits / (guesses + facts) if hits else 0.0

@@ -10,7 +10,7 @@ from navmind.core.geometry import Point, path_length
 from navmind.core.parsing import UnusableAnswer, parse_map, parse_plan
 from navmind.core.records import STRATA, CognitiveMap, Difficulty, Episode, Record
 from navmind.evaluation.causes import CAUSES, Cause, Thing, diagnose
-from navmind.evaluation.execution import execute
+from navmind.evaluation.execution import Leg, execute
 from navmind.evaluation.map_metrics import landmark_f1, landmark_iou
 from navmind.evaluation.target import finds_target, navigation_error
 from navmind.sim.base import Navigator
@@ -43,10 +43,19 @@ class EpisodeResult(Record):
     """Why the strict rule is not met."""
     cause: Cause | None = None
     """The kind of that failure."""
+    faulty_step: int | None = None
+    """The index of the first step whose waypoint or leg breaks the strict rule."""
     map_failure: str | None = None
     """Why the map scores 0, where it is unusable."""
     waypoints: list[Point] = []
     walked_path: list[Point] = []
+    legs: list[Leg] = []
+
+    @property
+    def leg_paths(self) -> list[list[Point]]:
+        """For each leg, where the agent stood before it and after each of its steps."""
+        ends = [leg.end for leg in self.legs]
+        return [self.walked_path[start : end + 1] for start, end in zip([0, *ends], ends)]
 
 
 def score_map(text: str | None, truth: CognitiveMap) -> dict[str, float | str]:
@@ -106,8 +115,10 @@ def score_plan(
         parse_rate=100,
         failure=failure,
         cause=cause,
+        faulty_step=run.strict_fault.step if run.strict_fault else None,
         waypoints=[(round(x, 3), round(z, 3)) for x, z in run.waypoints],
         walked_path=[(round(x, 3), round(z, 3)) for x, z in run.walked],
+        legs=run.legs,
     )
 
 

@@ -41,7 +41,7 @@ def step_caption(story: Story, legs_done: int) -> str:
 class Composer:
     def __init__(self, story: Story, panel: MapPanel) -> None:
         self._story, self._panel = story, panel
-        self._total_m = sum(path_length(leg.points) for leg in story.legs)
+        self._total_m = path_length(story.result.walked_path)
         self._backdrop = cache(self._captioned)
 
     def frame(self, view_rgb: np.ndarray, moment: Moment) -> np.ndarray:

@@ -9,7 +9,6 @@ from PIL import Image, ImageDraw
 
 from navmind.core.floor import PlanView
 from navmind.core.geometry import Box, Point, advance, path_length
-from navmind.evaluation.legs import faulty_step
 from navmind.evaluation.replay.motion import Moment
 from navmind.evaluation.replay.story import Story
 from navmind.evaluation.replay.style import FAULT, INK, PANEL_HEIGHT, PANEL_WIDTH, PREDICTED, TRUE, font
@@ -24,7 +23,7 @@ class MapPanel:
 
     def __init__(self, story: Story, floorplan: Image.Image, view: PlanView, hfov_deg: float) -> None:
         self._story, self._hfov_deg = story, hfov_deg
-        self._at_fault = faulty_step(story.result)
+        self._at_fault = story.result.faulty_step
         episode, goal = story.episode, story.episode.plan.goal.bbox
         shortest = [(x, z) for x, _, z in episode.shortest_path]
         # A stray waypoint widens the picture only a little, and then waits at its edge.
@@ -63,17 +62,17 @@ class MapPanel:
         image = self._base.copy()
         draw = ImageDraw.Draw(image, "RGBA")
         left_m = moment.walked_m
-        for index, leg in enumerate(self._story.legs[: moment.legs_done + 1]):
-            walked = leg.points
+        for index, leg in enumerate(self._story.result.leg_paths[: moment.legs_done + 1]):
+            walked = leg
             if index == moment.legs_done:
                 passed = (point for i, point in enumerate(walked) if path_length(walked[: i + 1]) <= left_m)
                 walked = [walked[0], *passed, moment.point]
             colour = FAULT if index == self._at_fault else PREDICTED
             draw.line(self._pixels(walked), colour, 4 * _FINE, "curve")
-            left_m -= path_length(leg.points)
+            left_m -= path_length(leg)
 
         self._disc(draw, self._story.episode.start_pose.point, "S", INK, filled=True)
-        reached = sum(leg.arrived for leg in self._story.legs[: moment.legs_done])
+        reached = sum(leg.arrived for leg in self._story.result.legs[: moment.legs_done])
         for index, point in enumerate(self._story.result.waypoints):
             colour = FAULT if index == self._at_fault else PREDICTED
             self._disc(draw, point, str(index + 1), colour, filled=index < reached)

@@ -40,8 +40,7 @@ def replay(config: ReplayConfig) -> None:
     composer = Composer(story, MapPanel(story, read_backdrop(tour.floorplan), floor.view, camera.hfov_deg))
     # A last look at a goal that is near shows the goal, or else the wall between.
     look_at = episode.plan.goal.bbox.centre if result.sr_p else None
-    legs = [leg.points for leg in story.legs]
-    film = moments(legs, result.walked_path[0], episode.start_pose.yaw, look_at, config.fps)
+    film = moments(result.leg_paths, result.walked_path[0], episode.start_pose.yaw, look_at, config.fps)
 
     config.out.parent.mkdir(parents=True, exist_ok=True)
     simulator = open_simulator(name, files, camera, dataset.manifest.agent)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -16,7 +16,6 @@ from navmind.core.geometry import waypoint
 from navmind.core.parsing import UnusableAnswer, parse_plan
 from navmind.core.predictions import Prediction
 from navmind.core.records import SPLITS, Episode, Plan
-from navmind.evaluation.legs import Leg, walked_legs
 from navmind.evaluation.metrics import EpisodeResult
 from navmind.evaluation.replay.config import ReplayConfig
 from navmind.evaluation.scoring import score_episodes
@@ -29,7 +28,6 @@ Line = TypeVar("Line", Prediction, EpisodeResult)
 class Story:
     episode: Episode
     result: EpisodeResult
-    legs: Sequence[Leg]
     plan: Plan | None
     """Results alone hold the waypoints, but neither the steps' names nor their boxes."""
 
@@ -50,14 +48,15 @@ def load_story(config: ReplayConfig, dataset: Dataset, simulator: SimulatorName)
             f"{config.results or config.predictions}: episode {episode.episode_id} has no walk to replay "
             f"({result.failure})"
         )
+    if len(result.walked_path) > 1 and not result.legs:
+        raise InputError(f"{config.results}: its walks are not divided into legs. Evaluate again.")
     plan = _plan_behind(result, line) if line else None
     if line and not plan:
         raise InputError(
             f"{config.predictions}: its plan for {episode.episode_id} is not the one that {config.results} "
             "scored. Evaluate again, or leave out one of the two."
         )
-    legs = walked_legs(result, dataset.tour(episode.tour_id).floor(), dataset.manifest.agent)
-    return Story(episode, result, legs, plan)
+    return Story(episode, result, plan)
 
 
 def _find_episode(dataset: Dataset, episode_id: str) -> tuple[Episode, list[Episode]]:

@@ -9,14 +9,12 @@ from typing import Any
 import shapely
 
 from navmind.core.dataset import Tour
-from navmind.core.embodiment import Agent
-from navmind.core.floor import Floor
 from navmind.core.geometry import Point, advance, path_length, waypoint
 from navmind.core.labels import noun_phrase
 from navmind.core.parsing import UnusableAnswer, parse_map, parse_plan
 from navmind.core.predictions import Prediction
 from navmind.core.records import DOORWAY, MAX_COORDINATE_M, CognitiveMap, Episode, Plan
-from navmind.evaluation.legs import faulty_step, walked_legs
+from navmind.evaluation.map_metrics import MATCH_M
 from navmind.evaluation.metrics import EpisodeResult
 from navmind.evaluation.outcomes import outcome
 from navmind.evaluation.report.packing import picture_url
@@ -25,7 +23,6 @@ Json = dict[str, Any]
 
 # A model that reasons aloud answers last, so the end of a long text is kept as well as its start.
 HEAD_CHARS = TAIL_CHARS = 20_000
-NEAR_M = 1.0
 _MAX_LABEL_CHARS = 80
 _MAX_REASON_CHARS = 500
 _MAX_OBJECTS = 1000
@@ -52,7 +49,6 @@ def list_row(episode: Episode, result: EpisodeResult, tour_number: int) -> Json:
 
 def tour_content(
     tour: Tour,
-    agent: Agent,
     episodes: Sequence[Episode],
     predictions: Mapping[str, Prediction],
     results: Mapping[str, EpisodeResult],
@@ -64,7 +60,7 @@ def tour_content(
     for episode in episodes:
         line = predictions.get(episode.episode_id)
         plan_text, map_text = (line.plan_text, line.map_text) if line else (None, None)
-        details[episode.episode_id] = _episode(episode, results[episode.episode_id], plan_text, floor, agent)
+        details[episode.episode_id] = _episode(episode, results[episode.episode_id], plan_text)
         if map_text is not None:
             details[episode.episode_id]["answer"] = map_numbers.setdefault(map_text, len(map_numbers))
     view = floor.view
@@ -80,15 +76,15 @@ def tour_content(
     }
 
 
-def _episode(episode: Episode, result: EpisodeResult, text: str | None, floor: Floor, agent: Agent) -> Json:
+def _episode(episode: Episode, result: EpisodeResult, text: str | None) -> Json:
     plan = None
     if text is not None and result.waypoints:
-        plan, legs, at_fault = _plan(parse_plan(text)), walked_legs(result, floor, agent), faulty_step(result)
+        plan = _plan(parse_plan(text))
         for index, step in enumerate(plan["steps"]):
-            step.update(leg=[], at_fault=index == at_fault)
-        for step, leg in zip(plan["steps"], legs):
-            lengths = {"straight_m": round(leg.straight_m, 2), "walked_m": round(path_length(leg.points), 2)}
-            step.update(lengths, leg=_path(leg.points))
+            step.update(leg=[], at_fault=index == result.faulty_step)
+        for step, leg, points in zip(plan["steps"], result.legs, result.leg_paths):
+            lengths = {"straight_m": round(leg.straight_m, 2), "walked_m": round(path_length(points), 2)}
+            step.update(lengths, leg=_path(points))
     return {
         "start": {"point": _point(episode.start_pose.point), "yaw": round(episode.start_pose.yaw)},
         "shortest_path": _path((x, z) for x, _, z in episode.shortest_path),
@@ -137,7 +133,7 @@ def _unmatched(side: CognitiveMap, other: CognitiveMap) -> list[int]:
         index
         for index, landmark in enumerate(side.landmarks)
         if (label := noun_phrase(landmark.label)) != DOORWAY
-        and all(math.dist(landmark.bbox.centre, centre) > NEAR_M for centre in centres.get(label, []))
+        and all(math.dist(landmark.bbox.centre, centre) > MATCH_M for centre in centres.get(label, []))
     ]
 
 

@@ -16,9 +16,10 @@ from navmind.core.files import write_bytes
 from navmind.core.predictions import Prediction
 from navmind.core.records import STRATA, Episode
 from navmind.evaluation.causes import CAUSES
+from navmind.evaluation.map_metrics import MATCH_M
 from navmind.evaluation.metrics import EpisodeResult
 from navmind.evaluation.outcomes import OUTCOMES
-from navmind.evaluation.report.content import NEAR_M, clipped, list_row, tour_content
+from navmind.evaluation.report.content import clipped, list_row, tour_content
 from navmind.evaluation.report.packing import pack
 from navmind.evaluation.results import Metrics, figure
 
@@ -44,11 +45,11 @@ def write_report(
     results: Sequence[EpisodeResult],
     metrics: Metrics,
 ) -> None:
-    groups, agent = by_tour(episodes), dataset.manifest.agent
+    groups = by_tour(episodes)
     scored = {result.episode_id: result for result in results}
 
     def packed(tour_id: str) -> str:
-        return pack(tour_content(dataset.tour(tour_id), agent, groups[tour_id], predictions, scored))
+        return pack(tour_content(dataset.tour(tour_id), groups[tour_id], predictions, scored))
 
     with ThreadPoolExecutor(_THREADS) as pool:
         tours = list(pool.map(packed, groups))
@@ -78,7 +79,7 @@ def write_report(
         strata=STRATA,
         outcomes=OUTCOMES,
         causes=CAUSES,
-        near_m=NEAR_M,
+        near_m=MATCH_M,
         index=pack(index),
         tours=tours,
         style=style,
