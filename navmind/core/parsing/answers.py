@@ -50,12 +50,11 @@ def _final_draft(text: str, key: str, signs: str, compact: Callable[[str], Itera
     if len(text) > MAX_ANSWER_CHARS:
         raise UnusableAnswer(f"longer than {MAX_ANSWER_CHARS} characters")
     try:
-        answer = _after_thinking(text)
-        drafts = list(json_drafts(answer, key, signs)) or list(compact(answer))
+        passages = _outside_thinking(text)
+        found = (list(json_drafts(part, key, signs)) or list(compact(part)) for part in reversed(passages))
+        drafts = next(filter(None, found), [])
         if not drafts:
-            raise UnusableAnswer(
-                f'neither JSON with "{key}" nor compact lines' if answer.strip() else "empty"
-            )
+            raise UnusableAnswer(f'neither JSON with "{key}" nor compact lines' if passages else "empty")
         if isinstance(drafts[-1], UnusableAnswer):
             raise drafts[-1]
     except CutOff as reason:
@@ -66,9 +65,16 @@ def _final_draft(text: str, key: str, signs: str, compact: Callable[[str], Itera
     return drafts[-1]
 
 
-def _after_thinking(text: str) -> str:
-    """Some chat templates open the block in the prompt, so only its last tag is looked at."""
-    tags = list(_THINKING.finditer(text))
-    if tags and not tags[-1][1]:
+def _outside_thinking(text: str) -> list[str]:
+    """Some chat templates open the block in the prompt, so a closing tag alone voids all before it."""
+    pieces = _THINKING.split(text)
+    kept, thinking = pieces[:1], False
+    for closes, after in zip(pieces[1::2], pieces[2::2]):
+        if closes:
+            if not thinking:
+                kept.clear()
+            kept.append(after)
+        thinking = not closes
+    if thinking:
         raise CutOff("while thinking")
-    return text[tags[-1].end() :] if tags else text
+    return [passage for passage in kept if passage.strip()]
