@@ -9,6 +9,8 @@ import pytest
 
 from navmind.cli.main import main
 from navmind.core.dataset import Dataset
+from navmind.core.files import read_jsonl
+from navmind.core.predictions import Prediction
 
 
 def run(command, dataset, split="test_unseen", **options):
@@ -92,6 +94,13 @@ def test_a_file_saved_on_windows_scores_the_same(dataset, answers, tmp_path):
     clean = scored(dataset, tmp_path, answers, limit=3)
     answers.write_bytes(b"\xef\xbb\xbf" + answers.read_bytes().replace(b"\n", b"\r\n\r\n"))
     assert scored(dataset, tmp_path, answers, limit=3) == clean
+
+
+def test_half_an_emoji_does_not_void_the_file(tmp_path):
+    texts = {"a\ud83d": "a\ufffd", "\ude00\ud83d!": "\ufffd\ufffd!", "😀": "😀", "\\ud83d": "\\ud83d"}
+    path = tmp_path / "answers.jsonl"
+    path.write_text("".join(json.dumps({"episode_id": "a", "plan_text": text}) + "\n" for text in texts))
+    assert [line.plan_text for line in read_jsonl(path, Prediction)] == list(texts.values())
 
 
 def test_scoring_needs_no_scene_video_or_renderer(dataset, answers, tmp_path):

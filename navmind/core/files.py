@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import re
 import uuid
 from collections.abc import Iterable
 from pathlib import Path
@@ -15,6 +16,8 @@ from navmind.core.errors import InputError, explain
 R = TypeVar("R", bound=BaseModel)
 
 MAX_BYTES = 4_000_000_000
+# An escaped backslash, a surrogate pair, or (group 1) half of one.
+_SURROGATES = re.compile(r"\\(?:\\|ud[89ab]\w\w\\ud[c-f]\w\w|(ud[89a-f]\w\w))", re.IGNORECASE)
 
 
 class _Versioned(BaseModel):
@@ -90,7 +93,16 @@ def read_jsonl(path: Path, record: type[R]) -> list[R]:
 
 def parse_jsonl(data: bytes, record: type[R], path: Path) -> list[R]:
     lines = enumerate(io.StringIO(_decode(data, path), newline=None), start=1)
-    return [validated(record, line, f"{path}, line {number}") for number, line in lines if line.strip()]
+    return [
+        validated(record, _whole_characters(line), f"{path}, line {number}")
+        for number, line in lines
+        if line.strip()
+    ]
+
+
+def _whole_characters(line: str) -> str:
+    """A model may stop in the middle of an emoji. JSON can spell that half, but pydantic refuses it."""
+    return _SURROGATES.sub(lambda escape: "\ufffd" if escape[1] else escape[0], line)
 
 
 def write_jsonl(path: Path, records: Iterable[BaseModel]) -> None:
