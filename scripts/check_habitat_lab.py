@@ -68,12 +68,6 @@ def lab_config(dataset: Dataset, exported: Path):
     return config
 
 
-def settle_starts(env) -> None:
-    """An exported start is up to 0.1 m off the navmesh, and lab would count that rise as walking."""
-    for episode in env.episodes:
-        episode.start_position[1] = env.sim.pathfinder.snap_point(np.float32(episode.start_position))[1]
-
-
 def lab_spl(env, targets: Sequence[Point | None], goal: Box) -> float:
     from habitat_sim.errors import GreedyFollowerError
 
@@ -100,9 +94,7 @@ def lab_spl(env, targets: Sequence[Point | None], goal: Box) -> float:
     return 100 * env.get_metrics()["spl"]
 
 
-def check(
-    dataset: Dataset, episodes: Sequence[Episode], simulator, scans: Sequence[Path] = (), settle: bool = True
-) -> list[Pair]:
+def check(dataset: Dataset, episodes: Sequence[Episode], simulator, scans: Sequence[Path] = ()) -> list[Pair]:
     """For each episode, our ``spl_strict`` and lab's SPL."""
     ours = {}
     for tour_id, group in by_tour(episodes).items():
@@ -123,8 +115,6 @@ def check(
             exported = Path(folder) / "episodes.json.gz"
             write_pointnav(dataset, group, scans, exported)
             with habitat.Env(lab_config(dataset, exported)) as env:
-                if settle:
-                    settle_starts(env)
                 for _ in group:
                     env.reset()
                     spl, targets, goal = ours.pop(env.current_episode.episode_id)
@@ -141,7 +131,6 @@ def main() -> int:
     parser.add_argument(
         "--scenes", type=Path, nargs="+", default=[], help="the scans, if it was made from any"
     )
-    parser.add_argument("--as-exported", action="store_true", help="do not set the starts on the navmesh")
     args = parser.parse_args()
     os.environ.setdefault("HABITAT_SIM_LOG", "quiet")
     os.environ.setdefault("MAGNUM_LOG", "quiet")
@@ -149,7 +138,7 @@ def main() -> int:
     dataset = Dataset(args.data)
     simulator = args.simulator or dataset.manifest.simulator
     episodes = sample(split_episodes(dataset, args.split), args.limit)
-    pairs = check(dataset, episodes, simulator, args.scenes, settle=not args.as_exported)
+    pairs = check(dataset, episodes, simulator, args.scenes)
     ours, labs = map(fmean, zip(*pairs))
     both = [abs(pair.ours - pair.labs) for pair in pairs if all(pair)]
     print(f"{len(pairs)} episodes ({dataset.manifest.scene_summary}), ours walked in {simulator}")

@@ -196,6 +196,16 @@ def test_pointnav_episodes_keep_the_pose_and_lead_with_the_nearest_goal(dataset,
         assert to_first == pytest.approx(row["info"]["geodesic_distance"], abs=0.01)
 
 
+def test_pointnav_starts_and_goals_stand_on_the_recorded_navmesh(copy, tmp_path):
+    first, second, *_ = copy.episodes(SPLIT)
+    (x, _, z), *rest = first.shortest_path
+    lifted = first.model_copy(update={"shortest_path": [(x, 0.19, z), *((x, 0.23, z) for x, _, z in rest)]})
+    write_jsonl(copy.split_path(SPLIT), [lifted, second])
+    assert export(copy, "pointnav", tmp_path) == 0
+    heights = [(row["start_position"][1], row["goals"][0]["position"][1]) for row in pointnav(tmp_path)]
+    assert heights == [(0.19, 0.23), pytest.approx((second.start_pose.y + 0.1,) * 2)]
+
+
 def test_scans_are_found_through_the_scenes_flag(copy, tmp_path, capsys):
     scans, out = copy.houses.rename(tmp_path / "hm3d"), tmp_path / "out"
     assert export(copy, "pointnav", out) == 2

@@ -75,7 +75,7 @@ def test_the_geodesic_runs_to_the_nearest_standing_place(episodes, navigators):
     for e in every(episodes):
         nearest_m = min(geodesic_m(navigators[e.tour_id], e.start_pose.point, [p]) for p in e.goal_places)
         assert e.geodesic_distance == pytest.approx(nearest_m, abs=0.01)
-        assert e.geodesic_distance == pytest.approx(path_length(e.shortest_path), abs=0.01)
+        assert e.geodesic_distance == pytest.approx(path_length([p[::2] for p in e.shortest_path]), abs=0.01)
         assert e.difficulty == difficulty(e.geodesic_distance)
         assert (
             e.plan.start.bbox.distance(e.start_pose.point)

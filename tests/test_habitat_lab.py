@@ -2,7 +2,7 @@
 
 import runpy
 from pathlib import Path
-from statistics import fmean
+from statistics import fmean, median
 
 import pytest
 
@@ -23,3 +23,5 @@ def test_our_spl_is_within_a_point_of_habitat_labs(tmp_path):
     ours, labs = zip(*check(dataset, dataset.episodes("test_unseen"), "habitat"))
     assert len(ours) == 24 and 50 < fmean(ours) < 97  # there are failures or detours to agree on
     assert fmean(ours) == pytest.approx(fmean(labs), abs=1)
+    # A start below the navmesh would cost lab's agent most of a point, since the rise counts as walking.
+    assert median(abs(a - b) for a, b in zip(ours, labs)) < 0.2

@@ -129,6 +129,7 @@ class Episode(Record):
     geodesic_distance: float
     start_pose: Pose
     shortest_path: list[tuple[float, float, float]]
+    """``y`` is where the simulator's agent stands: in Habitat on the navmesh, a little above the floor."""
     plan: Plan
     goal_places: list[Point]
     """The goal's standing places, stored so that scoring needs no scene."""

@@ -115,7 +115,9 @@ class EpisodeSampler:
             difficulty=route.stratum,
             geodesic_distance=round(path_length(route.path), 3),
             start_pose=Pose(x=start.start[0], y=height, z=start.start[1], yaw=10 * rng.integers(36)),
-            shortest_path=[(round(x, 3), height, round(z, 3)) for x, z in route.path],
+            shortest_path=[
+                (round(x, 3), round(self._navigator.elevation((x, z)), 3), round(z, 3)) for x, z in route.path
+            ],
             plan=Plan(
                 start=Endpoint(label=start.thing.label, bbox=start.thing.box),
                 steps=steps,

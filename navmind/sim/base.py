@@ -37,6 +37,9 @@ class Walk:
 class Navigator(Paths, Protocol):
     """Movement on one storey. It needs no renderer and no scene file."""
 
+    def elevation(self, point: Point) -> float:
+        """The ``y`` at which this simulator's agent stands at a point of the floor."""
+
     def walk(self, start: Point, yaw_deg: float, goal: Point) -> Walk:
         """Follow the shortest path greedily with the agent's discrete steps and turns."""
 

@@ -53,6 +53,9 @@ class HabitatNavigator:
         near = math.dist(point, (x, z)) <= MAX_SNAP_M and abs(y - self.floor.height) <= STOREY_BAND_M
         return (x, z) if near else None
 
+    def elevation(self, point: Point) -> float:
+        return float(self._lift(point).y)
+
     def shortest_path(self, start: Point, goals: Sequence[Point]) -> list[Point] | None:
         found = []
         for goal in goals:

@@ -72,6 +72,9 @@ class PolygonNavigator:
         nearest = self.floor.nearest(point)
         return nearest if math.dist(point, nearest) <= MAX_SNAP_M else None
 
+    def elevation(self, point: Point) -> float:
+        return self.floor.height
+
     def shortest_path(self, start: Point, goals: Sequence[Point]) -> list[Point] | None:
         best, best_m = None, math.inf
         for goal in sorted(goals, key=lambda goal: math.dist(start, goal)):

@@ -17,7 +17,7 @@ from navmind.scenes.layout import SceneFiles, find_scenes
 
 _GOAL_RADIUS_M = 0.2  # habitat-lab's default distance for success
 # Habitat's agent stands on the navmesh, which floats up to one 0.2 m cell above the floor, and that height
-# counts in its distance to a goal. Half a cell is never far off.
+# counts in its distances. Where the dataset does not record it, half a cell is never far off.
 _NAVMESH_LIFT_M = 0.1
 
 
@@ -43,7 +43,9 @@ def _locate(dataset: Dataset, ids: set[str], scans: Sequence[Path]) -> dict[str,
 
 def _pointnav_episode(episode: Episode, scene: SceneFiles) -> dict[str, Any]:
     start = episode.start_pose
-    y = round(start.y + _NAVMESH_LIFT_M, 3)
+    start_y, goal_y = episode.shortest_path[0][1], episode.shortest_path[-1][1]
+    if all(y == start.y for _, y, _ in episode.shortest_path):  # the path lies on no navmesh
+        start_y = goal_y = round(start.y + _NAVMESH_LIFT_M, 3)
     half_turn = math.radians(start.yaw - 180) / 2  # Habitat's agent looks along -Z
     # habitat-lab measures to the nearest of the goals, but its point-goal sensor reads only the first.
     path_end = episode.shortest_path[-1][::2]
@@ -53,8 +55,8 @@ def _pointnav_episode(episode: Episode, scene: SceneFiles) -> dict[str, Any]:
         # Absolute, since habitat-lab looks for the config under the working directory.
         "scene_id": str(scene.stage),
         "scene_dataset_config": str(scene.require_config()),
-        "start_position": [start.x, y, start.z],
+        "start_position": [start.x, start_y, start.z],
         "start_rotation": [0.0, math.sin(half_turn), 0.0, math.cos(half_turn)],
-        "goals": [{"position": [x, y, z], "radius": _GOAL_RADIUS_M} for x, z in places],
+        "goals": [{"position": [x, goal_y, z], "radius": _GOAL_RADIUS_M} for x, z in places],
         "info": episode.model_dump(include={"geodesic_distance", "difficulty", "query", "tour_id"}),
     }
