@@ -11,10 +11,9 @@ from navmind.core.predictions import Provenance
 from navmind.core.seeds import digest
 from navmind.evaluation.predict_config import PredictConfig
 from navmind.models.prompts import Prompt, zero_shot_prompt
-from navmind.models.run import DEFAULT_MODEL, AnswerLimits, Run, finished_run
+from navmind.models.run import DEFAULT_MODEL, ZERO_SHOT_LIMITS, AnswerLimits, Run, finished_run
 from navmind.planners.baselines import baseline_label
 
-ZERO_SHOT_LIMITS = AnswerLimits(map_tokens=16_384, plan_tokens=2048)
 REASONING_LIMITS = AnswerLimits(map_tokens=32_768, plan_tokens=32_768)  # thinking counts against the limit
 
 

@@ -112,6 +112,8 @@ def _load_weights(model: str, config: Any, dtype: torch.dtype | Literal["auto"])
 def _faults_of(model: str) -> Iterator[None]:
     try:
         yield
+    except ImportError as error:
+        raise InputError(f"{model} needs another package. {' '.join(str(error).split())}") from None
     except (OSError, ValueError, SafetensorError) as error:
         cause = str(error).strip().partition("\n")[0]
         what = "cannot load it" if Path(model).is_dir() else "not a folder, and not a model within reach"

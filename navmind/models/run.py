@@ -26,6 +26,9 @@ class AnswerLimits(Record):
     plan_tokens: PositiveInt
 
 
+ZERO_SHOT_LIMITS = AnswerLimits(map_tokens=16_384, plan_tokens=2048)
+
+
 class Run(Record):
     format_version: int = FORMAT_VERSION
     origin: str

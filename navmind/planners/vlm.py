@@ -12,10 +12,9 @@ from navmind.models.conversation import Conversation
 from navmind.models.decoding import read_tour
 from navmind.models.loading import context_tokens, load_config, load_for_inference
 from navmind.models.prompts import zero_shot_prompt
-from navmind.models.run import AnswerLimits, finished_run
+from navmind.models.run import ZERO_SHOT_LIMITS, AnswerLimits, finished_run
 from navmind.planners.base import Answer, Briefing, Question
 
-ZERO_SHOT_LIMITS = AnswerLimits(map_tokens=16_384, plan_tokens=2048)
 QUESTIONS_AT_ONCE = 32
 
 
