@@ -63,6 +63,12 @@ def test_no_success_at_all_is_not_certainty():
     assert interval(results([[100] * 10] * 4), "sr_strict") == pytest.approx((91.19, 100), abs=0.01)
 
 
+def test_a_difference_that_never_varies_is_not_certainty_either():
+    never, always = results([[0] * 10] * 4), results([[100] * 10] * 4)
+    assert paired_difference(never, never, "sr_strict").interval == pytest.approx((-8.81, 8.81), abs=0.01)
+    assert paired_difference(always, never, "sr_strict").interval == pytest.approx((82.38, 100), abs=0.01)
+
+
 def test_pairing_finds_a_small_gain_among_very_different_scenes():
     rng = np.random.default_rng(0)
     before = rng.uniform(0, 90, (12, 1)).repeat(5, axis=1)

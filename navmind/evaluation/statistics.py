@@ -52,12 +52,7 @@ class LengthBin(Record):
 def interval(results: Iterable[EpisodeResult], key: str, seed: int = 0) -> Interval | None:
     """For the mean of ``key``. ``None`` where fewer than two scenes have a value."""
     values = [(result.scene_id, value) for result in results if (value := getattr(result, key)) is not None]
-    found = _bootstrap(values, Interval(0, math.inf if key in DISTANCES else 100), seed)
-    if key in DISTANCES or found not in ((0, 0), (100, 100)):
-        return found
-    # Resampling cannot show what never happened. This is Clopper and Pearson's bound for 0 of n.
-    unseen = round(100 * (1 - _TAILS[0] ** (1 / len(values))), 4)
-    return Interval(0.0, unseen) if found == (0, 0) else Interval(round(100 - unseen, 4), 100.0)
+    return _bootstrap(values, Interval(0, math.inf if key in DISTANCES else 100), seed)
 
 
 def paired_difference(
@@ -112,7 +107,7 @@ def by_length(results: Sequence[EpisodeResult]) -> list[LengthBin]:
     return bins
 
 
-def _bootstrap(values: Iterable[tuple[str, float]], possible: Interval, seed: int) -> Interval | None:
+def _bootstrap(values: Sequence[tuple[str, float]], possible: Interval, seed: int) -> Interval | None:
     """Whole scenes are drawn with replacement, and each draw's mean is over all their episodes."""
     scenes: dict[str, list[float]] = {}
     for scene, value in values:
@@ -120,6 +115,8 @@ def _bootstrap(values: Iterable[tuple[str, float]], possible: Interval, seed: in
     count = len(scenes)
     if count < 2:
         return None
+    if possible.high < math.inf and len({value for _, value in values}) == 1:
+        return _unanimous(values[0][1], len(values), possible)
     sums, sizes = np.array([(math.fsum(scenes[name]), len(scenes[name])) for name in sorted(scenes)]).T
     draws = _draws(count, seed)
     centre = sums.sum() / sizes.sum()
@@ -129,6 +126,12 @@ def _bootstrap(values: Iterable[tuple[str, float]], possible: Interval, seed: in
     stretch = stdtrit(count - 1, _TAILS[1]) / ndtri(_TAILS[1]) * math.sqrt(count / (count - 1))
     low, high = np.clip(centre + stretch * (ends - centre), *possible).round(4) + 0.0
     return Interval(float(low), float(high))
+
+
+def _unanimous(value: float, episodes: int, possible: Interval) -> Interval:
+    """Resampling cannot show what never happened, so its share is Clopper and Pearson's bound for 0 of n."""
+    unseen = 1 - _TAILS[0] ** (1 / episodes)
+    return Interval(*(round(value + unseen * (end - value), 4) + 0.0 for end in possible))
 
 
 @lru_cache(maxsize=1)  # one group's keys come in a row, and the table can be large
