@@ -14,5 +14,12 @@ set -euo pipefail
 data=$1 split=$2 out=$3
 shift 3
 index=$((SLURM_ARRAY_TASK_ID - SLURM_ARRAY_TASK_MIN)) count=$SLURM_ARRAY_TASK_COUNT
+# Submitted alone, a task would count as shard 0 of 1 and ask the whole split again.
+for file in "$out"/predictions-*-of-*.jsonl; do
+  if [ -e "$file" ] && [[ $file != *-of-$count.jsonl ]]; then
+    echo "$file is from an array of another size. Submit the whole array again." >&2
+    exit 2
+  fi
+done
 exec navmind predict --data "$data" --split "$split" --shard "$index/$count" \
     --out "$out/predictions-$index-of-$count.jsonl" "$@"

@@ -118,11 +118,11 @@ def test_a_passing_fault_is_retried(stub, fault):
     ("fault", "cause"),
     [
         (failure(500), "HTTP 500: it broke"),
-        (failure(400, "too long for the context"), "HTTP 400: too long"),
+        (failure(400, "filtered", code="content_filter"), "HTTP 400: filtered"),
         ((None, None), "no connection"),
         (failure(200, "upstream is down"), "upstream is down"),
         ((200, {"choices": []}), "not a chat completion"),
-        (completion("half an ans", "error"), "not a chat completion"),
+        (completion("half an ans", "error"), "the server gave up"),
     ],
 )
 def test_a_failed_question_is_recorded_and_asked_again_on_the_same_map(stub, fault, cause):
@@ -191,7 +191,7 @@ def test_ctrl_c_keeps_every_answer_that_came_and_waits_for_none(stub, request):
     )
     run = subprocess.Popen([sys.executable, "-c", script, *stub.command], stderr=subprocess.DEVNULL)
     request.addfinalizer(run.kill)
-    while not stub.out.exists() or stub.out.read_text().count("\n") < LIMIT - 1:
+    while not stub.out.exists() or stub.out.read_text().count('"plan_text":"') < LIMIT - 1:
         assert run.poll() is None
         stub.over.wait(0.05)
     run.send_signal(signal.SIGINT)
@@ -255,6 +255,51 @@ def test_a_reasoning_model_gets_only_what_it_takes(stub, capsys):
     # Thinking past the limit is the model's failure, so it is not asked again.
     assert {(line.plan_text, line.cut_off, line.error) for line in stub.lines} == {("", True, None)}
     assert f"{LIMIT} of {LIMIT} plans ran into the token limit" in capsys.readouterr().out
+
+
+VLLM_OVERFLOW = failure(
+    400, "'max_tokens' or 'max_completion_tokens' is too large. This model's maximum context length is 8192"
+)
+
+
+def test_a_limit_that_the_context_has_no_room_for_is_left_to_the_server(stub):
+    stub.fault = lambda request: VLLM_OVERFLOW if "max_tokens" in request else None
+    assert stub.predict() == 0 and all(line.plan_text for line in stub.lines)
+
+
+def test_a_map_that_fills_the_context_is_the_models_failure(stub, capsys):
+    stub.fault = lambda request: completion("loop", "length") if is_map(request) else VLLM_OVERFLOW
+    assert stub.predict("--limit", 1) == stub.predict("--limit", 1000) == 0
+    assert len(stub.lines) > PATIENCE and "see --map-tokens" in capsys.readouterr().out
+    assert {(x.plan_text, x.cut_off, x.map_cut_off, x.error) for x in stub.lines} == {("", True, True, None)}
+
+
+@pytest.mark.parametrize("flags", [[], ["--gt-map"]])
+def test_a_tour_that_overflows_the_context_stops_the_run(stub, capsys, flags):
+    stub.fault = lambda request: VLLM_OVERFLOW
+    assert stub.predict(*flags) == 2 and "Lower --frames" in capsys.readouterr().err
+
+
+def test_a_map_is_kept_though_no_plan_came(stub):
+    stub.fault = lambda request: None if is_map(request) else failure(402)
+    assert stub.predict("--concurrency", 1) == 2
+    stub.fault = lambda request: None
+    assert stub.predict() == 0 and sum(map(is_map, stub.requests)) == 1
+    assert sum(line.completion_tokens for line in stub.lines) == 10 * (2 + LIMIT)
+
+
+def test_one_refused_request_does_not_stop_a_resumed_run(stub):
+    assert stub.predict("--limit", 1) == 0
+    faults = [failure(400)]
+    stub.fault = lambda request: faults.pop() if faults else None
+    assert "could not be asked" in stub.predict("--concurrency", 1)
+    assert sum(line.error is None for line in stub.lines) > 1
+
+
+def test_half_a_character_or_of_a_thought_is_the_models_own(stub):
+    stub.fault = lambda request: completion("<think>on and on" if is_map(request) else "plan \ud83d")
+    assert stub.predict("--api-key-env", "") == 0 and stub.lines[0].plan_text.startswith("plan ")
+    assert "think" not in stub.requests[-1]["messages"][1]["content"] and KEY not in stub.requests[-1]["key"]
 
 
 def test_an_empty_map_is_kept_and_never_sent_as_an_empty_turn(stub):

@@ -144,7 +144,7 @@ def test_processes_that_share_a_file_leave_what_one_run_does(dataset, answers, t
             [sys.executable, "-m", "navmind", *command(dataset, tmp_path / "shared", *flags)],
             stderr=subprocess.DEVNULL,
         )
-        for flags in (["--planner", "reference", "--shard", shard] for shard in ("1/2", "0/1"))
+        for flags in (["--planner", "reference", "--shard", shard] for shard in ("1/2", "0/2"))
     ]
     assert [run.wait(120) for run in runs] == [0, 0]
     assert (tmp_path / "shared").read_bytes() == answers.read_bytes()
@@ -165,10 +165,23 @@ def test_journals_see_each_others_appends_and_tidying(tmp_path):
     assert sorted(line.episode_id for line in lines(tmp_path / "shared")) == keys
 
 
+def test_tidying_twice_misleads_no_reader_and_keeps_the_files_mode(tmp_path):
+    first, second = journal(tmp_path / "shared"), journal(tmp_path / "shared")
+    for writer, keys in ((first, "ec"), (second, "d"), (second, "a"), (first, "b")):
+        for key in keys:
+            writer.append(Prediction(episode_id=key, plan_text="x"))
+        (tmp_path / "shared").chmod(0o600)
+        if writer is second:
+            writer.tidy("abcde")
+            assert (tmp_path / "shared").stat().st_mode & 0o777 == 0o600
+    assert sorted(first.records) == list("abcde")
+
+
 def test_the_same_run_cannot_be_started_twice(dataset, tmp_path, capsys):
     with journal(tmp_path / "out").claim(Shard(0, 2)):
         assert predict(dataset, tmp_path / "out", "--shard", "0/2") == 2
         assert "another run is writing it" in capsys.readouterr().err
+        assert predict(dataset, tmp_path / "out", "--shard", "1/3") == 2
         assert predict(dataset, tmp_path / "out", "--shard", "1/2") == 0
     assert predict(dataset, tmp_path / "out", "--shard", "0/2") == 0
 

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import io
+import os
 import re
+import shutil
 import uuid
 from collections.abc import Iterable
 from pathlib import Path
@@ -44,11 +46,18 @@ def read_text(path: Path, max_bytes: int = MAX_BYTES) -> str:
     return _decode(_read_bytes(path, max_bytes), path)
 
 
-def write_bytes(path: Path, data: bytes) -> None:
+def write_bytes(path: Path, data: bytes, precious: bool = False) -> None:
+    """``precious`` is for the only copy of something costly, which must outlast a power cut too."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}.tmp")
     try:
-        draft.write_bytes(data)
+        with draft.open("wb") as file:
+            file.write(data)
+            if precious:
+                file.flush()
+                os.fsync(file.fileno())
+        if path.exists():
+            shutil.copymode(path, draft)
         draft.replace(path)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from None
@@ -94,13 +103,13 @@ def read_jsonl(path: Path, record: type[R]) -> list[R]:
 def parse_jsonl(data: bytes, record: type[R], path: Path) -> list[R]:
     lines = enumerate(io.StringIO(_decode(data, path), newline=None), start=1)
     return [
-        validated(record, _whole_characters(line), f"{path}, line {number}")
+        validated(record, whole_characters(line), f"{path}, line {number}")
         for number, line in lines
         if line.strip()
     ]
 
 
-def _whole_characters(line: str) -> str:
+def whole_characters(line: str) -> str:
     """A model may stop in the middle of an emoji. JSON can spell that half, but pydantic refuses it."""
     return _SURROGATES.sub(lambda escape: "\ufffd" if escape[1] else escape[0], line)
 

@@ -41,6 +41,7 @@ class Prediction(Record):
     """Why the model could not be asked. It is not the model's failure, and a rerun asks again."""
     cut_off: bool | None = None
     """Set where the plan is known to have run into the token limit."""
+    map_cut_off: bool | None = None
     prompt_tokens: NonNegativeInt | None = None
     """A tour's map is counted on one of its lines, so a run's total is the sum over its lines."""
     completion_tokens: NonNegativeInt | None = None

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import codecs
+import glob
 import os
 import threading
+import uuid
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -41,12 +43,22 @@ class Journal(Generic[R]):
     def is_done(self, key: str) -> bool:
         return key in self.records and not _failed(self.records[key])
 
+    def get(self, keys: Iterable[str]) -> list[R]:
+        """The records that there are for these keys, also while other threads append."""
+        with self._threads:
+            return [self.records[key] for key in keys if key in self.records]
+
     @contextmanager
     def claim(self, shard: Shard) -> Iterator[None]:
-        """Keep a second run from paying for the same answers. Other shards may share the file."""
+        """Keep a second run from paying for the same answers. Other shards of as many may share the file."""
         lock = self._lock(f"{shard.index}-of-{shard.count}.lock")
         try:
-            lock.acquire(timeout=0)
+            with self._lock("lock"):
+                for other in self._file.parent.glob(f".{glob.escape(self._file.name)}.*-of-*.lock"):
+                    if not other.name.endswith(f"-of-{shard.count}.lock"):
+                        with FileLock(other, timeout=0):
+                            pass
+                lock.acquire(timeout=0)
         except Timeout:
             raise InputError(
                 f"{self.path}: another run is writing it. Wait for that one, or give each its own --shard."
@@ -76,7 +88,8 @@ class Journal(Generic[R]):
         with self._threads, self._lock("lock"):
             self._catch_up()
             keys = sorted(self._lines, key=place.__getitem__)
-            write_bytes(self._file, b"".join(self._lines[key] + b"\n" for key in keys))
+            write_bytes(self._file, b"".join(self._lines[key] + b"\n" for key in keys), precious=True)
+            write_bytes(self._beside("edition"), uuid.uuid4().hex.encode())
 
     def _is_tidy(self, place: dict[str, int]) -> bool:
         whole = not self._torn and (self._last.endswith(b"\n") or not self._offset)
@@ -85,24 +98,29 @@ class Journal(Generic[R]):
 
     def _lock(self, suffix: str) -> FileLock:
         self._file.parent.mkdir(parents=True, exist_ok=True)
-        return FileLock(self._file.with_name(f".{self._file.name}.{suffix}"))
+        return FileLock(self._beside(suffix))
+
+    def _beside(self, suffix: str) -> Path:
+        return self._file.with_name(f".{self._file.name}.{suffix}")
 
     def _forget(self) -> None:
         self.records: dict[str, R] = {}
         self._lines: dict[str, bytes] = {}
-        self._inode, self._offset, self._line_count, self._last, self._torn = 0, 0, 0, b"", False
+        self._identity, self._offset, self._line_count, self._last, self._torn = (0, b""), 0, 0, b"", False
 
     def _catch_up(self) -> None:
         """Read what the file has gained, or all of it if another process has tidied it."""
         if not self._file.exists():
             self._forget()
             return
+        # The inode alone would not do, since a file that is tidied twice can get its old one back.
+        edition = self._beside("edition").read_bytes() if self._beside("edition").exists() else b""
         with self._file.open("rb") as file:
-            inode = os.fstat(file.fileno()).st_ino
+            identity = os.fstat(file.fileno()).st_ino, edition
             file.seek(self._offset - len(self._last))
-            if inode != self._inode or file.read(len(self._last)) != self._last:
+            if identity != self._identity or file.read(len(self._last)) != self._last:
                 self._forget()
-                self._inode = inode
+                self._identity = identity
                 file.seek(0)
             self._torn = False
             for line in file:

@@ -34,12 +34,9 @@ class _Asker:
 
 
 def predict(config: PredictConfig) -> list[Prediction]:
-    """The file's line for each episode of this sample and shard. A dry run asks nothing, and gives none."""
+    """The file's line for each episode of this sample and shard."""
     run = _Run(config)
     log.info("Planner: %s", run.contestant.label)
-    if config.dry_run:
-        log.info("%s", run.estimate())
-        return []
     return run.finish()
 
 
@@ -89,18 +86,20 @@ class _Run:
         earlier, maps = dict(self._journal.records), self._known_maps()
         # Tours that failed before go last, so that one which always fails cannot hold up the others.
         groups = sorted(by_tour(missing).values(), key=lambda g: any(e.episode_id in earlier for e in g))
-        with _asker(self._config, self.contestant, self._dataset, self._split) as asker:
-            jobs = [self._ask(asker, group, maps.get(group[0].tour_id), earlier) for group in groups]
+        proven = bool(maps) or any(line.error is None for line in earlier.values())
+        with _asker(self._config, self.contestant, self._dataset, self._split, proven) as asker:
+            jobs = [self._ask(asker, group, maps.get(group[0].tour_id)) for group in groups]
             run_jobs(jobs, self._journal, len(missing), asker.tours_at_once, asker.cancel)
 
-    def _ask(
-        self, asker: _Asker, group: Sequence[Episode], own_map: str | None, earlier: dict[str, Prediction]
-    ) -> Iterator[Prediction]:
+    def _ask(self, asker: _Asker, group: Sequence[Episode], own_map: str | None) -> Iterator[Prediction]:
         tour, gt_map = self._dataset.tour(group[0].tour_id), self._config.gt_map
         briefing = Briefing(tour.id, tour.video, tour.poses(), tour.map() if gt_map else None, own_map)
+        was_cut_off = own_map is not None and any(
+            line.map_cut_off for line in self._journal.get(self._tour_of) if line.map_text == own_map
+        )
         for question, answer in asker.ask(briefing, [Question(e.episode_id, e.query) for e in group]):
             # The failed line that this one replaces may be where the tour's map was counted.
-            failed = earlier.get(question.episode_id) or Answer("")
+            (failed,) = self._journal.get([question.episode_id]) or [Answer("")]
             yield Prediction(
                 episode_id=question.episode_id,
                 plan_text=None if answer.error else answer.plan_text,
@@ -109,6 +108,7 @@ class _Run:
                 gt_map=gt_map,
                 error=answer.error,
                 cut_off=answer.cut_off or None,
+                map_cut_off=answer.map_cut_off or was_cut_off or None,
                 prompt_tokens=add_tokens(answer.prompt_tokens, failed.prompt_tokens),
                 completion_tokens=add_tokens(answer.completion_tokens, failed.completion_tokens),
                 provenance=self.contestant.provenance,
@@ -145,7 +145,7 @@ def _flat(provenance: Provenance) -> dict[str, object]:
 
 @contextmanager
 def _asker(
-    config: PredictConfig, contestant: Contestant, dataset: Dataset, episodes: Sequence[Episode]
+    config: PredictConfig, contestant: Contestant, dataset: Dataset, episodes: Sequence[Episode], proven: bool
 ) -> Iterator[_Asker]:
     model = contestant.model
     if model is None:
@@ -156,10 +156,8 @@ def _asker(
 
         if contestant.provenance.run_id:
             log.warning("An endpoint gets single images, and a Qwen3-VL run was trained on two-frame clips.")
-        with closing(ChatClient(config, config.served_name or model.name)) as endpoint:
-            planner = EndpointPlanner(
-                endpoint, contestant.label, model.prompt, model.limits, config.response_format
-            )
+        with closing(ChatClient(config, config.served_name or model.name, proven)) as endpoint:
+            planner = EndpointPlanner(endpoint, model.prompt, model.limits, config.response_format)
             yield _Asker(planner.as_answered, config.concurrency, endpoint.close)
     else:
         yield _in_order(_local_planner(model, dataset))

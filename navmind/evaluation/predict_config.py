@@ -57,6 +57,8 @@ class PredictConfig(EndpointConfig, _Run):
         for name in _FOR_MODELS:
             if name in changed and self.planner != "vlm":
                 raise ValueError(f"the {self.planner} planner takes no {name}")
+        if "seed" in changed and self.planner == "vlm":
+            raise ValueError("the vlm planner takes no seed")
         for name in _FOR_ENDPOINTS:
             if name in changed and not self.base_url:
                 raise ValueError(f"--{name.replace('_', '-')} is for endpoints, and there is no --base-url")

@@ -28,7 +28,7 @@ def run_jobs(
             for record in job:
                 journal.append(record)
                 with counting:
-                    bar.update()
+                    bar.update(getattr(record, "error", None) is None)
                 if stopped.is_set():
                     return
 

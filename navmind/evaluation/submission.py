@@ -18,7 +18,7 @@ class Submission:
     answers: dict[str, Prediction]
     """By episode id."""
     lines: list[Prediction]
-    """Also the network failures that a later line made good, since they may have cost tokens."""
+    """Also the network failures that a later line made good, and whose tokens it took over."""
 
     @property
     def source(self) -> str | None:
@@ -38,7 +38,7 @@ class Submission:
         return not self.gt_map and any(line.map_text is not None for line in self.lines)
 
     def tokens(self, field: str, episode_ids: Container[str]) -> int | None:
-        counts = [getattr(line, field) for line in self.lines if line.episode_id in episode_ids]
+        counts = [getattr(line, field) for line in self.answers.values() if line.episode_id in episode_ids]
         known = [count for count in counts if count is not None]
         return sum(known) if known else None
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import io
+import logging
 import os
 import re
 import threading
@@ -12,6 +13,7 @@ from concurrent.futures import CancelledError, Future
 from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any
+from urllib.parse import urlsplit
 
 import anyio
 import numpy as np
@@ -21,7 +23,10 @@ from PIL import Image
 from pydantic import BaseModel, Field, NonNegativeInt, ValidationError
 
 from navmind.core.errors import InputError
+from navmind.core.files import whole_characters
 from navmind.models.endpoint_config import DEFAULT_KEY_VARIABLE, EndpointConfig
+
+log = logging.getLogger(__name__)
 
 Message = Mapping[str, Any]
 
@@ -35,6 +40,10 @@ _JPEG_QUALITY = 90
 _MAX_CAUSE_CHARS = 400
 _SHORTEST_REAL_KEY = 8
 _PASSING_STATUSES = (408, 409, 429)
+_FILTERED = ("content_filter", "content_policy_violation", "invalid_prompt")
+_OVERFLOW = re.compile(r"context.(length|window|size)|prompt is too long|maximum model length", re.IGNORECASE)
+# A looping answer has to reach its limit in time, or it would pass for the network's failure.
+_LEAST_TIMEOUT_S, _SLOWEST_TOKENS_PER_S = 600.0, 10
 
 
 @dataclass(frozen=True)
@@ -45,6 +54,8 @@ class Reply:
     completion_tokens: int | None = None
     error: str | None = None
     """Why there is no answer, after every retry. Other requests may still succeed."""
+    overflow: str | None = None
+    """The server's words, where the messages alone outgrow the model's context."""
 
 
 def text_part(text: str) -> dict[str, Any]:
@@ -65,18 +76,27 @@ class ChatClient:
     all later ones. Any other comes back as `Reply.error`.
     """
 
-    def __init__(self, config: EndpointConfig, model: str) -> None:
+    def __init__(self, config: EndpointConfig, model: str, proven: bool = False) -> None:
+        """``proven`` says that these settings were answered before, so a refusal is not their fault."""
         if not config.base_url:  # the client would fall back on OpenAI's own address
             raise InputError("an endpoint needs --base-url")
         self._config, self._model = config, model
         self._key = _read_key(config.api_key_env)
+        address = urlsplit(config.base_url)
+        if (
+            self._key
+            and address.scheme == "http"
+            and address.hostname not in ("localhost", "127.0.0.1", "::1")
+        ):
+            log.warning(
+                "The key goes unencrypted to %s. To send none, pass --api-key-env ''.", address.hostname
+            )
         self._client = openai.AsyncOpenAI(
             base_url=config.base_url,
             api_key=self._key or "none",  # the client insists on one; a local server ignores it
-            timeout=openai.Timeout(config.timeout_s, connect=min(config.timeout_s, _CONNECT_TIMEOUT_S)),
             max_retries=config.retries,
         )
-        self._has_answered = False
+        self._proven, self._has_answered = proven, False
         self._failures_in_a_row = 0
         self._verdict: str | None = None
         self._lock, self._closed, self._loop = threading.Lock(), False, ExitStack()
@@ -86,13 +106,11 @@ class ChatClient:
 
     def submit(self, messages: Sequence[Message], max_tokens: int, **fields: Any) -> Future[Reply]:
         """Queue a request, with any further ``fields`` of the chat completions API."""
-        # Hosted reasoning models refuse the old name, and older servers ignore the new one.
-        limit = {"max_completion_tokens" if self._config.reasoning else "max_tokens": max_tokens}
-        fields = self._config.sampling | limit | fields
+        fields = self._config.sampling | fields
         with self._lock:
             if self._closed:
                 raise CancelledError
-            return self._portal.start_task_soon(self._until_closed, messages, fields)
+            return self._portal.start_task_soon(self._until_closed, messages, max_tokens, fields)
 
     def close(self) -> None:
         """Cancel what is unanswered. Threads that wait for it get `CancelledError`."""
@@ -109,31 +127,38 @@ class ChatClient:
             scope.cancel()
         await self._client.close()
 
-    async def _until_closed(self, messages: Sequence[Message], fields: dict[str, Any]) -> Reply:
+    async def _until_closed(
+        self, messages: Sequence[Message], max_tokens: int, fields: dict[str, Any]
+    ) -> Reply:
+        timeout_s = self._config.timeout_s or max(_LEAST_TIMEOUT_S, max_tokens / _SLOWEST_TOKENS_PER_S)
+        # Hosted reasoning models refuse the old name, and older servers ignore the new one.
+        limit = {"max_completion_tokens" if self._config.reasoning else "max_tokens": max_tokens}
         with anyio.CancelScope() as scope:
             self._unanswered.add(scope)
             try:
                 if not self._closed:
-                    return await self._ask(messages, fields)
+                    reply = await self._ask(messages, fields | limit, timeout_s)
+                    # vLLM and SGLang refuse a limit past the context. With none, they use what is left.
+                    return await self._ask(messages, fields, timeout_s) if reply.overflow else reply
             finally:
                 self._unanswered.remove(scope)
         raise CancelledError
 
-    async def _ask(self, messages: Any, fields: dict[str, Any]) -> Reply:
-        config = self._config
+    async def _ask(self, messages: Any, fields: dict[str, Any], timeout_s: float) -> Reply:
         # The client's time-out is for silence, which a server that sends keep-alives never reaches.
-        deadline_s = config.timeout_s + config.retries * (config.timeout_s + _LONGEST_BACKOFF_S)
+        deadline_s = timeout_s + self._config.retries * (timeout_s + _LONGEST_BACKOFF_S)
+        timeout = openai.Timeout(timeout_s, connect=min(timeout_s, _CONNECT_TIMEOUT_S))
         async with self._slots:
             if self._verdict:
                 raise InputError(self._verdict)
             try:
                 with anyio.fail_after(deadline_s):
                     response = await self._client.chat.completions.with_raw_response.create(
-                        model=self._model, messages=messages, extra_body=fields
+                        model=self._model, messages=messages, extra_body=fields, timeout=timeout
                     )
-                reply = _Completion.model_validate_json(response.text).reply()
+                completion = _Completion.model_validate_json(whole_characters(response.text))
             except (openai.APITimeoutError, TimeoutError):
-                return self._failed(f"timed out (--timeout-s is {config.timeout_s:g})")
+                return self._failed(f"timed out (--timeout-s is {timeout_s:g})")
             except openai.APIStatusError as error:
                 return self._refused(error)
             except openai.APIConnectionError as error:
@@ -141,18 +166,26 @@ class ChatClient:
                 return self._failed(cause, "Check --base-url, and that the server is up.")
             except ValidationError:
                 return self._failed(f"not a chat completion: {response.text}", "Check --base-url.")
+            if completion.choices[0].finish_reason in ("error", "abort"):
+                return self._failed("the server gave up part of the way through")
             self._has_answered, self._failures_in_a_row = True, 0
-            return reply
+            return completion.reply()
 
     def _refused(self, error: openai.APIStatusError) -> Reply:
         status, words = error.status_code, _words(error.body)
         if status == 401:  # the body is left out, since servers quote parts of the key
             fault = f"refuses the key in {self._config.api_key_env}" if self._key else "needs a key"
-            raise self._stop(f"HTTP 401: it {fault}." + f" Set {self._config.api_key_env}." * (not self._key))
+            raise self._stop(
+                f"HTTP 401: it {fault}."
+                + f" Set {self._config.api_key_env or '--api-key-env'}." * (not self._key)
+            )
         cause = f"HTTP {status}: {words}"
         if status == 402 or error.code == "insufficient_quota":
             raise self._stop(f"{self._safe(cause)} The account has no credit left.")
-        if status >= 500 or status in _PASSING_STATUSES:
+        if status == 400 and _OVERFLOW.search(f"{error.code} {words}"):
+            return Reply(cut_off=True, overflow=self._safe(cause))
+        about_the_request = error.code in _FILTERED or (self._proven and status in (400, 413, 422))
+        if status >= 500 or status in _PASSING_STATUSES or about_the_request:
             return self._failed(cause)
         if status in (404, 405):
             advice = f"Check that it serves '{self._model}', and --base-url, which mostly ends in /v1."
@@ -192,7 +225,7 @@ class ChatClient:
 def _read_key(variable: str) -> str:
     # No message repeats `variable`, in case the key itself was given for it.
     key = os.environ.get(variable, "").strip()
-    if not key and variable != DEFAULT_KEY_VARIABLE:
+    if not key and variable not in (DEFAULT_KEY_VARIABLE, ""):
         raise InputError("--api-key-env: that variable is not set. Give its name, not the key.")
     if not (key.isascii() and key.isprintable()):
         raise InputError("the endpoint's key has a character that a key cannot have. Copy it again.")
@@ -220,10 +253,6 @@ class _Message(BaseModel):
 class _Choice(BaseModel):
     message: _Message
     finish_reason: str | None = None
-
-    def model_post_init(self, _: object) -> None:
-        if self.finish_reason in ("error", "abort"):
-            raise ValueError("the server gave up part of the way through")
 
 
 class _Usage(BaseModel):

@@ -20,11 +20,11 @@ class EndpointConfig(Config):
     base_url: str | None = None
     """Ask an OpenAI-compatible endpoint, such as http://localhost:8000/v1, and load no model."""
     api_key_env: str = DEFAULT_KEY_VARIABLE
-    """The name of the environment variable that holds the endpoint's key."""
+    """The name of the environment variable that holds the endpoint's key; '' sends none."""
     concurrency: int = Field(default=8, ge=1, le=512)
     """The most requests in flight at once."""
-    timeout_s: float = Field(default=600, gt=0, le=1e6)
-    """How long one try of a request may take."""
+    timeout_s: float | None = Field(default=None, gt=0, le=1e6)
+    """How long to wait for each try. By default a second for ten tokens of the limit, and at least 600."""
     retries: int = Field(default=4, ge=0, le=100)
     """Further tries after a time-out, a lost connection, a rate limit or a server error."""
     temperature: float | None = Field(default=None, ge=0)

@@ -39,6 +39,7 @@ class Answer:
     """The plan ran into the token limit."""
     error: str | None = None
     """Why the model could not be asked, in which case ``plan_text`` is empty."""
+    map_cut_off: bool = False
 
 
 class Planner(Protocol):

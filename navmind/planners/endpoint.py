@@ -13,54 +13,45 @@ from navmind.models.endpoint_schemas import response_format
 from navmind.models.frames import load_frames
 from navmind.models.prompts import Prompt
 from navmind.models.run import AnswerLimits
-from navmind.planners.base import Answer, Briefing, Question, add_tokens
+from navmind.planners.base import Answer, Briefing, Question
 
 _NO_MAP = "(no map)"  # some endpoints refuse an empty turn
 
 
 class EndpointPlanner:
     def __init__(
-        self, endpoint: ChatClient, label: str, prompt: Prompt, limits: AnswerLimits, schemas: bool = False
+        self, endpoint: ChatClient, prompt: Prompt, limits: AnswerLimits, schemas: bool = False
     ) -> None:
-        self.label = label
         self._endpoint, self._prompt, self._limits, self._schemas = endpoint, prompt, limits, schemas
-
-    def answer(self, briefing: Briefing, questions: Sequence[Question]) -> Iterator[Answer]:
-        answers = dict(self.as_answered(briefing, questions))
-        return (answers[question] for question in questions)
 
     def as_answered(
         self, briefing: Briefing, questions: Sequence[Question]
     ) -> Iterator[tuple[Question, Answer]]:
-        """Each answer as soon as it comes, whatever the order."""
+        """Each answer as soon as it comes, whatever the order. A later one replaces one with an error."""
         if not questions:
             return
         tour = self._tour(briefing)
-        own_map, mapping = None, Reply()
-        if briefing.true_map is not None:
-            shown_map = map_text(briefing.true_map, self._prompt.text_form)
-        else:
-            own_map = briefing.own_map
-            if own_map is None:
-                mapping = self._submit([tour], self._limits.map_tokens, CognitiveMap).result()
-                own_map = mapping.text
-            # Chat templates drop the thinking of earlier turns, and it would be paid for with each question.
-            shown_map = own_map.rpartition("</think>")[2].strip() or _NO_MAP
-        if mapping.error:
-            yield from ((question, Answer("", error=f"map: {mapping.error}")) for question in questions)
-            return
+        own_map, cut_off = briefing.own_map, False
+        if briefing.true_map is None and own_map is None:
+            mapping = _fitting(self._submit([tour], self._limits.map_tokens, CognitiveMap).result(), briefing)
+            if mapping.error:
+                yield from ((question, Answer("", error=f"map: {mapping.error}")) for question in questions)
+                return
+            own_map, cut_off = mapping.text, mapping.cut_off
+            # The map is paid for, and the first plan may be long in coming.
+            tokens = mapping.prompt_tokens, mapping.completion_tokens
+            yield questions[0], Answer("", own_map, *tokens, error="not asked yet", map_cut_off=cut_off)
 
+        if briefing.true_map is not None:
+            own_map, shown_map = None, map_text(briefing.true_map, self._prompt.text_form)
+        else:
+            # Chat templates drop the thinking of earlier turns, and it would be paid for with each question.
+            shown_map = (own_map or "").rpartition("</think>")[2].partition("<think>")[0].strip() or _NO_MAP
         for question, plan in self._plans([tour, {"role": "assistant", "content": shown_map}], questions):
-            answer = Answer(
-                plan_text=plan.text,
-                map_text=own_map,
-                prompt_tokens=add_tokens(mapping.prompt_tokens, plan.prompt_tokens),
-                completion_tokens=add_tokens(mapping.completion_tokens, plan.completion_tokens),
-                cut_off=plan.cut_off,
-                error=plan.error,
-            )
-            yield question, answer
-            mapping = Reply()
+            if own_map is None:  # a model whose own map fills its context has itself to blame
+                _fitting(plan, briefing)
+            tokens = plan.prompt_tokens, plan.completion_tokens
+            yield question, Answer(plan.text, own_map, *tokens, plan.cut_off, plan.error, map_cut_off=cut_off)
 
     def _plans(
         self, prefix: list[Message], questions: Sequence[Question]
@@ -90,3 +81,12 @@ class EndpointPlanner:
             content += [text_part(f"{words}{prompt.pose_line(pose)}\n"), image_part(frame)]
             words = ""
         return {"role": "user", "content": [*content, text_part(prompt.after_frames)]}
+
+
+def _fitting(reply: Reply, briefing: Briefing) -> Reply:
+    if reply.overflow:
+        raise InputError(
+            f"tour {briefing.tour_id} does not fit the model's context: {reply.overflow} "
+            "Lower --frames, or serve the model with a longer context."
+        )
+    return reply

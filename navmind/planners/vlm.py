@@ -65,16 +65,16 @@ def answer_tour(
             "which leaves no room for a map and a plan. Show fewer frames, or allow a shorter plan."
         )
     prefix = read_tour(network, tour)
-    read, written = len(tour.ids), 0
+    read, written, longest_map = len(tour.ids), 0, min(limits.map_tokens, room)
     if briefing.true_map is not None:
         own_map, text = None, map_text(briefing.true_map, talk.prompt.text_form)
     elif briefing.own_map is not None:
         own_map = text = briefing.own_map
     else:
-        tokens = prefix.complete(talk.stop_tokens, min(limits.map_tokens, room))
+        tokens = prefix.complete(talk.stop_tokens, longest_map)
         own_map = text = talk.decode(tokens)
         written = len(tokens)
-    cognitive_map = talk.answer(text)
+    cognitive_map, map_cut_off = talk.answer(text), written == longest_map
     prefix.append(cognitive_map)
     read += len(cognitive_map)
     for first in range(0, len(asked), QUESTIONS_AT_ONCE):
@@ -86,5 +86,6 @@ def answer_tour(
                 prompt_tokens=read + len(question),
                 completion_tokens=written + len(plan),
                 cut_off=len(plan) == limits.plan_tokens,
+                map_cut_off=map_cut_off,
             )
             read = written = 0

@@ -25,6 +25,10 @@ def predict_command(arguments: Sequence[str]) -> None:
         print(f"Tokens: {read:,} prompt, {written:,} completion")
     if cut_off := sum(bool(line.cut_off) for line in lines):
         print(f"{cut_off} of {len(lines)} plans ran into the token limit; see --plan-tokens.")
+    if cut_off := sum(bool(line.map_cut_off) for line in lines):
+        print(
+            f"{cut_off} of {len(lines)} plans rest on a map that ran into the token limit; see --map-tokens."
+        )
     if errors := [line.error for line in lines if line.error]:
         raise SystemExit(
             f"navmind: {len(errors)} of {len(lines)} episodes could not be asked. The last: {errors[-1]} "
