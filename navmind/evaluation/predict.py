@@ -99,7 +99,7 @@ class _Run:
         )
         for question, answer in asker.ask(briefing, [Question(e.episode_id, e.query) for e in group]):
             # The failed line that this one replaces may be where the tour's map was counted.
-            (failed,) = self._journal.get([question.episode_id]) or [Answer("")]
+            failed = next(iter(self._journal.get([question.episode_id])), None) or Answer("")
             yield Prediction(
                 episode_id=question.episode_id,
                 plan_text=None if answer.error else answer.plan_text,
