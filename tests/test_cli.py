@@ -87,7 +87,7 @@ def test_help_loads_no_heavy_library(command):
     assert "--config" in shown.stdout and shown.stdout.endswith("set()\n")
 
 
-@pytest.mark.parametrize("path", sorted(CONFIGS.glob("*.yaml")), ids=lambda path: path.name)
+@pytest.mark.parametrize("path", [CONFIGS / "video2mental.yaml", *sorted(CONFIGS.glob("*/*.yaml"))])
 def test_the_shipped_configs_are_valid(path):
     config, flags = (
         (GenerateConfig, []) if path.name.startswith("video2mental") else (TrainConfig, ["--data", "d"])

@@ -17,7 +17,8 @@ from navmind.core.floor import geodesic_m
 from navmind.core.parsing import parse_plan
 from navmind.core.text_forms import map_text, plan_text
 from navmind.core.video import count_frames, write_video
-from navmind.models.frames import choose_frames, load_frames
+from navmind.models.frames import choose_frames
+from navmind.models.pictures import load_frames
 from navmind.models.prompts import training_prompt
 from navmind.sim.polygon_navigator import PolygonNavigator
 

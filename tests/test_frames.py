@@ -7,7 +7,8 @@ from navmind.core.video import write_video
 from navmind.generation.filming import SEEN_SHARE
 from navmind.mapping.cleaning import foreground
 from navmind.mapping.landmarks import select_landmarks
-from navmind.models.frames import choose_frames, load_frames
+from navmind.models.frames import choose_frames
+from navmind.models.pictures import load_frames
 from navmind.scenes.layout import find_scenes
 from navmind.sim.backends import open_simulator
 

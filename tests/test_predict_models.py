@@ -24,7 +24,7 @@ from navmind.core.text_forms import map_text
 from navmind.evaluation.predict import estimate_tokens
 from navmind.evaluation.predict_config import PredictConfig
 from navmind.evaluation.selection import sample
-from navmind.models.frames import load_frames
+from navmind.models.pictures import load_frames
 from navmind.models.prompts import training_prompt, zero_shot_prompt
 from navmind.models.run import RUN_FILE, AnswerLimits, Run
 from navmind.models.tiny import build_tiny

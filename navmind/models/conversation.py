@@ -15,7 +15,7 @@ from transformers.video_utils import VideoMetadata
 
 from navmind.core.errors import InputError
 from navmind.core.records import TourPose
-from navmind.models.frames import load_frames
+from navmind.models.pictures import load_frames
 from navmind.models.prompts import Prompt
 from navmind.models.tour_tokens import TourTokens
 

@@ -8,17 +8,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Literal
 
-import cv2
 import numpy as np
 from scipy.sparse import csr_matrix
 from scipy.spatial import cKDTree
 
 from navmind.core.geometry import advance
 from navmind.core.records import TourPose
-from navmind.core.video import read_frames
 
 FrameChoice = Literal["coverage", "uniform"]
 
@@ -98,13 +95,3 @@ def _likeness(offsets_cm: np.ndarray, turns_deg: np.ndarray) -> np.ndarray:
     """Views from nearby that face the same way are blocked by the same walls, which the cells cannot tell."""
     overlap = np.maximum(1 - abs((turns_deg + 180) % 360 - 180) / 90, 0)
     return _LIKENESS * overlap / (1 + (offsets_cm * offsets_cm).sum(axis=1) / _LIKENESS_CM**2)
-
-
-def load_frames(video: Path, poses: Sequence[TourPose], max_width: int) -> np.ndarray:
-    """The poses' frames as (n, height, width, 3) RGB, scaled down to ``max_width`` if they are wider."""
-    frames = read_frames(video, [pose.frame for pose in poses])
-    height, width = frames.shape[1:3]
-    if width <= max_width:
-        return frames
-    size = max_width, max(1, round(height * max_width / width))
-    return np.stack([cv2.resize(frame, size, interpolation=cv2.INTER_AREA) for frame in frames])

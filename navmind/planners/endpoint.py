@@ -10,7 +10,7 @@ from navmind.core.records import CognitiveMap, Plan, Record
 from navmind.core.text_forms import map_text
 from navmind.models.endpoint import ChatClient, Message, Reply, image_part, text_part
 from navmind.models.endpoint_schemas import response_format
-from navmind.models.frames import load_frames
+from navmind.models.pictures import load_frames
 from navmind.models.prompts import Prompt
 from navmind.models.run import AnswerLimits
 from navmind.planners.base import Answer, Briefing, Question

@@ -11,7 +11,7 @@ from navmind.core.dataset import Dataset, Tour, by_tour
 from navmind.core.errors import InputError
 from navmind.core.records import Episode
 from navmind.models.conversation import Conversation
-from navmind.models.frames import load_frames
+from navmind.models.pictures import load_frames
 from navmind.models.run import AnswerLimits
 from navmind.training.packing import Pack, make_pack
 from navmind.training.processes import Processes

@@ -18,7 +18,7 @@ from navmind.core.files import write_bytes
 from navmind.core.records import TourPose
 from navmind.core.seeds import digest, stream
 from navmind.models.conversation import Conversation
-from navmind.models.frames import load_frames
+from navmind.models.pictures import load_frames
 from navmind.models.tour_tokens import Features, TourTokens
 from navmind.training.processes import Processes
 

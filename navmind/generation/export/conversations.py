@@ -16,7 +16,7 @@ from navmind.core.files import write_bytes
 from navmind.core.progress import progress
 from navmind.core.records import Episode, TourPose
 from navmind.core.text_forms import map_text, plan_text
-from navmind.models.frames import load_frames
+from navmind.models.pictures import load_frames
 from navmind.models.prompts import Prompt
 
 _ROLES = ("user", "assistant", "user", "assistant")
