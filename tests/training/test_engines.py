@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -57,7 +58,8 @@ def kill_after_a_checkpoint(command, out):
             assert launcher.poll() is None
             time.sleep(0.01)
         for process in [*psutil.Process(launcher.pid).children(recursive=True), launcher]:
-            os.kill(process.pid, signal.SIGKILL)
+            with suppress(ProcessLookupError):
+                os.kill(process.pid, signal.SIGKILL)
     assert not read_run(out).finished
 
 
