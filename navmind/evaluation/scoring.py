@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import multiprocessing
-import os
-import signal
-import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import cache, partial
 
+from navmind.core.children import follow_parent
 from navmind.core.cores import default_workers
 from navmind.core.dataset import Dataset, SimulatorName, by_tour
 from navmind.core.errors import InputError
@@ -73,23 +71,10 @@ def _score_tour(job: _TourJob) -> list[EpisodeResult]:
 
 def _in_processes(jobs: Sequence[_TourJob], workers: int) -> Iterator[list[EpisodeResult]]:
     # Spawned, since a fork of a process that has used Habitat or PyTorch can hang.
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), initializer=_follow_parent)
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), initializer=follow_parent)
     try:
         yield from pool.map(_score_tour, jobs)
     except BrokenProcessPool:
         raise InputError("a scoring process was killed, perhaps for memory. Try fewer --workers.") from None
     finally:
         pool.shutdown(cancel_futures=True)
-
-
-def _follow_parent() -> None:
-    """The parent handles Ctrl-C. If it is killed, a worker would otherwise wait for a job for ever."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    parent = multiprocessing.parent_process()
-    assert parent
-
-    def watch() -> None:
-        parent.join()
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()

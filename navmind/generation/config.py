@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -13,6 +12,7 @@ from navmind.core.config import Config
 from navmind.core.dataset import SimulatorName
 from navmind.core.embodiment import Camera
 from navmind.core.records import SPLITS, Split
+from navmind.evaluation.shards import Shard
 
 _DEFAULT_HOUSES = 10
 _DEFAULT_EPISODES = 60
@@ -84,9 +84,7 @@ class GenerateConfig(Config):
     @field_validator("shard")
     @classmethod
     def _is_a_shard(cls, shard: str | None) -> str | None:
-        match = re.fullmatch(r"\s*(\d{1,9})\s*/\s*(\d{1,9})\s*", shard or "0/1")
-        if not match or int(match[1]) >= int(match[2]):
-            raise ValueError(f"a shard is I/N, with I from 0 to N - 1, not {shard!r}")
+        Shard.parse(shard or "0/1")
         return shard
 
     @model_validator(mode="after")

@@ -7,13 +7,13 @@ import multiprocessing
 import os
 import shutil
 import signal
-import threading
 import traceback
 from multiprocessing.connection import Connection
 
 import cv2
 from threadpoolctl import threadpool_limits
 
+from navmind.core.children import follow_parent
 from navmind.core.errors import InputError
 from navmind.core.files import write_json
 from navmind.generation.scene_job import SceneJob, SceneRecord, run_job
@@ -74,8 +74,7 @@ def supervise(job: SceneJob, gpu: int | None = None) -> str | None:
 
 
 def _work(job: SceneJob, gpu: int | None, outbox: Connection) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the supervisor decides when to stop
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    follow_parent()
     # Workers fill the cores between them.
     threadpool_limits(1)
     cv2.setNumThreads(1)
@@ -88,11 +87,3 @@ def _work(job: SceneJob, gpu: int | None, outbox: Connection) -> None:
         reason = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
         outbox.send((is_disk_full(error), reason[:_MAX_MESSAGE_CHARS]))
         traceback.print_exc()
-
-
-def _exit_with_parent() -> None:
-    """A worker left behind by a killed run would race with the rerun."""
-    parent = multiprocessing.parent_process()
-    assert parent
-    parent.join()
-    os._exit(1)
