@@ -21,7 +21,7 @@ import numpy as np
 from embreex import mesh_construction, rtcore_scene
 from threadpoolctl import threadpool_limits
 
-from navmind.core.dataset import Dataset
+from navmind.core.dataset import Dataset, Tour
 from navmind.core.embodiment import Agent
 from navmind.core.seeds import stream
 from navmind.core.video import write_video
@@ -131,7 +131,7 @@ def workers(folder: Path, _: list[Path]) -> Iterator[Figure]:
 
 def _peak_mb(folder: Path, furniture: list[Path], repeats: int) -> float:
     _, simulator, _, poses = house(folder, furniture)
-    film(simulator, PAPER.camera, poses * repeats, PAPER.fps, folder / "video.mp4")
+    film(simulator, PAPER.camera, poses * repeats, PAPER.fps, Tour(folder), False)
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
 
 
@@ -146,7 +146,7 @@ def memory(folder: Path, furniture: list[Path]) -> Iterator[Figure]:
 
 def sampling(folder: Path, _: list[Path]) -> Iterator[Figure]:
     _, simulator, navigator, poses = house(folder, [], SMALL.camera)
-    sightings = film(simulator, SMALL.camera, poses, SMALL.fps, folder / "video.mp4")
+    sightings = film(simulator, SMALL.camera, poses, SMALL.fps, Tour(folder), False)
     seen = [tidy(thing) for thing in sightings.seen]
     doorways = find_doorways(navigator.floor, sightings.walls)
     cognitive_map, entities = build_map(seen, 0.0, doorways, PAPER.max_landmarks)

@@ -13,6 +13,7 @@ from navmind.core.errors import InputError
 from navmind.core.files import read_json, read_jsonl, read_versioned
 from navmind.core.floor import Floor
 from navmind.core.objects import SceneObject
+from navmind.core.recording import Recording
 from navmind.core.records import CognitiveMap, Episode, Record, Split, TourPose
 from navmind.core.tables import read_csv
 
@@ -36,6 +37,10 @@ class Manifest(Record):
     """How many frames of a tour the preset shows to a model."""
     simulator: SimulatorName
     simulator_version: str
+
+    @property
+    def has_depth(self) -> bool:
+        return bool(self.settings.get("save_depth"))
 
     @property
     def scene_summary(self) -> str:
@@ -67,6 +72,20 @@ class Tour:
     @property
     def navmesh(self) -> Path:
         return self.folder / "floor.navmesh"
+
+    @property
+    def depth(self) -> Path:
+        return self.folder / "depth"
+
+    @property
+    def labels(self) -> Path:
+        return self.folder / "labels"
+
+    @property
+    def recording(self) -> Recording:
+        """All that a camera and its odometry could have recorded, and no ground truth."""
+        depth, labels = (folder if folder.is_dir() else None for folder in (self.depth, self.labels))
+        return Recording(self.video, self.folder / "poses.csv", depth, labels)
 
     def poses(self) -> list[TourPose]:
         return read_csv(self.folder / "poses.csv", TourPose)

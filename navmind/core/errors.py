@@ -14,6 +14,8 @@ _EXTRAS = {
     "deepspeed": ("deepspeed",),
     "wandb": ("wandb",),
     "ray": ("ray",),
+    "serve": ("fastapi", "uvicorn", "python_multipart"),
+    "world2mind": ("torch", "torchvision", "transformers"),
 }
 
 

@@ -70,6 +70,8 @@ class GenerateConfig(Config):
     """Episodes in test_seen over all scenes."""
     total_test_unseen: NonNegativeInt = 0
     """Episodes in test_unseen over all scenes."""
+    save_depth: bool = False
+    """Keep depth and category images of one frame a second, for the world2mind planner."""
     seed: NonNegativeInt = 0
     """The same seed and settings give the same records."""
     workers: PositiveInt | None = None

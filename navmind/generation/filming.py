@@ -5,15 +5,16 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
+from navmind.core.dataset import Tour
 from navmind.core.embodiment import Camera
 from navmind.core.labels import is_wall
 from navmind.core.objects import SceneObject
 from navmind.core.records import Pose
 from navmind.core.video import write_video
+from navmind.generation.depth_images import DepthWriter
 from navmind.mapping.walls import Walls, thin
 from navmind.sim.base import Observation, Simulator
 
@@ -29,7 +30,9 @@ class Sightings:
     walls: Walls
 
 
-def film(simulator: Simulator, camera: Camera, poses: Sequence[Pose], fps: int, video: Path) -> Sightings:
+def film(
+    simulator: Simulator, camera: Camera, poses: Sequence[Pose], fps: int, tour: Tour, save_depth: bool
+) -> Sightings:
     """Frames go straight to the encoder, so memory does not grow with the tour's length."""
     objects = simulator.objects()
     # Tables are indexed by id + 1. Slot 0 is for no object, and the last for ids with no annotation.
@@ -37,6 +40,7 @@ def film(simulator: Simulator, camera: Camera, poses: Sequence[Pose], fps: int, 
     frames_seen, first_frame, walls = np.zeros(slots, int), np.zeros(slots, int), np.zeros(slots, bool)
     walls[[thing.id + 1 for thing in objects if is_wall(thing.label)]] = True
     scans = [np.empty((0, 2))]
+    keep_depth = DepthWriter(tour, camera, fps, objects) if save_depth else None
 
     def frames() -> Iterator[np.ndarray]:
         for index, pose in enumerate(poses):
@@ -47,9 +51,11 @@ def film(simulator: Simulator, camera: Camera, poses: Sequence[Pose], fps: int, 
             scans.append(_scan_walls(view, camera, pose, walls))
             if len(scans) > 500:
                 scans[:] = [thin(np.concatenate(scans))]
+            if keep_depth:
+                keep_depth(index, view)
             yield view.rgb
 
-    write_video(video, frames(), fps, camera.width, camera.height)
+    write_video(tour.video, frames(), fps, camera.width, camera.height)
     seen = [
         thing.model_copy(update={"frames_seen": int(count), "first_frame": int(first_frame[thing.id + 1])})
         for thing in objects

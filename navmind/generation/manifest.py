@@ -31,10 +31,12 @@ def make_manifest(config: GenerateConfig, seen: Sequence[Source], unseen: Sequen
         "procthor_assets": config.procthor_assets and config.procthor_assets.name,
         "furniture": [path.name for path in config.furniture],
     }
+    # Depth images change no episode, so one predictions file suits a dataset with them and one without.
+    identity = {name: value for name, value in settings.items() if name != "save_depth"}
     preset = PRESETS[config.preset]
     return Manifest(
         format_version=FORMAT_VERSION,
-        dataset_id=digest(json.dumps(settings, sort_keys=True))[:6],
+        dataset_id=digest(json.dumps(identity, sort_keys=True))[:6],
         settings=settings,
         seed=config.seed,
         camera=preset.camera,
@@ -58,7 +60,7 @@ def claim(dataset: Dataset, manifest: Manifest) -> None:
                 f"{dataset.root} is not a dataset, but already holds '{clash}'. Choose another --out."
             )
         write_json(path, manifest)
-    stored = dataset.manifest.settings
+    stored = {"save_depth": False} | dataset.manifest.settings
     changed = [key for key, value in manifest.settings.items() if stored.get(key) != value]
     if changed:
         raise InputError(

@@ -54,7 +54,7 @@ def make_tour(
 ) -> None:
     floor = navigator.floor
     poses = plan_walk(navigator, manifest.agent, manifest.fps, stream("walk", manifest.seed, tour.id))
-    sightings = film(simulator, manifest.camera, poses, manifest.fps, tour.video)
+    sightings = film(simulator, manifest.camera, poses, manifest.fps, tour, manifest.has_depth)
     seen = [thing for thing in map(tidy, sightings.seen) if on_storey(thing, floor.height)]
     doorways = sorted(find_doorways(floor, sightings.walls), key=lambda box: _first_visit(box, poses))
     cognitive_map, entities = build_map(seen, floor.height, doorways, manifest.max_landmarks)

@@ -11,7 +11,6 @@ import threading
 from collections.abc import Mapping, Sequence
 from concurrent.futures import CancelledError, Future
 from contextlib import ExitStack
-from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -20,11 +19,12 @@ import numpy as np
 import openai
 from anyio.from_thread import start_blocking_portal
 from PIL import Image
-from pydantic import BaseModel, Field, NonNegativeInt, ValidationError
+from pydantic import ValidationError
 
 from navmind.core.errors import InputError
 from navmind.core.files import whole_characters
 from navmind.models.endpoint_config import DEFAULT_KEY_VARIABLE, EndpointConfig
+from navmind.models.replies import Completion, Reply
 
 log = logging.getLogger(__name__)
 
@@ -44,18 +44,6 @@ _FILTERED = ("content_filter", "content_policy_violation", "invalid_prompt")
 _OVERFLOW = re.compile(r"context.(length|window|size)|prompt is too long|maximum model length", re.IGNORECASE)
 # A looping answer has to reach its limit in time, or it would pass for the network's failure.
 _LEAST_TIMEOUT_S, _SLOWEST_TOKENS_PER_S = 600.0, 10
-
-
-@dataclass(frozen=True)
-class Reply:
-    text: str = ""
-    cut_off: bool = False
-    prompt_tokens: int | None = None
-    completion_tokens: int | None = None
-    error: str | None = None
-    """Why there is no answer, after every retry. Other requests may still succeed."""
-    overflow: str | None = None
-    """The server's words, where the messages alone outgrow the model's context."""
 
 
 def text_part(text: str) -> dict[str, Any]:
@@ -156,7 +144,7 @@ class ChatClient:
                     response = await self._client.chat.completions.with_raw_response.create(
                         model=self._model, messages=messages, extra_body=fields, timeout=timeout
                     )
-                completion = _Completion.model_validate_json(whole_characters(response.text))
+                completion = Completion.model_validate_json(whole_characters(response.text))
             except (openai.APITimeoutError, TimeoutError):
                 return self._failed(f"timed out (--timeout-s is {timeout_s:g})")
             except openai.APIStatusError as error:
@@ -237,36 +225,3 @@ def _words(body: object) -> str:
     if isinstance(body, dict):
         body = body.get("message") or body.get("detail") or body
     return str(body or "")
-
-
-# The openai client does not validate a reply: it hands on a proxy's page, or an error sent with status 200.
-class _Part(BaseModel):
-    type: str = "text"
-    text: str = ""
-
-
-class _Message(BaseModel):
-    content: str | list[_Part] | None = None
-    refusal: str | None = None
-
-
-class _Choice(BaseModel):
-    message: _Message
-    finish_reason: str | None = None
-
-
-class _Usage(BaseModel):
-    prompt_tokens: NonNegativeInt | None = None
-    completion_tokens: NonNegativeInt | None = None
-
-
-class _Completion(BaseModel):
-    choices: list[_Choice] = Field(min_length=1)
-    usage: _Usage | None = None
-
-    def reply(self) -> Reply:
-        choice, usage = self.choices[0], self.usage or _Usage()
-        text = choice.message.content or choice.message.refusal or ""
-        if not isinstance(text, str):
-            text = "".join(part.text for part in text if part.type == "text")
-        return Reply(text, choice.finish_reason == "length", usage.prompt_tokens, usage.completion_tokens)

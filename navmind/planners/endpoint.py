@@ -8,10 +8,11 @@ from concurrent.futures import Future, as_completed
 from navmind.core.errors import InputError
 from navmind.core.records import CognitiveMap, Plan, Record
 from navmind.core.text_forms import map_text
-from navmind.models.endpoint import ChatClient, Message, Reply, image_part, text_part
+from navmind.models.endpoint import ChatClient, Message, image_part, text_part
 from navmind.models.endpoint_schemas import response_format
 from navmind.models.pictures import load_frames
 from navmind.models.prompts import Prompt
+from navmind.models.replies import Reply
 from navmind.models.run import AnswerLimits
 from navmind.planners.base import Answer, Briefing, Question
 

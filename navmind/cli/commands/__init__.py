@@ -4,7 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from navmind.cli.commands import data, prediction, replay, scoring, training
+from navmind.cli.commands import (
+    data,
+    doctor,
+    guidance,
+    planning,
+    prediction,
+    probes,
+    replay,
+    scoring,
+    training,
+    world2mind,
+)
 from navmind.cli.settings import Command, command_name, command_settings
 
 
@@ -24,5 +35,10 @@ COMMANDS: dict[str, Command] = {
         *prediction.COMMANDS,
         *scoring.COMMANDS,
         *replay.COMMANDS,
+        *planning.COMMANDS,
+        *guidance.COMMANDS,
+        *world2mind.COMMANDS,
+        *probes.COMMANDS,
+        *doctor.COMMANDS,
     )
 }

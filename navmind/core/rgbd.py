@@ -1,0 +1,43 @@
+"""Depth and category images on disk, each named by its frame's number. See docs/formats.md."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from pydantic import PositiveFloat, PositiveInt
+
+from navmind.core.embodiment import Camera
+from navmind.core.records import Record
+
+CAMERA_FILE = "camera.json"
+CATEGORIES_FILE = "categories.txt"
+
+
+class DepthCamera(Record):
+    """In pixels. The centre of the first one is (0, 0)."""
+
+    width: PositiveInt
+    height: PositiveInt
+    fx: PositiveFloat
+    fy: PositiveFloat
+    cx: float
+    cy: float
+    units_per_m: PositiveFloat = 1000
+    elevation_m: float = 1.5
+    """How far the camera is above a pose of poses.csv, which lies on the floor."""
+
+    @classmethod
+    def of(cls, camera: Camera) -> DepthCamera:
+        return cls(
+            width=camera.width,
+            height=camera.height,
+            fx=round(camera.focal_px, 6),
+            fy=round(camera.focal_px, 6),
+            cx=(camera.width - 1) / 2,
+            cy=(camera.height - 1) / 2,
+            elevation_m=camera.elevation_m,
+        )
+
+
+def image_path(folder: Path, frame: int) -> Path:
+    return folder / f"{frame:06d}.png"

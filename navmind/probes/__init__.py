@@ -1,0 +1,1 @@
+"""Tests of single spatial skills: TransformEval, Largest Circle, VSI-Bench and MindCube."""

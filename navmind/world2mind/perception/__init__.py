@@ -1,0 +1,1 @@
+"""Depth with poses, and masks by category: recorded, or from a neural network."""
