@@ -29,5 +29,5 @@ def shared_data():
 def dataset(tmp_path_factory):
     """Three procedural houses, one of them unseen. Tests must not change it."""
     out = tmp_path_factory.mktemp("dataset")
-    generate(GenerateConfig(out=out, houses=3, episodes=30, simulator="embedded", workers=1))
+    generate(GenerateConfig(out=out, houses=3, episodes=30, simulator="embedded", workers=1, save_depth=True))
     return Dataset(out)
