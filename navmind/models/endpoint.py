@@ -53,7 +53,11 @@ def text_part(text: str) -> dict[str, Any]:
 def image_part(rgb: np.ndarray) -> dict[str, Any]:
     jpeg = io.BytesIO()
     Image.fromarray(rgb).save(jpeg, "JPEG", quality=_JPEG_QUALITY)
-    url = f"data:image/jpeg;base64,{base64.b64encode(jpeg.getvalue()).decode()}"
+    return encoded_image_part(jpeg.getvalue(), "image/jpeg")
+
+
+def encoded_image_part(data: bytes, media_type: str) -> dict[str, Any]:
+    url = f"data:{media_type};base64,{base64.b64encode(data).decode()}"
     return {"type": "image_url", "image_url": {"url": url}}
 
 

@@ -21,11 +21,14 @@ class Reply:
     cut_off: bool = False
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
+    """All that the model wrote, with its reasoning counted once."""
     error: str | None = None
     """Why there is no answer, after every retry. Other requests may still succeed."""
     overflow: str | None = None
     """The server's words, where the messages alone outgrow the model's context."""
     tool_calls: tuple[ToolCall, ...] = ()
+    reasoning_tokens: int | None = None
+    """The part of ``completion_tokens`` that went on reasoning, where the endpoint tells."""
 
 
 # The openai client does not validate a reply: it hands on a proxy's page, or an error sent with status 200.
@@ -55,9 +58,35 @@ class _Choice(BaseModel):
     finish_reason: str | None = None
 
 
-class _Usage(BaseModel):
+class _Details(BaseModel):
+    reasoning_tokens: NonNegativeInt | None = None
+
+
+class _Usage(_Details):
     prompt_tokens: NonNegativeInt | None = None
     completion_tokens: NonNegativeInt | None = None
+    total_tokens: NonNegativeInt | None = None
+    completion_tokens_details: _Details | None = None
+
+    def written(self) -> tuple[int | None, int | None]:
+        """All the tokens that the model wrote, and those of them that were reasoning.
+
+        Some endpoints count reasoning within ``completion_tokens``, some beside it, and some in the total
+        alone. The total tells which.
+        """
+        details = self.completion_tokens_details or _Details()
+        reasoning = self.reasoning_tokens if details.reasoning_tokens is None else details.reasoning_tokens
+        shown = self.completion_tokens
+        if shown is None:
+            return None, reasoning
+        unseen = (
+            self.total_tokens - self.prompt_tokens - shown if self.total_tokens and self.prompt_tokens else 0
+        )
+        if unseen > 0:
+            return shown + (reasoning or unseen), reasoning or unseen
+        if reasoning and reasoning > shown:  # too many to be within it
+            return shown + reasoning, reasoning
+        return shown, reasoning
 
 
 class Completion(BaseModel):
@@ -74,4 +103,7 @@ class Completion(BaseModel):
             for call in choice.message.tool_calls or ()
         )
         cut_off = choice.finish_reason == "length"
-        return Reply(text, cut_off, usage.prompt_tokens, usage.completion_tokens, tool_calls=calls)
+        written, reasoning = usage.written()
+        return Reply(
+            text, cut_off, usage.prompt_tokens, written, tool_calls=calls, reasoning_tokens=reasoning
+        )

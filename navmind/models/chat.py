@@ -1,0 +1,71 @@
+"""One way to chat with a model, whether it is behind an endpoint or loaded here."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Future
+from typing import Any, Protocol
+
+from pydantic import model_validator
+
+from navmind.core.errors import InputError, require_extra
+from navmind.models.endpoint_config import EndpointConfig
+from navmind.models.replies import Reply
+from navmind.models.run import finished_run
+
+
+class Chat(Protocol):
+    def submit(self, messages: Sequence[Mapping[str, Any]], max_tokens: int, **fields: Any) -> Future[Reply]:
+        """``messages`` and ``fields`` are those of the chat completions API, with images as data URLs."""
+
+    def close(self) -> None: ...
+
+
+class ChatConfig(EndpointConfig):
+    model: str | None = None
+    """A model's name or folder, or a NavMind run's folder. With --base-url, the endpoint's name for it."""
+    whole_images: bool = False
+    """For a local model that cuts a picture into tiles, such as SmolVLM: show it whole, which is faster."""
+
+    @model_validator(mode="after")
+    def _suits_the_back_end(self) -> ChatConfig:
+        for name, field in EndpointConfig.model_fields.items():
+            if getattr(self, name) != field.default and not self.base_url:
+                raise ValueError(f"--{name.replace('_', '-')} is for endpoints, and there is no --base-url")
+        if self.base_url and not self.model:
+            raise ValueError("--base-url needs --model: the endpoint's name for it")
+        if self.base_url and self.whole_images:
+            raise ValueError("--whole-images is for a local model: an endpoint tiles as it likes")
+        return self
+
+
+def chat_settings(config: ChatConfig) -> dict[str, Any]:
+    """All that decides the answers. Its ``model`` is in words fit for a results table."""
+    model = _model(config)
+    if config.base_url:  # the address is left out: a server that comes back on another node is the same
+        return {"model": model, "backend": "endpoint", **config.sampling}
+    run = finished_run(model)
+    return {
+        "model": run.label if run else model,
+        "backend": "transformers",
+        "whole_images": config.whole_images,
+    }
+
+
+def open_chat(config: ChatConfig, proven: bool = False) -> Chat:
+    """``proven`` says that these settings were answered before, so a refusal is not their fault."""
+    model = _model(config)
+    if config.base_url:
+        from navmind.models.endpoint import ChatClient
+
+        return ChatClient(config, model, proven)
+    require_extra("train", "A local model")
+    from navmind.models.local_chat import LocalChat
+
+    return LocalChat(model, config.whole_images)
+
+
+def _model(config: ChatConfig) -> str:
+    if not config.model:
+        raise InputError("missing --model")
+    return config.model

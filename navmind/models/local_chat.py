@@ -1,0 +1,107 @@
+"""A transformers model that takes the messages which an endpoint takes, and answers greedily."""
+
+from __future__ import annotations
+
+import base64
+import io
+import json
+import re
+import threading
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Future
+from contextlib import suppress
+from typing import Any
+
+import torch
+from PIL import Image
+from transformers import GenerationConfig
+
+from navmind.core.errors import InputError
+from navmind.models.conversation import _TILING_OPTIONS
+from navmind.models.loading import context_tokens, load_for_inference
+from navmind.models.replies import Reply, ToolCall
+from navmind.models.run import finished_run
+
+# As Qwen and most other open models write one.
+_TOOL_CALL = re.compile(r"<tool_call>(.*?)</tool_call>", re.DOTALL)
+
+
+class LocalChat:
+    """A request runs on the thread that submits it, where Ctrl-C applies, and one at a time."""
+
+    def __init__(self, model: str, whole_images: bool = False) -> None:
+        self._model, self._lock = model, threading.Lock()
+        self._network, self._processor = load_for_inference(model, finished_run(model))
+        tiling = [name for name in _TILING_OPTIONS if hasattr(self._processor.image_processor, name)]
+        self._image_options = dict.fromkeys(tiling if whole_images else (), False)
+
+    def submit(self, messages: Sequence[Mapping[str, Any]], max_tokens: int, **fields: Any) -> Future[Reply]:
+        """Of the API's further ``fields``, there are ``tools`` and a ``tool_choice`` of auto or none."""
+        tools, choice = fields.pop("tools", None), fields.pop("tool_choice", "auto")
+        if fields or choice not in ("auto", "none"):
+            raise InputError(f"a local model takes no {min(fields, default='forced tool_choice')}")
+        future: Future[Reply] = Future()
+        with self._lock:
+            future.set_result(self._answer(messages, max_tokens, tools if choice == "auto" else None))
+        return future
+
+    def close(self) -> None:
+        """There is never a request in flight to drop."""
+
+    @torch.inference_mode()
+    def _answer(self, messages: Sequence[Mapping[str, Any]], max_tokens: int, tools: Any) -> Reply:
+        network, processor, tokenizer = self._network, self._processor, self._processor.tokenizer
+        images: list[Image.Image] = []
+        turns = [_turn(message, images) for message in messages]
+        prompt = processor.apply_chat_template(turns, tools=tools, add_generation_prompt=True)
+        if tools and tools[0]["function"]["name"] not in prompt:
+            raise InputError(f"{self._model} cannot call tools: its chat template leaves them out")
+        media = {"images": [images], **self._image_options} if images else {}
+        inputs = processor(text=[prompt], **media, add_special_tokens=False, return_tensors="pt")
+        read, context = inputs["input_ids"].shape[1], context_tokens(network.config)
+        if read >= context:
+            return Reply(
+                cut_off=True, overflow=f"The prompt takes {read:,} of the model's {context:,} tokens."
+            )
+
+        own = network.generation_config.eos_token_id
+        stop = {*(own if isinstance(own, list) else [own]), tokenizer.eos_token_id} - {None}
+        # The penalty is stated, or a checkpoint's own would apply.
+        greedy = GenerationConfig(
+            do_sample=False,
+            repetition_penalty=1.0,
+            max_new_tokens=min(max_tokens, context - read),
+            eos_token_id=sorted(stop),
+            pad_token_id=tokenizer.pad_token_id,
+        )
+        whole = network.generate(**inputs.to(network.device, network.dtype), generation_config=greedy)
+        tokens = whole[0, read:].tolist()
+        text = tokenizer.decode(tokens, skip_special_tokens=True, clean_up_tokenization_spaces=False).strip()
+        if prompt.rstrip().endswith("<think>"):  # or thinking that is cut off would pass for the answer
+            text = f"<think>{text}"
+        text, calls = _take_calls(text, f"call_{len(messages)}") if tools else (text, ())
+        return Reply(text, tokens[-1] not in stop, read, len(tokens), tool_calls=calls)
+
+
+def _turn(message: Mapping[str, Any], images: list[Image.Image]) -> dict[str, Any]:
+    """The message as chat templates read it. Its pictures are added to ``images``."""
+    content = message.get("content") or ""
+    parts = [{"type": "text", "text": content}] if isinstance(content, str) else list(content)
+    for index, part in enumerate(parts):
+        if part["type"] == "image_url":
+            data = base64.b64decode(part["image_url"]["url"].partition(";base64,")[2])
+            images.append(Image.open(io.BytesIO(data)).convert("RGB"))
+            parts[index] = {"type": "image"}
+    return {**message, "content": parts}
+
+
+def _take_calls(text: str, name: str) -> tuple[str, tuple[ToolCall, ...]]:
+    """The text without its tool calls, and the calls. One that is not well formed stays in the text."""
+    calls: list[ToolCall] = []
+    for match in _TOOL_CALL.finditer(text.rpartition("</think>")[2]):
+        with suppress(ValueError, KeyError, TypeError):
+            call = json.loads(match[1])
+            tool, arguments = str(call["name"]), json.dumps(call.get("arguments", {}))
+            calls.append(ToolCall(f"{name}_{len(calls)}", tool, arguments))
+            text = text.replace(match[0], "", 1)
+    return text.strip(), tuple(calls)

@@ -1,0 +1,116 @@
+"""Putting items to a model, with each answer appended to a journal as it comes, so that a rerun resumes."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import JsonValue, NonNegativeInt
+
+from navmind.core.errors import InputError
+from navmind.core.records import Record
+from navmind.evaluation.journal import Journal
+from navmind.evaluation.runner import run_jobs
+from navmind.evaluation.shards import Shard
+from navmind.models.chat import Chat, ChatConfig, chat_settings, open_chat
+from navmind.models.replies import Reply
+
+log = logging.getLogger(__name__)
+
+
+class Response(Record):
+    """A line of an answers file. ``id`` and ``text`` are all that anyone else's model has to write."""
+
+    id: str
+    text: str = ""
+    error: str | None = None
+    """Why the item could not be asked. A rerun tries it again."""
+    cut_off: bool | None = None
+    prompt_tokens: NonNegativeInt | None = None
+    completion_tokens: NonNegativeInt | None = None
+    """Over all turns, with reasoning counted once."""
+    reasoning_tokens: NonNegativeInt | None = None
+    details: dict[str, JsonValue] | None = None
+    settings: dict[str, JsonValue] | None = None
+    """Who answered, as ``model``, and all else that decides the answers."""
+
+
+@dataclass(frozen=True)
+class Exchange:
+    """A conversation of several turns."""
+
+    replies: Sequence[Reply]
+    """In order. The last is the answer, or says why there is none."""
+    details: dict[str, Any] | None = None
+    """Anything else to keep in the answer's line, such as a transcript."""
+
+
+Job = Callable[[Chat], "Reply | Exchange"]
+
+
+def ask_all(
+    out: Path, jobs: Mapping[str, Job], config: ChatConfig, task: Mapping[str, Any]
+) -> list[Response]:
+    """The response for each id of ``jobs``. Only those that ``out`` lacks are run, and with none no model loads.
+
+    ``task`` holds whatever else decides the answers, such as the items' hash and the token limit. A file that
+    was written with another model or task is refused. With an endpoint, jobs run on several threads.
+    """
+    settings = chat_settings(config) | dict(task)
+    journal = open_answers(out, settings)
+
+    def ask(chat: Chat, name: str) -> Iterator[Response]:
+        yield _response(name, jobs[name](chat), settings)
+
+    if all(map(journal.is_done, jobs)):
+        log.info("Nothing to ask: %s is complete.", out)
+    else:
+        with journal.claim(Shard()):
+            # Those that failed before go last, so that one which always fails cannot hold up the others.
+            missing = sorted(
+                (name for name in jobs if not journal.is_done(name)), key=journal.records.__contains__
+            )
+            if done := len(jobs) - len(missing):
+                log.info("Resuming: %s already answers %d items.", out, done)
+            with closing(open_chat(config, proven=any(map(journal.is_done, journal.records)))) as chat:
+                workers = config.concurrency if config.base_url else 1
+                run_jobs([ask(chat, name) for name in missing], journal, len(missing), workers, chat.close)
+    journal.tidy(dict.fromkeys([*jobs, *journal.records]))
+    return journal.get(jobs)
+
+
+def open_answers(out: Path, settings: Mapping[str, Any]) -> Journal[Response]:
+    def check(line: Response) -> None:
+        theirs = line.settings or {}
+        for name in {**settings, **theirs}:
+            if theirs.get(name) != settings.get(name):
+                raise InputError(
+                    f"{out} was not written by this model in this setting: its {name} is "
+                    f"{theirs.get(name)!r}, not {settings.get(name)!r}. Choose another --out."
+                )
+
+    return Journal(out, Response, "id", check)
+
+
+def _response(name: str, outcome: Reply | Exchange, settings: dict[str, Any]) -> Response:
+    exchange = Exchange([outcome]) if isinstance(outcome, Reply) else outcome
+    replies, last = exchange.replies, exchange.replies[-1]
+    # A model that fills its context with its own turns has answered badly. One never shown the item has not.
+    too_long = last.overflow and len(replies) == 1
+    tokens: dict[str, Any] = {}
+    for kind in ("prompt_tokens", "completion_tokens", "reasoning_tokens"):
+        counts = [getattr(reply, kind) for reply in replies if getattr(reply, kind) is not None]
+        tokens[kind] = sum(counts) if counts else None
+    return Response(
+        id=name,
+        text=last.text,
+        error=f"it does not fit the model's context: {last.overflow}" if too_long else last.error,
+        cut_off=last.cut_off or None,
+        details=exchange.details,
+        settings=settings,
+        **tokens,
+    )
