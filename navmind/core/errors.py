@@ -23,6 +23,10 @@ class InputError(Exception):
     """Bad input. The command prints the message and exits with 2."""
 
 
+class NoRoute(InputError):
+    """A planner cannot tell which thing is meant, or knows no way to it."""
+
+
 def explain(error: ValidationError) -> str:
     """The first fault as ``place: cause``."""
     fault = error.errors()[0]

@@ -133,6 +133,11 @@ def is_background(label: str) -> bool:
     return head_word(label) in _BACKGROUND
 
 
+def is_structure(label: str) -> bool:
+    """Whether it is a surface of the building, which has no instances to count."""
+    return head_word(label) in ("wall", "floor", "ceiling", "roof", "unknown", "unlabeled", "void", "")
+
+
 def is_wall(label: str) -> bool:
     """Whether a surface with this label is a wall, or lies flat on one."""
     return head_word(label) in _WALL_LIKE | _WALL_COVERS

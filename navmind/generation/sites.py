@@ -7,17 +7,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from navmind.core.floor import Paths
-from navmind.core.geometry import Box, Point
+from navmind.core.geometry import Point
 from navmind.core.objects import SceneObject
-from navmind.core.records import DOORWAY, CognitiveMap, Step
-from navmind.mapping.chains import LANDMARK_COST_M, OBJECT_COST_M, Stop, make_stop
+from navmind.core.records import CognitiveMap
+from navmind.mapping.chains import Stop
 from navmind.mapping.cleaning import foreground
 from navmind.mapping.cognitive_map import Entity
 from navmind.mapping.descriptions import describe
-from navmind.mapping.places import standing_places
+from navmind.mapping.stops import MAX_OBJECT_DISTANCE_M, MapStops, roomiest
 from navmind.mapping.walls import Walls
-
-_MAX_OBJECT_DISTANCE_M = 2.0
 
 
 @dataclass(frozen=True)
@@ -52,29 +50,20 @@ def survey(
     paths: Paths,
     walls: Walls,
 ) -> Survey:
-    def stops_at(lm: int, label: str, box: Box, cost_m: float) -> list[Stop]:
-        places = standing_places(box, paths, walls).items()
-        return [make_stop(Step(lm=lm, sem=label, rel=rel, bbox=box), at, cost_m, paths) for rel, at in places]
-
-    result = Survey([], [], [], Counter())
-    for doorway in cognitive_map.landmarks:
-        if doorway.label == DOORWAY:
-            result.landmark_stops.extend(stops_at(doorway.id, DOORWAY, doorway.bbox, LANDMARK_COST_M))
+    stops_of = MapStops(cognitive_map, entities, paths, walls)
+    result = Survey([], stops_of.landmarks, stops_of.objects, Counter())
     descriptions = describe([entity.thing for entity in entities], foreground(seen))
     for entity in entities:
         thing = entity.thing
-        if entity.dist_m > _MAX_OBJECT_DISTANCE_M:
+        if entity.dist_m > MAX_OBJECT_DISTANCE_M:
             result.unusable["too far from its landmark"] += 1
             continue
-        cost_m = LANDMARK_COST_M if entity.is_landmark else OBJECT_COST_M
-        stops = stops_at(entity.landmark, thing.label, thing.box, cost_m)
-        (result.landmark_stops if entity.is_landmark else result.object_stops).extend(stops)
+        stops = stops_of.thing[thing.id]
         if not stops:
             result.unusable["no standing place"] += 1
         elif not descriptions[thing.id]:
             result.unusable["no unambiguous description"] += 1
         else:
-            x, z = stops[paths.floor.clearance([stop.point for stop in stops]).round(3).argmax()].point
-            start = round(x, 3), round(z, 3)
+            start = roomiest(stops, paths)
             result.sites.append(Site(thing, entity.landmark, descriptions[thing.id], stops, start))
     return result

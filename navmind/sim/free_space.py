@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-import math
-
 import cv2
 import numpy as np
 import shapely
 
 from navmind.core.embodiment import Agent
 from navmind.core.floor import Floor, PlanView
+from navmind.mapping.outlines import standing_room
 from navmind.scenes.mesh import SceneMesh
 from navmind.sim.storeys import MIN_AREA_M2, levels, triangle_areas
 
 _CELLS_PER_M = 100
 _SUBPIXEL_BITS = 4
-# Recast's 5 cm cells close slits of about this width in the free space too.
-_NARROWEST_M = 0.08
+_TOLERANCE_M = 0.015
 
 
 def walkable_floors(mesh: SceneMesh, agent: Agent) -> list[Floor]:
@@ -48,22 +46,4 @@ def _free_space(ground: np.ndarray, obstacles: np.ndarray, radius_m: float) -> s
         for triangle in corners:  # one by one, as fillPoly leaves overlaps unfilled
             cv2.fillConvexPoly(free, triangle, (value,), cv2.LINE_4, _SUBPIXEL_BITS)
 
-    # Outlines pass through the centres of free cells, about one cell from the obstacles.
-    shrink = round((radius_m + _NARROWEST_M / 2) * _CELLS_PER_M) - 1
-    # Squared distances are whole numbers. OpenCV's roots are a little off, by an amount that can change from
-    # run to run, so the threshold lies between two of them.
-    distances = cv2.distanceTransform(free, cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
-    free = (distances > math.sqrt(shrink**2 + 0.5)).astype(np.uint8)
-    contours, hierarchy = cv2.findContours(free, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
-    if not contours:
-        return shapely.Polygon()
-    rings = [view.to_world(contour[:, 0] + 0.5) for contour in contours]
-    parents = hierarchy[0, :, 3]
-    parts = [
-        shapely.Polygon(rings[outer], [rings[hole] for hole in np.flatnonzero(parents == outer)])
-        for outer in np.flatnonzero(parents < 0)
-        if len(rings[outer]) >= 3
-    ]
-    # Each part grows alone, or two that a slit divides would join again.
-    grown = shapely.buffer(shapely.make_valid(parts), _NARROWEST_M / 2, quad_segs=2)
-    return shapely.GeometryCollection(list(shapely.get_parts(shapely.simplify(grown, 0.015))))
+    return standing_room(free, view, radius_m, _TOLERANCE_M)

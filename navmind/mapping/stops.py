@@ -1,0 +1,46 @@
+"""Every step that a chain can take on a map."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from navmind.core.floor import Paths
+from navmind.core.geometry import Box, Point
+from navmind.core.records import DOORWAY, CognitiveMap, Step
+from navmind.mapping.chains import LANDMARK_COST_M, OBJECT_COST_M, Stop, make_stop
+from navmind.mapping.cognitive_map import Entity
+from navmind.mapping.places import standing_places
+from navmind.mapping.walls import Walls
+
+MAX_OBJECT_DISTANCE_M = 2.0
+
+
+class MapStops:
+    def __init__(
+        self, cognitive_map: CognitiveMap, entities: Sequence[Entity], paths: Paths, walls: Walls
+    ) -> None:
+        def stops_at(lm: int, label: str, box: Box, cost_m: float) -> list[Stop]:
+            places = standing_places(box, paths, walls).items()
+            return [
+                make_stop(Step(lm=lm, sem=label, rel=rel, bbox=box), at, cost_m, paths) for rel, at in places
+            ]
+
+        self.landmarks: list[Stop] = []
+        self.objects: list[Stop] = []
+        """Of those objects that are near their landmark."""
+        self.thing: dict[int, list[Stop]] = {}
+        """By a thing's id."""
+        for doorway in cognitive_map.landmarks:
+            if doorway.label == DOORWAY:
+                self.landmarks += stops_at(doorway.id, DOORWAY, doorway.bbox, LANDMARK_COST_M)
+        for entity in entities:
+            thing, cost_m = entity.thing, LANDMARK_COST_M if entity.is_landmark else OBJECT_COST_M
+            stops = self.thing[thing.id] = stops_at(entity.landmark, thing.label, thing.box, cost_m)
+            if entity.dist_m <= MAX_OBJECT_DISTANCE_M:
+                (self.landmarks if entity.is_landmark else self.objects).extend(stops)
+
+
+def roomiest(stops: Sequence[Stop], paths: Paths) -> Point:
+    """The standing place with most clearance, which is where an agent "at" a thing starts."""
+    x, z = stops[paths.floor.clearance([stop.point for stop in stops]).round(3).argmax()].point
+    return round(x, 3), round(z, 3)

@@ -1,0 +1,125 @@
+"""Which thing on a map a person's words mean."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from navmind.core.errors import InputError, NoRoute, suggest
+from navmind.core.labels import noun_phrase
+from navmind.core.objects import SceneObject
+from navmind.core.records import CognitiveMap
+from navmind.mapping.cognitive_map import Entity
+from navmind.mapping.descriptions import describe
+from navmind.mapping.queries import MAX_WORDS_CHARS, plain, split_query
+from navmind.mapping.referents import referents
+
+if TYPE_CHECKING:
+    from navmind.models.chat import Chat
+
+# Other ways of saying what `referents` reads.
+_SPELLINGS = (
+    (r"^(?:(?:the|a|an|my|our) )?", "the "),
+    (r"^the (?:bigg(?:er|est)|big|large) ", "the largest "),
+    (r"^the (?:small|little) ", "the smallest "),
+    (r" (?:that|which) is ", " "),
+    (
+        r" (?:nearest(?: to)?|closest(?: to)?|close to|next to|near|beside|by) (?:the |a |my )?",
+        " nearest the ",
+    ),
+    (r" (?:f[au]rthest|far)(?: away)? from (?:the |a |my )?", " farthest from the "),
+    (r" on(?: top of)? (?:the |a |my )?", " on the "),
+)
+_LISTED = 12
+_REPLY_TOKENS = 1024
+
+
+class Names:
+    """``chat`` is asked only about words that the rules cannot settle."""
+
+    def __init__(
+        self,
+        cognitive_map: CognitiveMap,
+        entities: Sequence[Entity],
+        seen: Sequence[SceneObject],
+        chat: Chat | None,
+    ) -> None:
+        self._seen, self._chat = seen, chat
+        region_of = {id: region.label for region in cognitive_map.regions for id in region.landmarks}
+        self._regions = {entity.thing.id: region_of[entity.landmark] for entity in entities}
+
+    def ends(self, query: str) -> tuple[str, str]:
+        """The words for a query's start and goal."""
+        _check_length(query)
+        if ends := split_query(query):
+            return ends
+        if self._chat:
+            return f"the start in this request: {query}", f"the goal in this request: {query}"
+        raise NoRoute(f"cannot tell the start from the goal in {query!r}. Write 'from the sofa to the bed'.")
+
+    def find(self, words: str) -> SceneObject:
+        _check_length(words)
+        fitting = self._fitting(plain(words))
+        if len(fitting) == 1:
+            return fitting[0]
+        if self._chat and (chosen := self._ask(self._chat, words, fitting or self._seen)):
+            return chosen
+        if fitting:
+            listed = "; ".join(self._lines(fitting[:_LISTED])) + "; ..." * (len(fitting) > _LISTED)
+            raise NoRoute(
+                f"{words!r} fits {len(fitting)} things. Say which, in words or by its #number: {listed}"
+            )
+        labels = sorted({thing.label for thing in self._seen})
+        hint = suggest(plain(words).removeprefix("the "), labels)
+        raise NoRoute(f"nothing on the map fits {words!r}.{hint} It has: {', '.join(labels)}")
+
+    def _fitting(self, words: str) -> list[SceneObject]:
+        if number := re.search(r"#(\d+)", words):
+            return [thing for thing in self._seen if thing.id == int(number[1])]
+        for pattern, spelling in _SPELLINGS:
+            words = re.sub(pattern, spelling, words, count=1)
+        if inside := self._in_region(words.removeprefix("the ")):
+            return [max(inside, key=lambda thing: thing.box.area)]
+        words, _, region = words.partition(" in the ")
+        things = self._in_region(region) if region else self._seen
+        fitting = referents(words, things)
+        # "The chair" is the one plain chair, though an armchair is a chair too.
+        exact = [thing for thing in fitting if f"the {noun_phrase(thing.label)}" == words]
+        return exact if len(exact) == 1 else fitting
+
+    def _in_region(self, name: str) -> list[SceneObject]:
+        return [thing for thing in self._seen if self._regions.get(thing.id) == name]
+
+    def _lines(self, things: Sequence[SceneObject]) -> list[str]:
+        descriptions = describe(self._seen, self._seen)
+        return [
+            "#{} {} ({}at x {:.1f}, z {:.1f})".format(
+                thing.id,
+                next(iter(descriptions[thing.id]), thing.label),
+                f"{self._regions[thing.id]}, " if thing.id in self._regions else "",
+                *thing.box.centre,
+            )
+            for thing in things
+        ]
+
+    def _ask(self, chat: Chat, words: str, things: Sequence[SceneObject]) -> SceneObject | None:
+        prompt = "\n".join(
+            [
+                "These things are in a home. Positions are in metres.",
+                *self._lines(things),
+                f"Which of them is meant by: {words}",
+                "Answer with # and its number, or with 'none' if you cannot tell.",
+            ]
+        )
+        reply = chat.submit([{"role": "user", "content": prompt}], _REPLY_TOKENS).result()
+        if reply.error:
+            raise InputError(f"the language model could not be asked: {reply.error}")
+        answer = reply.text.rpartition("</think>")[2].strip()
+        numbers = set(re.findall(r"(?:#|^)(\d{1,9})", answer))
+        return next((thing for thing in things if numbers == {str(thing.id)}), None)
+
+
+def _check_length(words: str) -> None:
+    if len(words) > MAX_WORDS_CHARS:
+        raise NoRoute(f"a description of {len(words):,} characters is past the limit of {MAX_WORDS_CHARS:,}")

@@ -1,0 +1,72 @@
+"""The training-free planner: World2Mind's scene becomes a NavMind map, and a graph search gives the chain."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from navmind.core.errors import NoRoute
+from navmind.core.geometry import Box, Point
+from navmind.core.objects import SceneObject
+from navmind.core.records import MAX_STEPS, Endpoint, Plan
+from navmind.mapping.chains import ChainFinder, Stop
+from navmind.mapping.cleaning import foreground, on_storey
+from navmind.mapping.cognitive_map import build_map
+from navmind.mapping.doorways import find_doorways
+from navmind.mapping.paths import PolygonPaths
+from navmind.mapping.rooms import with_rooms
+from navmind.mapping.stops import MapStops, roomiest
+from navmind.mapping.walls import Walls
+from navmind.planners.naming import Names
+from navmind.world2mind.scene import Scene
+
+if TYPE_CHECKING:
+    from navmind.models.chat import Chat
+
+HERE = "here"
+
+
+class RouteFinder:
+    """The map of one scene, and routes on it. Threads may share one."""
+
+    def __init__(self, scene: Scene, max_landmarks: int = 30, chat: Chat | None = None) -> None:
+        floor = scene.floor
+        if floor is None:
+            raise NoRoute("the depth images show no floor to walk on")
+        walls = Walls(np.reshape(scene.walls, (-1, 2)))
+        doorways = find_doorways(floor, walls)
+        things = [thing for thing in foreground(scene.instances) if on_storey(thing, floor.height)]
+        things = with_rooms(things, floor, doorways)
+        self.map, entities = build_map(things, floor.height, doorways, max_landmarks)
+        self.names = Names(self.map, entities, things, chat)
+        self._paths = PolygonPaths(floor)
+        self._stops = MapStops(self.map, entities, self._paths, walls)
+        self._chains = ChainFinder(self._stops.landmarks, self._stops.objects, self._paths)
+
+    def snap(self, point: Point) -> Point:
+        """The nearest point of the free space that was seen."""
+        return self._paths.floor.nearest(point)
+
+    def plan(self, start: str | Point, goal: str) -> Plan:
+        if isinstance(start, str):
+            thing = self.names.find(start)
+            origin, here = Endpoint(label=thing.label, bbox=thing.box), roomiest(self._at(thing), self._paths)
+        elif snapped := self._paths.snap(start):
+            origin, here = Endpoint(label=HERE, bbox=Box.around(start, 0.1, 0.1).rounded(2)), snapped
+        else:
+            raise NoRoute(
+                "the start, at x {:.1f}, z {:.1f}, is off the floor that the tour saw".format(*start)
+            )
+        target = self.names.find(goal)
+        goals = self._at(target)
+        path = self._paths.shortest_path(here, [stop.point for stop in goals])
+        steps = self._chains.find(path, goals) if path else None
+        if not steps or len(steps) > MAX_STEPS:
+            raise NoRoute(f"no way to the {target.label} was found on the floor that the tour saw")
+        return Plan(start=origin, steps=steps, goal=Endpoint(label=target.label, bbox=target.box))
+
+    def _at(self, thing: SceneObject) -> list[Stop]:
+        if stops := self._stops.thing.get(thing.id):
+            return stops
+        raise NoRoute(f"the tour saw no place to stand at the {thing.label} (#{thing.id})")

@@ -1,0 +1,117 @@
+"""Geometry–semantic alignment (World2Mind §2.1): from frames to one labelled cloud, a frame at a time."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from scipy.spatial import cKDTree
+
+from navmind.core.errors import InputError
+from navmind.core.floor import PlanView
+from navmind.core.progress import progress
+from navmind.world2mind.perception.base import DepthFrame, DepthSource, Segmenter
+from navmind.world2mind.voxels import MAX_CATEGORIES, MAX_FRAMES, SHAPE, VOXEL_M, VoxelCloud, Voxels
+
+PIXEL_CONFIDENCE, FRAME_CONFIDENCE = 0.3, 0.4
+MAX_DEPTH_M = 6.0
+NEIGHBOURS = 8
+_TAIL_PERCENTILE, _TAIL_DENSITY = 20, 0.6
+_FOCAL_PX = 80  # images are thinned to about this, at which a pixel spans a voxel at 4 m
+_SECTORS = 360
+_REACH_M = SHAPE / 2 * VOXEL_M
+
+
+@dataclass(frozen=True)
+class Alignment:
+    voxels: Voxels
+    swept: np.ndarray
+    """A top-down uint8 raster: 1 where a ray passed over the cell."""
+    view: PlanView
+    cameras: np.ndarray
+    """(n, 4): x, y, z and bearing, for each frame that passed the gate."""
+
+
+def valid_pixels(depth: np.ndarray, confidence: np.ndarray | None) -> np.ndarray:
+    """The paper's equation 1: a pixel counts if it is confident, and so is its frame on average."""
+    valid = (depth > 0) & (depth < MAX_DEPTH_M)
+    if confidence is None:
+        return valid
+    return valid & (confidence > PIXEL_CONFIDENCE) & (confidence.mean() > FRAME_CONFIDENCE)
+
+
+def back_project(frame: DepthFrame, rows: slice, columns: slice) -> np.ndarray:
+    """(3, height, width): from the camera to those pixels' points, along the world's axes."""
+    height, width = frame.depth.shape
+    to_world = (frame.camera_to_world[:3, :3] @ np.linalg.inv(frame.intrinsics)).astype(np.float32)
+    along_u, along_v, ahead = to_world.T[:, :, None, None]
+    u, v = np.arange(width, dtype=np.float32)[columns], np.arange(height, dtype=np.float32)[rows, None]
+    return (along_u * u + (along_v * v + ahead)) * frame.depth[rows, columns]
+
+
+def align(depth: DepthSource, masks: Segmenter) -> Alignment:
+    if len(masks.categories) > MAX_CATEGORIES:
+        raise InputError(
+            f"{len(masks.categories):,} categories are more than the limit of {MAX_CATEGORIES:,}"
+        )
+    cloud, cameras = None, []
+    swept = np.zeros(SHAPE[::2], np.uint8)
+    for number, frame in enumerate(progress(depth, "Mapping", "frame")):
+        # The thinned grid shifts from frame to frame, so that a thin thing is not always missed.
+        stride = max(1, round(frame.intrinsics[0, 0] / _FOCAL_PX))
+        grid = slice(number // stride % stride, None, stride), slice(number % stride, None, stride)
+        valid = valid_pixels(frame.depth[grid], None if frame.confidence is None else frame.confidence[grid])
+        if not valid.any():
+            continue
+        position, facing = frame.camera_to_world[:3, 3], frame.camera_to_world[:3, 2]
+        cloud = cloud or VoxelCloud(position)
+        camera = (position - cloud.origin) / VOXEL_M
+        rays = back_project(frame, *grid).reshape(3, -1).compress(valid.ravel(), axis=1) / VOXEL_M
+        cells = rays + camera.astype(np.float32)[:, None]
+        if not (cells.min() >= 0 and (cells.max(axis=1) < SHAPE).all() and frame.index < MAX_FRAMES):
+            raise InputError(
+                f"frame {frame.index} is past a limit: {_REACH_M[0]:.0f} m from the first frame, {_REACH_M[1]:.0f} m "
+                f"above or below it, or {MAX_FRAMES:,} frames. Are the poses in metres, and is --up right?"
+            )
+        cloud.add(cells, masks.masks(frame)[grid][valid], frame.index)
+        _sweep(swept, camera[::2], rays[::2, ::7])
+        cameras.append([*position, math.degrees(math.atan2(facing[0], facing[2])) % 360])
+    if cloud is None:
+        raise InputError(
+            f"no frame has confident depth within {MAX_DEPTH_M:g} m. Are the depth's units right?"
+        )
+
+    voxels = cloud.voxels()
+    corners = np.concatenate([voxels.points[:, ::2], np.array(cameras)[:, [0, 2]]])
+    first = np.maximum((corners.min(axis=0) - cloud.origin[::2]) // VOXEL_M - 2, 0).astype(int)
+    last = ((corners.max(axis=0) - cloud.origin[::2]) // VOXEL_M + 3).astype(int)
+    swept = swept[first[1] : last[1], first[0] : last[0]].copy()
+    x, z = cloud.origin[::2] + first * VOXEL_M
+    view = PlanView(origin=(x, z), pixels_per_m=1 / VOXEL_M, width=swept.shape[1], height=swept.shape[0])
+    return Alignment(voxels, swept, view, np.array(cameras))
+
+
+def _sweep(swept: np.ndarray, camera: np.ndarray, rays: np.ndarray) -> None:
+    """Mark the fan that (2, n) rays cover from above: in each direction, as far as the longest goes."""
+    sectors = (np.arctan2(*rays) * (_SECTORS / (2 * np.pi)) % _SECTORS).astype(int) % _SECTORS
+    reach = np.zeros(_SECTORS, np.float32)
+    np.maximum.at(reach, sectors, np.hypot(*rays))
+    angles = (np.arange(_SECTORS) + 0.5) * (2 * np.pi / _SECTORS)
+    outline = camera + reach[:, None] * np.column_stack([np.sin(angles), np.cos(angles)])
+    cv2.fillPoly(swept, [outline.astype(np.int32)], (1,))
+
+
+def core(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The density filter: which of (n, 3) points to keep, and each one's distances to its neighbours.
+
+    The paper cuts a percentile. That alone would shave the edges off clean surfaces, so a point must be well
+    under the median too.
+    """
+    if len(points) <= NEIGHBOURS:
+        return np.zeros(len(points), bool), np.zeros((len(points), NEIGHBOURS))
+    distances = cKDTree(points, balanced_tree=False).query(points, NEIGHBOURS + 1)[0][:, 1:]
+    density = (1 / distances).mean(axis=1)
+    tail, median = np.percentile(density, [_TAIL_PERCENTILE, 50])
+    return density >= min(tail, _TAIL_DENSITY * median), distances

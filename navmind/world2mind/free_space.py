@@ -1,0 +1,80 @@
+"""The floor and the walls, from depth alone.
+
+A level camera 1.5 m up sees no floor within 2 m, and so none in a small room. Free space is therefore all
+that rays passed over, less all that stands in it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+import shapely
+
+from navmind.core.embodiment import Agent
+from navmind.core.floor import Floor
+from navmind.core.labels import is_wall
+from navmind.mapping.outlines import standing_room
+from navmind.mapping.walls import thin
+from navmind.world2mind.alignment import Alignment
+from navmind.world2mind.voxels import VOXEL_M
+
+_AGENT = Agent()
+_LOWEST_CAMERA_M = 0.15
+_WALL_BAND_M = (1.3, 1.7)
+_LONGEST_STRIDE_M = 0.75
+_MIN_HITS = 3
+_TOLERANCE_M = 0.05
+
+
+def floor_height(alignment: Alignment) -> float:
+    """The lowest of the well-filled layers under the camera."""
+    heights = alignment.voxels.points[:, 1]
+    lowest = heights.min()
+    below = heights < np.median(alignment.cameras[:, 1]) - _LOWEST_CAMERA_M
+    counts = np.bincount(np.rint((heights[below] - lowest) / VOXEL_M).astype(int), minlength=1)
+    layer = int(np.argmax(counts >= 0.4 * counts.max()))
+    return round(lowest + (layer + int(counts[layer : layer + 4].argmax())) * VOXEL_M, 2)
+
+
+def _hits(alignment: Alignment, rows: np.ndarray) -> np.ndarray:
+    """A top-down raster of how many points fell in those voxels."""
+    view, voxels = alignment.view, alignment.voxels
+    x, z = view.to_pixels(voxels.points[rows, ::2]).astype(int).T
+    counts = np.bincount(z * view.width + x, voxels.hits[rows], view.width * view.height)
+    return counts.reshape(view.height, view.width)
+
+
+def find_floor(alignment: Alignment, height: float) -> Floor | None:
+    view = alignment.view
+    above = alignment.voxels.points[:, 1] - height
+    # What lies well under the floor is seen down a stairwell.
+    blocked = (
+        _hits(alignment, (abs(above) > _AGENT.climb_m + VOXEL_M / 2) & (above < _AGENT.height_m)) >= _MIN_HITS
+    )
+    free = (alignment.swept.astype(bool) & ~blocked).astype(np.uint8)
+    # Where the camera went there is room, whatever noise says.
+    track = alignment.cameras[:, [0, 2]]
+    strides = np.stack([track[:-1], track[1:]], axis=1)
+    strides = strides[np.linalg.norm(np.diff(track, axis=0), axis=1) <= _LONGEST_STRIDE_M]
+    cv2.polylines(free, list(view.to_pixels(strides).astype(np.int32)), False, (1,), thickness=6)
+
+    parts = shapely.get_parts(standing_room(free, view, _AGENT.radius_m, _TOLERANCE_M))
+    visits = [(shapely.dwithin(part, shapely.points(track), 0.3).sum(), part.area) for part in parts]
+    return Floor.from_polygon(parts[visits.index(max(visits))], height) if visits else None
+
+
+def find_walls(alignment: Alignment, categories: Sequence[str], height: float) -> np.ndarray:
+    """(n, 2) points at eye height that are labelled as wall, or not labelled at all."""
+    voxels = alignment.voxels
+    above = voxels.points[:, 1] - height
+    wall_like = np.array([True, *map(is_wall, categories)])[voxels.categories]
+    hits = _hits(alignment, wall_like & (above > _WALL_BAND_M[0]) & (above < _WALL_BAND_M[1]))
+    return thin(alignment.view.to_world(np.argwhere(hits >= _MIN_HITS)[:, ::-1] + 0.5))
+
+
+def floor_area_m2(alignment: Alignment) -> float:
+    """All that the rays passed over, with the gaps behind furniture closed."""
+    closed = cv2.morphologyEx(alignment.swept, cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8))
+    return round(int(closed.sum()) * VOXEL_M**2, 1)

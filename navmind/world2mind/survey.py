@@ -1,0 +1,23 @@
+"""World2Mind's whole way from perception to a scene."""
+
+from __future__ import annotations
+
+from navmind.core.records import Pose
+from navmind.world2mind.alignment import align
+from navmind.world2mind.free_space import find_floor, find_walls, floor_area_m2, floor_height
+from navmind.world2mind.instances import find_instances
+from navmind.world2mind.perception.base import DepthSource, Segmenter
+from navmind.world2mind.scene import Scene
+
+
+def survey(depth: DepthSource, masks: Segmenter) -> Scene:
+    alignment = align(depth, masks)
+    height = floor_height(alignment)
+    return Scene(
+        instances=find_instances(alignment.voxels, masks.categories),
+        floor=find_floor(alignment, height),
+        walls=find_walls(alignment, masks.categories, height).round(3).tolist(),
+        track=[Pose(x=x, y=height, z=z, yaw=yaw) for x, _, z, yaw in alignment.cameras.round(2).tolist()],
+        floor_area_m2=floor_area_m2(alignment),
+        perception=f"{depth.label}, {masks.label}",
+    )
