@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -10,6 +11,10 @@ from transformers import DynamicCache, GenerationConfig
 
 from navmind.models import branches
 from navmind.models.tour_tokens import TourTokens
+
+# Threads take turns by the pass, so one tour's long map does not hold up another's plan. ``generate`` needs
+# the network to itself throughout, since it keeps a sequence's positions there.
+_NETWORK = threading.Lock()
 
 
 def read_tour(network: Any, tour: TourTokens) -> CachedPrefix | PlainPrefix:
@@ -81,13 +86,14 @@ class CachedPrefix:
     def _read(self, ids: Sequence[int], positions: torch.Tensor, **inputs: Any) -> list[int]:
         """Add tokens to the cache. Gives the likeliest token after the last, or after `logits_to_keep`."""
         device = self._network.device
-        output = self._network(
-            input_ids=torch.tensor([ids], device=device),
-            position_ids=positions.to(device),
-            cache=self._cache,
-            use_cache=True,
-            **{"logits_to_keep": 1, **inputs},
-        )
+        with _NETWORK:
+            output = self._network(
+                input_ids=torch.tensor([ids], device=device),
+                position_ids=positions.to(device),
+                cache=self._cache,
+                use_cache=True,
+                **{"logits_to_keep": 1, **inputs},
+            )
         return output.logits[0].argmax(-1).tolist()
 
 
@@ -117,8 +123,9 @@ class PlainPrefix:
         for question in questions:
             inputs = self._tour.followed_by([*self._appended, *question], self._network.device)
             ids = inputs["input_ids"]
-            whole = self._network.generate(
-                **inputs, attention_mask=torch.ones_like(ids), generation_config=greedy
-            )
+            with _NETWORK:
+                whole = self._network.generate(
+                    **inputs, attention_mask=torch.ones_like(ids), generation_config=greedy
+                )
             answers.append([token for token in whole[0, ids.shape[1] :].tolist() if token not in stop])
         return answers

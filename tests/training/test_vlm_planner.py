@@ -50,9 +50,8 @@ def test_a_run_writes_the_maps_and_plans_that_it_was_taught(memorised, few, monk
     assert planner.label.startswith(f"tiny Qwen3-VL ({millions:.1f}M parameters) trained from random weights")
 
 
-def test_another_model_is_asked_zero_shot_and_the_tour_is_read_once(foreign, few, monkeypatch, read):
-    monkeypatch.setattr(vlm, "ZERO_SHOT_LIMITS", AnswerLimits(map_tokens=5, plan_tokens=3))
-    planner = VlmPlanner(str(foreign), frames=2)
+def test_another_model_is_asked_zero_shot_and_the_tour_is_read_once(foreign, few, read):
+    planner = VlmPlanner(str(foreign), frames=2, limits=AnswerLimits(map_tokens=5, plan_tokens=3))
     episodes = few.episodes("train")[:2]
     tour = few.tour(episodes[0].tour_id)
     assert planner.label == f"{foreign}, zero-shot"
