@@ -12,13 +12,12 @@ from navmind.core.dataset import SimulatorName
 from navmind.core.errors import has_extra
 from navmind.core.records import Split
 from navmind.evaluation.config import EvaluateConfig
-from navmind.evaluation.predict_config import PlannerName, PredictConfig
+from navmind.evaluation.predict_config import BASELINES, PlannerName, PredictConfig
 from navmind.generation.config import GenerateConfig
 from navmind.training.config import CogrsConfig, TrainConfig
 
 log = logging.getLogger(__name__)
 
-_BASELINES: tuple[PlannerName, ...] = ("reference", "straight", "goal-only", "random")
 _COLUMNS = ("n", "ne", "sr_t", "sr_p", "spl", "sr_strict", "spl_strict", "landmark_f1", "parse_rate")
 
 
@@ -46,12 +45,14 @@ def run_demo(config: DemoConfig) -> None:
     data = config.out / "data"
     log.info("\n== Building houses, filming tours, writing maps and reasoning chains")
     settings = config.model_dump(include={"simulator", "houses", "episodes", "seed"})
-    statistics = generate(GenerateConfig(out=data, **settings))
+    statistics = generate(GenerateConfig(out=data, save_depth=True, **settings))
     assert statistics  # there are no shards
     log.info(statistics.table())
 
     model = _train(config, data) if has_extra("train") else None
-    runs: list[tuple[PlannerName, Split, bool]] = [(name, "test_unseen", False) for name in _BASELINES]
+    runs: list[tuple[PlannerName, Split, bool]] = [
+        (name, "test_unseen", False) for name in (*BASELINES, "world2mind")
+    ]
     if model:
         runs += [("vlm", "test_unseen", False), ("vlm", "test_seen", False), ("vlm", "test_seen", True)]
         runs += [("vlm", "train", False)]
@@ -63,10 +64,12 @@ def run_demo(config: DemoConfig) -> None:
         answers, who = folder / "predictions.jsonl", model if planner == "vlm" else None
         predict(PredictConfig(data=data, split=split, out=answers, planner=planner, model=who, gt_map=gt_map))
         metrics = evaluate(EvaluateConfig(data=data, split=split, predictions=answers, out=folder))
+        words += ["simulator perception"] * (planner == "world2mind")
         rows[", ".join(words)], reports[planner] = metrics.overall, folder / "report.html"
 
     print(f"\n{table(rows, _COLUMNS)}\n")
     print(f"Procedural houses, {metrics.simulator} simulator. The four baselines read the ground truth.")
+    print("world2mind has no training, and reads the simulator's depth, poses and category masks.")
     if model:
         print(f"tiny: {metrics.source}.")
         print("It is not the paper's model, and its score on train is memory, not skill.")
@@ -74,7 +77,7 @@ def run_demo(config: DemoConfig) -> None:
         print("Left out: stage 1, CogRS, stage 2 and the vlm planner. They need Python 3.10 or later and")
         print("the train extra: pip install '.[train]'")
     print(f"\nEach row has a report under {config.out / 'results'}")
-    print(f"Report: {reports['vlm' if model else 'reference']}")
+    print(f"Report: {reports['vlm' if model else 'world2mind']}")
 
 
 def _train(config: DemoConfig, data: Path) -> str:

@@ -13,8 +13,16 @@ from navmind.evaluation.predict_config import PredictConfig
 from navmind.models.prompts import Prompt, zero_shot_prompt
 from navmind.models.run import DEFAULT_MODEL, ZERO_SHOT_LIMITS, AnswerLimits, Run, finished_run
 from navmind.planners.baselines import baseline_label
+from navmind.world2mind.perception.config import PerceptionConfig
 
 REASONING_LIMITS = AnswerLimits(map_tokens=32_768, plan_tokens=32_768)  # thinking counts against the limit
+# By whether the depth and the masks are those recorded, which in a dataset are the simulator's.
+_PERCEPTION = {
+    (True, True): "simulator perception",
+    (True, False): "simulator depth, learned masks",
+    (False, True): "learned depth, simulator masks",
+    (False, False): "learned perception",
+}
 
 
 @dataclass(frozen=True)
@@ -29,7 +37,7 @@ class Contestant:
     label: str
     provenance: Provenance
     model: ModelSetup | None = None
-    """``None`` for a baseline."""
+    """``None`` for all but the vlm planner."""
 
 
 def choose_contestant(config: PredictConfig, manifest: Manifest) -> Contestant:
@@ -38,6 +46,8 @@ def choose_contestant(config: PredictConfig, manifest: Manifest) -> Contestant:
         "split": config.split,
         "planner": config.planner,
     }
+    if config.planner == "world2mind":
+        return _world2mind(config, manifest, task)
     if config.planner != "vlm":
         seed: dict[str, Any] = {"seed": config.seed} if config.planner == "random" else {}
         return Contestant(baseline_label(config.planner, config.seed), Provenance(**task, settings=seed))
@@ -73,6 +83,23 @@ def choose_contestant(config: PredictConfig, manifest: Manifest) -> Contestant:
     )
     label = (run.label if run else f"{name}, zero-shot") + (", by endpoint" if config.base_url else "")
     return Contestant(label, provenance, ModelSetup(name, prompt, limits))
+
+
+def _world2mind(config: PredictConfig, manifest: Manifest, task: dict[str, Any]) -> Contestant:
+    from navmind.world2mind.perception.sources import Perception
+
+    recorded = config.depth_from == "recorded", config.masks_from == "recorded"
+    if any(recorded) and not manifest.has_depth:
+        raise InputError(
+            f"{config.data} has no depth or category images. Generate it with --save-depth, which keeps its "
+            "episodes as they are, or choose --depth-from and --masks-from."
+        )
+    label = f"world2mind, {_PERCEPTION[recorded]} ({Perception(config).label})"
+    settings = config.model_dump(
+        mode="json", include=set(PerceptionConfig.model_fields), exclude_defaults=True
+    )
+    label += f", helped by {config.model}" if config.model else ""
+    return Contestant(label, Provenance(**task, model=config.model, settings=settings))
 
 
 def _check_suits(run: Run, config: PredictConfig) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass
 
 from navmind.core.dataset import Dataset, by_tour
@@ -93,7 +93,9 @@ class _Run:
 
     def _ask(self, asker: _Asker, group: Sequence[Episode], own_map: str | None) -> Iterator[Prediction]:
         tour, gt_map = self._dataset.tour(group[0].tour_id), self._config.gt_map
-        briefing = Briefing(tour.id, tour.video, tour.poses(), tour.map() if gt_map else None, own_map)
+        briefing = Briefing(
+            tour.id, tour.video, tour.poses(), tour.map() if gt_map else None, own_map, tour.recording
+        )
         was_cut_off = own_map is not None and any(
             line.map_cut_off for line in self._journal.get(self._tour_of) if line.map_text == own_map
         )
@@ -148,7 +150,10 @@ def _asker(
     config: PredictConfig, contestant: Contestant, dataset: Dataset, episodes: Sequence[Episode], proven: bool
 ) -> Iterator[_Asker]:
     model = contestant.model
-    if model is None:
+    if config.planner == "world2mind":
+        with _world2mind(config, dataset.manifest.max_landmarks) as world2mind:
+            yield _in_order(world2mind)
+    elif model is None:
         yield _in_order(Baseline(config.planner, dataset, episodes, config.seed))
     elif config.base_url:
         from navmind.models.endpoint import ChatClient
@@ -161,6 +166,18 @@ def _asker(
             yield _Asker(planner.as_answered, config.concurrency, endpoint.close)
     else:
         yield _in_order(_local_planner(model, dataset))
+
+
+@contextmanager
+def _world2mind(config: PredictConfig, max_landmarks: int) -> Iterator[Planner]:
+    from navmind.models.chat import ChatConfig, open_chat
+    from navmind.planners.world2mind import World2MindPlanner
+    from navmind.world2mind.perception.sources import Perception
+
+    # Not validated again, since extra_body is text only the first time.
+    asking = ChatConfig.model_construct(**config.model_dump(include=set(ChatConfig.model_fields)))
+    with closing(open_chat(asking)) if config.model else nullcontext() as chat:
+        yield World2MindPlanner(Perception(config), max_landmarks, chat)
 
 
 def _in_order(planner: Planner) -> _Asker:

@@ -10,10 +10,19 @@ from pydantic import PositiveInt, field_validator, model_validator
 from navmind.evaluation.config import SplitConfig
 from navmind.evaluation.shards import Shard
 from navmind.models.endpoint_config import EndpointConfig
+from navmind.world2mind.perception.config import PerceptionConfig
 
-PlannerName = Literal["vlm", "reference", "straight", "goal-only", "random"]
+PlannerName = Literal["vlm", "world2mind", "reference", "straight", "goal-only", "random"]
+BASELINES: tuple[PlannerName, ...] = ("reference", "straight", "goal-only", "random")
 
-_FOR_MODELS = ("model", "base_url", "frames", "map_tokens", "plan_tokens", "dry_run")
+_FOR_VLM = ("frames", "map_tokens", "plan_tokens", "dry_run", "served_name", "response_format")
+_TAKEN_BY: dict[str, tuple[PlannerName, ...]] = {
+    **dict.fromkeys(("model", "base_url"), ("vlm", "world2mind")),
+    **dict.fromkeys(_FOR_VLM, ("vlm",)),
+    **dict.fromkeys(PerceptionConfig.model_fields, ("world2mind",)),
+    "gt_map": ("vlm", *BASELINES),
+    "seed": BASELINES,
+}
 _FOR_ENDPOINTS = (*EndpointConfig.model_fields, "served_name", "response_format")
 
 
@@ -21,9 +30,10 @@ class _Run(SplitConfig):
     out: Path
     """The predictions file (JSON Lines). A rerun adds only what is missing."""
     planner: PlannerName = "vlm"
-    """Who answers. All but vlm are baselines that read the ground truth."""
+    """Who answers. All but vlm and world2mind are baselines that read the ground truth."""
     model: str | None = None
-    """For vlm: a run's folder, or a model's name or folder. By default Qwen/Qwen3-VL-8B-Instruct."""
+    """A run's folder, or a model's name or folder. For vlm, by default Qwen/Qwen3-VL-8B-Instruct. For
+    world2mind, an optional model for the descriptions that its rules cannot resolve."""
     gt_map: bool = False
     """Give the planner the true map (the GT-map setting)."""
     frames: PositiveInt | None = None
@@ -40,7 +50,7 @@ class _Run(SplitConfig):
     """The seed of the random planner."""
 
 
-class PredictConfig(EndpointConfig, _Run):
+class PredictConfig(PerceptionConfig, EndpointConfig, _Run):
     served_name: str | None = None
     """The endpoint's name for the run that --model gives, if it is not that folder's path."""
     response_format: bool = False
@@ -54,11 +64,9 @@ class PredictConfig(EndpointConfig, _Run):
     @model_validator(mode="after")
     def _every_setting_is_used(self) -> PredictConfig:
         changed = {name for name, value in self if value != type(self).model_fields[name].default}
-        for name in _FOR_MODELS:
-            if name in changed and self.planner != "vlm":
+        for name, planners in _TAKEN_BY.items():
+            if name in changed and self.planner not in planners:
                 raise ValueError(f"the {self.planner} planner takes no {name}")
-        if "seed" in changed and self.planner == "vlm":
-            raise ValueError("the vlm planner takes no seed")
         for name in _FOR_ENDPOINTS:
             if name in changed and not self.base_url:
                 raise ValueError(f"--{name.replace('_', '-')} is for endpoints, and there is no --base-url")

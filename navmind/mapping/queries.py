@@ -7,7 +7,10 @@ import re
 MAX_WORDS_CHARS = 1000
 
 _GO = r"(?:go|get|walk|head|move|come|navigate|(?:take|bring|lead|guide) me|find (?:your|the|a|my) way) to"
-_AT = r"(?:(?:start|begin)(?:ing|ning)? (?:at|from|by)|(?:i am|i'm|you are|you're)(?: standing)? (?:at|by|beside|near))"
+_AT = (
+    r"(?:(?:start|begin)(?:ing|ning)? (?:at|from|by)"
+    r"|(?:i am|i'm|you are|you're)(?: standing)? (?:at|by|beside|near))"
+)
 _SHAPES = tuple(
     re.compile(shape)
     for shape in (

@@ -1,1 +1,1 @@
-"""Everything that answers a navigation question: the VLM and the baselines."""
+"""Everything that answers a navigation question: the VLM, World2Mind and the baselines."""

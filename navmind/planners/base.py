@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
+from navmind.core.recording import Recording
 from navmind.core.records import CognitiveMap, TourPose
 
 
@@ -20,6 +21,8 @@ class Briefing:
     true_map: CognitiveMap | None = None
     own_map: str | None = None
     """The map that this planner wrote for the tour in an earlier run. It writes no other."""
+    recording: Recording | None = None
+    """The tour's files, for a planner that reads depth too."""
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,6 +11,7 @@ from navmind.core.errors import NoRoute
 from navmind.core.geometry import Box, Point
 from navmind.core.objects import SceneObject
 from navmind.core.records import MAX_STEPS, Endpoint, Plan
+from navmind.core.text_forms import map_text, plan_text
 from navmind.mapping.chains import ChainFinder, Stop
 from navmind.mapping.cleaning import foreground, on_storey
 from navmind.mapping.cognitive_map import build_map
@@ -18,8 +20,11 @@ from navmind.mapping.paths import PolygonPaths
 from navmind.mapping.rooms import with_rooms
 from navmind.mapping.stops import MapStops, roomiest
 from navmind.mapping.walls import Walls
+from navmind.planners.base import Answer, Briefing, Question
 from navmind.planners.naming import Names
+from navmind.world2mind.perception.sources import Perception
 from navmind.world2mind.scene import Scene
+from navmind.world2mind.survey import survey
 
 if TYPE_CHECKING:
     from navmind.models.chat import Chat
@@ -70,3 +75,28 @@ class RouteFinder:
         if stops := self._stops.thing.get(thing.id):
             return stops
         raise NoRoute(f"the tour saw no place to stand at the {thing.label} (#{thing.id})")
+
+
+class World2MindPlanner:
+    """It opens the briefing's recording and nothing else, and reads a question's words alone."""
+
+    def __init__(self, perception: Perception, max_landmarks: int, chat: Chat | None = None) -> None:
+        self._perception, self._max_landmarks, self._chat = perception, max_landmarks, chat
+        self.label = f"world2mind: {perception.label}"
+
+    def answer(self, briefing: Briefing, questions: Sequence[Question]) -> Iterator[Answer]:
+        """A `NoRoute` is the planner's own failure, so its message stands as the answer and scores 0."""
+        assert briefing.recording
+        scene = survey(*self._perception.open(briefing.recording))
+        try:
+            finder = RouteFinder(scene, self._max_landmarks, self._chat)
+        except NoRoute as failure:
+            yield from (Answer(f"No route: {failure}", "") for _ in questions)
+            return
+        written_map = map_text(finder.map, "json")
+        for question in questions:
+            try:
+                text = plan_text(finder.plan(*finder.names.ends(question.query)), "json")
+            except NoRoute as failure:
+                text = f"No route: {failure}"
+            yield Answer(text, written_map)

@@ -72,8 +72,9 @@ def align(depth: DepthSource, masks: Segmenter) -> Alignment:
         cells = rays + camera.astype(np.float32)[:, None]
         if not (cells.min() >= 0 and (cells.max(axis=1) < SHAPE).all() and frame.index < MAX_FRAMES):
             raise InputError(
-                f"frame {frame.index} is past a limit: {_REACH_M[0]:.0f} m from the first frame, {_REACH_M[1]:.0f} m "
-                f"above or below it, or {MAX_FRAMES:,} frames. Are the poses in metres, and is --up right?"
+                f"frame {frame.index} is past a limit: {_REACH_M[0]:.0f} m from the first frame, "
+                f"{_REACH_M[1]:.0f} m above or below it, or {MAX_FRAMES:,} frames. "
+                "Are the poses in metres, and is --up right?"
             )
         cloud.add(cells, masks.masks(frame)[grid][valid], frame.index)
         _sweep(swept, camera[::2], rays[::2, ::7])

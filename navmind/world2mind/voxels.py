@@ -73,7 +73,7 @@ class VoxelCloud:
         self._keys, self._hits = keys[order[starts]], np.add.reduceat(hits[order], starts)
         if len(self._keys) > MAX_VOXELS:
             raise InputError(
-                f"the depth images fill more than {MAX_VOXELS:,} voxels, far more than a building's surfaces. "
+                f"the depth images fill more than {MAX_VOXELS:,} voxels, far more than a building does. "
                 "Are the depth's units and the poses right?"
             )
 
