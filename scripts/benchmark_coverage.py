@@ -18,9 +18,10 @@ import shapely
 
 from navmind.core.dataset import Dataset
 from navmind.core.embodiment import Camera
+from navmind.core.objects import SEEN_SHARE
 from navmind.core.progress import progress
 from navmind.core.records import Pose
-from navmind.generation.filming import SEEN_FRAMES, SEEN_SHARE
+from navmind.generation.filming import SEEN_FRAMES
 from navmind.mapping.cleaning import foreground, is_plausible, on_storey, tidy
 from navmind.mapping.landmarks import select_landmarks
 from navmind.scenes.layout import find_scenes

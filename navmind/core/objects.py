@@ -5,6 +5,9 @@ from __future__ import annotations
 from navmind.core.geometry import Box
 from navmind.core.records import Record
 
+SEEN_SHARE = 0.001
+"""A frame shows a thing that fills this much of it."""
+
 
 class SceneObject(Record):
     """A labelled, axis-aligned box in the world frame."""

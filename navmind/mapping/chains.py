@@ -11,6 +11,7 @@ from itertools import compress
 import networkx as nx
 import numpy as np
 import shapely
+from scipy.sparse import csgraph, csr_matrix
 from scipy.spatial.distance import cdist
 
 from navmind.core.floor import Paths, geodesic_m
@@ -86,10 +87,15 @@ class ChainFinder:
         along_m = shapely.line_locate_point(line, shapely.points(points))
         along_m[first_goal:start], along_m[start] = math.inf, -math.inf
         straight_m = cdist(points, points)
-        remaining_m = [*straight_m[:, first_goal:start].min(axis=1), 0.0]
-        graph = nx.DiGraph(np.argwhere((straight_m <= MAX_LEG_M) & (along_m[:, None] < along_m)).tolist())
+        onward = (straight_m <= MAX_LEG_M) & (along_m[:, None] < along_m)
+        # What the rest would cost with no walls. So tight a bound leaves few legs to measure.
+        least_m = np.where(onward, straight_m + np.array([*(stop.cost_m for stop in stops), 0]), 0)
+        ends = range(first_goal, start)
+        remaining_m = [*csgraph.dijkstra(csr_matrix(least_m.T), indices=ends, min_only=True).tolist(), 0.0]
+        graph = nx.DiGraph()
         graph.add_node(start)
-        graph.add_edges_from((goal, end) for goal in range(first_goal, start))
+        graph.add_edges_from(np.argwhere(onward).tolist())
+        graph.add_edges_from((goal, end) for goal in ends)
 
         def cost_m(a: int, b: int, _: object) -> float | None:
             if b == end:

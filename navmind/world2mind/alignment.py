@@ -11,6 +11,7 @@ from scipy.spatial import cKDTree
 
 from navmind.core.errors import InputError
 from navmind.core.floor import PlanView
+from navmind.core.objects import SEEN_SHARE
 from navmind.core.progress import progress
 from navmind.world2mind.perception.base import DepthFrame, DepthSource, Segmenter
 from navmind.world2mind.voxels import MAX_CATEGORIES, MAX_FRAMES, SHAPE, VOXEL_M, VoxelCloud, Voxels
@@ -58,7 +59,7 @@ def align(depth: DepthSource, masks: Segmenter) -> Alignment:
         )
     cloud, cameras = None, []
     swept = np.zeros(SHAPE[::2], np.uint8)
-    for number, frame in enumerate(progress(depth, "Mapping", "frame")):
+    for number, frame in enumerate(progress(depth, "Mapping", "frame", brief=True)):
         # The thinned grid shifts from frame to frame, so that a thin thing is not always missed.
         stride = max(1, round(frame.intrinsics[0, 0] / _FOCAL_PX))
         grid = slice(number // stride % stride, None, stride), slice(number % stride, None, stride)
@@ -76,7 +77,10 @@ def align(depth: DepthSource, masks: Segmenter) -> Alignment:
                 f"{_REACH_M[1]:.0f} m above or below it, or {MAX_FRAMES:,} frames. "
                 "Are the poses in metres, and is --up right?"
             )
-        cloud.add(cells, masks.masks(frame)[grid][valid], frame.index)
+        categories = masks.masks(frame)[grid][valid]
+        # A speck is no sighting, here as in a dataset's maps.
+        shown = (np.bincount(categories) >= SEEN_SHARE * valid.size)[categories]
+        cloud.add(cells.compress(shown, axis=1), categories[shown], frame.index)
         _sweep(swept, camera[::2], rays[::2, ::7])
         cameras.append([*position, math.degrees(math.atan2(facing[0], facing[2])) % 360])
     if cloud is None:
@@ -104,15 +108,14 @@ def _sweep(swept: np.ndarray, camera: np.ndarray, rays: np.ndarray) -> None:
     cv2.fillPoly(swept, [outline.astype(np.int32)], (1,))
 
 
-def core(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The density filter: which of (n, 3) points to keep, and each one's distances to its neighbours.
+def core(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The density filter: which points to keep, and the distances and rows of their neighbours.
 
     The paper cuts a percentile. That alone would shave the edges off clean surfaces, so a point must be well
     under the median too.
     """
-    if len(points) <= NEIGHBOURS:
-        return np.zeros(len(points), bool), np.zeros((len(points), NEIGHBOURS))
-    distances = cKDTree(points, balanced_tree=False).query(points, NEIGHBOURS + 1)[0][:, 1:]
+    tree = cKDTree(points, balanced_tree=False, compact_nodes=False)
+    distances, neighbours = tree.query(points, range(2, min(NEIGHBOURS + 2, len(points) + 1)))
     density = (1 / distances).mean(axis=1)
     tail, median = np.percentile(density, [_TAIL_PERCENTILE, 50])
-    return density >= min(tail, _TAIL_DENSITY * median), distances
+    return density >= min(tail, _TAIL_DENSITY * median), distances, neighbours

@@ -6,56 +6,54 @@ from collections.abc import Sequence
 
 import cv2
 import numpy as np
-from sklearn.cluster import dbscan
+from scipy.sparse import coo_matrix, csgraph
 
 from navmind.core.labels import canonical, is_structure
 from navmind.world2mind.alignment import core
+from navmind.world2mind.pieces import join, split
 from navmind.world2mind.scene import Instance
 from navmind.world2mind.voxels import VOXEL_M, Voxels
 
-_MIN_SAMPLES = 4
+_MIN_NEIGHBOURS = 3
 _RADIUS_M = (1.5 * VOXEL_M, 4 * VOXEL_M)
 _MIN_HITS = 20
 
 
 def find_instances(voxels: Voxels, categories: Sequence[str]) -> list[Instance]:
     """Numbered by first sighting."""
-    found: list[tuple[str, Voxels]] = []
     bounds = np.searchsorted(voxels.categories, np.arange(len(categories) + 1) + 1)
-    for name, first, last in zip(map(canonical, categories), bounds, bounds[1:]):
-        if not is_structure(name):
-            found += [(name, part) for part in _separate(voxels[first:last])]
+    found = [
+        (label, part)
+        for label, first, last in zip(map(canonical, categories), bounds, bounds[1:])
+        if last - first > _MIN_NEIGHBOURS and not is_structure(label)
+        for part in _separate(voxels[first:last], label)
+    ]
     found.sort(key=lambda pair: pair[1].first_frames.min())
     return [_instance(id, label, part) for id, (label, part) in enumerate(found)]
 
 
-def _separate(voxels: Voxels) -> list[Voxels]:
-    keep, distances = core(voxels.points)
-    if not keep.any():
-        return []
-    voxels = voxels[keep]
-    # The radius adapts to how densely this category was seen.
-    radius_m = np.clip(1.05 * np.percentile(distances[keep, _MIN_SAMPLES - 1], 90), *_RADIUS_M)
-    _, clusters = dbscan(voxels.points, eps=radius_m, min_samples=_MIN_SAMPLES)
-    parts = _mend(
-        [np.flatnonzero(clusters == cluster) for cluster in range(clusters.max() + 1)], voxels.points
-    )
-    return [voxels[rows] for rows in parts if voxels.hits[rows].sum() >= _MIN_HITS]
+def _separate(voxels: Voxels, label: str) -> list[Voxels]:
+    clusters = _dbscan(*core(voxels.points))
+    wholes = join(clusters, voxels.points, label)
+    parts = (voxels[rows] for whole in wholes for rows in split(whole, voxels.points, label))
+    return [part for part in parts if part.hits.sum() >= _MIN_HITS]
 
 
-def _mend(parts: list[np.ndarray], points: np.ndarray) -> list[np.ndarray]:
-    """Join the pieces into which occlusion cuts a thing: those that lie mostly over a larger one."""
-    wholes: list[np.ndarray] = []
-    for rows in sorted(parts, key=len, reverse=True):
-        plan = points[rows, ::2]
-        for index, whole in enumerate(wholes):
-            low, high = points[whole, ::2].min(axis=0), points[whole, ::2].max(axis=0)
-            if ((plan > low - 1.5 * VOXEL_M) & (plan < high + 1.5 * VOXEL_M)).all(axis=1).mean() > 0.5:
-                wholes[index] = np.concatenate([whole, rows])
-                break
-        else:
-            wholes.append(rows)
-    return wholes
+def _dbscan(keep: np.ndarray, distances: np.ndarray, neighbours: np.ndarray) -> list[np.ndarray]:
+    """Each cluster's rows. The radius adapts to how densely the category was seen.
+
+    It links the neighbours that the density filter has found. scikit-learn's would search again, which takes
+    as long as all the rest of a scene's mapping after its frames.
+    """
+    reach_m = distances[:, _MIN_NEIGHBOURS - 1]
+    radius_m = np.clip(1.05 * np.percentile(reach_m[keep], 90), *_RADIUS_M)
+    near = (distances <= radius_m) & keep[:, None] & keep[neighbours]
+    dense = near.sum(axis=1) >= _MIN_NEIGHBOURS
+    links = near & dense[neighbours]
+    links[~dense] &= links[~dense].cumsum(axis=1) == 1  # a border point joins one cluster, and bridges none
+    graph = coo_matrix((np.ones(links.sum()), (links.nonzero()[0], neighbours[links])), (len(keep),) * 2)
+    _, components = csgraph.connected_components(graph, directed=False)
+    return [np.flatnonzero(components == component) for component in np.unique(components[dense])]
 
 
 def _instance(id: int, label: str, voxels: Voxels) -> Instance:
