@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import compress
+from itertools import combinations, compress
 
 import networkx as nx
 import numpy as np
@@ -29,6 +30,7 @@ _SHAKY_COST_M = 5.0
 _SNAP_COST = 2.0
 _CORRIDOR_M = 1.2
 _DETOUR = 1.2
+_SLACKS_M = (0.5, 1.2, 2.5, 6.0, math.inf)
 _CUE_SPOT_M = 0.75
 _PASSAGE_SPACING_M = 1.5
 _PASSAGE_HALF_M = 0.2
@@ -64,6 +66,12 @@ class ChainFinder:
         self._paths = paths
         self._leg_m = lru_cache(maxsize=200_000)(self._measure_leg)
 
+    def prepare(self) -> None:
+        """Measure every leg between landmarks now, so that no later search waits for them."""
+        for a, b in combinations(sorted(stop.point for stop in self._landmarks), 2):
+            if math.dist(a, b) <= MAX_LEG_M:
+                self._leg_m(a, b)
+
     def find(self, path: Sequence[Point], goals: Sequence[Stop]) -> list[Step] | None:
         """A chain along ``path`` to one of the ``goals``, with cues only if landmarks do not suffice."""
         line = shapely.LineString(path)
@@ -88,26 +96,33 @@ class ChainFinder:
         along_m[first_goal:start], along_m[start] = math.inf, -math.inf
         straight_m = cdist(points, points)
         onward = (straight_m <= MAX_LEG_M) & (along_m[:, None] < along_m)
-        # What the rest would cost with no walls. So tight a bound leaves few legs to measure.
+        # What legs and chains would cost with no walls. So tight a bound leaves few legs to measure.
         least_m = np.where(onward, straight_m + np.array([*(stop.cost_m for stop in stops), 0]), 0)
-        ends = range(first_goal, start)
-        remaining_m = [*csgraph.dijkstra(csr_matrix(least_m.T), indices=ends, min_only=True).tolist(), 0.0]
-        graph = nx.DiGraph()
-        graph.add_node(start)
-        graph.add_edges_from(np.argwhere(onward).tolist())
-        graph.add_edges_from((goal, end) for goal in ends)
+        ends, legs = range(first_goal, start), csr_matrix(least_m)
+        behind_m, ahead_m = (
+            csgraph.dijkstra(legs, indices=start),
+            csgraph.dijkstra(legs.T, indices=ends, min_only=True),
+        )
+        through_m = np.where(onward, behind_m[:, None] + least_m + ahead_m, math.inf)
+        remaining_m = [*ahead_m.tolist(), 0.0]
 
-        def cost_m(a: int, b: int, _: object) -> float | None:
+        def cost_m(a: int, b: int, _: object = None) -> float | None:
             if b == end:
                 return 0.0
-            leg_m = self._leg_m(points[a], points[b])
+            leg_m = self._leg_m(*sorted((points[a], points[b])))
             return None if leg_m is None else leg_m + stops[b].cost_m
 
-        try:
-            nodes = nx.astar_path(graph, start, end, lambda node, _: remaining_m[node], cost_m)
-        except nx.NetworkXNoPath:
-            return []
-        return [stops[node] for node in nodes[1:-1]]
+        for slack_m in _SLACKS_M:
+            # A chain within the bound is the cheapest of all, since any with a leg left out costs more.
+            bound_m = remaining_m[start] + slack_m
+            graph = nx.DiGraph([(goal, end) for goal in ends])
+            graph.add_node(start)
+            graph.add_edges_from(np.argwhere(through_m < bound_m).tolist())
+            with suppress(nx.NetworkXNoPath):
+                nodes = nx.astar_path(graph, start, end, lambda node, _: remaining_m[node], cost_m)
+                if sum(cost_m(a, b) or 0 for a, b in zip(nodes, nodes[1:])) <= bound_m:
+                    return [stops[node] for node in nodes[1:-1]]
+        return []
 
     def _measure_leg(self, a: Point, b: Point) -> float | None:
         leg_m = geodesic_m(self._paths, a, [b])

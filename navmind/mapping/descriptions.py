@@ -34,14 +34,16 @@ def phrase_query(start: str, goal: str, rng: np.random.Generator) -> str:
     return _QUERIES[rng.integers(len(_QUERIES))].format(start=start, goal=goal)
 
 
-def describe(mapped: Sequence[SceneObject], seen: Sequence[SceneObject]) -> dict[int, list[str]]:
-    """The descriptions of each mapped thing, by id, plainest first. Some things have none.
+def describe(
+    mapped: Sequence[SceneObject], seen: Sequence[SceneObject], only: Sequence[SceneObject] = ()
+) -> dict[int, list[str]]:
+    """The descriptions of each mapped thing, or ``only`` those, by id, plainest first. Some have none.
 
     ``seen`` holds all that the tour saw, since a thing left off the map can be mistaken for one on it.
     """
     anchors = [thing for thing in mapped if len(called(thing.label, seen)) == 1]
     descriptions = {}
-    for thing in mapped:
+    for thing in only or mapped:
         # People point to something in the same room if they can.
         nearby = [anchor for anchor in anchors if anchor.room == thing.room]
         for choice in (nearby, anchors):

@@ -36,4 +36,4 @@ class Walls:
         length_m = math.dist(point, target)
         shares = np.arange(0, length_m - _SHORT_M, SPACING_M)[:, None] / (length_m or 1)
         samples = point + shares * np.subtract(target, point)
-        return bool((self._tree.query(samples)[0] < _REACH_M).any())
+        return bool((self._tree.query(samples, distance_upper_bound=_REACH_M)[0] < _REACH_M).any())

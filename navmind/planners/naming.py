@@ -92,7 +92,7 @@ class Names:
         return [thing for thing in self._seen if self._regions.get(thing.id) == name]
 
     def _lines(self, things: Sequence[SceneObject]) -> list[str]:
-        descriptions = describe(self._seen, self._seen)
+        descriptions = describe(self._seen, self._seen, things)
         return [
             "#{} {} ({}at x {:.1f}, z {:.1f})".format(
                 thing.id,

@@ -48,6 +48,7 @@ class RouteFinder:
         self._paths = PolygonPaths(floor)
         self._stops = MapStops(self.map, entities, self._paths, walls)
         self._chains = ChainFinder(self._stops.landmarks, self._stops.objects, self._paths)
+        self._chains.prepare()
 
     def snap(self, point: Point) -> Point:
         """The nearest point of the free space that was seen."""

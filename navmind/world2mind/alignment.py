@@ -21,7 +21,7 @@ MAX_DEPTH_M = 6.0
 NEIGHBOURS = 8
 _TAIL_PERCENTILE, _TAIL_DENSITY = 20, 0.6
 _FOCAL_PX = 80  # images are thinned to about this, at which a pixel spans a voxel at 4 m
-_SECTORS = 360
+_SECTORS = 240
 _REACH_M = SHAPE / 2 * VOXEL_M
 
 
@@ -100,7 +100,7 @@ def align(depth: DepthSource, masks: Segmenter) -> Alignment:
 
 def _sweep(swept: np.ndarray, camera: np.ndarray, rays: np.ndarray) -> None:
     """Mark the fan that (2, n) rays cover from above: in each direction, as far as the longest goes."""
-    sectors = (np.arctan2(*rays) * (_SECTORS / (2 * np.pi)) % _SECTORS).astype(int) % _SECTORS
+    sectors = (np.arctan2(*rays) * (_SECTORS / (2 * np.pi)) + _SECTORS).astype(int) % _SECTORS
     reach = np.zeros(_SECTORS, np.float32)
     np.maximum.at(reach, sectors, np.hypot(*rays))
     angles = (np.arange(_SECTORS) + 0.5) * (2 * np.pi / _SECTORS)
