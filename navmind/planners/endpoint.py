@@ -8,7 +8,8 @@ from concurrent.futures import Future, as_completed
 from navmind.core.errors import InputError
 from navmind.core.records import CognitiveMap, Plan, Record
 from navmind.core.text_forms import map_text
-from navmind.models.endpoint import ChatClient, Message, image_part, text_part
+from navmind.models.chat import Chat
+from navmind.models.endpoint import Message, image_part, text_part
 from navmind.models.endpoint_schemas import response_format
 from navmind.models.prompts import Prompt
 from navmind.models.replies import Reply
@@ -20,9 +21,7 @@ _NO_MAP = "(no map)"  # some endpoints refuse an empty turn
 
 
 class EndpointPlanner:
-    def __init__(
-        self, endpoint: ChatClient, prompt: Prompt, limits: AnswerLimits, schemas: bool = False
-    ) -> None:
+    def __init__(self, endpoint: Chat, prompt: Prompt, limits: AnswerLimits, schemas: bool = False) -> None:
         self._endpoint, self._prompt, self._limits, self._schemas = endpoint, prompt, limits, schemas
 
     def as_answered(

@@ -1,0 +1,21 @@
+"""Settings that come as keyword arguments, checked as a command's flags are."""
+
+from __future__ import annotations
+
+import os
+from typing import Any, TypeVar, Union
+
+from navmind.core.config import Config
+from navmind.core.errors import InputError, suggest
+from navmind.core.files import validated
+
+C = TypeVar("C", bound=Config)
+FilePath = Union[str, "os.PathLike[str]"]
+
+
+def from_keywords(config: type[C], function: str, **values: Any) -> C:
+    for name in values:
+        if name not in config.model_fields:
+            raise InputError(f"{function}: there is no setting '{name}'.{suggest(name, config.model_fields)}")
+    plain = {name: os.fspath(v) if isinstance(v, os.PathLike) else v for name, v in values.items()}
+    return validated(config, plain, function)

@@ -1,0 +1,68 @@
+"""The memory of a place: all that a planner needs to plan there without the tour. See docs/api.md."""
+
+from __future__ import annotations
+
+import base64
+import io
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+from pydantic import Field
+
+from navmind.core.axes import Up
+from navmind.core.errors import InputError
+from navmind.core.files import read_versioned
+from navmind.core.geometry import Point
+from navmind.core.records import Record, TourPose
+from navmind.planners.views import Views
+from navmind.world2mind.scene import Scene
+
+FORMAT_VERSION = 1
+MAX_TRACK_POINTS = 2000
+_MAX_BYTES = 1_000_000_000
+_MAX_PIXELS = 400_000_000  # in all the frames
+
+
+class StoredView(Record):
+    pose: TourPose
+    png: str
+    """In base64. Lossless, so that a loaded memory gives the routes that the saved one gave."""
+
+
+class Memory(Record):
+    """Its coordinates are in NavMind's frame, whatever ``up`` is."""
+
+    format_version: int
+    planner: str
+    up: Up
+    track: list[Point] = Field(max_length=MAX_TRACK_POINTS)
+    scene: Scene | None = None
+    views: list[StoredView] = []
+    map_text: str = ""
+
+
+def read_memory(path: Path) -> Memory:
+    if path.is_file() and path.stat().st_size > _MAX_BYTES:
+        raise InputError(f"{path}: larger than the limit of {_MAX_BYTES:,} bytes")
+    return read_versioned(path, Memory, FORMAT_VERSION)
+
+
+def store_views(views: Views) -> list[StoredView]:
+    stored = []
+    for pose, frame in zip(views.poses, views.frames):
+        png = io.BytesIO()
+        Image.fromarray(frame).save(png, "PNG")
+        stored.append(StoredView(pose=pose, png=base64.b64encode(png.getvalue()).decode()))
+    return stored
+
+
+def restore_views(stored: list[StoredView]) -> Views:
+    try:
+        pictures = [Image.open(io.BytesIO(base64.b64decode(view.png)), formats=["PNG"]) for view in stored]
+        if sum(picture.width * picture.height for picture in pictures) > _MAX_PIXELS:
+            raise InputError(f"its frames have more than the limit of {_MAX_PIXELS:,} pixels")
+        frames = np.stack([np.asarray(picture.convert("RGB")) for picture in pictures])
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
+        raise InputError("its frames are missing or damaged") from None
+    return Views(frames, [view.pose for view in stored])

@@ -1,0 +1,103 @@
+"""A vision-language model behind the API. It remembers the frames that it saw and the map that it wrote."""
+
+from __future__ import annotations
+
+import logging
+import math
+from functools import partial
+
+from navmind.core.errors import InputError, NoRoute, require_extra
+from navmind.core.geometry import Point, waypoint
+from navmind.core.parsing import UnusableAnswer, parse_map, parse_plan
+from navmind.core.recording import Recording
+from navmind.core.records import CognitiveMap, Plan, Step
+from navmind.planners.base import Answer
+from navmind.planners.model_setup import ModelSetup, choose_model
+from navmind.planners.views import TourModel, Views, choose_views
+from navmind.vln.config import PlannerConfig
+from navmind.vln.directions import nearest_side
+from navmind.vln.memory import FORMAT_VERSION, Memory, restore_views, store_views
+from navmind.vln.mind import Knowledge, thinned
+from navmind.vln.whereabouts import whereabouts
+
+log = logging.getLogger(__name__)
+
+_FRAMES = 64  # as in the paper
+_BESIDE_M = 1.0
+
+
+class ModelMind:
+    def __init__(self, config: PlannerConfig) -> None:
+        self._setup = setup = choose_model(config, _FRAMES, config.max_landmarks)
+        if setup.run and setup.run.gt_map:
+            raise InputError(f"{setup.name} was trained on given maps, so it cannot map a tour")
+        self.identity = setup.label
+        self.label = setup.label + ", by endpoint" * bool(config.base_url)
+        self._model = _open(setup, config)
+
+    def learn(self, recording: Recording) -> Knowledge:
+        poses = recording.tour_poses()
+        views = choose_views(recording.video, poses, self._setup.prompt)
+        answer = _answered(self._model.write_map(views))
+        if answer.map_cut_off:
+            log.warning("The map ran into the token limit; see --map-tokens.")
+        memory = Memory(
+            format_version=FORMAT_VERSION,
+            planner=self.identity,
+            up=recording.up,
+            track=thinned([pose.point for pose in poses]),
+            views=store_views(views),
+            map_text=answer.map_text or "",
+        )
+        return self._knowledge(memory, views)
+
+    def recall(self, memory: Memory) -> Knowledge:
+        return self._knowledge(memory, restore_views(memory.views))
+
+    def _knowledge(self, memory: Memory, views: Views) -> Knowledge:
+        try:
+            cognitive_map = parse_map(memory.map_text)
+        except UnusableAnswer as reason:  # the model may still plan, as it is allowed to when scored
+            log.warning("The model's map cannot be read (%s), so no route can start from a pose.", reason)
+            cognitive_map = CognitiveMap(landmarks=[])
+        return Knowledge(memory, cognitive_map, partial(self._plan, views, memory.map_text, cognitive_map))
+
+    def _plan(self, views: Views, text: str, own_map: CognitiveMap, start: str | Point, goal: str) -> Plan:
+        if isinstance(start, str):
+            return self._ask(views, text, start, goal)
+        landmark, words = whereabouts(own_map, start)
+        plan = self._ask(views, text, words, goal)
+        # The plan holds from the landmark on. Someone on its far side from the first stop walks to it first.
+        first = waypoint(plan.steps[0].bbox, plan.steps[0].rel)
+        side = nearest_side(landmark.bbox, first)
+        if math.dist(start, first) <= math.dist(waypoint(landmark.bbox, side), first) + _BESIDE_M:
+            return plan
+        approach = Step(lm=landmark.id, sem=landmark.label, rel=side, bbox=landmark.bbox)
+        return plan.model_copy(update={"steps": [approach, *plan.steps]})
+
+    def _ask(self, views: Views, own_map: str, start: str, goal: str) -> Plan:
+        answer = _answered(self._model.write_plan(views, own_map, f"Go from {start} to {goal}."))
+        try:
+            return parse_plan(answer.plan_text)
+        except UnusableAnswer as reason:
+            advice = " See --plan-tokens." * answer.cut_off
+            raise NoRoute(f"the model's answer is not a plan: {reason}.{advice}") from None
+
+
+def _open(setup: ModelSetup, config: PlannerConfig) -> TourModel:
+    if config.base_url:
+        from navmind.planners.endpoint import EndpointPlanner
+        from navmind.vln.one_off_chat import OneOffChat
+
+        chat = OneOffChat(config, config.served_name or setup.name)
+        return EndpointPlanner(chat, setup.prompt, setup.limits, config.response_format)
+    require_extra("train", "A local model")
+    from navmind.planners.resident import ResidentModel
+
+    return ResidentModel(setup, config.cached_tours)
+
+
+def _answered(answer: Answer) -> Answer:
+    if answer.error:
+        raise InputError(f"the model could not be asked: {answer.error}")
+    return answer

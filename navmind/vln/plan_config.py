@@ -1,0 +1,61 @@
+"""The settings of ``navmind plan``."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from pydantic import Field, model_validator
+
+from navmind.core.config import Config
+from navmind.core.recording import RecordingConfig
+from navmind.core.records import Pose
+from navmind.vln.config import PlannerConfig
+
+
+class _Question(Config):
+    start: str | None = Field(default=None, alias="from")
+    """Where the route starts, such as 'the bed'."""
+    from_pose: tuple[float, float, float, float] | None = None
+    """X Y Z YAW: start from this pose, in the frame of the tour's poses."""
+    goal: str | None = Field(default=None, alias="to")
+    """Where it ends, such as 'the chair nearest the piano'."""
+    save_place: Path | None = None
+    """Save the memory of the place to this file. With no --from and --to, nothing else is done."""
+    place: Path | None = None
+    """A saved memory, in place of the video and its poses."""
+    picture: Path | None = None
+    """Draw the map and the route to this PNG file."""
+    out: Path | None = None
+    """Write the route to this JSON file."""
+
+
+class PlanConfig(PlannerConfig, _Question, RecordingConfig):
+    video: Path | None = None  # type: ignore[assignment]
+    """A video file, or a folder of frames."""
+
+    @property
+    def origin(self) -> str | Pose | None:
+        return Pose(**dict(zip(Pose.model_fields, self.from_pose))) if self.from_pose else self.start
+
+    @model_validator(mode="after")
+    def _asks_one_thing(self) -> PlanConfig:
+        if not (self.video or self.place):
+            raise ValueError("missing --video, or --place for a saved memory")
+        for name in RecordingConfig.model_fields:
+            if self.place and name in self.changed:
+                raise ValueError(f"--place stands for the whole tour. Leave out --{name.replace('_', '-')}.")
+        if self.start is not None and self.from_pose:
+            raise ValueError("give --from or --from-pose, not both")
+        only_maps = self.origin is None and self.goal is None and not self.out
+        if not (only_maps and (self.save_place or self.picture)):
+            for flag, value in (("--from", self.origin), ("--to", self.goal)):
+                if value is None:
+                    raise ValueError(f"missing {flag}")
+        if self.picture and self.picture.suffix.lower() != ".png":
+            raise ValueError("--picture: the name must end in .png")
+        files = [path.resolve() for path in (self.video, self.poses, self.place) if path]
+        for path in filter(None, (self.save_place, self.picture, self.out)):
+            if path.resolve() in files:
+                raise ValueError(f"{path} is named twice, and would be overwritten")
+            files.append(path.resolve())
+        return self
