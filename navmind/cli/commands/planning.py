@@ -2,6 +2,32 @@
 
 from __future__ import annotations
 
-from navmind.cli.settings import Command
+from collections.abc import Sequence
 
-COMMANDS: list[Command] = []
+from navmind.cli.settings import Command, command_settings
+from navmind.core.errors import require_extra
+
+
+def plan_command(arguments: Sequence[str]) -> None:
+    """Plan a route in a place of your own, from a video of it."""
+    from navmind.vln.plan_config import PlanConfig
+
+    config = command_settings(PlanConfig, plan_command, arguments)
+    from navmind.vln.plan import plan, route_text
+
+    if route := plan(config):
+        print(route_text(route))
+
+
+def serve_command(arguments: Sequence[str]) -> None:
+    """Serve a planner over HTTP, for agents in other environments, with a page."""
+    from navmind.vln.serving.config import ServeConfig
+
+    config = command_settings(ServeConfig, serve_command, arguments)
+    require_extra("serve", "The server")
+    from navmind.vln.serving.server import serve
+
+    serve(config)
+
+
+COMMANDS: list[Command] = [plan_command, serve_command]

@@ -1,0 +1,1 @@
+"""A planner over HTTP: the server, its page and its client."""

@@ -1,0 +1,81 @@
+"""Unpacking an uploaded zip of pictures."""
+
+from __future__ import annotations
+
+import re
+import shutil
+import zipfile
+import zlib
+from functools import partial
+from pathlib import Path
+
+from PIL import Image
+
+from navmind.core.errors import InputError
+from navmind.core.rgbd import CAMERA_FILE, CATEGORIES_FILE
+from navmind.core.stills import SUFFIXES
+
+MAX_FILES = 100_000
+_ENTRY = b"PK\x01\x02"  # begins each entry of a zip's directory
+_PLAIN_NAME = re.compile(r"\w[\w .,()+=-]{0,119}")
+# Pillow goes by content and not by name, and for some formats it runs another program.
+_FORMATS = ("PNG", "JPEG", "WEBP", "BMP", "TIFF", "PPM")
+
+
+def is_zip(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(2) == b"PK"
+
+
+def unpack(archive: Path, folder: Path, room_bytes: int) -> int:
+    """Its pictures and their camera or categories, side by side in a new folder. Gives their size.
+
+    The folders inside the archive are ignored, so no name in it can lead anywhere else.
+    """
+    with archive.open("rb") as file:  # counted first, since zipfile holds the whole directory in memory
+        if sum(chunk.count(_ENTRY) for chunk in iter(partial(file.read, 1 << 20), b"")) > MAX_FILES:
+            raise InputError(f"{archive}: more than the limit of {MAX_FILES:,} files")
+    folder.mkdir()
+    try:
+        with zipfile.ZipFile(archive) as zipped:
+            members = _wanted(zipped, archive)
+            size = sum(member.file_size for member in members.values())  # zipfile reads no more than this
+            if size > room_bytes:
+                raise InputError(
+                    f"{archive}: it unpacks to {size:,} bytes, and only {room_bytes:,} are allowed"
+                )
+            for name, member in members.items():
+                with zipped.open(member) as source, (folder / name).open("wb") as target:
+                    shutil.copyfileobj(source, target)
+                if name not in (CAMERA_FILE, CATEGORIES_FILE):
+                    _check_picture(folder / name)
+    # RuntimeError is zipfile's word for a password, and for a feature that it lacks.
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
+        raise InputError(f"{archive}: it cannot be read as a zip archive ({str(error)[:200]})") from None
+    return size
+
+
+def _wanted(zipped: zipfile.ZipFile, archive: Path) -> dict[str, zipfile.ZipInfo]:
+    members: dict[str, zipfile.ZipInfo] = {}
+    for member in zipped.infolist():
+        name = re.split(r"[/\\]", member.filename)[-1]
+        if name.startswith(".") or not (
+            name.lower().endswith(SUFFIXES) or name in (CAMERA_FILE, CATEGORIES_FILE)
+        ):
+            continue
+        if not _PLAIN_NAME.fullmatch(name):
+            raise InputError(f"{archive}: {name[:200]!r} is not a plain file name")
+        if name in members:
+            raise InputError(f"{archive}: {name} stands twice. Pack one folder alone.")
+        # The other methods are unpacked without a bound on memory.
+        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise InputError(f"{archive}: {name} is compressed with another method than deflate")
+        members[name] = member
+    return members
+
+
+def _check_picture(path: Path) -> None:
+    try:
+        Image.open(path, formats=_FORMATS).close()
+    except (OSError, Image.DecompressionBombError):
+        raise InputError(f"{path}: it cannot be read as a picture") from None

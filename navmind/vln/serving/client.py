@@ -1,0 +1,123 @@
+"""The Python API, for a planner on a server. It imports nothing that a planner needs."""
+
+from __future__ import annotations
+
+import zipfile
+from collections.abc import Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO, Any
+from urllib.parse import quote
+
+from navmind.core.axes import Up
+from navmind.core.errors import InputError
+from navmind.core.files import write_bytes
+from navmind.core.recording import RecordingConfig
+from navmind.core.records import CognitiveMap, Pose
+from navmind.vln.keywords import FilePath, from_keywords
+from navmind.vln.request import route_request
+from navmind.vln.route import Route
+from navmind.vln.serving.link import Link
+from navmind.vln.serving.wire import MAX_NAME_CHARS, PlaceInfo, ServerInfo, read_token
+
+
+class RemotePlace:
+    """A `Place` on a server. It stays there until it is deleted or the server stops."""
+
+    def __init__(self, link: Link, id: str) -> None:
+        self.id = id
+        self._link, self._path = link, f"/places/{quote(id, safe='')}"
+
+    @property
+    def map(self) -> CognitiveMap:
+        return self._link.read(CognitiveMap, "GET", f"{self._path}/map")
+
+    def route(self, start: str | Pose, goal: str) -> Route:
+        """From a description or from the present pose. Raises `NoRoute` if there is none to be had."""
+        request = route_request(start, goal).model_dump(mode="json")
+        return self._link.read(Route, "POST", f"{self._path}/routes", json=request)
+
+    def picture(self, route: Route | None = None) -> bytes:
+        """The map from above, with the route on it, as PNG."""
+        return self._link.fetch("POST", f"{self._path}/picture", json=route and route.model_dump(mode="json"))
+
+    def save(self, path: FilePath) -> None:
+        """The memory of the place, as a file on this machine."""
+        write_bytes(Path(path), self._link.fetch("GET", f"{self._path}/memory"), precious=True)
+
+    def delete(self) -> None:
+        self._link.fetch("DELETE", self._path)
+
+
+class RemotePlanner:
+    """A `Planner` on a server, made by `connect`. Threads may share one."""
+
+    def __init__(self, link: Link) -> None:
+        self._link, self._server = link, link.read(ServerInfo, "GET", "/info")
+
+    @property
+    def label(self) -> str:
+        return self._server.planner
+
+    def watch(
+        self, video: FilePath, poses: FilePath | None = None, *, up: Up = "y", **settings: Any
+    ) -> RemotePlace:
+        """Upload a tour from this machine, and wait until it is mapped."""
+        config = from_keywords(RecordingConfig, "watch", video=video, poses=poses, up=up, **settings)
+        recording = config.recording()
+        files = {name: getattr(recording, name) for name in ("video", "poses", "depth", "labels")}
+        options = config.model_dump(exclude=set(files), exclude_defaults=True)
+        return self._upload("/places", {name: path for name, path in files.items() if path}, options)
+
+    def load(self, path: FilePath) -> RemotePlace:
+        """Upload a memory that the same planner saved."""
+        return self._upload("/memories", {"memory": Path(path)}, {})
+
+    def place(self, id: str) -> RemotePlace:
+        """One that is on the server already."""
+        place = RemotePlace(self._link, id)
+        self._link.read(PlaceInfo, "GET", place._path)
+        return place
+
+    def places(self) -> list[RemotePlace]:
+        """Oldest first."""
+        return [
+            RemotePlace(self._link, info.id) for info in self._link.read(list[PlaceInfo], "GET", "/places")
+        ]
+
+    def _upload(self, to: str, paths: Mapping[str, Path], options: Mapping[str, Any]) -> RemotePlace:
+        first, limit = next(iter(paths.values())), self._server.max_upload_bytes
+        with ExitStack() as stack:
+            try:
+                size = sum(file.stat().st_size for path in paths.values() for file in _files(path))
+                if size > limit:
+                    raise InputError(
+                        f"{first}: the upload is {size:,} bytes, and the server's limit is {limit:,}"
+                    )
+                files = {name: (name, _opened(path, stack)) for name, path in paths.items()}
+            except OSError as error:
+                raise InputError(f"{error.filename}: {error.strerror}") from None
+            name = "/".join(first.absolute().parts[-2:]).encode(errors="replace").decode()[-MAX_NAME_CHARS:]
+            info = self._link.read(PlaceInfo, "POST", to, files=files, data={**options, "name": name})
+        return RemotePlace(self._link, info.id)
+
+
+def connect(url: str, *, token: str | None = None, timeout_s: float | None = None) -> RemotePlanner:
+    """The planner of ``navmind serve``. The token is by default NAVMIND_TOKEN; answers have no time limit."""
+    return RemotePlanner(Link(url, read_token(token), timeout_s))
+
+
+def _files(path: Path) -> list[Path]:
+    return sorted(file for file in path.iterdir() if file.is_file()) if path.is_dir() else [path]
+
+
+def _opened(path: Path, stack: ExitStack) -> IO[bytes]:
+    """A folder goes as a zip."""
+    if not path.is_dir():
+        return stack.enter_context(path.open("rb"))
+    archive = stack.enter_context(TemporaryFile())
+    with zipfile.ZipFile(archive, "w", strict_timestamps=False) as zipped:
+        for file in _files(path):
+            zipped.write(file, file.name)
+    return archive

@@ -1,0 +1,137 @@
+"""The HTTP API. Each docstring is its endpoint's entry in the OpenAPI description."""
+
+# No "from __future__ import annotations": FastAPI reads these types at run time.
+from collections.abc import Callable
+from functools import cache
+from typing import Annotated, Any, Optional, TypeVar
+
+import anyio
+from fastapi import APIRouter, Depends, File, HTTPException, Response
+from fastapi.security import HTTPBearer
+
+from navmind import __version__
+from navmind.core.records import CognitiveMap
+from navmind.vln.mind import Mind
+from navmind.vln.place import Place
+from navmind.vln.planner import recall
+from navmind.vln.request import RouteRequest
+from navmind.vln.route import Route
+from navmind.vln.serving.config import ServeConfig
+from navmind.vln.serving.preview import FPS, make_preview
+from navmind.vln.serving.store import Kept, Store
+from navmind.vln.serving.uploads import MemoryForm, TourForm, receive, save, scratch
+from navmind.vln.serving.wire import API, NO_ROUTE_STATUS, Fault, Layout, PlaceInfo, ServerInfo
+from navmind.vln.user_frame import on_floor, pose_to
+
+T = TypeVar("T")
+
+_ROUTES_AT_ONCE = 32
+
+
+def _file_of(media_type: str) -> dict[str, Any]:
+    return {"response_class": Response, "responses": {200: {"content": {media_type: {}}}}}
+
+
+def endpoints(mind: Mind, config: ServeConfig) -> APIRouter:
+    # The bearer scheme only tells OpenAPI of the token, which the guard checks.
+    api = APIRouter(
+        prefix=API, dependencies=[Depends(HTTPBearer(auto_error=False))], responses={"4XX": {"model": Fault}}
+    )
+    store, max_upload = Store(config.max_places, config.max_storage_mb * 10**6), config.max_upload_mb * 10**6
+
+    # Mapping and planning have threads of their own, so neither queues behind the other, nor a list behind them.
+    @cache
+    def threads(kind: str) -> anyio.CapacityLimiter:
+        return anyio.CapacityLimiter(config.workers if kind == "mapping" else _ROUTES_AT_ONCE)
+
+    async def run(kind: str, work: Callable[[], T]) -> T:
+        return await anyio.to_thread.run_sync(work, limiter=threads(kind))
+
+    def find(id: str) -> Kept:
+        return store.get(id)
+
+    Found = Annotated[Kept, Depends(find)]
+
+    @api.get("/info")
+    def info() -> ServerInfo:
+        """The planner, and the limit on an upload."""
+        return ServerInfo(version=__version__, planner=mind.label, max_upload_bytes=max_upload)
+
+    @api.post("/places", status_code=201)
+    async def watch_tour(form: Annotated[TourForm, File()]) -> PlaceInfo:
+        """Upload a tour. The answer comes when it is mapped."""
+
+        def watch() -> PlaceInfo:
+            with scratch() as folder:
+                recording = receive(form, folder, max_upload)
+                preview = make_preview(recording, folder)
+                return store.add(form.name, mind.learn(recording), preview)
+
+        store.check_room()
+        return await run("mapping", watch)
+
+    @api.post("/memories", status_code=201)
+    async def load_memory(form: Annotated[MemoryForm, File()]) -> PlaceInfo:
+        """Make a place from a memory that the same planner saved."""
+
+        def load() -> PlaceInfo:
+            with scratch() as folder:
+                return store.add(form.name, recall(mind, save(form.memory, folder / "memory")))
+
+        store.check_room()
+        return await run("mapping", load)
+
+    @api.get("/places")
+    def list_places() -> list[PlaceInfo]:
+        """Oldest first."""
+        return [kept.info for kept in store.places()]
+
+    @api.get("/places/{id}")
+    def get_place(kept: Found) -> PlaceInfo:
+        return kept.info
+
+    @api.delete("/places/{id}", status_code=204)
+    def delete_place(kept: Found) -> None:
+        store.delete(kept.info.id)
+
+    @api.get("/places/{id}/map")
+    def get_map(kept: Found) -> CognitiveMap:
+        """In the frame of the tour's poses."""
+        return Place(kept.knowledge).map
+
+    @api.post("/places/{id}/routes", responses={NO_ROUTE_STATUS: {"model": Fault, "description": "No route"}})
+    async def plan_route(kept: Found, request: RouteRequest) -> Route:
+        """From a description or a pose, to a description."""
+        return await run("planning", lambda: Place(kept.knowledge).route(request.start, request.goal))
+
+    @api.post("/places/{id}/picture", **_file_of("image/png"))
+    async def draw_picture(kept: Found, route: Optional[Route] = None) -> Response:
+        """The map, with the route that is sent, if any."""
+        png = await run("planning", lambda: Place(kept.knowledge).picture(route))
+        return Response(png, media_type="image/png")
+
+    @api.get("/places/{id}/memory", **_file_of("application/json"))
+    def export_memory(kept: Found) -> Response:
+        """The memory of the place, as a file to keep."""
+        return Response(kept.knowledge.memory.model_dump_json(), media_type="application/json")
+
+    @api.get("/places/{id}/layout")
+    def get_layout(kept: Found) -> Layout:
+        """The floor and the camera's track."""
+        up, floor = kept.info.up, kept.knowledge.floor
+        rings = [floor.outline, *floor.holes] if floor else []
+        return Layout(
+            floor=[[on_floor(up, point) for point in ring] for ring in rings],
+            track=[on_floor(up, point) for point in kept.knowledge.memory.track],
+            video_fps=FPS,
+            video_poses=[pose_to(up, pose) for pose in kept.preview.poses] if kept.preview else [],
+        )
+
+    @api.get("/places/{id}/video", **_file_of("video/mp4"))
+    def get_video(kept: Found) -> Response:
+        """A small, quickened copy of the tour."""
+        if kept.preview is None:
+            raise HTTPException(404, "this place came as a memory, which holds no video")
+        return Response(kept.preview.mp4, media_type="video/mp4")
+
+    return api
