@@ -10,8 +10,9 @@ def test_the_demo_ends_on_a_table_and_a_report_and_says_what_it_ran(tmp_path, ca
     assert main(["demo", "--out", str(tmp_path), *flags]) == 0
     shown = capsys.readouterr().out
     assert re.search(r"^reference, test_unseen +10 +0.00 +100.0 +100.0 ", shown, re.MULTILINE)
+    assert re.search(r"^world2mind, test_unseen, simulator perception +10 ", shown, re.MULTILINE)
     report = Path(shown.splitlines()[-1].removeprefix("Report: ")).read_text(encoding="utf-8")
-    assert f"<title>NavMind: {'tiny' if has_extra('train') else 'reference'}" in report
+    assert f"<title>NavMind: {'tiny' if has_extra('train') else 'world2mind'}" in report
     if has_extra("train"):
         assert "tiny, train" in shown and "trained from random weights, stage 2" in shown
         assert (tmp_path / "cogrs.png").exists()

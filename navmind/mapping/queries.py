@@ -11,15 +11,16 @@ _AT = (
     r"(?:(?:start|begin)(?:ing|ning)? (?:at|from|by)"
     r"|(?:i am|i'm|you are|you're)(?: standing)? (?:at|by|beside|near))"
 )
+# "Farthest from" and "next to" belong to a description.
+_FROM = r"(?<!thest )(?<!far )(?<!away )\bfrom"
+_NOT_NEAR = "(?<!next)(?<!nearest)(?<!closest)(?<!close)"
 _SHAPES = tuple(
     re.compile(shape)
     for shape in (
         rf"{_AT} (?P<start>.+?)[.,;]?(?: and| then| and then| please| how do i)? {_GO} (?P<goal>.+)",
         rf"(?:{_GO}|way to|route to) (?P<goal>.+?)[.,;]?(?: you| i)? {_AT} (?P<start>.+)",
-        # "Farthest from" and "next to" belong to a description.
-        r"(?<!thest )\bfrom (?P<start>.+?),?(?<!next)(?<!nearest)(?<!closest)(?<!close) "
-        rf"(?:{_GO}|to) (?P<goal>.+)",
-        rf"(?:{_GO}|way to|route to) (?P<goal>.+?),?(?<!thest) from (?P<start>.+)",
+        rf"{_FROM} (?P<start>.+?),?{_NOT_NEAR} (?:{_GO}|to) (?P<goal>.+)",
+        rf"(?:{_GO}|way to|route to) (?P<goal>.+?),? {_FROM} (?P<start>.+)",
     )
 )
 

@@ -58,7 +58,7 @@ class RouteFinder:
         if isinstance(start, str):
             thing = self.names.find(start)
             origin, here = Endpoint(label=thing.label, bbox=thing.box), roomiest(self._at(thing), self._paths)
-        elif snapped := self._paths.snap(start):
+        elif np.isfinite(start).all() and (snapped := self._paths.snap(start)):
             origin, here = Endpoint(label=HERE, bbox=Box.around(start, 0.1, 0.1).rounded(2)), snapped
         else:
             raise NoRoute(

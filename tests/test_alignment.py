@@ -1,0 +1,141 @@
+import tracemalloc
+from collections import Counter
+from copy import copy
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import shapely
+from box_world import FLAT, Recorded, camera, tour
+
+from navmind.core.errors import InputError
+from navmind.world2mind import voxels
+from navmind.world2mind.alignment import align, back_project, core, valid_pixels
+from navmind.world2mind.pieces import join
+from navmind.world2mind.survey import survey
+from navmind.world2mind.voxels import VOXEL_M, VoxelCloud
+
+
+@pytest.fixture(scope="module")
+def flat():
+    return Recorded(tour())
+
+
+def assert_finds_the_furniture(scene, shift=(0, 0, 0)):
+    truth = [box for box in FLAT if box[0] not in ("floor", "wall")]
+    assert Counter(thing.label for thing in scene.instances) == Counter(box[0] for box in truth)
+    found = sorted((t.label, t.xmin, t.xmax, t.ymax, t.zmin, t.zmax) for t in scene.instances)
+    for (label, *bounds), (_, xmin, xmax, _, ymax, zmin, zmax) in zip(found, sorted(truth)):
+        moved = np.array(bounds) - np.array(shift)[[0, 0, 1, 2, 2]]
+        assert moved == pytest.approx([xmin, xmax, ymax, zmin, zmax], abs=0.16), label
+
+
+def test_the_right_of_the_image_is_minus_x_for_a_camera_facing_plus_z():
+    (frame,) = Recorded([camera(2.5, 3, 0)])
+    points = back_project(frame, slice(None), slice(None))
+    assert points[:, 59, 130] == pytest.approx([-3 * 50.5 / 80, 3 * 0.5 / 80, 3], abs=0.01)
+    assert points[:, 119, 79] == pytest.approx([0.01, -1.5, 1.5 * 80 / 59.5], abs=0.01)
+
+
+def test_a_pixel_counts_if_it_and_its_frame_are_confident():
+    depth = np.array([[1, 1, 0, np.nan, 99]])
+    assert valid_pixels(depth, None).tolist() == [[True, True, False, False, False]]
+    assert valid_pixels(depth, np.array([[0.9, 0.2, 0.9, 0.9, 0.9]])).tolist() == [[True] + [False] * 4]
+    assert not valid_pixels(depth, np.array([[0.9, 0.1, 0.1, 0.1, 0.1]])).any()
+
+
+def test_a_doubted_frame_leaves_no_ghost(flat):
+    def with_ghost(confidence):
+        ghosts = [
+            replace(f, depth=f.depth / 2, confidence=np.full(f.depth.shape, confidence)) for f in flat[:9]
+        ]
+        return len(align([*flat, *ghosts], flat).voxels)
+
+    assert with_ghost(0.35) == len(align(flat, flat).voxels) < with_ghost(0.9)
+
+
+def test_the_density_filter_drops_a_tail_and_leaves_a_clean_surface_whole():
+    sheet = np.mgrid[:20, :1, :20].reshape(3, -1).T * VOXEL_M
+    tail = np.linspace((0.5, 0.2, 0.5), (0.5, 1.4, 0.5), 9)
+    assert core(sheet)[0].all()
+    assert core(np.concatenate([sheet, tail]))[0].tolist() == [True] * 400 + [False] * 9
+
+
+def test_voxels_count_their_points_and_keep_the_first_frame_across_batches(monkeypatch):
+    monkeypatch.setattr(voxels, "_BATCH", 100)
+    rng, cloud = np.random.default_rng(0), VoxelCloud(np.zeros(3))
+    hits, first = Counter(), {}
+    for frame in range(30):
+        cells, categories = rng.integers(200, 204, (3, 40)), rng.choice([0, voxels.MAX_CATEGORIES], 40)
+        cloud.add(cells + 0.3, categories, frame)
+        for key in zip(categories, *cells):
+            hits[key] += 1
+            first.setdefault(key, frame)
+    found = cloud.voxels()
+    keys = list(zip(found.categories, *((found.points - cloud.origin) // VOXEL_M).T))
+    assert dict(zip(keys, found.hits)) == hits and dict(zip(keys, found.first_frames)) == first
+
+
+def test_memory_does_not_follow_the_length_of_the_video(flat, monkeypatch):
+    monkeypatch.setattr(voxels, "_BATCH", 100_000)
+
+    def peak(laps):
+        frames = (replace(frame, index=index) for index, frame in enumerate(flat * laps))
+        tracemalloc.start()
+        try:
+            align(frames, flat)
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    assert peak(12) < 1.1 * peak(1)
+
+
+@pytest.mark.parametrize("pitch_deg, roll_deg", [(0, 0), (20, 0), (10, 90)])
+def test_boxes_are_found_however_the_camera_is_held(pitch_deg, roll_deg):
+    recorded = Recorded(tour(pitch_deg, roll_deg))
+    scene = survey(recorded, recorded)
+    assert_finds_the_furniture(scene)
+    assert scene.floor.height == pytest.approx(0, abs=0.03)
+    assert scene.floor_area_m2 == pytest.approx(60, rel=0.1)
+
+
+def test_a_flat_far_from_the_origin_is_the_same_flat(flat):
+    shift = np.array([-1500.0, 31.0, 4000.0])
+    moved = np.eye(4)
+    moved[:3, 3] = shift
+    far = copy(flat)
+    far[:] = [replace(frame, camera_to_world=moved @ frame.camera_to_world) for frame in flat]
+    scene = survey(far, flat)
+    assert_finds_the_furniture(scene, shift)
+    assert scene.floor.height == pytest.approx(31, abs=0.03)
+
+
+def test_free_space_comes_from_depth_and_not_from_the_track(flat):
+    floor = survey(flat, flat).floor.polygon
+    assert floor.covers(shapely.LineString([(3, 4.95), (7, 4.95)]))  # the doorway that nobody walked through
+    for blocked in [(5, 3), (0.5, 4.5), (9, 5), (-0.5, 3)]:
+        assert not floor.covers(shapely.Point(blocked))
+
+
+def test_a_chair_cut_by_a_table_is_joined_and_its_neighbour_is_not():
+    def block(*bounds):
+        return np.mgrid[tuple(slice(low, high + 0.01, 0.05) for low, high in bounds)].reshape(3, -1).T
+
+    back, seat = block((0, 0.4), (0.5, 0.9), (0, 0)), block((0, 0.4), (0.45, 0.45), (0.25, 0.4))
+    neighbour = block((0.55, 0.95), (0.45, 0.9), (0, 0.4))
+    points = np.concatenate([back, seat, neighbour])
+    clusters = np.split(np.arange(len(points)), np.cumsum([len(back), len(seat)]))
+    assert sorted(map(len, join(clusters, points, "chair"))) == [len(back) + len(seat), len(neighbour)]
+
+
+@pytest.mark.parametrize(
+    "spoil, cause",
+    [
+        (lambda f: replace(f, depth=f.depth * 1000), "depth's units"),
+        (lambda f: replace(f, camera_to_world=f.camera_to_world * [1, 1, 1, 1000]), "poses in metres"),
+    ],
+)
+def test_wrong_units_are_named(flat, spoil, cause):
+    with pytest.raises(InputError, match=cause):
+        survey([spoil(frame) for frame in flat], flat)
