@@ -1,11 +1,13 @@
-"""``navmind map``: a cognitive map from a user's own boxes, with no scene and no tour."""
+"""A user's own boxes, and ``navmind map``: a cognitive map from them, with no scene and no tour."""
 
 from __future__ import annotations
 
 import logging
 import math
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
+from typing import TypeVar, cast
 
 from navmind.core.errors import InputError
 from navmind.core.geometry import Box
@@ -20,6 +22,8 @@ from navmind.mapping.landmarks import MIN_FOOTPRINT_M2
 
 log = logging.getLogger(__name__)
 
+T = TypeVar("T", bound=SceneObject)
+
 MAX_OBJECTS = 20_000
 _MAX_DOORWAYS = 500
 _LOWEST_DOOR_M = 1.6
@@ -27,6 +31,10 @@ _LOWEST_DOOR_M = 1.6
 
 def _is_door(thing: SceneObject) -> bool:
     return thing.label == "door frame" or head_word(thing.label) in ("door", DOORWAY)
+
+
+def _is_kept(thing: SceneObject) -> bool:
+    return _is_door(thing) or head_word(thing.label) == "window" or not is_background(thing.label)
 
 
 def _doorways(things: list[SceneObject]) -> list[Box]:
@@ -41,18 +49,19 @@ def _doorways(things: list[SceneObject]) -> list[Box]:
     return boxes
 
 
-def _warn(things: list[SceneObject], why: str) -> None:
+def _warn(things: Sequence[SceneObject], why: str) -> None:
     if things:
         names = ", ".join(f"{thing.label} {thing.id}" for thing in things[:8]) + ", ..." * (len(things) > 8)
         log.warning("Dropped %d %s: %s", len(things), why, names)
 
 
-def map_annotations(path: Path, floor_height: float | None, max_landmarks: int) -> CognitiveMap:
-    rows = read_csv(path, SceneObject, MAX_OBJECTS)
+def read_annotations(path: Path, row: type[T], floor_height: float | None) -> tuple[list[T], float]:
+    """The plausible furniture, doors and windows of one storey, tidied; and that storey's height."""
+    rows = read_csv(path, row, MAX_OBJECTS)
     repeated = [id for id, count in Counter(row.id for row in rows).items() if count > 1]
     if repeated:
         raise InputError(f"{path}: the id {repeated[0]} stands on several rows")
-    things = [thing for thing in map(tidy, rows) if _is_door(thing) or not is_background(thing.label)]
+    things = [cast(T, thing) for thing in map(tidy, rows) if _is_kept(thing)]
     _warn([thing for thing in things if not is_plausible(thing)], "with an empty or implausible box")
     things = [thing for thing in things if is_plausible(thing)]
 
@@ -61,8 +70,11 @@ def map_annotations(path: Path, floor_height: float | None, max_landmarks: int) 
         floor_height = min(bases, default=0.0)
     elsewhere = [thing for thing in things if not on_storey(thing, floor_height)]
     _warn(elsewhere, f"not on the storey at y = {floor_height:g} (see --floor-height)")
-    things = [thing for thing in things if on_storey(thing, floor_height)]
+    return [thing for thing in things if on_storey(thing, floor_height)], floor_height
 
+
+def map_annotations(path: Path, floor_height: float | None, max_landmarks: int) -> CognitiveMap:
+    things, floor_height = read_annotations(path, SceneObject, floor_height)
     cognitive_map, _ = build_map(things, floor_height, _doorways(things), max_landmarks)
     if not cognitive_map.landmarks:
         raise InputError(

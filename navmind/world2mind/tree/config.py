@@ -1,0 +1,48 @@
+"""The settings of ``navmind tree``."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from pydantic import Field, model_validator
+
+from navmind.core.recording import RecordingConfig
+from navmind.world2mind.perception.config import PerceptionConfig
+
+DEFAULT_GRID, MIN_GRID, MAX_GRID = 32, 4, 128
+
+
+class SourceConfig(PerceptionConfig, RecordingConfig):
+    """Where a scene comes from: a recording, or annotated boxes."""
+
+    video: Path | None = None  # type: ignore[assignment]
+    """A video file, or a folder of frames."""
+    objects: Path | None = None
+    """In place of perception, a CSV of boxes in metres, Y up: id,label,xmin,xmax,ymin,ymax,zmin,zmax and,
+    optionally, room and yaw,length,width."""
+    floor_height: float | None = None
+    """With --objects, the y of the storey. By default that of the lowest furniture."""
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> SourceConfig:
+        if not (self.video or self.objects):
+            raise ValueError("give --video or --objects")
+        if not self.objects and self.floor_height is not None:
+            raise ValueError("--floor-height is for --objects")
+        perceiving = {*PerceptionConfig.model_fields, *RecordingConfig.model_fields} - {"video"}
+        if self.objects and (unused := perceiving & self.model_fields_set):
+            raise ValueError(f"--{min(unused).replace('_', '-')} is for perception, which --objects replaces")
+        return self
+
+
+class TreeConfig(SourceConfig):
+    out: Path
+    """A folder for tree.yaml, tree.png, route_map.txt and route_map.png."""
+    grid: int = Field(default=DEFAULT_GRID, ge=MIN_GRID, le=MAX_GRID)
+    """The route map has this many cells on each side."""
+
+    @model_validator(mode="after")
+    def _has_no_idle_video(self) -> TreeConfig:
+        if self.video and self.objects:
+            raise ValueError("give --video or --objects, not both")
+        return self

@@ -1,0 +1,111 @@
+"""The Allocentric-Spatial Tree: what stands on, in or near which landmark."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import networkx as nx
+import shapely
+
+from navmind.core.labels import head_word, is_background, noun_phrase
+from navmind.mapping.landmarks import attach, rests_on, select_landmarks
+from navmind.world2mind.scene import Instance, Scene
+from navmind.world2mind.tree.footprints import Ellipse, Rectangle, enclosing_ellipse, enclosing_rectangle
+
+_MAX_LANDMARKS = 100
+_MAX_CANDIDATES = 500  # choosing landmarks compares every pair
+_NEAR_M = 2.0
+_SLACK_M = 0.15
+# A back or a headboard rises above what lies on these.
+_OPEN_TOPPED = ("bed", "sofa", "chair", "armchair", "bench")
+
+
+@dataclass(frozen=True, eq=False)
+class Node:
+    instance: Instance
+
+    @property
+    def name(self) -> str:
+        return f"{self.instance.label}#{self.instance.id}"
+
+    @cached_property
+    def footprint(self) -> shapely.Geometry:
+        return shapely.convex_hull(shapely.multipoints(self.instance.outline))
+
+    @cached_property
+    def box(self) -> Rectangle:
+        return enclosing_rectangle(shapely.get_coordinates(self.footprint).tolist())
+
+    @cached_property
+    def ellipse(self) -> Ellipse:
+        return enclosing_ellipse(shapely.get_coordinates(self.footprint).tolist())
+
+
+@dataclass(frozen=True)
+class Tree:
+    scene: Scene
+    graph: nx.DiGraph
+    """A forest of `Node`. An edge runs to a child, and its ``relation`` is "on", "in" or "near"."""
+
+    @property
+    def nodes(self) -> list[Node]:
+        return list(self.graph)
+
+    def find(self, name: str) -> list[Node]:
+        """The instance "chair#3"; or all of a category, where "table" takes in "coffee table"."""
+        if number := re.search(r"#\s*(-?\d{1,18})\s*$", name):
+            label = name[: number.start()].strip()
+            return [n for n in (self.find(label) if label else self.nodes) if n.instance.id == int(number[1])]
+        ending = f" {noun_phrase(name)}"
+        return [node for node in self.graph if f" {noun_phrase(node.instance.label)}".endswith(ending)]
+
+    def around(self, nodes: Iterable[Node]) -> Tree:
+        """The part that holds these nodes and the nodes above them."""
+        kept = {above for node in nodes for above in (node, *nx.ancestors(self.graph, node))}
+        part = self.graph.copy()  # a subgraph view would not keep the order
+        part.remove_nodes_from(set(self.graph) - kept)
+        return Tree(self.scene, part)
+
+
+def floor_height(scene: Scene) -> float:
+    return scene.floor.height if scene.floor else min((thing.ymin for thing in scene.instances), default=0.0)
+
+
+def _relation(thing: Instance, support: Instance) -> str:
+    on_top = thing.ymin >= support.ymax - _SLACK_M or head_word(support.label) in _OPEN_TOPPED
+    return "on" if on_top or thing.ymax > support.ymax + _SLACK_M else "in"
+
+
+def _add_supports(graph: nx.DiGraph, nodes: Sequence[Node]) -> None:
+    """A support is larger than what rests on it, so there is no cycle."""
+    supports = [node for node in nodes if not is_background(node.instance.label)]
+    index = shapely.STRtree([node.footprint for node in supports])
+    for node in nodes:
+        # The rule reads axis-aligned boxes, whose corners are empty air where a support stands askew.
+        below = (supports[i] for i in index.query(shapely.Point(node.box.centre), "dwithin", _SLACK_M))
+        holding = [other for other in below if rests_on(node.instance, other.instance)]
+        if holding:
+            parent = min(holding, key=lambda other: (other.instance.box.area, other.instance.id))
+            graph.add_edge(parent, node, relation=_relation(node.instance, parent.instance))
+
+
+def build_tree(scene: Scene) -> Tree:
+    things = sorted(scene.instances, key=lambda thing: (thing.first_frame or 0, thing.id))
+    nodes = {thing.id: Node(thing) for thing in things}
+    graph = nx.DiGraph()
+    graph.add_nodes_from(nodes.values())
+    _add_supports(graph, list(graph))
+
+    standing = [node.instance for node, parents in graph.in_degree() if not parents]
+    candidates = sorted((t for t in standing if not is_background(t.label)), key=lambda t: -t.box.area)
+    landmarks = select_landmarks(candidates[:_MAX_CANDIDATES], floor_height(scene), _MAX_LANDMARKS)
+    ids = {landmark.id for landmark in landmarks}
+    for thing in standing:
+        if landmarks and thing.id not in ids:
+            node, anchor = nodes[thing.id], nodes[landmarks[attach(thing, landmarks).landmark].id]
+            if node.footprint.distance(anchor.footprint) <= _NEAR_M:
+                graph.add_edge(anchor, node, relation="near")
+    return Tree(scene, graph)
