@@ -1,0 +1,1 @@
+"""VSI-Bench and MindCube, on the copies that users download."""
