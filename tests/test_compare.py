@@ -148,6 +148,12 @@ def test_names_a_baseline_and_columns_can_be_chosen(tmp_path, capsys):
     assert "Simulators differ: embedded 1, habitat 1" in printed
 
 
+def test_no_differences_are_left_from_an_earlier_comparison(tmp_path):
+    first, second, out = result(tmp_path / "a", 3), result(tmp_path / "b", 6), tmp_path / "out"
+    assert compare(first, second, "--out", out) == 0 and len(list(out.glob("differences.*"))) == 3
+    assert compare(first, "--out", out) == 0 and not list(out.glob("differences.*"))
+
+
 def test_one_result_in_one_scene_gives_a_table_without_intervals(tmp_path, capsys):
     assert compare(result(tmp_path / "a", 0, scenes=1)) == 0
     printed = capsys.readouterr().out

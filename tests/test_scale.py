@@ -23,8 +23,8 @@ from navmind.core.dataset import Dataset
 from navmind.core.records import SPLITS
 from navmind.core.video import write_video
 from navmind.generation import worker
-from navmind.generation.pools import gpu_slots
 from navmind.scenes.writing import write_hm3d
+from navmind.sim.backends import gpu_slots
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="these tests send POSIX signals")
 

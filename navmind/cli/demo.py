@@ -9,7 +9,7 @@ from pydantic import Field, NonNegativeInt, PositiveInt
 
 from navmind.core.config import Config
 from navmind.core.dataset import SimulatorName
-from navmind.core.errors import has_extra
+from navmind.core.errors import has_extra, install_advice
 from navmind.core.records import Split
 from navmind.evaluation.config import EvaluateConfig
 from navmind.evaluation.predict_config import BASELINES, PlannerName, PredictConfig
@@ -74,8 +74,8 @@ def run_demo(config: DemoConfig) -> None:
         print(f"tiny: {metrics.source}.")
         print("It is not the paper's model, and its score on train is memory, not skill.")
     else:
-        print("Left out: stage 1, CogRS, stage 2 and the vlm planner. They need Python 3.10 or later and")
-        print("the train extra: pip install '.[train]'")
+        print("Left out: stage 1, CogRS, stage 2 and the vlm planner, which need the train extra.")
+        print(install_advice("train"))
     print(f"\nEach row has a report under {config.out / 'results'}")
     print(f"Report: {reports['vlm' if model else 'world2mind']}")
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import logging
-import os
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -16,6 +15,7 @@ from navmind.cli.settings import Command, command_name, command_settings
 from navmind.core.config import Config
 from navmind.core.errors import InputError
 from navmind.core.seeds import digest
+from navmind.evaluation.shards import local_rank
 from navmind.training.config import CogrsConfig, TrainConfig
 
 log = logging.getLogger(__name__)
@@ -81,7 +81,7 @@ def _steps(config: PipelineConfig) -> dict[str, tuple[Command, list[str]]]:
 
 
 def run_pipeline(config: PipelineConfig) -> None:
-    if "LOCAL_RANK" in os.environ:
+    if local_rank() is not None:
         raise InputError("the pipeline starts torchrun itself. Run it directly, with --processes.")
     for number, (name, (command, arguments)) in enumerate(_steps(config).items()):
         log.info("\n== %s", name)

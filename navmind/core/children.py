@@ -1,4 +1,4 @@
-"""Tying a worker process to the one that started it."""
+"""Worker processes: their tie to the one that started them, and how they end."""
 
 from __future__ import annotations
 
@@ -19,3 +19,7 @@ def follow_parent() -> None:
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
+
+
+def cause_of_death(exit_code: int) -> str:
+    return (exit_code < 0 and signal.strsignal(-exit_code)) or f"exit code {exit_code}"

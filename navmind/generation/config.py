@@ -119,11 +119,6 @@ class GenerateConfig(Config):
     def has_totals(self) -> bool:
         return any(self.totals.values())
 
-    @property
-    def shard_of(self) -> tuple[int, int]:
-        index, count = map(int, (self.shard or "0/1").split("/"))
-        return index, count
-
     def with_absolute_paths(self) -> GenerateConfig:
         """For workers, whose working directory may be another."""
         lists = {name: [path.absolute() for path in getattr(self, name)] for name in _PATH_LISTS}

@@ -14,6 +14,7 @@ from navmind.core.errors import InputError
 from navmind.core.files import read_json, write_json, write_jsonl
 from navmind.core.progress import progress
 from navmind.core.records import SPLITS
+from navmind.evaluation.shards import Shard
 from navmind.generation.card import write_card
 from navmind.generation.config import GenerateConfig
 from navmind.generation.manifest import claim, make_manifest
@@ -40,8 +41,8 @@ def generate(config: GenerateConfig) -> Statistics | None:
     claim(dataset, manifest)
     log.info("Simulator: %s %s", manifest.simulator, manifest.simulator_version)
 
-    index, count = config.shard_of
-    failures = _run(jobs[index::count], config, manifest)
+    shard = Shard.parse(config.shard or "0/1")
+    failures = _run(jobs[shard.index :: shard.count], config, manifest)
     records = {job.source.id: record for job in jobs if (record := job.record())}
     statistics = None
     if len(records) == len(jobs):
@@ -50,7 +51,7 @@ def generate(config: GenerateConfig) -> Statistics | None:
             _sweep(dataset)
     if failures:
         raise InputError(
-            f"{failures} of {len(jobs[index::count])} scenes failed, as listed above; their logs are in "
+            f"{failures} of {len(jobs[shard.index :: shard.count])} scenes failed, as listed above; their logs are in "
             f"{dataset.root / 'logs'}. The other scenes are kept, and the same command tries these again."
         )
     return statistics

@@ -12,15 +12,10 @@ from typing import Any, Optional
 from navmind.core.errors import InputError, require_extra
 from navmind.generation.scene_job import SceneJob
 from navmind.generation.worker import supervise
-from navmind.sim.backends import gpu_count
+from navmind.sim.backends import gpu_count, gpu_slots
 
 Outcome = tuple[SceneJob, Optional[str]]
 """A job, and the reason if it failed."""
-
-
-def gpu_slots(workers: int, gpus: int) -> list[int]:
-    """Each worker's GPU, dealt round; -1 where there is none."""
-    return [worker % gpus if gpus else -1 for worker in range(workers)]
 
 
 def run_here(jobs: Sequence[SceneJob], workers: int) -> Iterator[Outcome]:

@@ -6,14 +6,13 @@ import errno
 import multiprocessing
 import os
 import shutil
-import signal
 import traceback
 from multiprocessing.connection import Connection
 
 import cv2
 from threadpoolctl import threadpool_limits
 
-from navmind.core.children import follow_parent
+from navmind.core.children import cause_of_death, follow_parent
 from navmind.core.errors import InputError
 from navmind.core.files import write_json
 from navmind.generation.scene_job import SceneJob, SceneRecord, run_job
@@ -63,8 +62,7 @@ def supervise(job: SceneJob, gpu: int | None = None) -> str | None:
     elif hung:
         reason = f"not done after {job.config.scene_timeout_s:g} s (see --scene-timeout-s)"
     else:
-        code = process.exitcode or 0
-        reason = f"its worker died ({signal.strsignal(-code) if code < 0 else f'exit code {code}'})"
+        reason = f"its worker died ({cause_of_death(process.exitcode or 0)})"
         last_words = (
             job.log_path.read_text(errors="replace").split("\n")[-2:] if job.log_path.exists() else []
         )

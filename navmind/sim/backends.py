@@ -48,6 +48,15 @@ def gpu_count() -> int:
     return min(present, sum(device.strip() not in ("", "-1") for device in visible.split(",")))
 
 
+def gpu_slots(workers: int, gpus: int) -> list[int]:
+    """Each worker's GPU, dealt round. With none it is -1: Habitat's default, 0, would kill the process."""
+    return [worker % gpus if gpus else -1 for worker in range(workers)]
+
+
+def default_gpu() -> int:
+    return gpu_slots(1, gpu_count())[0]
+
+
 def open_simulator(
     name: SimulatorName, files: SceneFiles, camera: Camera, agent: Agent, gpu: int | None = None
 ) -> Simulator:
@@ -59,9 +68,7 @@ def open_simulator(
     _require_habitat()
     from navmind.sim.habitat import HabitatSimulator
 
-    if gpu is None:
-        gpu = 0 if gpu_count() else -1  # Habitat's own default, 0, kills the process where there is none
-    return HabitatSimulator(files, camera, agent, gpu)
+    return HabitatSimulator(files, camera, agent, default_gpu() if gpu is None else gpu)
 
 
 def open_navigator(name: SimulatorName, dataset: Dataset, tour: Tour, scene_id: str) -> Navigator:

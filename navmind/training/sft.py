@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import logging
 import math
-import os
 import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -19,6 +18,7 @@ from navmind.core.errors import InputError
 from navmind.core.files import write_json
 from navmind.core.records import Episode
 from navmind.core.text_forms import map_text, plan_text
+from navmind.evaluation.shards import local_rank
 from navmind.models.conversation import Conversation
 from navmind.models.loading import can_branch, compact_dtype, context_tokens, load_config, load_processor
 from navmind.models.run import RUN_FILE, TINY, AnswerLimits, Run, finished_run
@@ -86,7 +86,7 @@ def train(config: TrainConfig) -> None:
     if is_done(out, job.run):
         log.info("%s is already trained", out)
         return
-    by_torchrun = "LOCAL_RANK" in os.environ
+    by_torchrun = local_rank() is not None
     config.check_launch(process_count(), by_torchrun)
     if not by_torchrun and job.run.origin != TINY:
         check_one_gpu()

@@ -44,6 +44,9 @@ def _write(folder: Path, runs: Sequence[Run], baseline: Run, keys: Sequence[str]
     if contrasts := tables.contrasts(runs, baseline, keys):
         differences = tables.difference_table(contrasts, runs, baseline)
         in_every_form("differences", [differences], tables.difference_rows(contrasts, baseline))
+    else:  # those of an earlier comparison would pass for this one's
+        for suffix in ("md", "tex", "csv"):
+            (folder / f"differences.{suffix}").unlink(missing_ok=True)
     plot_success_by_length(
         {run.name: run.metrics.by_length for run in runs},
         f"{tables.conditions(runs)} {baseline.metrics.interval_caption}",

@@ -1,0 +1,1 @@
+"""``navmind doctor``: what works in this installation, and the cure for what does not."""
