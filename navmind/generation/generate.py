@@ -42,7 +42,8 @@ def generate(config: GenerateConfig) -> Statistics | None:
     log.info("Simulator: %s %s", manifest.simulator, manifest.simulator_version)
 
     shard = Shard.parse(config.shard or "0/1")
-    failures = _run(jobs[shard.index :: shard.count], config, manifest)
+    own = jobs[shard.index :: shard.count]
+    failures = _run(own, config, manifest)
     records = {job.source.id: record for job in jobs if (record := job.record())}
     statistics = None
     if len(records) == len(jobs):
@@ -51,7 +52,7 @@ def generate(config: GenerateConfig) -> Statistics | None:
             _sweep(dataset)
     if failures:
         raise InputError(
-            f"{failures} of {len(jobs[shard.index :: shard.count])} scenes failed, as listed above; their logs are in "
+            f"{failures} of {len(own)} scenes failed, as listed above; their logs are in "
             f"{dataset.root / 'logs'}. The other scenes are kept, and the same command tries these again."
         )
     return statistics

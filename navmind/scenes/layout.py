@@ -71,7 +71,8 @@ def find_scenes(paths: Sequence[Path]) -> list[SceneFiles]:
         found = f" ({len(unannotated)} without annotations)" if unannotated else ""
         raise InputError(
             f"{', '.join(map(str, paths))}: no annotated scene{found}. HM3D needs X.basis.glb, "
-            "X.semantic.glb and X.semantic.txt (a separate download); MP3D needs X.glb, X_semantic.ply and X.house."
+            "X.semantic.glb and X.semantic.txt (a separate download); "
+            "MP3D needs X.glb, X_semantic.ply and X.house."
         )
     if unannotated:
         log.warning("Skipped %d scene(s) without semantic annotations.", len(unannotated))
