@@ -11,6 +11,7 @@ from navmind.core.records import Record
 
 CAMERA_FILE = "camera.json"
 CATEGORIES_FILE = "categories.txt"
+DEFAULT_ELEVATION_M = 1.5
 
 
 class DepthCamera(Record):
@@ -23,7 +24,7 @@ class DepthCamera(Record):
     cx: float
     cy: float
     units_per_m: PositiveFloat = 1000
-    elevation_m: float = 1.5
+    elevation_m: float = DEFAULT_ELEVATION_M
     """How far the camera is above a pose of poses.csv, which lies on the floor."""
 
     @classmethod

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
+from typing import Optional
 
 from pydantic import BaseModel
 
@@ -16,6 +17,7 @@ from navmind.core.files import R, read_text, validated, write_text
 
 MAX_BYTES = 200_000_000
 _HEADER_SEARCH_ROWS = 20  # a title may stand above it
+_DECIMALS = (float, Optional[float])
 _DECIMAL_COMMA = re.compile(r"[-+]?\d*,\d+([eE][-+]?\d+)?")
 
 
@@ -57,15 +59,19 @@ def _find_header(text: str, record: type[BaseModel], path: Path) -> tuple[str, i
 
 def read_csv(path: Path, record: type[R], max_rows: int | None = None) -> list[R]:
     """Commas, semicolons or tabs; with the last two, decimal commas too. Other columns are ignored."""
-    text = read_text(path, MAX_BYTES)
+    return [one for _, one in numbered_records(read_text(path, MAX_BYTES), record, path, max_rows)]
+
+
+def numbered_records(text: str, record: type[R], path: Path, max_rows: int | None) -> Iterator[tuple[int, R]]:
+    """Each record of a CSV file's text, with its line."""
     delimiter, header_line, columns = _find_header(text, record, path)
-    decimals = [name for name, field in record.model_fields.items() if field.annotation is float]
-    records: list[R] = []
+    decimals = [name for name, field in record.model_fields.items() if field.annotation in _DECIMALS]
+    count = 0
     for line, cells in _rows(text, delimiter, path):
         if line <= header_line:
             continue
         place = f"{path}, line {line}"
-        if len(records) == max_rows:
+        if count == max_rows:
             raise InputError(f"{path}: more than {max_rows} rows")
         if any(cells[len(columns) :]):
             raise InputError(
@@ -78,8 +84,8 @@ def read_csv(path: Path, record: type[R], max_rows: int | None = None) -> list[R
                 for name in decimals
                 if _DECIMAL_COMMA.fullmatch(row.get(name, ""))
             }
-        records.append(validated(record, row, place))
-    return records
+        count += 1
+        yield line, validated(record, row, place)
 
 
 def write_csv(path: Path, records: Iterable[BaseModel], columns: Sequence[str]) -> None:

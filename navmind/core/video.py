@@ -1,16 +1,15 @@
-"""Tour videos, written and read with PyAV."""
+"""Videos, written and read with PyAV."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from fractions import Fraction
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import av
 import numpy as np
 
 from navmind.core.errors import InputError
+from navmind.core.footage import open_footage
 
 _GOP = 30  # short, so that reading a few spread frames decodes little else
 
@@ -27,34 +26,15 @@ def write_video(path: Path, frames: Iterable[np.ndarray], fps: int, width: int, 
         container.mux(stream.encode())
 
 
-@contextmanager
-def _opened(path: Path) -> Iterator[av.container.InputContainer]:
-    try:
-        with av.open(str(path)) as container:
-            if not container.streams.video:
-                raise InputError(f"{path}: there is no video in it")
-            yield container
-    except av.FFmpegError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
-
-
 def count_frames(path: Path) -> int:
-    """The frames that are really in the file, whatever its header says. Nothing is decoded."""
-    with _opened(path) as container:
-        return sum(packet.size > 0 for packet in container.demux(video=0))
+    """The frames that are really there, whatever a header says. Nothing is decoded."""
+    return len(open_footage(path))
 
 
-def read_frames(path: Path, indices: Sequence[int]) -> np.ndarray:
-    """The given frames of a constant-rate video, as (n, height, width, 3) RGB."""
-    with _opened(path) as container:
-        stream = container.streams.video[0]
-        ticks = 1 / (Fraction(stream.average_rate or 1) * Fraction(stream.time_base or 1))
-        frames = []
-        for index in indices:
-            wanted = (stream.start_time or 0) + round(index * ticks)
-            container.seek(wanted, stream=stream)
-            frame = next((f for f in container.decode(stream) if (f.pts or 0) >= wanted), None)
-            if frame is None:
-                raise InputError(f"{path}: the video ends before frame {index}")
-            frames.append(frame.to_ndarray(format="rgb24"))
+def read_frames(path: Path, indices: Sequence[int], max_width: int | None = None) -> np.ndarray:
+    """The given frames of a video or a folder, upright, as (n, height, width, 3) RGB."""
+    frames = list(open_footage(path).frames(indices, max_width))
+    for index, frame in zip(indices, frames):
+        if frame.shape != frames[0].shape:
+            raise InputError(f"{path}: frames {indices[0]} and {index} differ in size")
     return np.stack(frames)

@@ -1,0 +1,62 @@
+"""Folders of pictures."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from navmind.core.errors import InputError
+from navmind.core.limits import MAX_FRAMES, check_frame_size
+
+SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".bmp", ".tif", ".tiff", ".ppm", ".pgm")
+_SECONDS = re.compile(r"\d+\.\d+")
+_EPOCH_NANOSECONDS = re.compile(r"\d{19}")
+
+
+def _natural(path: Path) -> tuple[float, list[int | str], str]:
+    parts = re.split(r"(\d+)", path.stem.lower())
+    return stamp(path) or 0, [int(part) if i % 2 else part for i, part in enumerate(parts)], path.name
+
+
+def list_pictures(folder: Path, suffixes: Collection[str] = SUFFIXES) -> list[Path]:
+    """In natural order, so that 9 comes before 10. Hidden files and other kinds are passed over."""
+    files = []
+    try:
+        for path in folder.iterdir():
+            if path.suffix.lower() in suffixes and not path.name.startswith("."):
+                files.append(path)
+            if len(files) > MAX_FRAMES:
+                raise InputError(f"{folder}: more than the limit of {MAX_FRAMES:,} frames")
+    except OSError as error:
+        raise InputError(f"{folder}: {error.strerror}") from None
+    return sorted(files, key=_natural)
+
+
+def stamp(path: Path) -> float | None:
+    """The time that names a file: ``1305031102.175304.png`` as in TUM RGB-D, or nanoseconds as in EuRoC."""
+    if _EPOCH_NANOSECONDS.fullmatch(path.stem):
+        return int(path.stem) / 1e9
+    return float(path.stem) if _SECONDS.fullmatch(path.stem) else None
+
+
+def stamps(files: Sequence[Path]) -> np.ndarray | None:
+    times = [stamp(path) for path in files]
+    return None if None in times else np.array(times)
+
+
+def read_picture(path: Path) -> np.ndarray:
+    """(height, width, 3) RGB, turned as its EXIF says."""
+    try:
+        with Image.open(path) as picture:
+            check_frame_size(path, *picture.size)
+            ImageOps.exif_transpose(picture, in_place=True)
+            if picture.mode.startswith("I"):  # 16-bit grey, which converting would clip to white
+                return np.repeat((np.asarray(picture) >> 8).astype(np.uint8)[..., None], 3, axis=2)
+            return np.array(picture.convert("RGB"))
+    except (OSError, SyntaxError, Image.DecompressionBombError) as error:
+        cause = getattr(error, "strerror", None) or f"it cannot be read as a picture ({error})"
+        raise InputError(f"{path}: {cause}") from None

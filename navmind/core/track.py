@@ -1,0 +1,120 @@
+"""Where the camera was at each frame, from poses taken at any rate and on any clock."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from scipy.spatial.transform import Slerp
+
+from navmind.core.errors import InputError
+from navmind.core.footage import Footage
+from navmind.core.records import TourPose
+from navmind.core.trajectory import Trajectory
+
+_SLACK_S = 1.0  # by how much poses may start late or end early; the nearest one then stands in
+_GAP_S, _GAP_M = 5.0, 1.5  # across a gap over both, a straight line might run through a wall
+
+
+@dataclass(frozen=True)
+class Track:
+    """Each array has a row for each frame."""
+
+    times: np.ndarray
+    """Seconds from the first frame."""
+    camera_to_world: np.ndarray
+    """(n, 4, 4), from the optical axes."""
+    floors: np.ndarray
+
+    def tour_poses(self) -> list[TourPose]:
+        position, right, forward = (self.camera_to_world[:, :3, column] for column in (3, 0, 2))
+        # Looking straight down says nothing of the heading, but the camera's right still does.
+        ahead = np.where(abs(forward[:, 1:2]) < 0.95, forward, np.cross([0, 1, 0], right))
+        yaws = np.degrees(np.arctan2(ahead[:, 0], ahead[:, 2])).round(6) % 360
+        rows = np.column_stack([self.times, position[:, 0], self.floors, position[:, 2], yaws]).round(6) + 0.0
+        return [
+            TourPose(frame=frame, time=time, x=x, y=y, z=z, yaw=yaw)
+            for frame, (time, x, y, z, yaw) in enumerate(rows.tolist())
+        ]
+
+
+def follow(trajectory: Trajectory, footage: Footage, time_offset_s: float | None) -> Track:
+    numbers = np.arange(len(footage), dtype=float)
+    times = footage.times
+    if time_offset_s is None and trajectory.frames is not None and np.array_equal(trajectory.frames, numbers):
+        known, wanted = numbers, numbers
+        times = times if trajectory.times is None else trajectory.times
+    elif trajectory.times is not None and times is not None:
+        known, wanted = (
+            trajectory.times,
+            _on_the_poses_clock(trajectory.times, times, time_offset_s, trajectory.path),
+        )
+    else:
+        known, wanted = _frame_numbers(trajectory, footage), numbers
+        if times is None and trajectory.times is not None:
+            times = np.interp(wanted, known, trajectory.times)
+    if times is None:
+        raise InputError(f"{footage.path}: neither the pictures nor the poses have times. Give --fps.")
+    _check_gaps(trajectory, known, wanted, times)
+
+    wanted = wanted.clip(known[0], known[-1])
+    turns = Slerp(known, trajectory.rotations)(wanted) if len(known) > 1 else trajectory.rotations
+    matrices = np.tile(np.eye(4), (len(wanted), 1, 1))
+    matrices[:, :3, :3] = turns.as_matrix()
+    matrices[:, :3, 3] = np.column_stack([np.interp(wanted, known, axis) for axis in trajectory.positions.T])
+    return Track(times - times[0], matrices, np.interp(wanted, known, trajectory.floors))
+
+
+def _on_the_poses_clock(
+    known: np.ndarray, times: np.ndarray, offset_s: float | None, path: Path
+) -> np.ndarray:
+    if offset_s is None and (known[0] > times[-1] + _SLACK_S or known[-1] < times[0] - _SLACK_S):
+        # Two clocks. Only if both ran equally long is it safe to say that they started together.
+        poses_s, video_s = np.ptp(known), np.ptp(times)
+        if abs(poses_s - video_s) > _SLACK_S:
+            raise InputError(
+                f"{path}: the poses start at {known[0]:.3f} s, on another clock than the video, and last "
+                f"{poses_s:,.1f} s against its {video_s:,.1f} s. Stamps must be in seconds. "
+                "Give --time-offset: what to add to the video's times."
+            )
+        offset_s = known[0] - times[0]
+    wanted = times + (offset_s or 0)
+    if wanted[0] < known[0] - _SLACK_S or wanted[-1] > known[-1] + _SLACK_S:
+        raise InputError(
+            f"{path}: the poses do not cover the video. They run from {known[0]:.2f} to {known[-1]:.2f} s, "
+            f"and its frames from {wanted[0]:.2f} to {wanted[-1]:.2f} s. Trim the video, or give --time-offset."
+        )
+    return wanted
+
+
+def _frame_numbers(trajectory: Trajectory, footage: Footage) -> np.ndarray:
+    frames, count = trajectory.frames, len(footage)
+    if frames is None:
+        if len(trajectory.positions) != count:
+            raise InputError(
+                f"{trajectory.path}: {len(trajectory.positions)} poses for the {count} pictures of "
+                f"{footage.path}, whose times are unknown. Give --fps."
+            )
+        return np.arange(count, dtype=float)
+    step = np.diff(frames).max(initial=1)
+    if frames[0] >= step or not count - step <= frames[-1] < count:
+        raise InputError(
+            f"{trajectory.path}: the poses do not cover the video. They run from frame {frames[0]:.0f} to "
+            f"{frames[-1]:.0f}, and {footage.path} from 0 to {count - 1}."
+            + " To match them by time, give --fps."
+            * (trajectory.times is not None)
+        )
+    return frames
+
+
+def _check_gaps(trajectory: Trajectory, known: np.ndarray, wanted: np.ndarray, times: np.ndarray) -> None:
+    moved_m = np.linalg.norm(np.diff(trajectory.positions, axis=0), axis=1)
+    for gap in np.flatnonzero(moved_m > _GAP_M):
+        start_s, end_s = np.interp(known[gap : gap + 2], wanted, times - times[0])
+        unposed = np.searchsorted(wanted, known[gap + 1]) - np.searchsorted(wanted, known[gap], "right")
+        if unposed and end_s - start_s > _GAP_S:
+            raise InputError(
+                f"{trajectory.path}: the poses do not cover the video. There is none from {start_s:.1f} to "
+                f"{end_s:.1f} s into it, while the camera moved {moved_m[gap]:.1f} m."
+            )
