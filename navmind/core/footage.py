@@ -22,6 +22,7 @@ class Footage:
     times: np.ndarray | None
     """In seconds: from 0, or the stamps that name the pictures. ``None`` for pictures with no known rate."""
     _read: Callable[[Sequence[int]], Iterable[np.ndarray]]
+    pictures: Sequence[Path] = ()
 
     def __len__(self) -> int:
         return self.count
@@ -58,4 +59,5 @@ def open_footage(source: Path | Sequence[Path], fps: float | None = None) -> Foo
         len(files),
         np.arange(len(files)) / fps if fps else stamps(files),
         lambda indices: (read_picture(files[index]) for index in indices),
+        files,
     )

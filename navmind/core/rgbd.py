@@ -1,16 +1,18 @@
-"""Depth and category images on disk, each named by its frame's number. See docs/formats.md."""
+"""Depth and category images on disk, each named by its frame's number. See docs/recordings.md."""
 
 from __future__ import annotations
 
 from pathlib import Path
 
-from pydantic import PositiveFloat, PositiveInt
+import numpy as np
+from pydantic import Field, PositiveFloat, PositiveInt
 
 from navmind.core.embodiment import Camera
 from navmind.core.records import Record
 
 CAMERA_FILE = "camera.json"
 CATEGORIES_FILE = "categories.txt"
+CONFIDENCE_FOLDER = "confidence"
 DEFAULT_ELEVATION_M = 1.5
 
 
@@ -26,6 +28,11 @@ class DepthCamera(Record):
     units_per_m: PositiveFloat = 1000
     elevation_m: float = DEFAULT_ELEVATION_M
     """How far the camera is above a pose of poses.csv, which lies on the floor."""
+    full_confidence: PositiveFloat | None = Field(None, exclude=True)
+    """The value that means certainty in confidence images. By default their type's largest, or 1.0."""
+
+    def matrix(self) -> np.ndarray:
+        return np.array([[self.fx, 0, self.cx], [0, self.fy, self.cy], [0, 0, 1]])
 
     @classmethod
     def of(cls, camera: Camera) -> DepthCamera:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -48,15 +49,22 @@ def stamps(files: Sequence[Path]) -> np.ndarray | None:
     return None if None in times else np.array(times)
 
 
-def read_picture(path: Path) -> np.ndarray:
-    """(height, width, 3) RGB, turned as its EXIF says."""
+@contextmanager
+def opened_picture(path: Path) -> Iterator[Image.Image]:
+    """Only its header is read so far."""
     try:
         with Image.open(path) as picture:
             check_frame_size(path, *picture.size)
-            ImageOps.exif_transpose(picture, in_place=True)
-            if picture.mode.startswith("I"):  # 16-bit grey, which converting would clip to white
-                return np.repeat((np.asarray(picture) >> 8).astype(np.uint8)[..., None], 3, axis=2)
-            return np.array(picture.convert("RGB"))
+            yield picture
     except (OSError, SyntaxError, Image.DecompressionBombError) as error:
         cause = getattr(error, "strerror", None) or f"it cannot be read as a picture ({error})"
         raise InputError(f"{path}: {cause}") from None
+
+
+def read_picture(path: Path) -> np.ndarray:
+    """(height, width, 3) RGB, turned as its EXIF says."""
+    with opened_picture(path) as picture:
+        ImageOps.exif_transpose(picture, in_place=True)
+        if picture.mode.startswith("I"):  # 16-bit grey, which converting would clip to white
+            return np.repeat((np.asarray(picture) >> 8).astype(np.uint8)[..., None], 3, axis=2)
+        return np.array(picture.convert("RGB"))

@@ -83,7 +83,8 @@ def _on_the_poses_clock(
     if wanted[0] < known[0] - _SLACK_S or wanted[-1] > known[-1] + _SLACK_S:
         raise InputError(
             f"{path}: the poses do not cover the video. They run from {known[0]:.2f} to {known[-1]:.2f} s, "
-            f"and its frames from {wanted[0]:.2f} to {wanted[-1]:.2f} s. Trim the video, or give --time-offset."
+            f"and its frames from {wanted[0]:.2f} to {wanted[-1]:.2f} s. "
+            "Trim the video, or give --time-offset."
         )
     return wanted
 

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Literal
 
+from pydantic import Field, PositiveInt
+
 from navmind.core.config import Config
 
 
@@ -14,3 +16,17 @@ class PerceptionConfig(Config):
     """Where World2Mind gets masks."""
     categories: list[str] = []
     """What to look for. By default all that are recorded, or a list of common furniture."""
+    depth_model: str | None = None
+    """Depth Anything 3's weights, by name or folder. By default depth-anything/DA3NESTED-GIANT-LARGE."""
+    mask_model: str | None = None
+    """The segmenter's weights, by name or folder. By default facebook/sam3 or facebook/detr-resnet-50."""
+    mask_threshold: float | None = Field(None, ge=0, le=1)
+    """The score from which a detection counts. By default 0.5 for SAM 3 and 0.7 for DETR."""
+    neural_frames: PositiveInt = 128
+    """How many frames of a video a network looks at, chosen to cover the floor, or without poses evenly."""
+    depth_noise: float = Field(0, ge=0, le=10)
+    """Add a depth camera's faults. At 1, an error of 3 mm × metres², dropouts and flying pixels."""
+    pose_noise: float = Field(0, ge=0, le=10)
+    """Add a tracker's faults. At 1, a jitter of 1 cm and 0.3°, and a slow drift of 5 cm and 1°."""
+    noise_seed: int = 0
+    """The seed of that noise."""

@@ -2,55 +2,129 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
-import cv2
 import numpy as np
 
+from navmind.core.errors import InputError
 from navmind.core.files import read_json, read_text
-from navmind.core.records import TourPose
-from navmind.core.rgbd import CAMERA_FILE, CATEGORIES_FILE, DepthCamera, image_path
-from navmind.core.tables import read_csv
-from navmind.core.video import read_frames
+from navmind.core.labels import canonical, noun_phrase
+from navmind.core.layers import match_frames, read_layer
+from navmind.core.recording import Recording
+from navmind.core.rgbd import CAMERA_FILE, CATEGORIES_FILE, CONFIDENCE_FOLDER, DepthCamera
 from navmind.world2mind.perception.base import DepthFrame
+from navmind.world2mind.perception.masks import check_same_view, distinct, fitted
+
+_PLAUSIBLE_M = 0.1, 30.0  # for the median depth of a walk indoors
+_CHECKED_FRAMES = 5
+_MAX_CATEGORIES_BYTES = 10_000_000
 
 
 class RecordedDepth:
     label = "recorded depth and poses"
 
-    def __init__(self, video: Path, poses: Path, depth: Path) -> None:
-        self._video, self._folder = video, depth
-        self._camera = read_json(depth / CAMERA_FILE, DepthCamera)
-        self._poses = [pose for pose in read_csv(poses, TourPose) if image_path(depth, pose.frame).exists()]
+    def __init__(self, recording: Recording) -> None:
+        if recording.depth is None:
+            raise InputError(
+                f"{recording.video}: no depth was recorded with it. Generate tours with --save-depth, give "
+                "--depth for a recording of your own, or use --depth-from depth-anything-3."
+            )
+        self._camera_file = recording.depth / CAMERA_FILE
+        self._camera = read_json(self._camera_file, DepthCamera)
+        self._footage = recording.footage()
+        self.track = recording.track()
+        self.files = match_frames(recording.depth, self._footage)
+        folder = recording.depth / CONFIDENCE_FOLDER
+        self._confidences = match_frames(folder, self._footage) if folder.is_dir() else {}
+        self._check_units()
 
     def __len__(self) -> int:
-        return len(self._poses)
+        return len(self.files)
 
     def __iter__(self) -> Iterator[DepthFrame]:
-        camera = self._camera
-        intrinsics = np.array([[camera.fx, 0, camera.cx], [0, camera.fy, camera.cy], [0, 0, 1]])
-        for pose in self._poses:
-            sin, cos = math.sin(math.radians(pose.yaw)), math.cos(math.radians(pose.yaw))
-            rows = [[-cos, 0, sin, pose.x], [0, -1, 0, pose.y + camera.elevation_m], [sin, 0, cos, pose.z]]
-            image = cv2.imread(str(image_path(self._folder, pose.frame)), cv2.IMREAD_UNCHANGED)
-            depth = np.multiply(image, 1 / camera.units_per_m, dtype=np.float32)
-            yield DepthFrame(
-                pose.frame, depth, intrinsics, np.array([*rows, [0, 0, 0, 1]]), partial(self._rgb, pose.frame)
-            )
+        intrinsics = self._camera.matrix()
+        for index, path in self.files.items():
+            pose, rgb = self.track.camera_to_world[index], partial(self._footage.frame, index)
+            yield DepthFrame(index, self._depth(path), intrinsics, pose, rgb, self._confidence(index))
 
-    def _rgb(self, frame: int) -> np.ndarray:
-        return read_frames(self._video, [frame])[0]
+    def _read(self, path: Path) -> np.ndarray:
+        image, camera = read_layer(path), self._camera
+        if image.shape != (camera.height, camera.width):
+            raise InputError(
+                f"{path}: it is {image.shape[1]}×{image.shape[0]}, but {self._camera_file} says "
+                f"{camera.width}×{camera.height}"
+            )
+        return image
+
+    def _depth(self, path: Path) -> np.ndarray:
+        image = self._read(path)
+        if image.itemsize == 1:
+            raise InputError(f"{path}: 8 bits are too few for depth. Save 16-bit PNGs, or floats as .npy.")
+        depth = np.multiply(image, 1 / self._camera.units_per_m, dtype=np.float32)
+        if image.dtype == np.uint16:
+            depth[image == np.iinfo(np.uint16).max] = 0  # how some sensors say "out of range"
+        else:
+            depth[~(np.isfinite(depth) & (depth > 0))] = 0
+        return depth
+
+    def _confidence(self, index: int) -> np.ndarray | None:
+        if index not in self._confidences:
+            return None
+        path = self._confidences[index]
+        image = self._read(path)
+        full = self._camera.full_confidence or (np.iinfo(image.dtype).max if image.dtype.kind in "ui" else 1)
+        if (image > full).any():
+            raise InputError(
+                f"{path}: it holds values over {full:g}. Set full_confidence in {self._camera_file}."
+            )
+        return np.nan_to_num(np.divide(image, full, dtype=np.float32)).clip(0)
+
+    def _check_units(self) -> None:
+        files = list(self.files.values())
+        sample = np.stack(
+            [self._depth(file)[::4, ::4] for file in files[:: len(files) // _CHECKED_FRAMES + 1]]
+        )
+        if (
+            sample.any()
+            and not _PLAUSIBLE_M[0] <= (median := np.median(sample[sample > 0])) <= _PLAUSIBLE_M[1]
+        ):
+            raise InputError(
+                f"{self._camera_file}: with units_per_m {self._camera.units_per_m:g}, the median depth is "
+                f"{median:.3g} m. It is 1000 for millimetres, 1 for metres and 5000 in TUM RGB-D."
+            )
 
 
 class RecordedLabels:
     label = "recorded category masks"
 
-    def __init__(self, labels: Path) -> None:
-        self._folder = labels
-        self.categories = read_text(labels / CATEGORIES_FILE).splitlines()
+    def __init__(self, recording: Recording, wanted: Sequence[str] = ()) -> None:
+        if recording.labels is None:
+            raise InputError(
+                f"{recording.video}: no category images were recorded with it. Generate tours with "
+                "--save-depth, give --labels for a recording of your own, or use --masks-from sam3 or detr."
+            )
+        self._names_file = recording.labels / CATEGORIES_FILE
+        recorded = [
+            canonical(line) for line in read_text(self._names_file, _MAX_CATEGORIES_BYTES).splitlines()
+        ]
+        self.categories = distinct(wanted or recorded)
+        if not self.categories:
+            raise InputError(f"{self._names_file}: it names no category")
+        numbers = {noun_phrase(name): number for number, name in enumerate(self.categories, start=1)}
+        self._numbers = np.array([0, *(numbers.get(noun_phrase(name), 0) for name in recorded)], np.uint16)
+        self._files = match_frames(recording.labels, recording.footage())
 
     def masks(self, frame: DepthFrame) -> np.ndarray:
-        return np.asarray(cv2.imread(str(image_path(self._folder, frame.index)), cv2.IMREAD_UNCHANGED))
+        if frame.index not in self._files:
+            return np.zeros(frame.depth.shape, np.uint16)
+        path = self._files[frame.index]
+        image = read_layer(path)
+        if image.dtype.kind == "f" or image.min() < 0 or image.max() >= len(self._numbers):
+            raise InputError(
+                f"{path}: it holds {image.dtype} from {image.min()} to {image.max()}, not whole numbers "
+                f"from 0 to the {len(self._numbers) - 1} lines of {self._names_file}"
+            )
+        check_same_view(image, frame, path)
+        return fitted(self._numbers.take(image), frame)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from navmind.core.recording import Recording
 from navmind.world2mind.perception.base import DepthSource, Segmenter
 from navmind.world2mind.perception.config import PerceptionConfig
+from navmind.world2mind.perception.noise import NoisyDepth, noise_label
 from navmind.world2mind.perception.recorded import RecordedDepth, RecordedLabels
 
 
@@ -18,13 +19,15 @@ class Perception:
 
     @property
     def label(self) -> str:
-        return f"{RecordedDepth.label}, {RecordedLabels.label}"
+        noise = noise_label(self._config.depth_noise, self._config.pose_noise)
+        return f"{RecordedDepth.label}{noise}, {RecordedLabels.label}"
 
     def open(
         self, recording: Recording, categories: Sequence[str] | None = None
     ) -> tuple[DepthSource, Segmenter]:
         """``categories`` replaces those of the settings."""
-        assert recording.poses and recording.depth and recording.labels
-        return RecordedDepth(recording.video, recording.poses, recording.depth), RecordedLabels(
-            recording.labels
-        )
+        config = self._config
+        depth: DepthSource = RecordedDepth(recording)
+        if config.depth_noise or config.pose_noise:
+            depth = NoisyDepth(depth, config.depth_noise, config.pose_noise, config.noise_seed)
+        return depth, RecordedLabels(recording, categories or config.categories)

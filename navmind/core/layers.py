@@ -1,0 +1,93 @@
+"""Folders of one-channel images that go with a video's frames: depth, confidence and categories."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from navmind.core.errors import InputError
+from navmind.core.footage import Footage
+from navmind.core.stills import list_pictures, opened_picture, stamps
+
+_SUFFIXES = (".png", ".tif", ".tiff", ".pgm", ".npy")
+_NUMBER = re.compile(r"\d+")
+_SIMULTANEOUS_S = 0.05
+
+
+def match_frames(folder: Path, footage: Footage) -> dict[int, Path]:
+    """The image of each frame that has one, in order. Names say which: see docs/recordings.md."""
+    files = list_pictures(folder, _SUFFIXES)
+    times = stamps(files)
+    if times is not None and footage.times is not None:
+        matched = _by_time(files, times, footage.times)
+    else:
+        matched = _by_number(files, footage)
+    if not matched:
+        raise InputError(
+            f"{folder}: no image in it belongs to a frame of {footage.path}. "
+            "Name each by its frame's number, as in 000012.png."
+        )
+    return dict(sorted(matched.items()))
+
+
+def _by_time(files: list[Path], times: np.ndarray, frame_times: np.ndarray) -> dict[int, Path]:
+    nearest = np.searchsorted((times[1:] + times[:-1]) / 2, frame_times)
+    apart_s = abs(times[nearest] - frame_times)
+    # The closest frame comes last, and so takes an image that several are near.
+    frames = {files[nearest[i]]: int(i) for i in np.argsort(-apart_s) if apart_s[i] <= _SIMULTANEOUS_S}
+    return {frame: file for file, frame in frames.items()}
+
+
+def _number(path: Path) -> int | None:
+    numbers = _NUMBER.findall(path.stem)
+    return int(numbers[-1]) if numbers else None
+
+
+def _by_number(files: list[Path], footage: Footage) -> dict[int, Path]:
+    # Pictures may be numbered from 1, or in tens. A video's frames count from 0.
+    numbers = [_number(picture) for picture in footage.pictures]
+    named = bool(numbers) and None not in numbers and len(set(numbers)) == len(numbers)
+    frames = dict(zip(numbers if named else range(len(footage)), range(len(footage))))
+    matched: dict[int, Path] = {}
+    for file in files:
+        if (number := _number(file)) is None:
+            continue
+        if number not in frames:
+            raise InputError(
+                f"{file}: {footage.path} has no frame {number}. Its frames run from {next(iter(frames))} "
+                f"to {next(reversed(frames))}."
+            )
+        if matched.setdefault(frames[number], file) != file:
+            raise InputError(f"{file}: {matched[frames[number]].name} is for the same frame")
+    return matched
+
+
+def read_layer(path: Path) -> np.ndarray:
+    """(height, width), in the file's own type. Of an image with a palette, the indices."""
+    try:
+        image = np.load(path, mmap_mode="r") if path.suffix.lower() == ".npy" else _read_image(path)
+    except (OSError, ValueError, EOFError) as error:
+        raise InputError(
+            f"{path}: {getattr(error, 'strerror', None) or 'it is not an array of numbers'}"
+        ) from None
+    if image.ndim == 3 and image.shape[2] == 1:
+        image = image[..., 0]
+    if image.ndim != 2 or image.dtype.kind not in "buif":
+        raise InputError(
+            f"{path}: expected one number a pixel, not {image.dtype} of shape {image.shape}. "
+            "A coloured picture of the values will not do."
+        )
+    return np.asarray(image)
+
+
+def _read_image(path: Path) -> np.ndarray:
+    with opened_picture(path) as picture:
+        if picture.mode == "P":
+            return np.array(picture)
+    image = cv2.imread(str(path), cv2.IMREAD_UNCHANGED)
+    if image is None:
+        raise InputError(f"{path}: the image is damaged or cut short")
+    return image
