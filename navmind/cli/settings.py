@@ -45,7 +45,7 @@ def _flag(name: str) -> str:
 
 
 def _fields(config: type[Config]) -> dict[str, FieldInfo]:
-    """By the names that users write. A field has an alias where Python reserves the word, as with ``from``."""
+    """By the names that users write. An alias stands for a word that Python reserves, such as ``from``."""
     return {field.alias or name: field for name, field in config.model_fields.items()}
 
 

@@ -3,34 +3,32 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 
-from navmind.core.geometry import BEARINGS, Box, Point, bearing_deg, waypoint
-from navmind.core.records import Plan, Pose
+from navmind.core.geometry import Point, bearing_deg, waypoint
+from navmind.core.labels import canonical
+from navmind.core.records import DOORWAY, CognitiveMap, Plan, Pose
+from navmind.vln.ground import Ground
 from navmind.vln.instructions import instructions
 from navmind.vln.route import Route, RouteStep
 
 
-def nearest_side(box: Box, point: Point) -> int:
-    """The ``rel`` whose waypoint is nearest to the point."""
-    return min(BEARINGS, key=lambda rel: math.dist(waypoint(box, rel), point))
-
-
-def to_route(plan: Plan, pose: Pose | None, snap: Callable[[Point], Point]) -> Route:
+def to_route(plan: Plan, pose: Pose | None, cognitive_map: CognitiveMap, ground: Ground) -> Route:
     """With no pose there is no heading, so the route opens by giving one: away from the start."""
-    stops = [_tidy(snap(waypoint(step.bbox, step.rel))) for step in plan.steps]
+    stops = [_tidy(ground.snap(waypoint(step.bbox, step.rel))) for step in plan.steps]
     if pose:
         origin, yaw_deg = pose.point, pose.yaw
     else:
         box = plan.start.bbox
-        origin = _tidy(snap(waypoint(box, nearest_side(box, stops[0]))))
+        origin = _tidy(min(ground.beside(box), key=lambda point: math.dist(point, stops[0])))
         yaw_deg = bearing_deg(box.nearest(origin), origin)
-    words = instructions(origin, yaw_deg, plan.steps, stops)
+    legs = [[here, *ground.corners(here, stop), stop] for here, stop in zip([origin, *stops], stops)]
+    doorways = [landmark.bbox for landmark in cognitive_map.landmarks if canonical(landmark.label) == DOORWAY]
+    words = instructions(yaw_deg, plan.steps, legs, doorways)
     if not pose:
         words[0] = f"Stand with your back to the {plan.start.label or 'start'}. {words[0]}"
     steps = [
-        RouteStep(**dict(step), waypoint=stop, instruction=sentence)
-        for step, stop, sentence in zip(plan.steps, stops, words)
+        RouteStep(**dict(step), waypoint=leg[-1], via=leg[1:-1], instruction=sentence)
+        for step, leg, sentence in zip(plan.steps, legs, words)
     ]
     return Route(start=plan.start, goal=plan.goal, origin=origin, steps=steps)
 

@@ -2,33 +2,38 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 
-from navmind.core.geometry import Point, bearing_deg, left_turn_deg
+import shapely
+
+from navmind.core.geometry import Box, Point, bearing_deg, left_turn_deg
 from navmind.core.labels import canonical
 from navmind.core.records import DOORWAY, PASSAGE, Step
 
 _SHORTEST_LEG_M = 0.25  # an agent's stride: anything less has no direction worth turning to
+_STRETCH_M = 1.0  # a heading is taken over this much of a leg, since the floor's edge is ragged
 _TURNS = ((20, "go straight on"), (60, "bear {} and walk"), (150, "turn {} and walk"))
 _TURN_AROUND = "turn around and walk"
 _SIDES = ((40, "ahead of you"), (140, "on your {}"))
 _BEHIND = "behind you"
 
 
-def instructions(origin: Point, yaw_deg: float, steps: Sequence[Step], stops: Sequence[Point]) -> list[str]:
-    """A sentence for each step, for someone who starts at ``origin`` and walks straight to each stop."""
+def instructions(
+    yaw_deg: float, steps: Sequence[Step], legs: Sequence[Sequence[Point]], doorways: Sequence[Box]
+) -> list[str]:
+    """A sentence for each step. A leg is its corners, with both its ends."""
     sentences = []
-    for number, (step, here, stop) in enumerate(zip(steps, [origin, *stops], stops), start=1):
-        metres, last = math.dist(here, stop), number == len(steps)
-        if metres < _SHORTEST_LEG_M:
-            words = f"you are at the {step.sem or 'spot'}" + _side(step, stop, yaw_deg)
+    for step, leg in zip(steps, legs):
+        line = shapely.LineString(leg)
+        if line.length < _SHORTEST_LEG_M:
+            words = f"you are at the {step.sem or 'spot'}"
         else:
-            ahead_deg = bearing_deg(here, stop)
-            words = f"{_word(left_turn_deg(yaw_deg, ahead_deg), _TURNS, _TURN_AROUND)} {metres:.1f} m"
-            words += _destination(step, here, stop, last) + _side(step, stop, ahead_deg)
-            yaw_deg = ahead_deg
-        sentences.append(f"{words[0].upper()}{words[1:]}.{' Stop there.' * last}")
+            out, back = (line.interpolate(metres).coords[0] for metres in (_STRETCH_M, -_STRETCH_M))
+            turn = _word(left_turn_deg(yaw_deg, bearing_deg(leg[0], out)), _TURNS, _TURN_AROUND)
+            words = f"{turn} {line.length:.1f} m{_way(step, line, doorways)}"
+            yaw_deg = bearing_deg(back, leg[-1])
+        sentences.append(f"{words[0].upper()}{words[1:]}{_side(step, leg[-1], yaw_deg)}.")
+    sentences[-1] += " Stop there."
     return sentences
 
 
@@ -37,16 +42,18 @@ def _word(left_deg: float, words: Sequence[tuple[int, str]], beyond: str) -> str
     return word.format("left" if left_deg > 0 else "right")
 
 
-def _destination(step: Step, here: Point, stop: Point, last: bool) -> str:
-    if canonical(step.sem) in (PASSAGE, ""):
-        return ""
-    if canonical(step.sem) == DOORWAY and not last:
-        # A doorway's box is thin along the way through it.
-        axis = int(step.bbox.size[1] < step.bbox.size[0])
-        sill = step.bbox.centre[axis]
-        if (here[axis] - sill) * (stop[axis] - sill) < 0:
-            return " through the doorway"
-    return f" to the {step.sem}"
+def _way(step: Step, line: shapely.LineString, doorways: Sequence[Box]) -> str:
+    passed = [box for box in doorways if line.intersects(shapely.box(box.xmin, box.zmin, box.xmax, box.zmax))]
+    through = (
+        ""
+        if not passed
+        else " through the doorway"
+        if len(passed) == 1
+        else f" through {len(passed)} doorways"
+    )
+    if canonical(step.sem) in (PASSAGE, "") or step.bbox in passed:
+        return through
+    return f"{through} to the {'next ' * bool(passed and canonical(step.sem) == DOORWAY)}{step.sem}"
 
 
 def _side(step: Step, stop: Point, yaw_deg: float) -> str:

@@ -10,6 +10,7 @@ from navmind.core.floor import Floor
 from navmind.core.geometry import Point
 from navmind.core.recording import Recording
 from navmind.core.records import CognitiveMap, Plan
+from navmind.vln.ground import Ground
 from navmind.vln.memory import MAX_TRACK_POINTS, Memory
 
 
@@ -20,8 +21,11 @@ class Knowledge:
     memory: Memory
     map: CognitiveMap
     plan: Callable[[str | Point, str], Plan]
-    floor: Floor | None = None
-    snap: Callable[[Point], Point] = lambda point: point
+    ground: Ground
+
+    @property
+    def floor(self) -> Floor | None:
+        return self.memory.scene.floor if self.memory.scene else None
 
 
 class Mind(Protocol):

@@ -7,7 +7,7 @@ import math
 from functools import partial
 
 from navmind.core.errors import InputError, NoRoute, require_extra
-from navmind.core.geometry import Point, waypoint
+from navmind.core.geometry import BEARINGS, Point, waypoint
 from navmind.core.parsing import UnusableAnswer, parse_map, parse_plan
 from navmind.core.recording import Recording
 from navmind.core.records import CognitiveMap, Plan, Step
@@ -15,7 +15,7 @@ from navmind.planners.base import Answer
 from navmind.planners.model_setup import ModelSetup, choose_model
 from navmind.planners.views import TourModel, Views, choose_views
 from navmind.vln.config import PlannerConfig
-from navmind.vln.directions import nearest_side
+from navmind.vln.ground import OpenGround
 from navmind.vln.memory import FORMAT_VERSION, Memory, restore_views, store_views
 from navmind.vln.mind import Knowledge, thinned
 from navmind.vln.whereabouts import whereabouts
@@ -60,7 +60,8 @@ class ModelMind:
         except UnusableAnswer as reason:  # the model may still plan, as it is allowed to when scored
             log.warning("The model's map cannot be read (%s), so no route can start from a pose.", reason)
             cognitive_map = CognitiveMap(landmarks=[])
-        return Knowledge(memory, cognitive_map, partial(self._plan, views, memory.map_text, cognitive_map))
+        plan = partial(self._plan, views, memory.map_text, cognitive_map)
+        return Knowledge(memory, cognitive_map, plan, OpenGround())
 
     def _plan(self, views: Views, text: str, own_map: CognitiveMap, start: str | Point, goal: str) -> Plan:
         if isinstance(start, str):
@@ -69,7 +70,7 @@ class ModelMind:
         plan = self._ask(views, text, words, goal)
         # The plan holds from the landmark on. Someone on its far side from the first stop walks to it first.
         first = waypoint(plan.steps[0].bbox, plan.steps[0].rel)
-        side = nearest_side(landmark.bbox, first)
+        side = min(BEARINGS, key=lambda rel: math.dist(waypoint(landmark.bbox, rel), first))
         if math.dist(start, first) <= math.dist(waypoint(landmark.bbox, side), first) + _BESIDE_M:
             return plan
         approach = Step(lm=landmark.id, sem=landmark.label, rel=side, bbox=landmark.bbox)

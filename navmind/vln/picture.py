@@ -32,11 +32,11 @@ def draw_place(knowledge: Knowledge, route: Route | None) -> bytes:
 
 
 def _draw_route(axes: Axes, route: Route, up: Up) -> None:
-    points = [on_floor(up, point) for point in (route.origin, *route.waypoints)]
-    axes.plot(*zip(*points), color=_ROUTE, linewidth=2.5, zorder=4)
-    for number, point in enumerate(points):
+    way = [route.origin, *(point for step in route.steps for point in (*step.via, step.waypoint))]
+    axes.plot(*zip(*(on_floor(up, point) for point in way)), color=_ROUTE, linewidth=2.5, zorder=4)
+    for number, stop in enumerate([route.origin, *route.waypoints]):
         disc = {"boxstyle": "circle", "facecolor": _ROUTE if number else _START, "edgecolor": "white"}
-        name = str(number or "S")
+        name, point = str(number or "S"), on_floor(up, stop)
         axes.text(*point, name, color="white", weight="bold", ha="center", va="center", bbox=disc, zorder=5)
     goal = box_on_floor(up, route.goal.bbox)
     axes.add_patch(Rectangle((goal.xmin, goal.zmin), *goal.size, fill=False, color=_ROUTE, linewidth=2.5))

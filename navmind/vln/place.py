@@ -33,7 +33,7 @@ class Place:
         request = route_request(start, goal)
         pose = pose_from(self._up, request.start) if isinstance(request.start, Pose) else None
         plan = self._knowledge.plan(pose.point if pose else str(request.start), request.goal)
-        return route_to(self._up, to_route(plan, pose, self._knowledge.snap))
+        return route_to(self._up, to_route(plan, pose, self._knowledge.map, self._knowledge.ground))
 
     def picture(self, route: Route | None = None) -> bytes:
         """The map from above, with the route on it, as PNG."""

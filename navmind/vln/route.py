@@ -15,6 +15,8 @@ class RouteStep(Step):
 
     waypoint: Point
     """Where the leg ends, on the floor."""
+    via: list[Point] = []
+    """Where the way there bends, if the planner knows the floor."""
     instruction: str
     """The leg in plain words. Left and right are those of someone who has just walked the leg before."""
 

@@ -7,6 +7,7 @@ from navmind.core.recording import Recording
 from navmind.models.chat import Chat, ChatConfig, open_chat
 from navmind.planners.world2mind import RouteFinder
 from navmind.vln.config import PlannerConfig
+from navmind.vln.ground import SeenGround
 from navmind.vln.memory import FORMAT_VERSION, Memory
 from navmind.vln.mind import Knowledge, thinned
 from navmind.world2mind.perception.sources import Perception
@@ -37,10 +38,11 @@ class SurveyMind:
         )
 
     def recall(self, memory: Memory) -> Knowledge:
-        if memory.scene is None:
+        if (scene := memory.scene) is None:
             raise InputError("it holds no scene")
-        finder = RouteFinder(memory.scene, self._max_landmarks, self._chat)
-        return Knowledge(memory, finder.map, finder.plan, memory.scene.floor, finder.snap)
+        finder = RouteFinder(scene, self._max_landmarks, self._chat)
+        assert scene.floor  # the finder refuses a scene without one
+        return Knowledge(memory, finder.map, finder.plan, SeenGround(scene.floor, scene.walls))
 
 
 def _open_chat(config: PlannerConfig) -> Chat | None:

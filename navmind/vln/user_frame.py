@@ -30,7 +30,13 @@ def on_floor(up: Up, point: Point) -> Point:
 
 def route_to(up: Up, route: Route) -> Route:
     steps = [
-        _boxed(up, step, rel=_bearing(up, step.rel), waypoint=on_floor(up, step.waypoint))
+        _boxed(
+            up,
+            step,
+            rel=_bearing(up, step.rel),
+            waypoint=on_floor(up, step.waypoint),
+            via=[on_floor(up, corner) for corner in step.via],
+        )
         for step in route.steps
     ]
     start, goal = _boxed(up, route.start), _boxed(up, route.goal)

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import zipfile
-from collections.abc import Mapping
-from contextlib import ExitStack
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, Any
@@ -95,7 +95,7 @@ class RemotePlanner:
                     raise InputError(
                         f"{first}: the upload is {size:,} bytes, and the server's limit is {limit:,}"
                     )
-                files = {name: (name, _opened(path, stack)) for name, path in paths.items()}
+                files = {name: (name, stack.enter_context(_opened(path))) for name, path in paths.items()}
             except OSError as error:
                 raise InputError(f"{error.filename}: {error.strerror}") from None
             name = "/".join(first.absolute().parts[-2:]).encode(errors="replace").decode()[-MAX_NAME_CHARS:]
@@ -112,12 +112,12 @@ def _files(path: Path) -> list[Path]:
     return sorted(file for file in path.iterdir() if file.is_file()) if path.is_dir() else [path]
 
 
-def _opened(path: Path, stack: ExitStack) -> IO[bytes]:
+@contextmanager
+def _opened(path: Path) -> Iterator[IO[bytes]]:
     """A folder goes as a zip."""
-    if not path.is_dir():
-        return stack.enter_context(path.open("rb"))
-    archive = stack.enter_context(TemporaryFile())
-    with zipfile.ZipFile(archive, "w", strict_timestamps=False) as zipped:
-        for file in _files(path):
-            zipped.write(file, file.name)
-    return archive
+    with TemporaryFile() if path.is_dir() else path.open("rb") as upload:
+        if path.is_dir():
+            with zipfile.ZipFile(upload, "w", strict_timestamps=False) as zipped:
+                for file in _files(path):
+                    zipped.write(file, file.name)
+        yield upload

@@ -39,7 +39,7 @@ def endpoints(mind: Mind, config: ServeConfig) -> APIRouter:
     )
     store, max_upload = Store(config.max_places, config.max_storage_mb * 10**6), config.max_upload_mb * 10**6
 
-    # Mapping and planning have threads of their own, so neither queues behind the other, nor a list behind them.
+    # Mapping and planning have threads of their own, so nothing else queues behind either.
     @cache
     def threads(kind: str) -> anyio.CapacityLimiter:
         return anyio.CapacityLimiter(config.workers if kind == "mapping" else _ROUTES_AT_ONCE)

@@ -88,6 +88,6 @@ def _check_container(path: Path) -> None:
         ).close()
     except av.FFmpegError:
         raise InputError(
-            f"{path}: it is not a whole video in a container that the server takes, such as MP4, MKV, WebM or "
-            "AVI, nor a zip of frames"
+            f"{path}: it is not a whole video in a container that the server takes, such as MP4, MKV, "
+            "WebM or AVI, nor a zip of frames"
         ) from None

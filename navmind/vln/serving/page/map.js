@@ -1,7 +1,7 @@
 // The map from above. Either way +X runs to the right; with Y up +Z runs down, and with Z up +Y runs up.
 
 const COLOURS = ["#a8dccb", "#fdc3ab", "#c0cbe4", "#f2bfde", "#cde9a1", "#ffea8e", "#f0dec3", "#d5d5d5"];
-const WIDTH = 1000;
+const [WIDTH, HEIGHT] = [900, 760];
 const MARGIN_M = 0.8;
 
 function add(parent, tag, attributes = {}, text = "") {
@@ -26,21 +26,22 @@ export function regionKeys(map) {
 // From the floor's metres to the drawing's units, with room for all these points.
 function fit(points, up) {
   const down = up === "z" ? -1 : 1;
-  const range = (values) => [values.reduce((a, b) => Math.min(a, b)) - MARGIN_M, values.reduce((a, b) => Math.max(a, b)) + MARGIN_M];
+  const range = (values) => [Math.min(...values) - MARGIN_M, Math.max(...values) + MARGIN_M];
   const [left, right] = range(points.map(([x]) => x));
   const [top, bottom] = range(points.map(([, v]) => down * v));
-  const scale = WIDTH / (right - left);
-  return { scale, height: (bottom - top) * scale, at: ([x, v]) => [(x - left) * scale, (down * v - top) * scale] };
+  const scale = Math.min(WIDTH / (right - left), HEIGHT / (bottom - top));
+  const at = ([x, v]) => [(x - left) * scale, (down * v - top) * scale];
+  return { scale, at, width: (right - left) * scale, height: (bottom - top) * scale };
 }
 
 // Gives a function that moves the camera to a pose.
 export function draw(svg, { map, layout, up }, route) {
   const stops = route ? [route.origin, ...route.steps.map((step) => step.waypoint)] : [];
   const all = [...layout.floor.flat(), ...layout.track, ...map.landmarks.flatMap((lm) => corners(lm.bbox)), ...stops];
-  const { scale, height, at } = fit(all.length ? all : [[0, 0]], up);
+  const { scale, at, width, height } = fit(all.length ? all : [[0, 0]], up);
   const line = (points) => points.map(at).join(" ");
   svg.replaceChildren();
-  svg.setAttribute("viewBox", `0 0 ${WIDTH} ${height}`);
+  svg.setAttribute("viewBox", `0 0 ${width} ${height}`);
 
   add(svg, "path", { class: "floor", d: layout.floor.map((ring) => `M${line(ring)}Z`).join("") });
   add(svg, "polyline", { class: "track", points: line(layout.track) });
@@ -50,7 +51,8 @@ export function draw(svg, { map, layout, up }, route) {
   }
   if (route) {
     add(svg, "polygon", { class: "goal", points: line(corners(route.goal.bbox)) });
-    add(svg, "polyline", { class: "leg", points: line(stops) });
+    const way = [route.origin, ...route.steps.flatMap((step) => [...step.via, step.waypoint])];
+    add(svg, "polyline", { class: "leg", points: line(way) });
   }
   for (const { label, bbox: [xmin, xmax, vmin, vmax] } of map.landmarks) {
     const [x, y] = at([(xmin + xmax) / 2, (vmin + vmax) / 2]);
