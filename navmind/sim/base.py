@@ -40,6 +40,9 @@ class Navigator(Paths, Protocol):
     def elevation(self, point: Point) -> float:
         """The ``y`` at which this simulator's agent stands at a point of the floor."""
 
+    def step(self, start: Point, yaw_deg: float, distance_m: float) -> Point:
+        """Where one step ahead ends. An agent that walks into something slides along it."""
+
     def walk(self, start: Point, yaw_deg: float, goal: Point) -> Walk:
         """Follow the shortest path greedily with the agent's discrete steps and turns."""
 

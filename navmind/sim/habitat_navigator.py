@@ -14,7 +14,7 @@ from magnum import Vector3
 from navmind.core.embodiment import Agent
 from navmind.core.errors import InputError
 from navmind.core.floor import MAX_SNAP_M, Floor
-from navmind.core.geometry import Point
+from navmind.core.geometry import Point, advance
 from navmind.sim.base import Walk
 from navmind.sim.habitat_follower import follow
 from navmind.sim.storeys import STOREY_BAND_M
@@ -66,6 +66,12 @@ class HabitatNavigator:
                 if all(abs(y - self.floor.height) <= STOREY_BAND_M for _, y, _ in points):
                     found.append((query.geodesic_distance, [(x, z) for x, _, z in points]))
         return min(found)[1] if found else None
+
+    def step(self, start: Point, yaw_deg: float, distance_m: float) -> Point:
+        here, (x, z) = self._lift(start), advance(start, yaw_deg, distance_m)
+        end = self._pathfinder.try_step(here, Vector3(x, here.y, z))
+        # Stairs are on the island too, and the agent keeps to its storey.
+        return (end.x, end.z) if abs(end.y - self.floor.height) <= STOREY_BAND_M else start
 
     def walk(self, start: Point, yaw_deg: float, goal: Point) -> Walk:
         return follow(self._pathfinder, self._agent, self._lift(start), yaw_deg, self._lift(goal))

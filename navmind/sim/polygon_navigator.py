@@ -9,6 +9,7 @@ from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
+import shapely
 
 from navmind.core.embodiment import Agent
 from navmind.core.floor import Floor
@@ -48,6 +49,16 @@ class PolygonNavigator(PolygonPaths):
 
     def elevation(self, point: Point) -> float:
         return self.floor.height
+
+    def step(self, start: Point, yaw_deg: float, distance_m: float) -> Point:
+        end = advance(start, yaw_deg, distance_m)
+        if self._clear([(start, end)])[0]:
+            return end
+        # As in Habitat: the nearest point that can be reached inside the circle which the step spans.
+        circle = shapely.Point(advance(start, yaw_deg, distance_m / 2)).buffer(distance_m / 2 + SLACK_M)
+        parts = shapely.get_parts(shapely.intersection(self.floor.polygon, circle))
+        parts = parts[shapely.distance(parts, shapely.Point(start)) <= SLACK_M]
+        return shapely.shortest_line(parts[0], shapely.Point(end)).coords[0] if len(parts) else start
 
     def walk(self, start: Point, yaw_deg: float, goal: Point) -> Walk:
         path = self._path(start, goal)
