@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from navmind.core.errors import InputError
+from navmind.core.files import validated
 from navmind.core.geometry import Point, advance, bearing_deg, left_turn_deg
 from navmind.core.records import Pose
 
@@ -27,7 +28,9 @@ def action_id(action: Any) -> int | None:
         action = action.get("action")
     if isinstance(action, str):
         return _ACTION_IDS.get(action.lower())
-    return next((known for known in _ACTION_IDS.values() if action == known), None)
+    # An array or a tensor may hold the id, or a continuous action.
+    number = action.item() if math.prod(getattr(action, "shape", [0])) == 1 else action
+    return number if isinstance(number, int) and number in _ACTION_IDS.values() else None
 
 
 def sensor(observations: Observations, name: str, reader: str) -> Any:
@@ -63,6 +66,15 @@ def odometry_pose(start: Pose, observations: Observations, reader: str) -> Pose:
     x, z = advance(advance(start.point, start.yaw, ahead_m), start.yaw - 90, right_m)
     turn_deg = math.degrees(np.ravel(sensor(observations, "compass", reader))[0])
     return Pose(x=x, y=start.y, z=z, yaw=(start.yaw + turn_deg) % 360)
+
+
+def given_pose(pose: Any) -> Pose:
+    """A `Pose`, or its four numbers."""
+    if isinstance(pose, Pose):
+        return pose
+    if np.shape(pose) != (4,):
+        raise InputError('observations["pose"] is a Pose, or four numbers: x, y, z and yaw')
+    return validated(Pose, dict(zip(Pose.model_fields, pose)), 'observations["pose"]')
 
 
 def habitat_pose(position: Any, rotation: Any) -> Pose:

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Callable
 from typing import Any, Protocol
+
+from navmind.vln.observations import Observations
 
 
 class Policy(Protocol):
@@ -18,3 +21,14 @@ class Policy(Protocol):
     @property
     def act(self) -> Callable[..., Any]:
         """``act(observations, info, episode_id)`` or ``act(observations)``, giving a habitat-lab action."""
+
+
+def ask(policy: Policy, observations: Observations, info: Any, episode_id: Any) -> Any:
+    """The policy's action, by whichever interface it has."""
+    try:
+        inspect.signature(policy.act).bind(observations, info, episode_id)
+    except TypeError:
+        arguments: tuple[Any, ...] = ()
+    else:
+        arguments = info, episode_id
+    return policy.act(observations, *arguments)

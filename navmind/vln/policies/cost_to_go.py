@@ -1,4 +1,4 @@
-"""A* over a grid of costs. It stops early, where scipy's Dijkstra would search the whole grid at each step."""
+"""A* over a grid of costs. It stops early, where scipy's Dijkstra would search the whole grid."""
 
 from __future__ import annotations
 

@@ -92,9 +92,9 @@ class LocalNavigator:
     def _look(self, depth: np.ndarray, pose: Pose) -> None:
         depth = depth.reshape(depth.shape[:2])
         if self._depth_range_m:
-            if depth.max() > 1:
+            if (depth > 1).any():
                 raise InputError(
-                    f"{_NAME} expects depth from 0 to 1, as habitat-lab scales it, but got {depth.max():g}. "
+                    f"{_NAME} expects depth from 0 to 1, as habitat-lab scales it, and got more. "
                     "For depth in metres, pass depth_range_m=None."
                 )
             near_m, far_m = self._depth_range_m

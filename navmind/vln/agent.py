@@ -1,0 +1,153 @@
+"""A step-by-step policy, led along a planner's route one landmark at a time (paper §5.3)."""
+
+from __future__ import annotations
+
+import logging
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from navmind.core.errors import InputError, NoRoute
+from navmind.core.records import Pose
+from navmind.mapping.queries import split_query
+from navmind.vln.observations import (
+    POINT_GOAL,
+    STOP,
+    Observations,
+    action_id,
+    given_pose,
+    habitat_pose,
+    odometry,
+    odometry_pose,
+    point_goal,
+)
+from navmind.vln.policies.base import Policy, ask
+from navmind.vln.route import Guide, Route
+
+log = logging.getLogger(__name__)
+
+_PROGRESS_M = 0.1
+
+
+class GuidedAgent:
+    """Has NaVid's interface and habitat-lab's, as the policy that it wraps may. See docs/agents.md.
+
+    The world pose is ``observations["pose"]``, or else is read from ``env``, a habitat-lab environment.
+    A leg ends at the policy's stop or within ``arrival_m`` of its waypoint; the last only at the stop.
+    After ``patience`` actions that bring the waypoint no nearer, the route is planned afresh from where
+    the agent stands, at most ``max_replans`` times.
+    """
+
+    def __init__(
+        self,
+        policy: Policy,
+        guide: Guide | None = None,
+        *,
+        env: Any = None,
+        arrival_m: float = 0.5,
+        patience: int = 30,
+        max_replans: int = 3,
+    ) -> None:
+        self.policy, self.guide = policy, guide
+        self._env, self._arrival_m, self._patience, self._max_replans = env, arrival_m, patience, max_replans
+        self.reset()
+
+    def reset(self, goal: str | None = None, *, guide: Guide | None = None) -> None:
+        """``goal`` is by default read from the instruction. ``guide`` replaces the last, for a new place."""
+        self.guide = guide or self.guide
+        self.route: Route | None = None
+        self.leg = self.replans = 0
+        self.failure: str | None = None
+        """Why the agent stopped at once: the planner had no route."""
+        self._goal = goal
+        self._start: Pose | None = None
+        self._nearest_m, self._idle = math.inf, 0
+        self._policy_has_acted = False
+        self.policy.reset()
+
+    def act(self, observations: Observations, info: Any = None, episode_id: Any = None) -> Any:
+        """The policy's action, as it gave it, or ``{"action": 0}`` if there is no route."""
+        pose = self._pose(observations)
+        self._start = self._start or pose
+        if self.route is None and self.failure is None:
+            self._goal = _goal_in(self._goal or observations.get("instruction"))
+            self.failure = self._plan(pose)
+        elif self._idle >= self._patience:
+            self._get_unstuck(pose)
+        if self.route is None:
+            return {"action": STOP}
+
+        # The true goal's sensors are withheld: the policy is to head for the waypoint.
+        shown = odometry(self._start, pose) | {k: v for k, v in observations.items() if k != "pointgoal"}
+        while True:
+            step, last = self.route.steps[self.leg], self.leg == len(self.route.steps) - 1
+            distance_m = math.dist(pose.point, step.waypoint)
+            if last or distance_m > self._arrival_m:
+                task = {
+                    "instruction": {"text": step.instruction},
+                    POINT_GOAL: point_goal(pose, step.waypoint),
+                }
+                action = ask(self.policy, shown | task, info, episode_id)
+                self._policy_has_acted = True
+                if last or action_id(action) != STOP:
+                    self._note_progress(distance_m)
+                    return action
+            self._begin_leg(self.leg + 1)
+
+    def _note_progress(self, distance_m: float) -> None:
+        self._idle += 1
+        if distance_m < self._nearest_m - _PROGRESS_M:
+            self._nearest_m, self._idle = distance_m, 0
+
+    def _get_unstuck(self, pose: Pose) -> None:
+        """Failing a new route, the waypoint is passed over, since it may be one that cannot be reached."""
+        self._idle = 0
+        if self.replans < self._max_replans:
+            self.replans += 1
+            if self._plan(pose) is None:
+                return
+        if self.route and self.leg < len(self.route.steps) - 1:
+            self._begin_leg(self.leg + 1)
+
+    def _plan(self, pose: Pose) -> str | None:
+        """Take up a route from ``pose``, or say why there is none."""
+        if self.guide is None:
+            raise InputError("the guided agent has no guide: pass one to GuidedAgent() or to reset()")
+        try:
+            self.route = self.guide.route(pose, str(self._goal))
+        except NoRoute as reason:
+            log.warning("No route to %r: %s", self._goal, reason)
+            return str(reason)
+        self._begin_leg(0)
+        return None
+
+    def _begin_leg(self, leg: int) -> None:
+        self.leg, self._nearest_m, self._idle = leg, math.inf, 0
+        if self._policy_has_acted:
+            # NaVid would play out the last leg's queued actions, and judge this one by the last one's video.
+            getattr(self.policy, "next_instruction", self.policy.reset)()
+            self._policy_has_acted = False
+
+    def _pose(self, observations: Observations) -> Pose:
+        if "pose" in observations:
+            return given_pose(observations["pose"])
+        if self._env is None:
+            raise InputError(
+                "the guided agent needs its pose in the tour's frame: pass env= a habitat-lab environment, "
+                'or set observations["pose"] to (x, y, z, yaw)'
+            )
+        if "gps" in observations and "compass" in observations:
+            episode = self._env.current_episode
+            start = habitat_pose(episode.start_position, episode.start_rotation)
+            return odometry_pose(start, observations, "The guided agent")
+        state = self._env.sim.get_agent_state()
+        return habitat_pose(state.position, state.rotation)
+
+
+def _goal_in(instruction: Any) -> str:
+    """The route starts where the agent stands, so a start that the words name is left out."""
+    text = instruction.get("text") if isinstance(instruction, Mapping) else instruction
+    if not (isinstance(text, str) and text):
+        raise InputError('the guided agent has no goal: pass one to reset(), or as the "instruction" text')
+    ends = split_query(text)
+    return ends[1] if ends else text
