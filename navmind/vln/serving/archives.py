@@ -9,10 +9,11 @@ import zlib
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 from PIL import Image
 
 from navmind.core.errors import InputError
-from navmind.core.rgbd import CAMERA_FILE, CATEGORIES_FILE
+from navmind.core.rgbd import CAMERA_FILE, CATEGORIES_FILE, CONFIDENCE_FOLDER
 from navmind.core.stills import SUFFIXES
 
 MAX_FILES = 100_000
@@ -20,6 +21,8 @@ _ENTRY = b"PK\x01\x02"  # begins each entry of a zip's directory
 _PLAIN_NAME = re.compile(r"\w[\w .,()+=-]{0,119}")
 # Pillow goes by content and not by name, and for some formats it runs another program.
 _FORMATS = ("PNG", "JPEG", "WEBP", "BMP", "TIFF", "PPM")
+_ARRAY = ".npy"
+_TEXTS = (CAMERA_FILE, CATEGORIES_FILE)
 
 
 def is_zip(path: Path) -> bool:
@@ -30,7 +33,7 @@ def is_zip(path: Path) -> bool:
 def unpack(archive: Path, folder: Path, room_bytes: int) -> int:
     """Its pictures and their camera or categories, side by side in a new folder. Gives their size.
 
-    The folders inside the archive are ignored, so no name in it can lead anywhere else.
+    But for depth's confidence, the folders in the archive are ignored, so no name can lead anywhere else.
     """
     with archive.open("rb") as file:  # counted first, since zipfile holds the whole directory in memory
         if sum(chunk.count(_ENTRY) for chunk in iter(partial(file.read, 1 << 20), b"")) > MAX_FILES:
@@ -45,9 +48,10 @@ def unpack(archive: Path, folder: Path, room_bytes: int) -> int:
                     f"{archive}: it unpacks to {size:,} bytes, and only {room_bytes:,} are allowed"
                 )
             for name, member in members.items():
+                (folder / name).parent.mkdir(exist_ok=True)
                 with zipped.open(member) as source, (folder / name).open("wb") as target:
                     shutil.copyfileobj(source, target)
-                if name not in (CAMERA_FILE, CATEGORIES_FILE):
+                if (folder / name).name not in _TEXTS:
                     _check_picture(folder / name)
     # RuntimeError is zipfile's word for a password, and for a feature that it lacks.
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
@@ -58,13 +62,13 @@ def unpack(archive: Path, folder: Path, room_bytes: int) -> int:
 def _wanted(zipped: zipfile.ZipFile, archive: Path) -> dict[str, zipfile.ZipInfo]:
     members: dict[str, zipfile.ZipInfo] = {}
     for member in zipped.infolist():
-        name = re.split(r"[/\\]", member.filename)[-1]
-        if name.startswith(".") or not (
-            name.lower().endswith(SUFFIXES) or name in (CAMERA_FILE, CATEGORIES_FILE)
-        ):
+        *folders, name = re.split(r"[/\\]", member.filename)
+        if name.startswith(".") or not (name.lower().endswith((*SUFFIXES, _ARRAY)) or name in _TEXTS):
             continue
         if not _PLAIN_NAME.fullmatch(name):
             raise InputError(f"{archive}: {name[:200]!r} is not a plain file name")
+        if folders[-1:] == [CONFIDENCE_FOLDER]:
+            name = f"{CONFIDENCE_FOLDER}/{name}"
         if name in members:
             raise InputError(f"{archive}: {name} stands twice. Pack one folder alone.")
         # The other methods are unpacked without a bound on memory.
@@ -76,6 +80,9 @@ def _wanted(zipped: zipfile.ZipFile, archive: Path) -> dict[str, zipfile.ZipInfo
 
 def _check_picture(path: Path) -> None:
     try:
-        Image.open(path, formats=_FORMATS).close()
-    except (OSError, Image.DecompressionBombError):
+        if path.suffix.lower() == _ARRAY:
+            np.lib.format.open_memmap(path, "r")
+        else:
+            Image.open(path, formats=_FORMATS).close()
+    except (OSError, ValueError, Image.DecompressionBombError):
         raise InputError(f"{path}: it cannot be read as a picture") from None

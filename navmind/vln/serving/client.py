@@ -15,6 +15,7 @@ from navmind.core.errors import InputError
 from navmind.core.files import write_bytes
 from navmind.core.recording import RecordingConfig
 from navmind.core.records import CognitiveMap, Pose
+from navmind.core.rgbd import CONFIDENCE_FOLDER
 from navmind.vln.keywords import FilePath, from_keywords
 from navmind.vln.request import route_request
 from navmind.vln.route import Route
@@ -109,7 +110,9 @@ def connect(url: str, *, token: str | None = None, timeout_s: float | None = Non
 
 
 def _files(path: Path) -> list[Path]:
-    return sorted(file for file in path.iterdir() if file.is_file()) if path.is_dir() else [path]
+    if not path.is_dir():
+        return [path]
+    return sorted(file for file in (*path.iterdir(), *path.glob(f"{CONFIDENCE_FOLDER}/*")) if file.is_file())
 
 
 @contextmanager
@@ -119,5 +122,5 @@ def _opened(path: Path) -> Iterator[IO[bytes]]:
         if path.is_dir():
             with zipfile.ZipFile(upload, "w", strict_timestamps=False) as zipped:
                 for file in _files(path):
-                    zipped.write(file, file.name)
+                    zipped.write(file, file.relative_to(path))
         yield upload
