@@ -46,6 +46,7 @@ class Names:
         chat: Chat | None,
     ) -> None:
         self._seen, self._chat = seen, chat
+        self._landmarks = [entity.thing for entity in entities if entity.is_landmark]
         region_of = {id: region.label for region in cognitive_map.regions for id in region.landmarks}
         self._regions = {entity.thing.id: region_of[entity.landmark] for entity in entities}
 
@@ -92,7 +93,7 @@ class Names:
         return [thing for thing in self._seen if self._regions.get(thing.id) == name]
 
     def _lines(self, things: Sequence[SceneObject]) -> list[str]:
-        descriptions = describe(self._seen, self._seen, things)
+        descriptions = describe(self._landmarks, self._seen, things)
         return [
             "#{} {} ({}at x {:.1f}, z {:.1f})".format(
                 thing.id,

@@ -24,7 +24,7 @@ _AGENT = Agent()
 _LOWEST_CAMERA_M = 0.15
 _WALL_BAND_M = (1.3, 1.7)
 _LONGEST_STRIDE_M = 0.75
-_MIN_HITS = 3
+_MIN_HITS, _MIN_BLOB_HITS = 3, 30
 _TOLERANCE_M = 0.05
 
 
@@ -38,21 +38,21 @@ def floor_height(alignment: Alignment) -> float:
     return round(lowest + (layer + int(counts[layer : layer + 4].argmax())) * VOXEL_M, 2)
 
 
-def _hits(alignment: Alignment, rows: np.ndarray) -> np.ndarray:
-    """A top-down raster of how many points fell in those voxels."""
+def _solid(alignment: Alignment, rows: np.ndarray) -> np.ndarray:
+    """A top-down raster of the cells that those voxels fill, less the specks that stray pixels leave."""
     view, voxels = alignment.view, alignment.voxels
     x, z = view.to_pixels(voxels.points[rows, ::2]).astype(int).T
-    counts = np.bincount(z * view.width + x, voxels.hits[rows], view.width * view.height)
-    return counts.reshape(view.height, view.width)
+    hits = np.bincount(z * view.width + x, voxels.hits[rows], view.width * view.height)
+    filled = (hits >= _MIN_HITS).reshape(view.height, view.width)
+    _, blobs = cv2.connectedComponents(filled.astype(np.uint8))
+    return filled & (np.bincount(blobs.ravel(), hits) >= _MIN_BLOB_HITS)[blobs]
 
 
 def find_floor(alignment: Alignment, height: float) -> Floor | None:
     view = alignment.view
     above = alignment.voxels.points[:, 1] - height
     # What lies well under the floor is seen down a stairwell.
-    blocked = (
-        _hits(alignment, (abs(above) > _AGENT.climb_m + VOXEL_M / 2) & (above < _AGENT.height_m)) >= _MIN_HITS
-    )
+    blocked = _solid(alignment, (abs(above) > _AGENT.climb_m + VOXEL_M / 2) & (above < _AGENT.height_m))
     free = (alignment.swept.astype(bool) & ~blocked).astype(np.uint8)
     # Where the camera went there is room, whatever noise says.
     track = alignment.cameras[:, [0, 2]]
@@ -70,8 +70,8 @@ def find_walls(alignment: Alignment, categories: Sequence[str], height: float) -
     voxels = alignment.voxels
     above = voxels.points[:, 1] - height
     wall_like = np.array([True, *map(is_wall, categories)])[voxels.categories]
-    hits = _hits(alignment, wall_like & (above > _WALL_BAND_M[0]) & (above < _WALL_BAND_M[1]))
-    return thin(alignment.view.to_world(np.argwhere(hits >= _MIN_HITS)[:, ::-1] + 0.5))
+    solid = _solid(alignment, wall_like & (above > _WALL_BAND_M[0]) & (above < _WALL_BAND_M[1]))
+    return thin(alignment.view.to_world(np.argwhere(solid)[:, ::-1] + 0.5))
 
 
 def floor_area_m2(alignment: Alignment) -> float:
