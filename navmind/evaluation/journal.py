@@ -49,8 +49,10 @@ class Journal(Generic[R]):
             return [self.records[key] for key in keys if key in self.records]
 
     @contextmanager
-    def claim(self, shard: Shard) -> Iterator[None]:
+    def claim(self, shard: Shard | None = None) -> Iterator[None]:
         """Keep a second run from paying for the same answers. Other shards of as many may share the file."""
+        advice = ", or give each its own --shard" if shard else ""
+        shard = shard or Shard()
         lock = self._lock(f"{shard.index}-of-{shard.count}.lock")
         try:
             with self._lock("lock"):
@@ -60,9 +62,7 @@ class Journal(Generic[R]):
                             pass
                 lock.acquire(timeout=0)
         except Timeout:
-            raise InputError(
-                f"{self.path}: another run is writing it. Wait for that one, or give each its own --shard."
-            ) from None
+            raise InputError(f"{self.path}: another run is writing it. Wait for that one{advice}.") from None
         try:
             self._catch_up()
             yield

@@ -1,13 +1,14 @@
-"""Success against the length of the shortest path: the paper's "horizon collapse" (§4.3)."""
+"""The look of every plot, and success against path length: the paper's "horizon collapse" (§4.3)."""
 
 from __future__ import annotations
 
 import io
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import cycle
 from pathlib import Path
 
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -30,22 +31,41 @@ _LEGEND_COLUMNS, _NAME_CHARS = 2, 65
 
 
 def plot_success_by_length(runs: Mapping[str, Sequence[LengthBin]], caption: str, *paths: Path) -> None:
-    """The runs share their episodes, and so their bins. Each path's suffix gives its format."""
-    legend_rows = -(-len(runs) // _LEGEND_COLUMNS)
-    figure = Figure(figsize=(11, 3.7 + 0.22 * legend_rows), layout="constrained")
+    """The runs share their episodes, and so their bins."""
+    figure = new_figure(3.7, len(runs))
     panels = figure.subplots(1, len(_PANELS), sharex=True, sharey=True, squeeze=False)[0]
     for axes, (key, title) in zip(panels, _PANELS.items()):
-        lines = [
-            _curve(axes, bins, key, *style)
-            for bins, *style in zip(runs.values(), cycle(_COLOURS), cycle(_MARKERS))
-        ]
+        lines = [_curve(axes, bins, key, *style) for bins, style in zip(runs.values(), styles())]
         _frame(axes, title, next(iter(runs.values())))
     panels[0].set_ylabel("Success (%)")
+    finish_figure(figure, dict(zip(runs, lines)), caption, *paths)
+
+
+def styles() -> Iterator[tuple[str, str]]:
+    """A colour and a marker for each series."""
+    return zip(cycle(_COLOURS), cycle(_MARKERS))
+
+
+def new_figure(height_in: float, series: int) -> Figure:
+    """With room below that height for the legend."""
+    legend_rows = -(-series // _LEGEND_COLUMNS)
+    return Figure(figsize=(11, height_in + 0.22 * legend_rows), layout="constrained")
+
+
+def finish_figure(figure: Figure, series: Mapping[str, Artist], caption: str, *paths: Path) -> None:
+    """Add the legend and the caption, and save. Each path's suffix gives its format."""
+    for axes in figure.axes:
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.grid(axis="y", alpha=0.3)
     # The names go in afterwards: Matplotlib hides one that starts with "_", and typesets one with "$".
     legend = figure.legend(
-        lines, ["name"] * len(runs), loc="outside lower center", ncols=_LEGEND_COLUMNS, frameon=False
+        series.values(),
+        ["name"] * len(series),
+        loc="outside lower center",
+        ncols=_LEGEND_COLUMNS,
+        frameon=False,
     )
-    for text, name in zip(legend.get_texts(), runs):
+    for text, name in zip(legend.get_texts(), series):
         text.set(text=name[:_NAME_CHARS] + "…" * (len(name) > _NAME_CHARS), parse_math=False)
     figure.suptitle(textwrap.fill(caption, 150), fontsize=9, parse_math=False)
     for path in paths:
@@ -68,8 +88,6 @@ def _frame(axes: Axes, title: str, bins: Sequence[LengthBin]) -> None:
     axes.set(
         title=title, xlabel="Shortest path (m)", xlim=(0, right_m), ylim=(-14, 104), yticks=range(0, 101, 20)
     )
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.grid(axis="y", alpha=0.3)
     for bound_m in STRATA.values():
         if bound_m < right_m:
             axes.axvline(bound_m, color="grey", linestyle=":", linewidth=0.8)

@@ -1,4 +1,4 @@
-"""95% intervals, bootstrapped over scenes: the episodes of one house succeed and fail together."""
+"""95% intervals. Episodes' are bootstrapped over scenes, since those of a house succeed and fail together."""
 
 from __future__ import annotations
 
@@ -65,12 +65,24 @@ def paired_difference(
         for result in results
         if (ours := getattr(result, key)) is not None and (other := theirs.get(result.episode_id)) is not None
     ]
-    widest = math.inf if key in DISTANCES else 100
+    return mean_gap(gaps, math.inf if key in DISTANCES else 100, seed)
+
+
+def mean_gap(gaps: Sequence[tuple[str, float]], widest: float = 100, seed: int = 0) -> Difference:
+    """Each gap comes with the name of what is resampled whole, such as its scene."""
     return Difference(
         n=len(gaps),
         mean=round(math.fsum(gap for _, gap in gaps) / len(gaps), 4) if gaps else None,
         interval=_bootstrap(gaps, Interval(-widest, widest), seed),
     )
+
+
+def wilson(successes: int, trials: int) -> Interval:
+    """Wilson's score interval, from 0 to 100, for trials that are independent."""
+    z = float(ndtri(_TAILS[1]))
+    reach = z * math.sqrt(successes * (trials - successes) / trials + z**2 / 4)
+    ends = (100 * (successes + z**2 / 2 + side * reach) / (trials + z**2) for side in (-1, 1))
+    return Interval(*(round(end, 4) + 0.0 for end in ends))
 
 
 def all_intervals(results: Sequence[EpisodeResult]) -> dict[str, Intervals]:

@@ -28,6 +28,13 @@ _CORNERS = np.array([[i & 1, i >> 1 & 1, i >> 2] for i in range(8)], dtype=bool)
 Vector = tuple[float, float, float]
 
 
+def camera_axes(forward: np.ndarray) -> np.ndarray:
+    """Right, down and forward as rows, for an upright camera that looks neither straight up nor down."""
+    right = np.cross(forward, (0, 1, 0))
+    axes = np.array([right, np.cross(forward, right), forward])
+    return axes / np.linalg.norm(axes, axis=1, keepdims=True)
+
+
 class Rasteriser:
     def __init__(self, mesh: SceneMesh) -> None:
         order = np.argsort(mesh.face_objects, kind="stable")
@@ -57,6 +64,12 @@ class Rasteriser:
         axes = np.array([[1.0, 0, 0], [0, 0, 1], [0, -1, 0]])
         focal_px = view.pixels_per_m * _TOP_DOWN_DISTANCE_M
         return self._render(eye, axes, focal_px, view.width, view.height, _TOP_DOWN_DISTANCE_M)
+
+    def aimed(
+        self, eye: np.ndarray, target: np.ndarray, focal_px: float, width: int, height: int
+    ) -> Observation:
+        """From a camera at ``eye`` that is aimed at ``target``, with no roll."""
+        return self._render(eye, camera_axes(target - eye), focal_px, width, height, _NEAR_M)
 
     def _render(
         self, eye: np.ndarray, axes: np.ndarray, focal_px: float, width: int, height: int, near_m: float
@@ -127,7 +140,7 @@ def _hidden(corners: np.ndarray, chunk: int, matrix: np.ndarray, near: float, ne
     return True
 
 
-@njit(cache=True, error_model="numpy")
+@njit(cache=True, error_model="numpy", nogil=True)
 def _draw(
     triangles: np.ndarray,
     chunks: np.ndarray,
@@ -192,7 +205,7 @@ def _draw(
                     faces[row, column] = old_face + wins * (face - old_face)
 
 
-@njit(cache=True, error_model="numpy", fastmath=True)
+@njit(cache=True, error_model="numpy", fastmath=True, nogil=True)
 def _shade(
     triangles: np.ndarray,
     colours: np.ndarray,

@@ -2,17 +2,11 @@
 
 from __future__ import annotations
 
-import base64
-import hashlib
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from importlib import resources
 from pathlib import Path
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from navmind.core.dataset import Dataset, by_tour
-from navmind.core.files import write_bytes
 from navmind.core.predictions import Prediction
 from navmind.core.records import STRATA, Episode
 from navmind.evaluation.causes import CAUSES
@@ -21,6 +15,7 @@ from navmind.evaluation.metrics import EpisodeResult
 from navmind.evaluation.outcomes import OUTCOMES
 from navmind.evaluation.report.content import clipped, list_row, tour_content
 from navmind.evaluation.report.packing import pack
+from navmind.evaluation.report.shell import asset, write_page
 from navmind.evaluation.results import Metrics, figure
 
 # They share one scope, in this order.
@@ -62,15 +57,11 @@ def write_report(
         "by_length": [length_bin.model_dump() for length_bin in metrics.by_length],
         "why_no_map": "The model was given the true map." if metrics.gt_map else "The answer has no map.",
     }
-    style, script = _asset("report.css"), "\n".join(_asset(f"{name}.js") for name in _SCRIPTS)
-    templates = Environment(
-        loader=PackageLoader(__package__, "."),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    page = templates.get_template("report.html.jinja").render(
+    write_page(
+        path,
+        __package__,
+        "report.html.jinja",
+        "\n".join(asset(f"{name}.js") for name in _SCRIPTS),
         metrics=metrics,
         source=clipped(metrics.source or "Unnamed planner", _MAX_FACT_CHARS),
         facts=_facts(metrics),
@@ -82,12 +73,7 @@ def write_report(
         near_m=MATCH_M,
         index=pack(index),
         tours=tours,
-        style=style,
-        script=script,
-        # The browser itself then refuses any request, and any code or style but ours.
-        policy=f"default-src 'none'; img-src data:; style-src {_hash(style)}; script-src {_hash(script)}",
     )
-    write_bytes(path, page.encode(errors="replace"))
 
 
 def _facts(metrics: Metrics) -> dict[str, str]:
@@ -109,11 +95,3 @@ def _facts(metrics: Metrics) -> dict[str, str]:
         for name, value in facts.items()
         if value is not None
     }
-
-
-def _asset(name: str) -> str:
-    return (resources.files(__package__) / name).read_text(encoding="utf-8")
-
-
-def _hash(text: str) -> str:
-    return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"

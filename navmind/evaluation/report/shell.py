@@ -1,0 +1,37 @@
+"""What every page shares: one file, one style, and a policy that allows nothing else."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
+
+from navmind.core.files import write_bytes
+
+
+def write_page(path: Path, package: str, template: str, script: str = "", **context: Any) -> None:
+    """``template``, in ``package``, sets ``title`` and includes head.html.jinja."""
+    templates = Environment(
+        loader=ChoiceLoader([PackageLoader(package, "."), PackageLoader(__package__, ".")]),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    style = asset("report.css")
+    # The browser itself then refuses any request, and any code or style but ours.
+    policy = f"default-src 'none'; img-src data:; style-src {_hash(style)}; script-src {_hash(script)}"
+    page = templates.get_template(template).render(style=style, script=script, policy=policy, **context)
+    write_bytes(path, page.encode(errors="replace"))
+
+
+def asset(name: str) -> str:
+    return (resources.files(__package__) / name).read_text(encoding="utf-8")
+
+
+def _hash(text: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
