@@ -86,7 +86,7 @@ class LocalChat:
 def _turn(message: Mapping[str, Any], images: list[Image.Image]) -> dict[str, Any]:
     """The message as chat templates read it. Its pictures are added to ``images``."""
     content = message.get("content") or ""
-    parts = [{"type": "text", "text": content}] if isinstance(content, str) else list(content)
+    parts: list[Any] = [{"type": "text", "text": content}] if isinstance(content, str) else list(content)
     for index, part in enumerate(parts):
         if part["type"] == "image_url":
             data = base64.b64decode(part["image_url"]["url"].partition(";base64,")[2])

@@ -32,10 +32,8 @@ _WORDS = {word: value for value, word in enumerate(_SMALL.split())}
 _WORDS |= {word: 20 + 10 * index for index, word in enumerate(_TENS.split())}
 # A digit that follows a letter or a caret belongs to a name or a unit, as in m2 and m^2.
 _DIGITS = re.compile(r"(?<![\w^.])[-−]?(?:[0-9]{1,3}(?:,[0-9]{3})+(?![0-9])|[0-9]+|(?=\.[0-9]))(?:\.[0-9]+)?")
-_SPELT = re.compile(
-    rf"\b(?:({_TENS.replace(' ', '|')})[- ](one|two|three|four|five|six|seven|eight|nine)|({'|'.join(_WORDS)}))\b",
-    re.IGNORECASE,
-)
+_COMPOUND = rf"({'|'.join(_TENS.split())})[- ]({'|'.join(_SMALL.split()[1:10])})"
+_SPELT = re.compile(rf"\b(?:{_COMPOUND}|({'|'.join(_WORDS)}))\b", re.IGNORECASE)
 
 
 def parse_choice(text: str, letters: Iterable[str]) -> str | None:

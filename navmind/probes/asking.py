@@ -15,7 +15,6 @@ from navmind.core.errors import InputError
 from navmind.core.records import Record
 from navmind.evaluation.journal import Journal
 from navmind.evaluation.runner import run_jobs
-from navmind.evaluation.shards import Shard
 from navmind.models.chat import Chat, ChatConfig, chat_settings, open_chat
 from navmind.models.replies import Reply
 
@@ -55,7 +54,7 @@ Job = Callable[[Chat], "Reply | Exchange"]
 def ask_all(
     out: Path, jobs: Mapping[str, Job], config: ChatConfig, task: Mapping[str, Any]
 ) -> list[Response]:
-    """The response for each id of ``jobs``. Only those that ``out`` lacks are run, and with none no model loads.
+    """The response for each id of ``jobs``. Only the jobs that ``out`` lacks are run.
 
     ``task`` holds whatever else decides the answers, such as the items' hash and the token limit. A file that
     was written with another model or task is refused. With an endpoint, jobs run on several threads.
@@ -69,7 +68,7 @@ def ask_all(
     if all(map(journal.is_done, jobs)):
         log.info("Nothing to ask: %s is complete.", out)
     else:
-        with journal.claim(Shard()):
+        with journal.claim():
             # Those that failed before go last, so that one which always fails cannot hold up the others.
             missing = sorted(
                 (name for name in jobs if not journal.is_done(name)), key=journal.records.__contains__

@@ -1,7 +1,76 @@
-"""The command that probes single spatial skills."""
+"""The command that probes single spatial skills: ``name_command`` is ``navmind probe name``."""
 
 from __future__ import annotations
 
-from navmind.cli.settings import Command
+from collections.abc import Sequence
 
-COMMANDS: list[Command] = []
+from navmind.cli.commands import benchmarks
+from navmind.cli.settings import C, Command, command_name, parse_settings
+from navmind.core.errors import InputError, suggest
+
+
+def probe_command(arguments: Sequence[str]) -> None:
+    """Test a model's single spatial skills."""
+    actions = {command_name(action): action for action in (*_ACTIONS, *benchmarks.ACTIONS)}
+    name, *rest = arguments or ["--help"]
+    if name in ("-h", "--help"):
+        rows = "\n".join(f"  {name:<10}{action.__doc__}" for name, action in actions.items())
+        print(
+            f"usage: navmind probe ACTION [--config YAML] [OPTIONS]\n\n{probe_command.__doc__}\n\n"
+            f"actions:\n{rows}\n\nRun 'navmind probe ACTION --help' for an action's options."
+        )
+    elif name in actions:
+        actions[name](rest)
+    else:
+        hint = suggest(name, actions) or f" There are {', '.join(actions)}."
+        raise InputError(f"there is no action '{name}'.{hint}")
+
+
+def generate_command(arguments: Sequence[str]) -> None:
+    """Make the items of TransformEval or the Largest Circle Puzzle."""
+    from navmind.probes.config import GenerateProbeConfig
+
+    config = _settings(GenerateProbeConfig, generate_command, arguments, "probe")
+    from navmind.probes.folder import ITEMS_FILE
+    from navmind.probes.generate import generate_items
+
+    print(f"{len(generate_items(config)):,} items: {config.out / ITEMS_FILE}")
+
+
+def run_command(arguments: Sequence[str]) -> None:
+    """Have a model or a baseline answer those items."""
+    from navmind.probes.config import RunProbeConfig
+
+    config = _settings(RunProbeConfig, run_command, arguments)
+    from navmind.probes.run import run_probe
+
+    lines = run_probe(config)
+    print(f"Answers: {config.out}")
+    if cut_off := sum(bool(line.cut_off) for line in lines):
+        print(f"{cut_off} of {len(lines)} answers ran into the token limit; see --max-tokens.")
+    if errors := [line.error for line in lines if line.error]:
+        raise SystemExit(
+            f"navmind: {len(errors)} of {len(lines)} items could not be asked. The last: {errors[-1]} "
+            "The same command tries them again."
+        )
+
+
+def report_command(arguments: Sequence[str]) -> None:
+    """Score one or more models' answers, and write the metrics and a report."""
+    from navmind.probes.config import ReportProbeConfig
+
+    config = _settings(ReportProbeConfig, report_command, arguments)
+    from navmind.probes.report import report
+
+    print(report(config))
+    print(f"\nReport: {config.out / 'report.html'}")
+
+
+def _settings(config: type[C], action: Command, arguments: Sequence[str], positional: str | None = None) -> C:
+    return parse_settings(
+        config, f"probe {command_name(action)}", action.__doc__ or "", arguments, positional
+    )
+
+
+_ACTIONS = [generate_command, run_command, report_command]
+COMMANDS = [probe_command]

@@ -1,0 +1,52 @@
+"""A puzzle as it is stored, and how an answer to it is judged."""
+
+from __future__ import annotations
+
+import re
+from typing import Literal
+
+from pydantic import Field
+
+from navmind.core.records import Record
+from navmind.probes.answers import parse_number, spoken, stated_answer
+from navmind.probes.config import Placement
+from navmind.probes.items import NO_ANSWER, RIGHT, Item
+
+Tag = Literal["hollow circle", "hollow square", "hollow triangle", "filled circle", "filled diamond"]
+TARGET: Tag = "hollow circle"
+ERRORS = ("smaller candidate", "not a candidate", "no such circle", "said none")
+
+
+class Circle(Record):
+    """In pixels, with y down."""
+
+    label: int
+    x: float
+    y: float
+    radius: float
+    tag: Tag | None
+    tag_deg: float
+    """Where the tag lies from the centre, clockwise from the right."""
+
+
+class CircleItem(Item):
+    n: int
+    placement: Placement
+    circles: list[Circle] = Field(min_length=1)
+
+    @property
+    def cell(self) -> tuple[str, str]:
+        return self.placement, str(self.n)
+
+    def outcome(self, text: str) -> str:
+        if re.match(r"\W*none\b\D*$", stated_answer(text) or spoken(text).rpartition("\n")[2], re.IGNORECASE):
+            return "said none"
+        number = parse_number(text)
+        if number is None:
+            return NO_ANSWER
+        for circle in self.circles:
+            if circle.label == number:
+                if str(circle.label) == self.answer:
+                    return RIGHT
+                return "smaller candidate" if circle.tag == TARGET else "not a candidate"
+        return "no such circle"

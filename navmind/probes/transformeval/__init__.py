@@ -1,0 +1,1 @@
+"""TransformEval: predict the state after a transformation, or infer the transformation."""
