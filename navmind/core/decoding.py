@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache
@@ -107,7 +107,7 @@ def _key_before(index: VideoIndex, frame: int) -> int:
     return index.key_ticks[bisect_right(index.key_ticks, index.ticks[frame]) - 1] if index.ticks else 0
 
 
-def decode(path: Path, index: VideoIndex, indices: Sequence[int]) -> Iterator[np.ndarray]:
+def decode(path: Path, index: VideoIndex, indices: Iterable[int]) -> Iterator[np.ndarray]:
     """Upright RGB frames. It seeks only where that spares decoding."""
     ticks = index.ticks or range(len(index.times))
     with _opened(path) as container, ExitStack() as stack:

@@ -21,7 +21,7 @@ class Footage:
     count: int
     times: np.ndarray | None
     """In seconds: from 0, or the stamps that name the pictures. ``None`` for pictures with no known rate."""
-    _read: Callable[[Sequence[int]], Iterable[np.ndarray]]
+    _read: Callable[[Iterable[int]], Iterable[np.ndarray]]
     pictures: Sequence[Path] = ()
 
     def __len__(self) -> int:
@@ -39,9 +39,16 @@ class Footage:
                 frame = cv2.resize(frame, size, interpolation=cv2.INTER_AREA)
             yield frame
 
-    def frame(self, index: int) -> np.ndarray:
-        (frame,) = self.frames([index])
-        return frame
+    def reader(self) -> Callable[[int], np.ndarray]:
+        """For one thread that learns which frames it wants as it goes. The video stays open between them."""
+        wanted: list[int] = []
+        frames = iter(self._read(iter(wanted.pop, None)))
+
+        def read(index: int) -> np.ndarray:
+            wanted.append(index)
+            return next(frames)
+
+        return read
 
 
 def open_footage(source: Path | Sequence[Path], fps: float | None = None) -> Footage:

@@ -1,16 +1,69 @@
-"""What every segmenter shares."""
+"""What segmenters share: categories' names, and painting a network's findings into one image."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
 
-import cv2
 import numpy as np
 
 from navmind.core.errors import InputError
 from navmind.core.labels import canonical, noun_phrase
 from navmind.world2mind.perception.base import DepthFrame
+
+COMMON = (
+    *("sofa", "armchair", "chair", "stool", "bench", "bed", "nightstand", "wardrobe", "dresser", "desk"),
+    *("dining table", "coffee table", "side table", "tv stand", "bookshelf", "shelf", "cabinet", "counter"),
+    *("refrigerator", "stove", "microwave", "toaster", "dishwasher", "washing machine", "sink", "toilet"),
+    *("bathtub", "shower", "fireplace", "piano", "tv", "laptop", "lamp", "plant", "vase", "bowl", "book"),
+    *("clock", "picture", "mirror", "pillow", "teddy bear", "trash can", "door", "window", "wall"),
+)
+_SAME_THING_IOU = 0.7
+
+
+class Finding(NamedTuple):
+    category: int
+    """Its place in the categories asked for."""
+    score: float
+    mask: np.ndarray
+    """Boolean, the size of the depth image."""
+
+
+class Finder(Protocol):
+    def categories(self, wanted: Sequence[str]) -> list[str]:
+        """Those of ``wanted`` that it can find, or with none wanted, its own choice."""
+
+    def find(self, rgb: np.ndarray, frame: DepthFrame, categories: Sequence[str]) -> list[Finding]: ...
+
+
+@dataclass(frozen=True)
+class FoundMasks:
+    label: str
+    finder: Finder
+    categories: Sequence[str]
+    frames: Collection[int]
+    """The frames that the network looks at. The others still show free space."""
+
+    def masks(self, frame: DepthFrame) -> np.ndarray:
+        image = np.zeros(frame.depth.shape, np.uint16)
+        if frame.index not in self.frames:
+            return image
+        rgb = frame.rgb()
+        check_same_view(rgb, frame, f"frame {frame.index} of the video")
+        kept: list[Finding] = []
+        for finding in sorted(self.finder.find(rgb, frame, self.categories), key=lambda one: -one.score):
+            # A seat may be found as both "chair" and "armchair". The surer name stands.
+            if not any(_same_thing(finding.mask, other.mask) for other in kept):
+                kept.append(finding)
+        for finding in sorted(kept, key=lambda one: -one.mask.sum()):  # small things lie on large ones
+            image[finding.mask] = 1 + finding.category
+        return image
+
+
+def _same_thing(one: np.ndarray, other: np.ndarray) -> bool:
+    return np.count_nonzero(one & other) > _SAME_THING_IOU * np.count_nonzero(one | other)
 
 
 def distinct(categories: Iterable[str]) -> list[str]:
@@ -28,10 +81,3 @@ def check_same_view(image: np.ndarray, frame: DepthFrame, name: object) -> None:
             f"{name}: it is {width}×{height} and its depth {depth_width}×{depth_height}, "
             "so they cannot show the same view. Register, turn and crop them alike."
         )
-
-
-def fitted(masks: np.ndarray, frame: DepthFrame) -> np.ndarray:
-    """At the size of the frame's depth."""
-    if masks.shape == frame.depth.shape:
-        return masks
-    return cv2.resize(masks, frame.depth.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)

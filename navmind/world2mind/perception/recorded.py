@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from navmind.core.errors import InputError
@@ -15,7 +16,7 @@ from navmind.core.layers import match_frames, read_layer
 from navmind.core.recording import Recording
 from navmind.core.rgbd import CAMERA_FILE, CATEGORIES_FILE, CONFIDENCE_FOLDER, DepthCamera
 from navmind.world2mind.perception.base import DepthFrame
-from navmind.world2mind.perception.masks import check_same_view, distinct, fitted
+from navmind.world2mind.perception.masks import check_same_view, distinct
 
 _PLAUSIBLE_M = 0.1, 30.0  # for the median depth of a walk indoors
 _CHECKED_FRAMES = 5
@@ -44,9 +45,9 @@ class RecordedDepth:
         return len(self.files)
 
     def __iter__(self) -> Iterator[DepthFrame]:
-        intrinsics = self._camera.matrix()
+        intrinsics, read = self._camera.matrix(), self._footage.reader()
         for index, path in self.files.items():
-            pose, rgb = self.track.camera_to_world[index], partial(self._footage.frame, index)
+            pose, rgb = self.track.camera_to_world[index], partial(read, index)
             yield DepthFrame(index, self._depth(path), intrinsics, pose, rgb, self._confidence(index))
 
     def _read(self, path: Path) -> np.ndarray:
@@ -114,12 +115,13 @@ class RecordedLabels:
             raise InputError(f"{self._names_file}: it names no category")
         numbers = {noun_phrase(name): number for number, name in enumerate(self.categories, start=1)}
         self._numbers = np.array([0, *(numbers.get(noun_phrase(name), 0) for name in recorded)], np.uint16)
-        self._files = match_frames(recording.labels, recording.footage())
+        self._as_recorded = self.categories == recorded
+        self.files = match_frames(recording.labels, recording.footage())
 
     def masks(self, frame: DepthFrame) -> np.ndarray:
-        if frame.index not in self._files:
+        if frame.index not in self.files:
             return np.zeros(frame.depth.shape, np.uint16)
-        path = self._files[frame.index]
+        path = self.files[frame.index]
         image = read_layer(path)
         if image.dtype.kind == "f" or image.min() < 0 or image.max() >= len(self._numbers):
             raise InputError(
@@ -127,4 +129,7 @@ class RecordedLabels:
                 f"from 0 to the {len(self._numbers) - 1} lines of {self._names_file}"
             )
         check_same_view(image, frame, path)
-        return fitted(self._numbers.take(image), frame)
+        masks = image if self._as_recorded and image.dtype != bool else self._numbers.take(image)
+        if masks.shape == frame.depth.shape:
+            return masks
+        return cv2.resize(masks, frame.depth.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)

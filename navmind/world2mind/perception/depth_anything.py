@@ -1,0 +1,76 @@
+"""Depth Anything 3, through its makers' package: transformers does not have it."""
+
+from __future__ import annotations
+
+import importlib.util
+import os
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from navmind.core.errors import InputError
+from navmind.core.rgbd import DepthCamera
+from navmind.models.hub import faults_of
+from navmind.world2mind.perception.networks import ready
+from navmind.world2mind.perception.stitching import Views
+
+_LEAST_SPREAD_M = 0.1
+_MEDIAN_CONFIDENCE = 0.8
+
+
+class DepthAnything:
+    def __init__(self, model: str) -> None:
+        if importlib.util.find_spec("depth_anything_3") is None:
+            raise InputError(
+                "Depth Anything 3 needs its makers' package. Install it: "
+                "pip install addict git+https://github.com/ByteDance-Seed/Depth-Anything-3"
+            )
+        os.environ.setdefault("DA3_LOG_LEVEL", "ERROR")  # it would print its timings among our results
+        with faults_of(model):
+            from depth_anything_3.api import DepthAnything3
+
+            self._model, self._network = model, ready(DepthAnything3.from_pretrained(model))
+
+    def __call__(
+        self, pictures: Sequence[np.ndarray], poses: np.ndarray | None, camera: DepthCamera | None
+    ) -> Views:
+        told = _told(pictures, poses, camera)
+        prediction = self._network.inference(list(pictures), **told)
+        if prediction.extrinsics is None or prediction.conf is None:
+            raise InputError(
+                f"{self._model} looks at one picture at a time. Give an any-view or a nested model."
+            )
+        world_to_camera = np.tile(np.eye(4), (len(pictures), 1, 1))
+        world_to_camera[:, :3] = prediction.extrinsics[:, :3]
+        intrinsics = prediction.intrinsics.astype(float)
+        intrinsics[:, :2, 2] -= 0.5  # its first pixel's centre is (0.5, 0.5)
+        return Views(
+            np.nan_to_num(prediction.depth.astype(np.float32), posinf=0).clip(0),
+            unit_confidence(prediction.conf),
+            intrinsics,
+            np.linalg.inv(world_to_camera),
+            prediction.processed_images,  # pictures of unlike shapes come back cropped
+            metric=bool(prediction.is_metric or told),
+        )
+
+
+def _told(
+    pictures: Sequence[np.ndarray], poses: np.ndarray | None, camera: DepthCamera | None
+) -> dict[str, Any]:
+    """It takes poses only with intrinsics, and fails on cameras that stand in a line or on one spot."""
+    if poses is None or camera is None or len(poses) < 3:
+        return {}
+    if np.linalg.eigvalsh(np.cov(poses[:, :3, 3].T))[1] < _LEAST_SPREAD_M**2:
+        return {}
+    matrix = camera.matrix()
+    matrix[:2, 2] += 0.5
+    scales = [[[one.shape[1] / camera.width], [one.shape[0] / camera.height], [1]] for one in pictures]
+    return {"extrinsics": np.linalg.inv(poses), "intrinsics": matrix * scales}
+
+
+def unit_confidence(raw: np.ndarray) -> np.ndarray:
+    """From 0 to 1. The network's runs from 1 up with no fixed scale, so its median sets one."""
+    excess = np.nan_to_num(raw.astype(np.float32) - 1).clip(0, 1e9)
+    half = max(float(np.median(excess)) * (1 / _MEDIAN_CONFIDENCE - 1), 1e-6)
+    return excess / (excess + half)

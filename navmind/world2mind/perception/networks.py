@@ -1,0 +1,32 @@
+"""Loading a perception network, on the GPU where there is one."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import torch
+from transformers.utils import logging
+
+from navmind.core.errors import InputError
+from navmind.models.hub import faults_of
+
+
+def ready(network: Any) -> Any:
+    return network.to("cuda" if torch.cuda.is_available() else "cpu").eval()
+
+
+def load(network_class: Any, processor_class: Any, model: str) -> tuple[Any, Any]:
+    """A transformers network and its processor."""
+    verbosity = logging.get_verbosity()
+    logging.set_verbosity_error()  # DETR's sound weights get a table of warnings
+    try:
+        with faults_of(model):
+            network, report = network_class.from_pretrained(
+                model, dtype=torch.float32, output_loading_info=True
+            )
+            processor = processor_class.from_pretrained(model)
+    finally:
+        logging.set_verbosity(verbosity)
+    if report["missing_keys"]:  # transformers would fill them at random and carry on
+        raise InputError(f"{model}: the weights lack {min(report['missing_keys'])}")
+    return ready(network), processor

@@ -1,0 +1,57 @@
+"""SAM 3 through transformers: masks for any words."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import torch
+from transformers import Sam3Model, Sam3Processor
+
+from navmind.core.errors import InputError
+from navmind.world2mind.perception.base import DepthFrame
+from navmind.world2mind.perception.masks import COMMON, Finding, distinct
+from navmind.world2mind.perception.networks import load
+
+_KEPT_TEXTS = 1024
+
+
+class Sam3:
+    """A frame is encoded once, and so is a category. Only the decoder runs for each pair."""
+
+    def __init__(self, model: str, threshold: float | None) -> None:
+        self._threshold = 0.5 if threshold is None else threshold
+        self._network, self._processor = load(Sam3Model, Sam3Processor, model)
+        self._prompt = lru_cache(_KEPT_TEXTS)(self._encode)
+
+    def categories(self, wanted: Sequence[str]) -> list[str]:
+        return distinct(wanted or COMMON)
+
+    def _encode(self, category: str) -> dict[str, Any]:
+        tokens = self._processor(text=category, return_tensors="pt").to(self._network.device)
+        if tokens.input_ids.shape[1] > self._network.config.text_config.max_position_embeddings:
+            raise InputError(
+                f"the category {category[:60]!r} is too long for SAM 3. Give a short noun phrase."
+            )
+        # forward() wants the whole output, and not its pooler_output as transformers' own example has it.
+        features = self._network.get_text_features(tokens.input_ids, attention_mask=tokens.attention_mask)
+        return {"text_embeds": features, "attention_mask": tokens.attention_mask}
+
+    @torch.inference_mode()
+    def find(self, rgb: np.ndarray, frame: DepthFrame, categories: Sequence[str]) -> list[Finding]:
+        pixels = self._processor(
+            images=rgb, input_data_format="channels_last", return_tensors="pt"
+        ).pixel_values
+        vision = self._network.get_vision_features(pixels.to(self._network.device))
+        findings = []
+        for place, category in enumerate(categories):
+            (found,) = self._processor.post_process_instance_segmentation(
+                self._network(vision_embeds=vision, **self._prompt(category)),
+                threshold=self._threshold,
+                target_sizes=[frame.depth.shape],
+            )
+            masks = found["masks"].bool().cpu().numpy()
+            findings += [Finding(place, score, mask) for score, mask in zip(found["scores"].tolist(), masks)]
+        return findings
