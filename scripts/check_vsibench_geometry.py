@@ -18,24 +18,27 @@ import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import cache
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import shapely
 import yaml
 from tabulate import tabulate
 
-from navmind.core.geometry import bearing_deg
 from navmind.models.replies import ToolCall
 from navmind.probes.benchmarks.questions import Question
 from navmind.probes.benchmarks.vsibench import load_vsibench, task_scores
 from navmind.world2mind.reasoning.calls import run_call
 from navmind.world2mind.reasoning.place import Place, ToolError, annotated
 from navmind.world2mind.tree.annotated import annotated_scene
+from navmind.world2mind.tree.footprints import enclosing_rectangle
 
 TARGET = 90
 COLUMNS = ["id", "label", "xmin", "xmax", "ymin", "ymax", "zmin", "zmax", "yaw", "length", "width"]
 Z_UP_TO_Y_UP = np.array([[1, 0, 0], [0, 0, 1], [0, -1, 0]])  # a rotation: swapping y and z would mirror
+CUBE = np.array(list(product((-0.5, 0.5), repeat=3)))
 DIRECTION = r"standing by the (.+) and facing the (.+), is the (.+?) to (?:my|the) "
 PATTERNS = {
     "object_counting": r"How many (.+)\(s\)",
@@ -51,13 +54,12 @@ PATTERNS = {
 def rows(scene: dict[str, Any]) -> Iterator[list[object]]:
     boxes = [(label, box) for label, group in scene["object_bbox"].items() for box in group]
     for id, (label, box) in enumerate(boxes):
-        centre = Z_UP_TO_Y_UP @ box["centroid"]
-        edges = np.reshape(box["normalizedAxes"], (3, 3)) @ Z_UP_TO_Y_UP.T
-        lying = np.argsort(abs(edges[:, 1]))[:2]
-        half = abs(edges.T) @ box["axesLengths"] / 2
-        bounds = np.column_stack([centre - half, centre + half]).ravel()
-        yaw = bearing_deg((0, 0), (edges[lying[0], 0], edges[lying[0], 2]))
-        yield [id, label, *(f"{x:.4f}" for x in (*bounds, yaw, *np.take(box["axesLengths"], lying)))]
+        edges = np.reshape(box["normalizedAxes"], (3, 3)) * np.reshape(box["axesLengths"], (3, 1))
+        corners = (box["centroid"] + CUBE @ edges) @ Z_UP_TO_Y_UP.T
+        bounds = np.column_stack([corners.min(axis=0), corners.max(axis=0)]).ravel()
+        outline = shapely.get_coordinates(shapely.multipoints(corners[:, ::2]).convex_hull)
+        _, length, width, yaw_deg = enclosing_rectangle(outline.tolist())
+        yield [id, label, *(f"{number:.4f}" for number in (*bounds, yaw_deg, length, width))]
 
 
 def answer(question: Question, tool: Callable[..., Any]) -> str:

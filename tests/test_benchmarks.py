@@ -1,6 +1,7 @@
 """VSI-Bench and MindCube, in the layouts in which they download, against a script on loopback."""
 
 import json
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -9,8 +10,12 @@ from scripted_model import ROOM, call, consulting, parts, serving, words
 
 from navmind.cli.commands.benchmarks import mindcube_command, vsibench_command
 from navmind.core.errors import InputError
+from navmind.core.recording import RecordingConfig
 from navmind.core.video import write_video
 from navmind.probes.benchmarks.vsibench import load_vsibench, relative_accuracy
+from navmind.world2mind.perception.config import PerceptionConfig
+from navmind.world2mind.perception.sources import Perception
+from navmind.world2mind.reasoning import surveying
 
 # The task, the truth and the model's words.
 VSI = [
@@ -167,6 +172,7 @@ def test_parquet_gives_the_questions_of_json_lines(tmp_path):
         ({"ground_truth": "C"}, [], "line 7: ground_truth 'C' is not the letter"),
         ({"question_type": "object_counting"}, [], "line 7: ground_truth 'A' is not a positive number"),
         ({}, ["--masks-from", "detr"], "--masks-from is for --toolkit"),
+        ({}, ["--toolkit", "--objects", "d", "--masks-from", "detr"], "which --objects replaces"),
     ],
 )
 def test_a_bad_copy_is_refused_before_anything_is_asked(vsi, model, tmp_path, change, flags, message):
@@ -181,3 +187,46 @@ def test_mindcube_counts_questions_but_not_translation_and_hides_the_layout(cube
     assert cube(knows(CUBE))["scores"] == {"overall": 75, "around": 0, "translation": 0, "among": 100}
     assert [len(parts(request, "image_url")) for request in model.requests] == [2] * 5
     assert "secret" not in json.dumps(model.requests)
+
+
+class Networks:
+    """Stands in for their weights with the start of a recorded tour, and counts what it is asked for."""
+
+    label = "stand-in"
+
+    def __init__(self, tour, fails):
+        self.recording = RecordingConfig(
+            video=tour.video, poses=tour.video.with_name("poses.csv")
+        ).recording()
+        self.fails, self.sought, self.depth_runs = fails, [], 0
+
+    def open(self, pictures, categories):
+        self.sought.append(categories)
+        self.depth, masks = Perception(PerceptionConfig()).open(self.recording, categories)
+        return self, masks
+
+    def __len__(self):
+        return 6
+
+    def __iter__(self):
+        self.depth_runs += 1
+        if self.fails:
+            raise InputError("no floor is in view")
+        return islice(self.depth, len(self))
+
+
+@pytest.mark.parametrize("fails", [False, True])
+def test_the_toolkit_seeks_what_the_model_names_and_shares_its_work(
+    cube, dataset, tmp_path, monkeypatch, fails
+):
+    tour = dataset.tour(dataset.episodes("test_unseen")[0].tour_id)
+    networks, label = Networks(tour, fails), tour.map().landmarks[0].label
+    monkeypatch.setattr(surveying, "Perception", lambda config: networks)
+    calls = call("landmark_map", {"categories": [label]}), call("count", {"category": "window"}, "c2")
+    results = cube(consulting(*calls, answer="Answer: E"), "--toolkit")
+    assert (results["scores"]["overall"], results["tool_rate"]) == (25, 0 if fails else 100)
+    assert networks.sought == [(label,), ("window",)] and networks.depth_runs == 1 + fails
+    answers = (tmp_path / "out" / "answers.jsonl").read_text()
+    assert all(
+        ("could not be reconstructed" if fails else words) in answers for words in (f"{label}#0", "view#1")
+    )

@@ -8,7 +8,7 @@ from scripted_model import ROOM, call, consulting, parts, serving, stage, words
 
 from navmind.cli.main import main
 from navmind.core.files import read_versioned
-from navmind.world2mind.reasoning import viewing
+from navmind.world2mind.reasoning import surveying
 from navmind.world2mind.reasoning.loop import MAX_CALLS
 from navmind.world2mind.reasoning.trace import Trace
 
@@ -68,8 +68,8 @@ def test_a_blind_model_gets_no_picture_of_any_kind(ask, model, tmp_path):
 
 
 def test_a_recording_is_surveyed_once_and_only_on_demand(ask, tour, monkeypatch):
-    surveys, real = [], viewing.survey
-    monkeypatch.setattr(viewing, "survey", lambda *sources: surveys.append(1) or real(*sources))
+    surveys, real = [], surveying.survey
+    monkeypatch.setattr(surveying, "survey", lambda *sources: surveys.append(1) or real(*sources))
     source = ("--poses", tour.video.with_name("poses.csv"))
     assert [turn.text for turn in ask(lambda _: "It is red.", source=source).turns] == ["It is red."]
     assert not surveys
@@ -81,6 +81,14 @@ def test_a_recording_is_surveyed_once_and_only_on_demand(ask, tour, monkeypatch)
     start = tour.poses()[0]
     first_view = yaml.safe_load(landmarks.result)["views"]["view#1"]
     assert list(first_view.values()) == pytest.approx([start.x, start.z, start.yaw % 360], abs=0.51)
+
+
+def test_a_recording_without_poses_is_refused_before_a_model_is_asked(model, tour, tmp_path, capsys):
+    assert (
+        main(["ask", "--question", "?", "--video", str(tour.video), "--out", str(tmp_path), *model.flags])
+        == 2
+    )
+    assert "--poses" in capsys.readouterr().err and not model.requests
 
 
 def test_bad_calls_are_answered_and_sent_back_in_a_form_that_servers_accept(ask, model):

@@ -158,6 +158,12 @@ def test_a_tree_from_a_csv(tmp_path, text):
     assert len(list((tmp_path / "out").iterdir())) == 4
 
 
+def test_all_heights_are_kept_unless_a_storey_is_chosen(tmp_path):
+    text = ROOM + "7,bed,-1,1,3,3.5,-1,1,,,,\n"
+    assert "bed#7" in [node["name"] for node in built(tmp_path, text)["tree"]]
+    assert [node["name"] for node in built(tmp_path, text, "--floor-height", "3")["tree"]] == ["bed#7"]
+
+
 @pytest.mark.parametrize(
     ("text", "flags", "message"),
     [

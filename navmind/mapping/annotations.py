@@ -55,26 +55,30 @@ def _warn(things: Sequence[SceneObject], why: str) -> None:
         log.warning("Dropped %d %s: %s", len(things), why, names)
 
 
-def read_annotations(path: Path, row: type[T], floor_height: float | None) -> tuple[list[T], float]:
-    """The plausible furniture, doors and windows of one storey, tidied; and that storey's height."""
+def read_annotations(path: Path, row: type[T]) -> list[T]:
+    """The plausible furniture, doors and windows, tidied."""
     rows = read_csv(path, row, MAX_OBJECTS)
     repeated = [id for id, count in Counter(row.id for row in rows).items() if count > 1]
     if repeated:
         raise InputError(f"{path}: the id {repeated[0]} stands on several rows")
     things = [cast(T, thing) for thing in map(tidy, rows) if _is_kept(thing)]
     _warn([thing for thing in things if not is_plausible(thing)], "with an empty or implausible box")
-    things = [thing for thing in things if is_plausible(thing)]
+    return [thing for thing in things if is_plausible(thing)]
 
-    if floor_height is None:
-        bases = [thing.ymin for thing in foreground(things) if thing.box.area >= MIN_FOOTPRINT_M2]
-        floor_height = min(bases, default=0.0)
+
+def keep_storey(things: list[T], floor_height: float) -> list[T]:
     elsewhere = [thing for thing in things if not on_storey(thing, floor_height)]
     _warn(elsewhere, f"not on the storey at y = {floor_height:g} (see --floor-height)")
-    return [thing for thing in things if on_storey(thing, floor_height)], floor_height
+    return [thing for thing in things if on_storey(thing, floor_height)]
 
 
 def map_annotations(path: Path, floor_height: float | None, max_landmarks: int) -> CognitiveMap:
-    things, floor_height = read_annotations(path, SceneObject, floor_height)
+    things = read_annotations(path, SceneObject)
+    if floor_height is None:
+        bases = [thing.ymin for thing in foreground(things) if thing.box.area >= MIN_FOOTPRINT_M2]
+        floor_height = min(bases, default=0.0)
+    things = keep_storey(things, floor_height)
+
     cognitive_map, _ = build_map(things, floor_height, _doorways(things), max_landmarks)
     if not cognitive_map.landmarks:
         raise InputError(

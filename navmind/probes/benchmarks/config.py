@@ -35,6 +35,8 @@ class BenchmarkConfig(PerceptionConfig, LoopConfig):
         idle = {*PerceptionConfig.model_fields, "max_rounds", "objects"} & self.model_fields_set
         if idle and not self.toolkit:
             raise ValueError(f"--{min(idle).replace('_', '-')} is for --toolkit")
+        if "objects" in idle and (unused := idle & set(PerceptionConfig.model_fields)):
+            raise ValueError(f"--{min(unused).replace('_', '-')} is for perception, which --objects replaces")
         return self
 
 

@@ -7,8 +7,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from navmind.core.errors import InputError, require_extra
+from navmind.core.errors import InputError
 from navmind.core.files import write_json
+from navmind.core.recording import Recording
 from navmind.core.seeds import digest
 from navmind.models.chat import Chat, chat_settings
 from navmind.models.replies import Reply
@@ -18,8 +19,9 @@ from navmind.probes.benchmarks.questions import Benchmark, Question, sample
 from navmind.probes.benchmarks.results import Results, tally
 from navmind.world2mind.perception.config import PerceptionConfig
 from navmind.world2mind.reasoning.loop import reason, user_turn
-from navmind.world2mind.reasoning.place import Place, annotated
-from navmind.world2mind.reasoning.viewing import Viewer
+from navmind.world2mind.reasoning.place import Place, Surveyor, annotated
+from navmind.world2mind.reasoning.surveying import Surveys
+from navmind.world2mind.reasoning.viewing import viewer
 from navmind.world2mind.tree.annotated import ANNOTATED, annotated_scene
 
 
@@ -62,25 +64,32 @@ def _task(benchmark: Benchmark, config: BenchmarkConfig, perception: str) -> dic
     return task
 
 
+def _surveyors(
+    questions: Sequence[Question], config: BenchmarkConfig
+) -> tuple[dict[Recording, Surveyor], str]:
+    """One for each recording, and the words for where their scenes come from."""
+    files = {question.recording: _objects(question, config) for question in questions}
+    if scenes := {recording: annotated(annotated_scene(path)) for recording, path in files.items() if path}:
+        return scenes, ANNOTATED
+    surveys = Surveys(config, config.frames)
+    return {recording: partial(surveys.of, recording) for recording in files}, surveys.label
+
+
 def run_benchmark(benchmark: Benchmark, config: BenchmarkConfig) -> Results:
     asked = sample(benchmark.questions, config.limit)
     _check_files(asked, config)
-    files = {path for question in asked if (path := _objects(question, config))}
-    scenes = {path: annotated_scene(path) for path in sorted(files)}
-    if config.toolkit and not scenes:
-        require_extra("world2mind", "The toolkit's perception")
-    viewer = Viewer(config, config.frames, config.frame_width)
+    surveyors, perception = _surveyors(asked, config) if config.toolkit else ({}, "")
+    views_of = viewer(config.frames, config.frame_width)
 
     def answer(question: Question, chat: Chat) -> Reply | Exchange:
-        views = [] if config.blind else viewer.views(question.recording)
+        views = [] if config.blind else views_of(question.recording)
         if not config.toolkit:
             return chat.submit(user_turn(views, question.prompt), config.token_limit).result()
-        objects = _objects(question, config)
-        place = Place(annotated(scenes[objects]) if objects else partial(viewer.survey, question.recording))
+        place = Place(surveyors[question.recording])
         reasoning = reason(chat, question.prompt, views, place, config.max_rounds, config.token_limit)
         return Exchange(reasoning.replies, reasoning.trace.model_dump(mode="json", exclude_none=True))
 
-    task = _task(benchmark, config, ANNOTATED if scenes else viewer.perception.label)
+    task = _task(benchmark, config, perception)
     jobs = {question.id: partial(answer, question) for question in asked}
     responses = ask_all(config.out / "answers.jsonl", jobs, config, task)
     results = tally(benchmark, asked, responses, chat_settings(config) | task)

@@ -1,1 +1,1 @@
-"""How a model consults the maps: exact measures, tools, and the three-stage loop (paper §2.3)."""
+"""How a model consults the maps: exact tools and the three-stage loop (paper §2.3)."""

@@ -10,8 +10,9 @@ from navmind.models.chat import chat_settings, open_chat
 from navmind.world2mind.reasoning.config import AskConfig
 from navmind.world2mind.reasoning.loop import MAX_MAPS, reason
 from navmind.world2mind.reasoning.place import Place, annotated
+from navmind.world2mind.reasoning.surveying import Surveys
 from navmind.world2mind.reasoning.trace import Trace
-from navmind.world2mind.reasoning.viewing import Viewer
+from navmind.world2mind.reasoning.viewing import viewer
 from navmind.world2mind.tree.annotated import annotated_scene
 
 TRACE_FILE = "trace.json"
@@ -19,12 +20,14 @@ TRACE_FILE = "trace.json"
 
 def ask(config: AskConfig) -> Trace:
     model = chat_settings(config)["model"]
-    viewer = Viewer(config, config.frames, config.frame_width)
     if config.objects:
         place = Place(annotated(annotated_scene(config.objects, config.floor_height)))
     else:
-        place = Place(partial(viewer.survey, config.recording()))
-    views = viewer.views(config.recording()) if config.video and not config.blind else []
+        surveys = Surveys(config, config.frames)
+        surveys.check(config.recording())
+        place = Place(partial(surveys.of, config.recording()))
+    sees = config.video and not config.blind
+    views = viewer(config.frames, config.frame_width)(config.recording()) if sees else []
     config.out.mkdir(parents=True, exist_ok=True)  # before any answer is paid for
     with closing(open_chat(config)) as chat:
         reasoning = reason(chat, config.question, views, place, config.max_rounds, config.token_limit)

@@ -9,7 +9,7 @@ from pydantic import Field
 from navmind.models.chat import ChatConfig
 from navmind.world2mind.tree.config import SourceConfig
 
-_TOKENS, _REASONING_TOKENS = 2048, 16384
+_TOKENS, _REASONING_TOKENS = 2048, 32768
 
 
 class LoopConfig(ChatConfig):
@@ -22,7 +22,7 @@ class LoopConfig(ChatConfig):
     max_rounds: int = Field(default=4, ge=1, le=32)
     """The most turns in which the model may call tools."""
     max_tokens: int | None = Field(default=None, ge=1)
-    """The most tokens in each reply. By default 2048, or 16384 with --reasoning."""
+    """The most tokens in each reply. By default 2048, or 32768 with --reasoning."""
 
     @property
     def token_limit(self) -> int:

@@ -9,7 +9,7 @@ from pydantic import Field, StringConstraints
 
 from navmind.core.config import Config
 from navmind.core.geometry import Point, bearing_deg
-from navmind.world2mind.reasoning.measures import Direction, dimensions_m, gap_m
+from navmind.world2mind.reasoning.directions import Direction
 from navmind.world2mind.reasoning.place import Place, ToolError, listed
 from navmind.world2mind.tree.config import DEFAULT_GRID, MAX_GRID, MIN_GRID
 from navmind.world2mind.tree.drawing import draw_routes, draw_tree
@@ -88,8 +88,8 @@ class Distance(Tool):
         for target in self.targets:
             pairs = [(one, other) for other in tree.find(target) for one in origins if one is not other]
             if pairs:
-                one, other = min(pairs, key=lambda pair: gap_m(*pair))
-                rows.append((gap_m(one, other), target, f"{one.name} and {other.name}"))
+                one, other = min(pairs, key=lambda pair: pair[0].gap_m(pair[1]))
+                rows.append((one.gap_m(other), target, f"{one.name} and {other.name}"))
         measured = {target: {"between": pair, **rounded(metres=gap)} for gap, target, pair in sorted(rows)}
         missing = {target: "not found" for target in self.targets if target not in measured}
         return Result(dump(measured | missing))
@@ -101,11 +101,9 @@ class Size(Tool):
     thing: Name
 
     def run(self, place: Place) -> Result:
-        nodes, sizes = place.things(self.thing), {}
+        nodes = place.things(self.thing)
         _few(len(nodes))
-        for node in nodes:
-            length, width, height = dimensions_m(node)
-            sizes[node.name] = rounded(length=length, width=width, height=height)
+        sizes = {n.name: rounded(length=n.box.length, width=n.box.width, height=n.height_m) for n in nodes}
         return Result(dump(sizes))
 
 

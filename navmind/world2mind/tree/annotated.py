@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 
 from navmind.core.errors import InputError
 from navmind.core.objects import SceneObject
-from navmind.mapping.annotations import read_annotations
+from navmind.mapping.annotations import keep_storey, read_annotations
 from navmind.world2mind.scene import Instance, Scene
 from navmind.world2mind.tree.footprints import Rectangle
 
@@ -33,7 +33,9 @@ class _Row(SceneObject):
     @model_validator(mode="after")
     def _footprint_fits(self) -> _Row:
         given = _ORIENTED & self.model_fields_set
-        if given and given != _ORIENTED:
+        if not given:
+            return self
+        if given != _ORIENTED:
             raise ValueError(
                 f"{min(_ORIENTED - given)} is missing: give all of yaw, length and width, or none"
             )
@@ -50,7 +52,10 @@ class _Row(SceneObject):
 
 
 def annotated_scene(path: Path, floor_height: float | None = None) -> Scene:
-    rows, _ = read_annotations(path, _Row, floor_height)
+    """Of one storey if its height is given. Guessing it would lose the lights of a high ceiling."""
+    rows = read_annotations(path, _Row)
+    if floor_height is not None:
+        rows = keep_storey(rows, floor_height)
     if not rows:
         raise InputError(f"{path}: no object with a plausible box. Are the boxes in metres, with Y up?")
     instances = [Instance(**row.model_dump(exclude=_ORIENTED), outline=row.footprint.corners) for row in rows]

@@ -21,7 +21,7 @@ class SourceConfig(PerceptionConfig, RecordingConfig):
     """In place of perception, a CSV of boxes in metres, Y up: id,label,xmin,xmax,ymin,ymax,zmin,zmax and,
     optionally, room and yaw,length,width."""
     floor_height: float | None = None
-    """With --objects, the y of the storey. By default that of the lowest furniture."""
+    """With --objects, keep only the storey whose floor is at this y."""
 
     @model_validator(mode="after")
     def _has_one_source(self) -> SourceConfig:

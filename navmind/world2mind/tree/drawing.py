@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from matplotlib import colormaps
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import ListedColormap
@@ -35,8 +36,8 @@ def _plan() -> tuple[Figure, Axes]:
     return figure, axes
 
 
-def _largest(tree: Tree) -> list[Node]:
-    return sorted(tree.nodes, key=lambda node: -node.footprint.area)[:_MAX_DRAWN]
+def _largest(nodes: list[Node]) -> list[Node]:
+    return sorted(nodes, key=lambda node: -node.footprint.area)[:_MAX_DRAWN]
 
 
 def _name(axes: Axes, nodes: list[Node]) -> None:
@@ -74,7 +75,7 @@ def _draw_track(axes: Axes, track: list[Point], alpha: float) -> list[Line2D]:
     ]
 
 
-def _legend(axes: Axes, keys: list[Patch | Line2D]) -> None:
+def _legend(axes: Axes, keys: Sequence[Artist]) -> None:
     axes.legend(handles=keys, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=len(keys), frameon=False)
 
 
@@ -89,9 +90,9 @@ def _draw_views(axes: Axes, views: Mapping[int, Pose]) -> None:
 def draw_tree(tree: Tree, views: Mapping[int, Pose] | None = None) -> bytes:
     """As PNG. A category has one colour, and each of a few ``views`` is an arrow."""
     figure, axes = _plan()
-    scene, nodes = tree.scene, _largest(tree)
+    scene, nodes = tree.scene, _largest(tree.nodes)
     if scene.walls:
-        axes.scatter(*np.transpose(scene.walls), s=14, color="0.55", marker="s", linewidths=0)
+        axes.plot(*np.transpose(scene.walls), "s", color="0.55", markersize=3)
     labels = sorted({node.instance.label for node in nodes})
     for node in nodes:
         colour = colormaps["tab10"](labels.index(node.instance.label) % 10)
@@ -123,5 +124,5 @@ def draw_routes(routes: RouteMap, tree: Tree) -> bytes:
     axes.imshow(routes.cells, palette, vmin=0, vmax=len(Cell) - 1, extent=(x, x + side_m, z + side_m, z))
     keys = [Patch(facecolor=_CELL_COLOURS[cell], edgecolor="0.3", label=cell.name.lower()) for cell in Cell]
     _legend(axes, [*keys, *_draw_track(axes, routes.track, 0.9)])
-    _name(axes, [node for node in _largest(tree) if not tree.graph.in_degree(node)])
+    _name(axes, _largest(tree.roots))
     return as_png(figure)

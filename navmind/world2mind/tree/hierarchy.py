@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -43,6 +44,15 @@ class Node:
     def ellipse(self) -> Ellipse:
         return enclosing_ellipse(shapely.get_coordinates(self.footprint).tolist())
 
+    @property
+    def height_m(self) -> float:
+        return self.instance.ymax - self.instance.ymin
+
+    def gap_m(self, other: Node) -> float:
+        """Between the closest points of two solids, each a footprint raised from its bottom to its top."""
+        a, b = self.instance, other.instance
+        return math.hypot(self.footprint.distance(other.footprint), max(a.ymin - b.ymax, b.ymin - a.ymax, 0))
+
 
 @dataclass(frozen=True)
 class Tree:
@@ -53,6 +63,10 @@ class Tree:
     @property
     def nodes(self) -> list[Node]:
         return list(self.graph)
+
+    @property
+    def roots(self) -> list[Node]:
+        return [node for node, parents in self.graph.in_degree() if not parents]
 
     def find(self, name: str) -> list[Node]:
         """The instance "chair#3"; or all of a category, where "table" takes in "coffee table"."""
@@ -92,20 +106,22 @@ def _add_supports(graph: nx.DiGraph, nodes: Sequence[Node]) -> None:
             graph.add_edge(parent, node, relation=_relation(node.instance, parent.instance))
 
 
-def build_tree(scene: Scene) -> Tree:
-    things = sorted(scene.instances, key=lambda thing: (thing.first_frame or 0, thing.id))
-    nodes = {thing.id: Node(thing) for thing in things}
-    graph = nx.DiGraph()
-    graph.add_nodes_from(nodes.values())
-    _add_supports(graph, list(graph))
+def _add_neighbours(graph: nx.DiGraph, standing: Sequence[Node], floor_y: float) -> None:
+    things = [node.instance for node in standing if not is_background(node.instance.label)]
+    largest = sorted(things, key=lambda thing: -thing.box.area)[:_MAX_CANDIDATES]
+    ids = {thing.id for thing in select_landmarks(largest, floor_y, _MAX_LANDMARKS)}
+    landmarks = [node for node in standing if node.instance.id in ids]
+    index = shapely.STRtree([node.footprint for node in landmarks])
+    for node in standing:
+        around = (landmarks[i] for i in sorted(index.query(node.footprint, "dwithin", _NEAR_M)))
+        if node.instance.id not in ids and (near := [one for one in around if node.gap_m(one) <= _NEAR_M]):
+            chosen = attach(node.instance, [one.instance for one in near]).landmark
+            graph.add_edge(near[chosen], node, relation="near")
 
-    standing = [node.instance for node, parents in graph.in_degree() if not parents]
-    candidates = sorted((t for t in standing if not is_background(t.label)), key=lambda t: -t.box.area)
-    landmarks = select_landmarks(candidates[:_MAX_CANDIDATES], floor_height(scene), _MAX_LANDMARKS)
-    ids = {landmark.id for landmark in landmarks}
-    for thing in standing:
-        if landmarks and thing.id not in ids:
-            node, anchor = nodes[thing.id], nodes[landmarks[attach(thing, landmarks).landmark].id]
-            if node.footprint.distance(anchor.footprint) <= _NEAR_M:
-                graph.add_edge(anchor, node, relation="near")
+
+def build_tree(scene: Scene) -> Tree:
+    graph = nx.DiGraph()
+    graph.add_nodes_from(map(Node, sorted(scene.instances, key=lambda one: (one.first_frame or 0, one.id))))
+    _add_supports(graph, list(graph))
+    _add_neighbours(graph, Tree(scene, graph).roots, floor_height(scene))
     return Tree(scene, graph)

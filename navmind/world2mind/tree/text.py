@@ -40,7 +40,7 @@ def _entry(tree: Tree, node: Node, relation: str | None = None) -> dict[str, Any
         )
         | {"angle": round(ellipse.angle_deg) % 180},
         "box": rounded(x=box.centre[0], z=box.centre[1], length=box.length, width=box.width)
-        | rounded(height=thing.ymax - thing.ymin, bottom=thing.ymin)
+        | rounded(height=node.height_m, bottom=thing.ymin)
         | {"yaw": round(box.yaw_deg) % 180},
         "children": children or None,
     }
@@ -57,5 +57,4 @@ def tree_yaml(tree: Tree, **notes: object) -> str:
     head |= rounded(floor_y=floor_height(scene))
     if scene.floor_area_m2 is not None:
         head |= rounded(1, floor_area_m2=scene.floor_area_m2)
-    roots = [node for node, parents in tree.graph.in_degree() if not parents]
-    return dump(head | {"tree": [_entry(tree, root) for root in roots]} | notes)
+    return dump(head | {"tree": [_entry(tree, root) for root in tree.roots]} | notes)

@@ -1,25 +1,12 @@
-"""Exact distance, size and direction, on oriented footprints."""
+"""Where a target lies for someone with a heading, in degrees and in words."""
 
 from __future__ import annotations
 
-import math
 from typing import NamedTuple
 
 from navmind.core.geometry import Point, bearing_deg, left_turn_deg
-from navmind.world2mind.tree.hierarchy import Node
 
 _BEHIND_DEG = 135
-
-
-def gap_m(one: Node, other: Node) -> float:
-    """Between the closest points of two things, each its footprint raised from its bottom to its top."""
-    a, b = one.instance, other.instance
-    return math.hypot(one.footprint.distance(other.footprint), max(a.ymin - b.ymax, b.ymin - a.ymax, 0))
-
-
-def dimensions_m(node: Node) -> tuple[float, float, float]:
-    """Length, width and height."""
-    return node.box.length, node.box.width, node.instance.ymax - node.instance.ymin
 
 
 class Direction(NamedTuple):
