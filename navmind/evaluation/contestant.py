@@ -10,12 +10,12 @@ from navmind.core.errors import InputError
 from navmind.core.predictions import Provenance
 from navmind.core.seeds import digest
 from navmind.evaluation.predict_config import PredictConfig
-from navmind.models.prompts import Prompt, zero_shot_prompt
-from navmind.models.run import DEFAULT_MODEL, ZERO_SHOT_LIMITS, AnswerLimits, Run, finished_run
 from navmind.planners.baselines import baseline_label
+from navmind.planners.model_config import ModelConfig
+from navmind.planners.model_setup import REASONING_LIMITS as REASONING_LIMITS
+from navmind.planners.model_setup import ModelSetup, choose_model
 from navmind.world2mind.perception.config import PerceptionConfig
 
-REASONING_LIMITS = AnswerLimits(map_tokens=32_768, plan_tokens=32_768)  # thinking counts against the limit
 # By whether the depth and the masks are those recorded, which in a dataset are the simulator's.
 _PERCEPTION = {
     (True, True): "simulator perception",
@@ -23,13 +23,6 @@ _PERCEPTION = {
     (False, True): "learned depth, simulator masks",
     (False, False): "learned perception",
 }
-
-
-@dataclass(frozen=True)
-class ModelSetup:
-    name: str
-    prompt: Prompt
-    limits: AnswerLimits
 
 
 @dataclass(frozen=True)
@@ -52,27 +45,19 @@ def choose_contestant(config: PredictConfig, manifest: Manifest) -> Contestant:
         seed: dict[str, Any] = {"seed": config.seed} if config.planner == "random" else {}
         return Contestant(baseline_label(config.planner, config.seed), Provenance(**task, settings=seed))
 
-    name = config.model or DEFAULT_MODEL
-    run = finished_run(name)
-    if run:
-        _check_suits(run, config)
-    elif config.served_name:  # or a misspelt folder would be asked zero-shot
-        raise InputError(f"--served-name is for a NavMind run, and {name} is not a run's folder")
-    frames = config.frames or manifest.model_frames
-    prompt = run.prompt if run else zero_shot_prompt(frames, manifest.max_landmarks)
-    default = REASONING_LIMITS if config.reasoning else (run and run.limits) or ZERO_SHOT_LIMITS
-    limits = AnswerLimits(
-        map_tokens=config.map_tokens or default.map_tokens,
-        plan_tokens=config.plan_tokens or default.plan_tokens,
-    )
-    settings = limits.model_dump()
+    asking = ModelConfig.model_construct(**config.model_dump(include=set(ModelConfig.model_fields)))
+    model = choose_model(asking, manifest.model_frames, manifest.max_landmarks)
+    run, prompt = model.run, model.prompt
+    if run and run.gt_map and not config.gt_map:
+        raise InputError(f"{config.model} was trained on given maps, and never to write one. Pass --gt-map.")
+    settings = model.limits.model_dump()
     if config.base_url:
         # The address is left out: a server that comes back on another node is the same contestant.
         settings |= config.sampling | config.model_dump(include={"response_format"})
         settings |= config.model_dump(include={"served_name"}, exclude_none=True)
     provenance = Provenance(
         **task,
-        model=run.origin if run else name,
+        model=run.origin if run else model.name,
         run_id=run.id if run else None,
         backend="endpoint" if config.base_url else "transformers",
         prompt=f"{'trained' if run else 'zero-shot'} {digest(prompt.model_dump_json())[:8]}",
@@ -81,8 +66,7 @@ def choose_contestant(config: PredictConfig, manifest: Manifest) -> Contestant:
         frame_width=prompt.frame_width,
         settings=settings,
     )
-    label = (run.label if run else f"{name}, zero-shot") + (", by endpoint" if config.base_url else "")
-    return Contestant(label, provenance, ModelSetup(name, prompt, limits))
+    return Contestant(model.label, provenance, model)
 
 
 def _world2mind(config: PredictConfig, manifest: Manifest, task: dict[str, Any]) -> Contestant:
@@ -100,12 +84,3 @@ def _world2mind(config: PredictConfig, manifest: Manifest, task: dict[str, Any])
     )
     label += f", helped by {config.model}" if config.model else ""
     return Contestant(label, Provenance(**task, model=config.model, settings=settings))
-
-
-def _check_suits(run: Run, config: PredictConfig) -> None:
-    if run.gt_map and not config.gt_map:
-        raise InputError(f"{config.model} was trained on given maps, and never to write one. Pass --gt-map.")
-    if config.frames not in (None, run.prompt.frames):
-        raise InputError(f"{config.model} was trained on {run.prompt.frames} frames. Leave out --frames.")
-    if config.response_format and run.prompt.text_form != "json":
-        raise InputError(f"{config.model} writes compact lines, not JSON. Leave out --response-format.")

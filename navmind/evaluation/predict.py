@@ -11,7 +11,7 @@ from navmind.core.dataset import Dataset, by_tour
 from navmind.core.errors import InputError, require_extra
 from navmind.core.predictions import Prediction, Provenance
 from navmind.core.records import Episode
-from navmind.evaluation.contestant import Contestant, ModelSetup, choose_contestant
+from navmind.evaluation.contestant import Contestant, choose_contestant
 from navmind.evaluation.estimate import Estimate, estimate
 from navmind.evaluation.journal import Journal
 from navmind.evaluation.predict_config import PredictConfig
@@ -20,6 +20,7 @@ from navmind.evaluation.selection import check_episode, sample, split_episodes
 from navmind.evaluation.shards import Shard, local_rank
 from navmind.planners.base import Answer, Briefing, Planner, Question, add_tokens
 from navmind.planners.baselines import Baseline
+from navmind.planners.model_setup import ModelSetup
 
 log = logging.getLogger(__name__)
 

@@ -18,10 +18,16 @@ class ModelSetup:
     run: Run | None
     prompt: Prompt
     limits: AnswerLimits
+    by_endpoint: bool = False
+
+    @property
+    def identity(self) -> str:
+        """The same wherever the model runs."""
+        return self.run.label if self.run else f"{self.name}, zero-shot"
 
     @property
     def label(self) -> str:
-        return self.run.label if self.run else f"{self.name}, zero-shot"
+        return self.identity + ", by endpoint" * self.by_endpoint
 
 
 def model_setup(
@@ -48,4 +54,4 @@ def choose_model(config: ModelConfig, frames: int, max_landmarks: int) -> ModelS
         map_tokens=config.map_tokens or default.map_tokens,
         plan_tokens=config.plan_tokens or default.plan_tokens,
     )
-    return replace(setup, limits=limits)
+    return replace(setup, limits=limits, by_endpoint=bool(config.base_url))

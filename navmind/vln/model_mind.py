@@ -31,13 +31,13 @@ class ModelMind:
         self._setup = setup = choose_model(config, _FRAMES, config.max_landmarks)
         if setup.run and setup.run.gt_map:
             raise InputError(f"{setup.name} was trained on given maps, so it cannot map a tour")
-        self.identity = setup.label
-        self.label = setup.label + ", by endpoint" * bool(config.base_url)
+        self.identity, self.label = setup.identity, setup.label
         self._model = _open(setup, config)
 
     def learn(self, recording: Recording) -> Knowledge:
         poses = recording.tour_poses()
         views = choose_views(recording.video, poses, self._setup.prompt)
+        log.info("The model is writing its map from %d frames.", len(views.poses))
         answer = _answered(self._model.write_map(views))
         if answer.map_cut_off:
             log.warning("The map ran into the token limit; see --map-tokens.")
