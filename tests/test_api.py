@@ -73,7 +73,8 @@ def test_the_public_names_are_the_documented_ones_and_load_lazily():
     script = (
         "import sys, navmind; assert 'pydantic' not in sys.modules;"
         "navmind.connect, navmind.Pose, navmind.NoRoute;"
-        "print({'scipy', 'av', 'cv2', 'shapely', 'matplotlib', 'fastapi', 'openai', 'torch'} & set(sys.modules))"
+        "heavy = {'scipy', 'av', 'cv2', 'shapely', 'matplotlib', 'fastapi', 'openai', 'torch'};"
+        "print(heavy & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
 
@@ -87,12 +88,20 @@ def test_a_memory_is_whole_without_the_tour(planner, files, start, routes, tmp_p
     assert routes_from(navmind.load_planner("world2mind").load(memory), start) == routes
 
 
+def scene_of(outline):
+    return {"scene": {"instances": [], "floor": {"height": 0, "outline": outline}}}
+
+
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
         ({"format_version": 2, "scene": "anything"}, "format version 2 is newer"),
         ({"planner": "some-model, zero-shot"}, "memory of another planner, 'some-model, zero-shot'"),
         ({"scene": None}, "holds no scene"),
+        (scene_of([(0, 0), (1, 1)]), "floor is not a polygon"),
+        (scene_of([(0, 0), (1, 1), (1, 0), (0, 1)]), "floor is not a polygon"),
+        (scene_of([(0, 0), (0, 1), (9000, 0)]), "limit of 500 m"),
+        (scene_of([(math.sin(n / 1000), math.cos(n / 1000)) for n in range(5001)]), "limit of 5,000 corners"),
         ({"up": "x"}, "up: Input should be"),
     ],
 )

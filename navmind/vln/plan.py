@@ -36,7 +36,7 @@ def plan(config: PlanConfig) -> Route | None:
 
 def route_text(route: Route) -> str:
     return "\n".join(
-        "{:>2}. ({:6.2f}, {:6.2f})  {}".format(number, *step.waypoint, _printable(step.instruction))
+        f"{number:>2}. ({step.waypoint[0]:6.2f}, {step.waypoint[1]:6.2f})  {_printable(step.instruction)}"
         for number, step in enumerate(route.steps, start=1)
     )
 

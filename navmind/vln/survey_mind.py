@@ -11,7 +11,12 @@ from navmind.vln.ground import SeenGround
 from navmind.vln.memory import FORMAT_VERSION, Memory
 from navmind.vln.mind import Knowledge, thinned
 from navmind.world2mind.perception.sources import Perception
+from navmind.world2mind.scene import Scene
 from navmind.world2mind.survey import survey
+
+# Planning takes memory by the square of these.
+_MAX_THINGS = _MAX_CORNERS = 5000
+_MAX_SIDE_M = 500
 
 
 class SurveyMind:
@@ -40,9 +45,25 @@ class SurveyMind:
     def recall(self, memory: Memory) -> Knowledge:
         if (scene := memory.scene) is None:
             raise InputError("it holds no scene")
+        _check_scene(scene)
         finder = RouteFinder(scene, self._max_landmarks, self._chat)
         assert scene.floor  # the finder refuses a scene without one
         return Knowledge(memory, finder.map, finder.plan, SeenGround(scene.floor, scene.walls))
+
+
+def _check_scene(scene: Scene) -> None:
+    """A memory is a file, which anyone may have edited."""
+    if len(scene.instances) > _MAX_THINGS:
+        raise InputError(f"the place has more than the limit of {_MAX_THINGS:,} objects")
+    if floor := scene.floor:
+        sizes = [len(ring) for ring in (floor.outline, *floor.holes)]
+        if sum(sizes) > _MAX_CORNERS:
+            raise InputError(f"the floor has more than the limit of {_MAX_CORNERS:,} corners")
+        if min(sizes) < 3 or not floor.polygon.is_valid:
+            raise InputError("the floor is not a polygon")
+        xmin, zmin, xmax, zmax = floor.polygon.bounds
+        if max(xmax - xmin, zmax - zmin) > _MAX_SIDE_M:
+            raise InputError(f"the floor is longer than the limit of {_MAX_SIDE_M} m")
 
 
 def _open_chat(config: PlannerConfig) -> Chat | None:
