@@ -113,6 +113,12 @@ def test_with_no_route_it_stops_and_says_why_until_it_is_reset():
     assert guide.asked[0][1] == "the piano"
 
 
+@pytest.mark.parametrize("text", [QUERY, "Go to the sofa.", "Take me to the sofa", "the sofa"])
+def test_the_goal_is_read_from_the_instruction(text):
+    GuidedAgent(Scripted(), guide := FixedGuide()).act(at(0, 0) | {"instruction": {"text": text}})
+    assert guide.asked[0][1] == "the sofa"
+
+
 @pytest.mark.parametrize(
     "guide, seen, cause",
     [

@@ -149,5 +149,5 @@ def _goal_in(instruction: Any) -> str:
     text = instruction.get("text") if isinstance(instruction, Mapping) else instruction
     if not (isinstance(text, str) and text):
         raise InputError('the guided agent has no goal: pass one to reset(), or as the "instruction" text')
-    ends = split_query(text)
+    ends = split_query(text) or split_query(f"I am at the start. {text}")  # as for "Go to the sofa."
     return ends[1] if ends else text

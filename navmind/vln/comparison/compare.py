@@ -7,7 +7,7 @@ import pkgutil
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 
-from navmind.core.dataset import Dataset, by_tour
+from navmind.core.dataset import Dataset, Manifest, by_tour
 from navmind.core.errors import InputError
 from navmind.core.files import write_json
 from navmind.core.records import Episode
@@ -83,7 +83,7 @@ class _Run:
             if done := len(episodes) - len(missing):
                 log.info("Resuming: %s already holds %d episodes.", self.journal.path, done)
             if missing:
-                with _open_policy(self._config) as policy:
+                with _open_policy(self._config, self._dataset.manifest) as policy:
                     jobs = [self._walk(group, policy) for group in by_tour(missing).values()]
                     run_jobs(jobs, self.journal, len(missing))
 
@@ -115,17 +115,18 @@ def _locate(dataset: Dataset, episodes: Sequence[Episode], config: GuidanceConfi
 
 
 @contextmanager
-def _open_policy(config: GuidanceConfig) -> Iterator[Policy]:
+def _open_policy(config: GuidanceConfig, manifest: Manifest) -> Iterator[Policy]:
     if config.policy == "local":
         from navmind.vln.policies.local import LocalNavigator
 
-        yield LocalNavigator()
+        camera, radius_m = manifest.camera, manifest.agent.radius_m
+        yield LocalNavigator(camera_height_m=camera.elevation_m, hfov_deg=camera.hfov_deg, radius_m=radius_m)
     elif config.policy == "vlm":
         from navmind.vln.policies.vlm import VlmPolicy
 
-        endpoint = {"base_url": config.policy_base_url, "api_key_env": config.policy_api_key_env}
-        local = not config.policy_base_url
-        with closing(VlmPolicy(str(config.policy_model), whole_images=local, **endpoint)) as policy:
+        url, key = config.policy_base_url, config.policy_api_key_env
+        policy = VlmPolicy(str(config.policy_model), base_url=url, api_key_env=key, whole_images=not url)
+        with closing(policy):
             yield policy
     else:
         try:

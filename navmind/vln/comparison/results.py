@@ -30,6 +30,7 @@ MEASURES = {
 class Setting(Record):
     """What walks must share to be scored together."""
 
+    format_version: int = FORMAT_VERSION
     dataset_id: str
     split: Split
     policy: str

@@ -115,7 +115,7 @@ class LocalNavigator:
         goal = self._free_place(costs, goal)
         if math.dist(pose.point, goal) < _ARRIVAL_M:
             return STOP
-        target, here = (tuple(map(int, self._map.cells(point))) for point in (goal, pose.point))
+        target, here = ((int(row), int(column)) for row, column in map(self._map.cells, (goal, pose.point)))
         field = cost_to_go(costs, target, here, _SEARCH_SLACK_M / CELL_M)
         turns = self._best_turns(pose, costs, field * CELL_M)
         return FORWARD if turns == 0 else LEFT if turns > 0 else RIGHT
