@@ -42,7 +42,7 @@ def _opened(path: Path) -> Iterator[av.container.InputContainer]:
                 raise InputError(f"{path}: there is no video in it")
             yield container
     except av.FFmpegError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
+        raise InputError(f"{path}: it cannot be read as a video ({error.strerror})") from None
 
 
 def index_video(path: Path) -> VideoIndex:

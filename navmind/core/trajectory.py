@@ -27,6 +27,7 @@ _SEPARATOR = re.compile(r"[\s,]+")
 _BODY = np.array([[0, 0, 1], [-1, 0, 0], [0, -1, 0]])
 _OPTICAL_AXES = {"optical": np.eye(3), "opengl": np.diag([1, -1, -1]), "body": _BODY, "base": _BODY}
 _UPRIGHT = 0.3  # the least mean cosine between the picture's up and the world's
+_UPRIGHT_MARGIN = 0.2  # by how much other axes may do better
 
 
 class _Row(Pose):
@@ -163,14 +164,19 @@ def _check_upright(path: Path, turns: Rotation, up: Up, pose_of: PoseOf) -> None
     """The wrong axes would give a wrong map, and no other sign."""
     sample = turns[:: len(turns) // 1000 + 1]
 
-    def upright(up: Up, pose_of: PoseOf) -> bool:
-        return bool(_optical(sample, up, pose_of).apply([0, -1, 0])[:, 1].mean() >= _UPRIGHT)
-
-    if not upright(up, pose_of):
+    upright = {
+        axes: _optical(sample, *axes).apply([0, -1, 0])[:, 1].mean()
+        for axes in product(get_args(Up), get_args(PoseOf))
+    }
+    best = max(upright.values())
+    if upright[up, pose_of] < max(_UPRIGHT, best - _UPRIGHT_MARGIN):
         fits = [
-            f"--up {u} --pose-of {p}" for u, p in product(get_args(Up), get_args(PoseOf)) if upright(u, p)
+            "--up {} --pose-of {}".format(*axes)
+            for axes in upright
+            if upright[axes] > max(_UPRIGHT, best - 0.01)
         ]
         raise InputError(
             f"{path}: with --up {up} --pose-of {pose_of}, the camera is not upright. "
-            + (f"It is with {', or '.join(fits)}." if fits else "The world's +Y or +Z must point up.")
+            + (f"It is with {', or '.join(fits)}. " if fits else "")
+            + "The world's +Y or +Z must point up."
         )

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import importlib.util
 import os
+import sys
 from collections.abc import Sequence
+from contextlib import redirect_stdout
 from typing import Any
 
 import numpy as np
@@ -15,6 +17,7 @@ from navmind.models.hub import faults_of
 from navmind.world2mind.perception.networks import ready
 from navmind.world2mind.perception.stitching import Views
 
+_HALF_PIXEL = np.array([[0, 0, 0.5], [0, 0, 0.5], [0, 0, 0]])  # its first pixel's centre is (0.5, 0.5)
 _LEAST_SPREAD_M = 0.1
 _MEDIAN_CONFIDENCE = 0.8
 
@@ -27,7 +30,7 @@ class DepthAnything:
                 "pip install addict git+https://github.com/ByteDance-Seed/Depth-Anything-3"
             )
         os.environ.setdefault("DA3_LOG_LEVEL", "ERROR")  # it would print its timings among our results
-        with faults_of(model):
+        with faults_of(model), redirect_stdout(sys.stderr):
             from depth_anything_3.api import DepthAnything3
 
             self._model, self._network = model, ready(DepthAnything3.from_pretrained(model))
@@ -43,12 +46,11 @@ class DepthAnything:
             )
         world_to_camera = np.tile(np.eye(4), (len(pictures), 1, 1))
         world_to_camera[:, :3] = prediction.extrinsics[:, :3]
-        intrinsics = prediction.intrinsics.astype(float)
-        intrinsics[:, :2, 2] -= 0.5  # its first pixel's centre is (0.5, 0.5)
+        intrinsics = _intrinsics(camera, prediction.depth) if camera else prediction.intrinsics
         return Views(
             np.nan_to_num(prediction.depth.astype(np.float32), posinf=0).clip(0),
             unit_confidence(prediction.conf),
-            intrinsics,
+            intrinsics - _HALF_PIXEL,
             np.linalg.inv(world_to_camera),
             prediction.processed_images,  # pictures of unlike shapes come back cropped
             metric=bool(prediction.is_metric or told),
@@ -63,10 +65,13 @@ def _told(
         return {}
     if np.linalg.eigvalsh(np.cov(poses[:, :3, 3].T))[1] < _LEAST_SPREAD_M**2:
         return {}
-    matrix = camera.matrix()
-    matrix[:2, 2] += 0.5
-    scales = [[[one.shape[1] / camera.width], [one.shape[0] / camera.height], [1]] for one in pictures]
-    return {"extrinsics": np.linalg.inv(poses), "intrinsics": matrix * scales}
+    return {"extrinsics": np.linalg.inv(poses), "intrinsics": _intrinsics(camera, pictures)}
+
+
+def _intrinsics(camera: DepthCamera, images: Sequence[np.ndarray]) -> np.ndarray:
+    """At each image's size, and as the network has them."""
+    scales = [[[one.shape[1] / camera.width], [one.shape[0] / camera.height], [1]] for one in images]
+    return (camera.matrix() + _HALF_PIXEL) * scales
 
 
 def unit_confidence(raw: np.ndarray) -> np.ndarray:

@@ -93,7 +93,7 @@ class RecordedDepth:
         ):
             raise InputError(
                 f"{self._camera_file}: with units_per_m {self._camera.units_per_m:g}, the median depth is "
-                f"{median:.3g} m. It is 1000 for millimetres, 1 for metres and 5000 in TUM RGB-D."
+                f"{median:.4g} m. It is 1000 for millimetres, 1 for metres and 5000 in TUM RGB-D."
             )
 
 

@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 import torch
-from transformers import Sam3Model, Sam3Processor
+from transformers import AutoConfig, Sam3Model, Sam3Processor
 
 from navmind.core.errors import InputError
+from navmind.models.hub import faults_of
 from navmind.world2mind.perception.base import DepthFrame
 from navmind.world2mind.perception.masks import COMMON, Finding, distinct
 from navmind.world2mind.perception.networks import load
@@ -23,6 +24,10 @@ class Sam3:
 
     def __init__(self, model: str, threshold: float | None) -> None:
         self._threshold = 0.5 if threshold is None else threshold
+        with faults_of(model):
+            kind = AutoConfig.from_pretrained(model).model_type
+        if kind not in ("sam3", "sam3_video"):  # the published weights hold the video tracker too
+            raise InputError(f"{model} is a '{kind}' model, and not SAM 3")
         self._network, self._processor = load(Sam3Model, Sam3Processor, model)
         self._prompt = lru_cache(_KEPT_TEXTS)(self._encode)
 
