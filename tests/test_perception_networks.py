@@ -7,6 +7,7 @@ import pytest
 
 from navmind.core.errors import InputError
 from navmind.core.recording import Recording
+from navmind.core.rgbd import DepthCamera
 from navmind.world2mind.perception.config import PerceptionConfig
 from navmind.world2mind.perception.sources import Perception
 
@@ -179,3 +180,14 @@ def test_depth_anything_on_pictures_alone(depth_anything, detr, tmp_path, shapes
             1, abs=0.01
         )
         assert masks.masks(frame).shape == frame.rgb().shape[:2]
+
+
+def test_depth_anything_with_cameras_in_a_line(depth_anything, monkeypatch):
+    from navmind.world2mind.perception import depth_anything as adapter
+
+    monkeypatch.setattr(adapter, "_LEAST_SPREAD_M", 0)
+    poses = np.tile(np.eye(4), (3, 1, 1))
+    poses[:, 0, 3] = range(3)
+    pictures = np.random.default_rng(0).integers(0, 255, (3, 60, 80, 3), np.uint8)
+    camera = DepthCamera(width=80, height=60, fx=40, fy=40, cx=39.5, cy=29.5)
+    assert not adapter.DepthAnything(depth_anything.depth_model)(pictures, poses, camera).metric

@@ -107,6 +107,11 @@ def test_tum_in_every_convention(recorded, up, pose_of):
     )
 
 
+def test_tum_with_commas_and_a_header(recorded):
+    header, *rows = (line.replace(" ", ",") for line in tum_lines(FRAME_TIMES))
+    assert_walked(recorded([header.lstrip("#,").upper(), *rows, ",,,"]))
+
+
 def test_wrong_axes_get_the_right_ones_named(recorded):
     for pose_of in "optical", "opengl":
         with pytest.raises(InputError, match=r"not upright. It is with --up z --pose-of body"):

@@ -51,10 +51,10 @@ class Trajectory:
 
 def read_trajectory(path: Path, up: Up, pose_of: PoseOf, camera_height_m: float) -> Trajectory:
     text = read_text(path, MAX_BYTES)
-    first = re.search(r"^[ \t]*([^#\s].*)", text, re.MULTILINE)
+    first = next((cells for cells in map(_cells, text.splitlines()) if any(cells)), None)
     if first is None:
         raise InputError(f"{path}: there are no poses in it")
-    if (all(map(_is_number, _cells(first[1]))) and _cells(first[1])[1:]) or _is_tum_header(first[1]):
+    if _is_tum_header(first) or (len(first) > 1 and all(map(_is_number, first))):
         return _read_tum(path, text, up, pose_of, camera_height_m)
     return _read_table(path, text, up, camera_height_m)
 
@@ -63,8 +63,8 @@ def _cells(line: str) -> list[str]:
     return _SEPARATOR.split(line.partition("#")[0].strip())
 
 
-def _is_tum_header(line: str) -> bool:
-    return tuple(_cells(line.lower())[4:]) == _TUM_COLUMNS[4:]
+def _is_tum_header(cells: list[str]) -> bool:
+    return tuple(cell.lower() for cell in cells[4:]) == _TUM_COLUMNS[4:]
 
 
 def _is_number(cell: str) -> bool:
@@ -91,10 +91,11 @@ def _read_table(path: Path, text: str, up: Up, camera_height_m: float) -> Trajec
 
 
 def _read_tum(path: Path, text: str, up: Up, pose_of: PoseOf, camera_height_m: float) -> Trajectory:
-    lines, rows = [], []
+    lines: list[int] = []
+    rows: list[list[float]] = []
     for number, line in enumerate(text.splitlines(), start=1):
         cells = _cells(line)
-        if cells == [""] or (not rows and _is_tum_header(line)):
+        if not any(cells) or (not rows and _is_tum_header(cells)):
             continue
         if len(rows) == MAX_POSES:
             raise InputError(f"{path}: more than {MAX_POSES} rows")
@@ -152,12 +153,15 @@ def _positions(path: Path, lines: Sequence[int], points: np.ndarray, up: Up) -> 
             f"{path}, line {lines[row]}: the pose is over {MAX_COORDINATE_M} m from the origin. "
             "Give metres, from an origin nearby."
         )
-    return np.column_stack(point_from(up, points.T))
+    return points @ _to_our_world(up).T
+
+
+def _to_our_world(up: Up) -> np.ndarray:
+    return np.array([point_from(up, axis) for axis in np.eye(3).tolist()]).T
 
 
 def _optical(turns: Rotation, up: Up, pose_of: PoseOf) -> Rotation:
-    world = Rotation.from_matrix(np.array(point_from(up, np.eye(3))))
-    return world * turns * Rotation.from_matrix(_OPTICAL_AXES[pose_of])
+    return Rotation.from_matrix(_to_our_world(up)) * turns * Rotation.from_matrix(_OPTICAL_AXES[pose_of])
 
 
 def _check_upright(path: Path, turns: Rotation, up: Up, pose_of: PoseOf) -> None:

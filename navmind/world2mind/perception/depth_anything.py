@@ -38,8 +38,13 @@ class DepthAnything:
     def __call__(
         self, pictures: Sequence[np.ndarray], poses: np.ndarray | None, camera: DepthCamera | None
     ) -> Views:
+        from evo.core.geometry import GeometryException
+
         told = _told(pictures, poses, camera)
-        prediction = self._network.inference(list(pictures), **told)
+        try:
+            prediction = self._network.inference(list(pictures), **told)
+        except GeometryException:  # the cameras that it fitted to, after dropping outliers, stand in a line
+            return self(pictures, None, camera)
         if prediction.extrinsics is None or prediction.conf is None:
             raise InputError(
                 f"{self._model} looks at one picture at a time. Give an any-view or a nested model."
@@ -60,7 +65,7 @@ class DepthAnything:
 def _told(
     pictures: Sequence[np.ndarray], poses: np.ndarray | None, camera: DepthCamera | None
 ) -> dict[str, Any]:
-    """It takes poses only with intrinsics, and fails on cameras that stand in a line or on one spot."""
+    """It takes poses only with intrinsics, and can fit no scale to cameras in a line or on one spot."""
     if poses is None or camera is None or len(poses) < 3:
         return {}
     if np.linalg.eigvalsh(np.cov(poses[:, :3, 3].T))[1] < _LEAST_SPREAD_M**2:

@@ -63,7 +63,7 @@ class FoundMasks:
 
 
 def _same_thing(one: np.ndarray, other: np.ndarray) -> bool:
-    return np.count_nonzero(one & other) > _SAME_THING_IOU * np.count_nonzero(one | other)
+    return bool((one & other).sum() > _SAME_THING_IOU * (one | other).sum())
 
 
 def distinct(categories: Iterable[str]) -> list[str]:
