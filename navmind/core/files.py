@@ -26,6 +26,14 @@ class _Versioned(BaseModel):
     format_version: int = 1
 
 
+def check_version(version: int, newest: int) -> int:
+    if version > newest:
+        raise ValueError(
+            f"format version {version} is newer than this NavMind reads ({newest}). Upgrade NavMind."
+        )
+    return version
+
+
 def _read_bytes(path: Path, max_bytes: int = MAX_BYTES) -> bytes:
     try:
         if path.stat().st_size > max_bytes:
@@ -84,11 +92,10 @@ def read_json(path: Path, record: type[R]) -> R:
 
 def read_versioned(path: Path, record: type[R], newest: int) -> R:
     """The version is read first, since a newer file need not fit ``record`` at all."""
-    version = read_json(path, _Versioned).format_version
-    if version > newest:
-        raise InputError(
-            f"{path}: format version {version} is newer than this NavMind reads ({newest}). Upgrade NavMind."
-        )
+    try:
+        check_version(read_json(path, _Versioned).format_version, newest)
+    except ValueError as error:
+        raise InputError(f"{path}: {error}") from None
     return read_json(path, record)
 
 

@@ -2,9 +2,15 @@
 
 from __future__ import annotations
 
-from pydantic import JsonValue, NonNegativeInt
+from functools import partial
+from typing import Annotated
 
+from pydantic import AfterValidator, JsonValue, NonNegativeInt
+
+from navmind.core.files import check_version
 from navmind.core.records import Record
+
+FORMAT_VERSION = 1
 
 
 class Provenance(Record):
@@ -31,6 +37,8 @@ class Provenance(Record):
 class Prediction(Record):
     """A model's raw words, in either text form."""
 
+    # First, so that its fault is the one reported. Other people's files may leave it out.
+    format_version: Annotated[int, AfterValidator(partial(check_version, newest=FORMAT_VERSION))] = 1
     episode_id: str
     plan_text: str | None
     map_text: str | None = None
