@@ -56,7 +56,8 @@ export function draw(svg, { map, layout, up }, route) {
   }
   for (const { label, bbox: [xmin, xmax, vmin, vmax] } of map.landmarks) {
     const [x, y] = at([(xmin + xmax) / 2, (vmin + vmax) / 2]);
-    if (label !== "doorway") add(svg, "text", { class: "name", x, y }, label.slice(0, 30));
+    const lines = label === "doorway" ? [] : label.slice(0, 30).split(/ (?=\S+$)/);
+    lines.forEach((words, row) => add(svg, "text", { class: "name", x, y: y + 6 * (2 * row + 1 - lines.length) }, words));
   }
   add(svg, "path", { class: "scale", d: `M10 ${height - 6}h${scale}` });
   add(svg, "text", { x: 10 + scale / 2, y: height - 18 }, "1 m");
