@@ -10,6 +10,8 @@ from navmind import CognitiveMap, NoRoute, Pose
 from navmind.core.floor import Floor
 from navmind.core.geometry import Box, advance
 from navmind.core.records import Endpoint, Landmark, Plan, Step
+from navmind.mapping.paths import PolygonPaths
+from navmind.mapping.walls import Walls
 from navmind.vln.directions import to_route
 from navmind.vln.ground import OpenGround, SeenGround
 from navmind.vln.instructions import instructions
@@ -71,7 +73,7 @@ def test_a_described_start_gives_the_heading_and_a_pose_brings_its_own():
 def test_a_route_starts_on_its_own_side_of_a_wall_and_goes_round_it():
     wall = shapely.box(1.0, -3, 1.3, 1.5)
     floor = Floor.from_polygon(shapely.box(-3, -3, 5, 3) - wall, 0)
-    ground = SeenGround(floor, [(1.15, z / 50) for z in range(-150, 70)])
+    ground = SeenGround(PolygonPaths(floor), Walls(np.array([(1.15, z / 50) for z in range(-150, 70)])))
     sofa = step("sofa", (3.2, 0), rel=270)
     bed, goal = Endpoint(label="bed", bbox=Box(-1, 1, -1, 1)), Endpoint(label="sofa", bbox=sofa.bbox)
     route = to_route(Plan(start=bed, steps=[sofa], goal=goal), None, NO_MAP, ground)

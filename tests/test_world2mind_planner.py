@@ -99,7 +99,7 @@ def test_a_route_takes_the_nearer_doorway_though_the_tour_never_did(finder):
 
 def test_a_route_starts_from_a_point_too(finder):
     arrived = finder.plan("the sofa", "the bed").steps[-1]
-    assert len(finder.plan(finder.snap(waypoint(arrived.bbox, arrived.rel)), "the bed").steps) == 1
+    assert len(finder.plan(finder.paths.snap(waypoint(arrived.bbox, arrived.rel)), "the bed").steps) == 1
     assert finder.plan((2.0, 2.0), "the dresser").steps[-1].sem == "dresser"
     for nowhere in [(40.0, 2.0), (float("nan"), 2.0)]:
         with pytest.raises(NoRoute, match="off the floor"):

@@ -15,3 +15,8 @@ class Config(BaseModel):
         use_attribute_docstrings=True,
         protected_namespaces=(),
     )
+
+    @property
+    def changed(self) -> list[str]:
+        """The settings that are not at their defaults."""
+        return [name for name, value in self if value != type(self).model_fields[name].default]

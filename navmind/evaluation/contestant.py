@@ -11,8 +11,6 @@ from navmind.core.predictions import Provenance
 from navmind.core.seeds import digest
 from navmind.evaluation.predict_config import PredictConfig
 from navmind.planners.baselines import baseline_label
-from navmind.planners.model_config import ModelConfig
-from navmind.planners.model_setup import REASONING_LIMITS as REASONING_LIMITS
 from navmind.planners.model_setup import ModelSetup, choose_model
 from navmind.world2mind.perception.config import PerceptionConfig
 
@@ -45,8 +43,7 @@ def choose_contestant(config: PredictConfig, manifest: Manifest) -> Contestant:
         seed: dict[str, Any] = {"seed": config.seed} if config.planner == "random" else {}
         return Contestant(baseline_label(config.planner, config.seed), Provenance(**task, settings=seed))
 
-    asking = ModelConfig.model_construct(**config.model_dump(include=set(ModelConfig.model_fields)))
-    model = choose_model(asking, manifest.model_frames, manifest.max_landmarks)
+    model = choose_model(config, manifest.model_frames, manifest.max_landmarks)
     run, prompt = model.run, model.prompt
     if run and run.gt_map and not config.gt_map:
         raise InputError(f"{config.model} was trained on given maps, and never to write one. Pass --gt-map.")

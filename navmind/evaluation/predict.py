@@ -171,13 +171,11 @@ def _asker(
 
 @contextmanager
 def _world2mind(config: PredictConfig, max_landmarks: int) -> Iterator[Planner]:
-    from navmind.models.chat import ChatConfig, open_chat
+    from navmind.models.chat import open_chat
     from navmind.planners.world2mind import World2MindPlanner
     from navmind.world2mind.perception.sources import Perception
 
-    # Not validated again, since extra_body is text only the first time.
-    asking = ChatConfig.model_construct(**config.model_dump(include=set(ChatConfig.model_fields)))
-    with closing(open_chat(asking)) if config.model else nullcontext() as chat:
+    with closing(open_chat(config)) if config.model else nullcontext() as chat:
         yield World2MindPlanner(Perception(config), max_landmarks, chat)
 
 

@@ -42,5 +42,5 @@ class MapStops:
 
 def roomiest(stops: Sequence[Stop], paths: Paths) -> Point:
     """The standing place with most clearance, which is where an agent "at" a thing starts."""
-    x, z = stops[paths.floor.clearance([stop.point for stop in stops]).round(3).argmax()].point
+    x, z = stops[int(paths.floor.clearance([stop.point for stop in stops]).round(3).argmax())].point
     return round(x, 3), round(z, 3)

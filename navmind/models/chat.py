@@ -9,7 +9,7 @@ from typing import Any, Protocol
 from pydantic import model_validator
 
 from navmind.core.errors import InputError, require_extra
-from navmind.models.endpoint_config import EndpointConfig
+from navmind.models.endpoint_config import NamedModelConfig
 from navmind.models.replies import Reply
 from navmind.models.run import finished_run
 
@@ -21,19 +21,12 @@ class Chat(Protocol):
     def close(self) -> None: ...
 
 
-class ChatConfig(EndpointConfig):
-    model: str | None = None
-    """A model's name or folder, or a NavMind run's folder. With --base-url, the endpoint's name for it."""
+class ChatConfig(NamedModelConfig):
     whole_images: bool = False
     """For a local model that cuts a picture into tiles, such as SmolVLM: show it whole, which is faster."""
 
     @model_validator(mode="after")
-    def _suits_the_back_end(self) -> ChatConfig:
-        for name, field in EndpointConfig.model_fields.items():
-            if getattr(self, name) != field.default and not self.base_url:
-                raise ValueError(f"--{name.replace('_', '-')} is for endpoints, and there is no --base-url")
-        if self.base_url and not self.model:
-            raise ValueError("--base-url needs --model: the endpoint's name for it")
+    def _tiles_locally(self) -> ChatConfig:
         if self.base_url and self.whole_images:
             raise ValueError("--whole-images is for a local model: an endpoint tiles as it likes")
         return self
@@ -52,7 +45,7 @@ def chat_settings(config: ChatConfig) -> dict[str, Any]:
     }
 
 
-def open_chat(config: ChatConfig, proven: bool = False) -> Chat:
+def open_chat(config: NamedModelConfig, proven: bool = False) -> Chat:
     """``proven`` says that these settings were answered before, so a refusal is not their fault."""
     model = _model(config)
     if config.base_url:
@@ -62,10 +55,10 @@ def open_chat(config: ChatConfig, proven: bool = False) -> Chat:
     require_extra("train", "A local model")
     from navmind.models.local_chat import LocalChat
 
-    return LocalChat(model, config.whole_images)
+    return LocalChat(model, isinstance(config, ChatConfig) and config.whole_images)
 
 
-def _model(config: ChatConfig) -> str:
+def _model(config: NamedModelConfig) -> str:
     if not config.model:
         raise InputError("missing --model")
     return config.model

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import json
-from typing import Any
+from typing import Any, ClassVar
 from urllib.parse import urlsplit
 
-from pydantic import Field, JsonValue, field_validator
+from pydantic import Field, JsonValue, field_validator, model_validator
 
 from navmind.core.config import Config
 
@@ -75,3 +75,19 @@ class EndpointConfig(Config):
         """The fields of every request that bear on its answer, other than the token limit."""
         temperature = 0.0 if self.temperature is None and not self.reasoning else self.temperature
         return ({} if temperature is None else {"temperature": temperature}) | (self.extra_body or {})
+
+
+class NamedModelConfig(EndpointConfig):
+    FOR_ENDPOINTS: ClassVar[tuple[str, ...]] = tuple(EndpointConfig.model_fields)
+
+    model: str | None = None
+    """A model's name or folder, or a NavMind run's folder. With --base-url, the endpoint's name for it."""
+
+    @model_validator(mode="after")
+    def _suits_the_back_end(self) -> NamedModelConfig:
+        for name in self.FOR_ENDPOINTS:
+            if name in self.changed and not self.base_url:
+                raise ValueError(f"--{name.replace('_', '-')} is for endpoints, and there is no --base-url")
+        if self.base_url and not self.model:
+            raise ValueError("--base-url needs --model: the endpoint's name for it, or a run's folder")
+        return self

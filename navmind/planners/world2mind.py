@@ -39,26 +39,22 @@ class RouteFinder:
         floor = scene.floor
         if floor is None:
             raise NoRoute("the depth images show no floor to walk on")
-        walls = Walls(np.reshape(scene.walls, (-1, 2)))
+        self.walls = walls = Walls(np.reshape(scene.walls, (-1, 2)))
         doorways = find_doorways(floor, walls)
         things = [thing for thing in foreground(scene.instances) if on_storey(thing, floor.height)]
         things = with_rooms(things, floor, doorways)
         self.map, entities = build_map(things, floor.height, doorways, max_landmarks)
         self.names = Names(self.map, entities, things, chat)
-        self._paths = PolygonPaths(floor)
-        self._stops = MapStops(self.map, entities, self._paths, walls)
-        self._chains = ChainFinder(self._stops.landmarks, self._stops.objects, self._paths)
+        self.paths = PolygonPaths(floor)
+        self._stops = MapStops(self.map, entities, self.paths, walls)
+        self._chains = ChainFinder(self._stops.landmarks, self._stops.objects, self.paths)
         self._chains.prepare()
-
-    def snap(self, point: Point) -> Point:
-        """The nearest point of the free space that was seen."""
-        return self._paths.floor.nearest(point)
 
     def plan(self, start: str | Point, goal: str) -> Plan:
         if isinstance(start, str):
             thing = self.names.find(start)
-            origin, here = Endpoint(label=thing.label, bbox=thing.box), roomiest(self._at(thing), self._paths)
-        elif np.isfinite(start).all() and (snapped := self._paths.snap(start)):
+            origin, here = Endpoint(label=thing.label, bbox=thing.box), roomiest(self._at(thing), self.paths)
+        elif np.isfinite(start).all() and (snapped := self.paths.snap(start)):
             origin, here = Endpoint(label=HERE, bbox=Box.around(start, 0.1, 0.1).rounded(2)), snapped
         else:
             raise NoRoute(
@@ -66,7 +62,7 @@ class RouteFinder:
             )
         target = self.names.find(goal)
         goals = self._at(target)
-        path = self._paths.shortest_path(here, [stop.point for stop in goals])
+        path = self.paths.shortest_path(here, [stop.point for stop in goals])
         steps = self._chains.find(path, goals) if path else None
         if not steps or len(steps) > MAX_STEPS:
             raise NoRoute(f"no way to the {target.label} was found on the floor that the tour saw")

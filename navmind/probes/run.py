@@ -6,12 +6,12 @@ from functools import partial
 from pathlib import Path
 
 from navmind.core.errors import InputError
-from navmind.evaluation.contestant import REASONING_LIMITS
 from navmind.evaluation.runner import run_jobs
 from navmind.models.chat import Chat
 from navmind.models.endpoint import encoded_image_part, text_part
 from navmind.models.replies import Reply
 from navmind.models.run import ZERO_SHOT_LIMITS
+from navmind.planners.model_setup import REASONING_LIMITS
 from navmind.probes.asking import Response, ask_all, open_answers
 from navmind.probes.baselines import BASELINES
 from navmind.probes.config import BaselineName, RunProbeConfig

@@ -4,11 +4,8 @@ from __future__ import annotations
 
 from typing import Protocol
 
-import numpy as np
-
-from navmind.core.floor import Floor
+from navmind.core.floor import Paths
 from navmind.core.geometry import BEARINGS, Box, Point, waypoint
-from navmind.mapping.paths import PolygonPaths
 from navmind.mapping.places import standing_places
 from navmind.mapping.walls import Walls
 
@@ -38,8 +35,8 @@ class OpenGround:
 
 
 class SeenGround:
-    def __init__(self, floor: Floor, walls: list[Point]) -> None:
-        self._paths, self._walls = PolygonPaths(floor), Walls(np.reshape(walls, (-1, 2)))
+    def __init__(self, paths: Paths, walls: Walls) -> None:
+        self._paths, self._walls = paths, walls
 
     def snap(self, point: Point) -> Point:
         return self._paths.floor.nearest(point)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from navmind.core.errors import InputError
 from navmind.core.recording import Recording
-from navmind.models.chat import Chat, ChatConfig, open_chat
+from navmind.models.chat import Chat, open_chat
 from navmind.planners.world2mind import RouteFinder
 from navmind.vln.config import PlannerConfig
 from navmind.vln.ground import SeenGround
@@ -47,8 +47,7 @@ class SurveyMind:
             raise InputError("it holds no scene")
         _check_scene(scene)
         finder = RouteFinder(scene, self._max_landmarks, self._chat)
-        assert scene.floor  # the finder refuses a scene without one
-        return Knowledge(memory, finder.map, finder.plan, SeenGround(scene.floor, scene.walls))
+        return Knowledge(memory, finder.map, finder.plan, SeenGround(finder.paths, finder.walls))
 
 
 def _check_scene(scene: Scene) -> None:
@@ -70,7 +69,7 @@ def _open_chat(config: PlannerConfig) -> Chat | None:
     if not config.model:
         return None
     if not config.base_url:
-        return open_chat(ChatConfig(model=config.model))
+        return open_chat(config)
     from navmind.vln.one_off_chat import OneOffChat
 
     return OneOffChat(config, config.served_name or config.model)

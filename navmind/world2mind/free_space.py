@@ -44,7 +44,7 @@ def _solid(alignment: Alignment, rows: np.ndarray) -> np.ndarray:
     x, z = view.to_pixels(voxels.points[rows, ::2]).astype(int).T
     hits = np.bincount(z * view.width + x, voxels.hits[rows], view.width * view.height)
     filled = (hits >= _MIN_HITS).reshape(view.height, view.width)
-    _, blobs = cv2.connectedComponents(filled.astype(np.uint8))
+    blobs = cv2.connectedComponents(filled.astype(np.uint8))[1].astype(int)
     return filled & (np.bincount(blobs.ravel(), hits) >= _MIN_BLOB_HITS)[blobs]
 
 
