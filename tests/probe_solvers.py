@@ -1,10 +1,15 @@
-"""Solvers that share no geometry with the generators. They read the prompt's words and the pictures."""
+"""Solvers that share no geometry with the generators. They read the prompt's words and the pictures.
+
+``python tests/probe_solvers.py DIR`` solves all that ``navmind probe generate`` wrote there.
+"""
 
 import cmath
 import math
 import re
+import sys
 from functools import cache
 from itertools import product
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -13,6 +18,7 @@ from scipy import ndimage
 from scipy.spatial.transform import Rotation
 
 from navmind.evaluation.replay.style import font
+from navmind.probes.folder import read_items
 from navmind.probes.transformeval.scenes import Vehicle, draw_scene
 
 WAYS = {"left": -1, "right": 1, "up": -1j, "away": -1j, "down": 1j, "towards": 1j}
@@ -149,8 +155,8 @@ def read_circles(grey):
         if cv2.contourArea(inside) < 600:  # a digit
             continue
         assert len(tags) < 2 and all(cv2.contourArea(tag) < 250 for tag in tags)
-        # A triangle fills half of its box, a circle about π/4 of it, and a square all.
-        is_round = [0.7 < cv2.contourArea(tag) / np.ptp(tag, axis=0).prod() < 0.9 for tag in tags]
+        # A triangle's hole is the smallest by half, and a square's fills its box.
+        is_round = [90 < cv2.contourArea(tag) < 0.87 * np.ptp(tag, axis=0).prod() for tag in tags]
         circles.append((cv2.contourArea(inside), any(is_round), inside))
     return circles
 
@@ -167,3 +173,17 @@ def solve_circles(grey):
     circles = read_circles(grey)
     *_, inside = max((circle for circle in circles if circle[1]), key=lambda circle: circle[0])
     return str(read_label(grey, inside, len(circles)))
+
+
+def is_solved(found, item):
+    if found.manifest.probe == "transformeval":
+        return [letter for letter, fit in fits(found.root, item).items() if fit] == [item.answer]
+    grey = picture(found.root, item.images[0])
+    return len(read_circles(grey)) == item.n and solve_circles(grey) == item.answer
+
+
+if __name__ == "__main__":
+    found = read_items(Path(sys.argv[1]))
+    missed = [item.id for item in found.items if not is_solved(found, item)]
+    print(f"{len(found.items) - len(missed)} of {len(found.items)} solved", *missed)
+    sys.exit(bool(missed))

@@ -4,7 +4,7 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-from probe_solvers import centroid, changed_pixels, fits, picture, slide
+from probe_solvers import centroid, changed_pixels, is_solved, picture, slide
 from scipy.spatial.transform import Rotation
 
 from navmind.cli.main import main
@@ -56,7 +56,7 @@ def effect(item, option):
 def test_a_solver_finds_the_answer_and_no_other(drawn):
     assert len({item.cell for item in drawn.items}) == 6
     for item in drawn.items:
-        assert [letter for letter, fit in fits(drawn.root, item).items() if fit] == [item.answer], item.id
+        assert is_solved(drawn, item), item.id
 
 
 def test_no_two_pictures_are_alike(drawn):

@@ -13,11 +13,16 @@ from navmind.probes.scoring import Score
 from navmind.probes.sheets import PAIRED, Cell, Sheet, gap, outcome_sheet, rate
 from navmind.probes.transformeval.records import ERRORS, LETTERS, TWO_ERRORS
 
+_ON_TABLE_1 = (
+    "The paper's Table 1: predicting the state and inferring the transformation, with 95% Wilson intervals. "
+    "Chance is 25."
+)
 _ON_DISTRACTORS = {
     "paper": "The paper's distractors are each one slip from the right option, so most-alike can find it "
     "without the question. A score on this set may rest on that shortcut: try --distractors crossed.",
     "crossed": "The distractors are crossed, so the options alone do not tell the answer.",
 }
+_SHORT = {"transformation": "trans."}
 _ABSENT = {"paper": (TWO_ERRORS,), "crossed": ("missing shift", "wrong order")}
 
 
@@ -28,7 +33,7 @@ def sheets(metrics: ProbeMetrics) -> list[Sheet]:
         (name, [*map(rate, _scores(run).values()), Cell(figure(run.accuracy, ""))])
         for name, run in metrics.everyone.items()
     ]
-    note = f"The paper's Table 1, with 95% Wilson intervals. Chance is 25. {_ON_DISTRACTORS.get(kind, '')}"
+    note = f"{_ON_TABLE_1} {_ON_DISTRACTORS.get(kind, '')}"
     found = [Sheet("Accuracy (%)", note, [*headings, "all"], rows)]
     if later:
         rows = [
@@ -68,7 +73,7 @@ def plots(metrics: ProbeMetrics, out: Path) -> dict[str, Path]:
 
 def _scores(run: RunMetrics) -> dict[str, Score]:
     return {
-        f"{family}: {direction}": score
+        f"{family}: {_SHORT.get(direction, direction)}": score
         for family, directions in run.scores.items()
         for direction, score in directions.items()
     }
