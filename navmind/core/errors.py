@@ -23,7 +23,9 @@ EXTRAS = {
     "train": Extra(
         "training and local models", ("torch", "torchvision", "transformers", "peft", "accelerate"), True
     ),
-    "world2mind": Extra("World2Mind's neural perception", ("torch", "torchvision", "transformers"), True),
+    "world2mind": Extra(
+        "World2Mind's neural perception", ("torch", "torchvision", "transformers", "timm"), True
+    ),
     "serve": Extra("navmind serve", ("fastapi", "uvicorn", "python_multipart")),
     "deepspeed": Extra("ZeRO", ("deepspeed",), True),
     "wandb": Extra("logging to W&B", ("wandb",)),
