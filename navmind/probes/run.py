@@ -10,13 +10,13 @@ from navmind.evaluation.runner import run_jobs
 from navmind.models.chat import Chat
 from navmind.models.endpoint import encoded_image_part, text_part
 from navmind.models.replies import Reply
-from navmind.models.run import ZERO_SHOT_LIMITS
-from navmind.planners.model_setup import REASONING_LIMITS
 from navmind.probes.asking import Response, ask_all, open_answers
 from navmind.probes.baselines import BASELINES
 from navmind.probes.config import BaselineName, RunProbeConfig
 from navmind.probes.folder import ItemSet, read_items
 from navmind.probes.items import IMAGE, Item
+
+_ANSWER_TOKENS, _REASONING_TOKENS = 2048, 32_768
 
 
 def run_probe(config: RunProbeConfig) -> list[Response]:
@@ -30,7 +30,7 @@ def run_probe(config: RunProbeConfig) -> list[Response]:
                 raise InputError(
                     f"{found.root / image} is missing. Repeat 'navmind probe generate' to draw it."
                 )
-    limit = config.max_tokens or (REASONING_LIMITS if config.reasoning else ZERO_SHOT_LIMITS).plan_tokens
+    limit = config.max_tokens or (_REASONING_TOKENS if config.reasoning else _ANSWER_TOKENS)
     jobs = {item.id: partial(_ask, found.root, item, limit) for item in items}
     return ask_all(config.out, jobs, config, {"items": found.id, "max_tokens": limit})
 
