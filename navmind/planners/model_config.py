@@ -10,7 +10,11 @@ from navmind.models.endpoint_config import NamedModelConfig
 
 
 class ModelConfig(NamedModelConfig):
-    FOR_ENDPOINTS: ClassVar = (*NamedModelConfig.FOR_ENDPOINTS, "served_name", "response_format")
+    FOR_ENDPOINTS: ClassVar[tuple[str, ...]] = (
+        *NamedModelConfig.FOR_ENDPOINTS,
+        "served_name",
+        "response_format",
+    )
 
     model: str | None = None
     """A run's folder, or a model's name or folder. For vlm, by default Qwen/Qwen3-VL-8B-Instruct. For
