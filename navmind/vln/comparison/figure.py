@@ -77,7 +77,7 @@ def _bars(axes: Axes, key: str, strata: Mapping[Difficulty, Measure]) -> None:
             if estimate.mean is not None:
                 low, high = estimate.interval or (estimate.mean, estimate.mean)
                 axes.vlines(place, low, high, color="black", linewidth=1.2)
-                axes.text(place, high, f"{estimate.mean:.0f}", ha="center", va="bottom", fontsize=9)
+                axes.text(place, high, f"{estimate.mean:.1f}", ha="center", va="bottom", fontsize=9)
     axes.set_xticks(range(len(strata)), [f"{name}\nn = {measure.n}" for name, measure in strata.items()])
     axes.set_title(MEASURES[key], fontsize=10)
     axes.margins(y=0.1)
