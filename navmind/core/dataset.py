@@ -12,6 +12,7 @@ from navmind.core.embodiment import Agent, Camera
 from navmind.core.errors import InputError
 from navmind.core.files import read_json, read_jsonl, read_versioned
 from navmind.core.floor import Floor
+from navmind.core.limits import MAX_FRAMES
 from navmind.core.objects import SceneObject
 from navmind.core.recording import Recording
 from navmind.core.records import CognitiveMap, Episode, Record, Split, TourPose
@@ -88,7 +89,18 @@ class Tour:
         return Recording(self.video, self.folder / "poses.csv", depth, labels)
 
     def poses(self) -> list[TourPose]:
-        return read_csv(self.folder / "poses.csv", TourPose)
+        """At least one, in the order of their frames."""
+        path = self.folder / "poses.csv"
+        poses = read_csv(path, TourPose, MAX_FRAMES)
+        if not poses:
+            raise InputError(f"{path} has no poses")
+        for before, after in zip(poses, poses[1:]):
+            if after.frame <= before.frame:
+                raise InputError(
+                    f"{path}: frame {after.frame} follows frame {before.frame}. "
+                    "Poses must be in order, each once."
+                )
+        return poses
 
     def map(self) -> CognitiveMap:
         return read_json(self.folder / "map.json", CognitiveMap)

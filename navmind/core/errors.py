@@ -47,7 +47,7 @@ def explain(error: ValidationError) -> str:
     fault = error.errors()[0]
     place = ".".join(str(part) for part in fault["loc"])
     cause = fault["msg"].removeprefix("Value error, ")
-    if fault["type"] not in ("missing", "value_error", "json_invalid"):
+    if fault["type"] not in ("missing", "value_error", "json_invalid", "too_long", "too_short"):
         cause += f", not {reprlib.repr(fault['input'])}"
     return f"{place}: {cause}" if place else cause
 

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import io
 import os
 import re
 import shutil
 import uuid
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
+from typing import TextIO, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
@@ -34,24 +34,23 @@ def check_version(version: int, newest: int) -> int:
     return version
 
 
-def _read_bytes(path: Path, max_bytes: int = MAX_BYTES) -> bytes:
+@contextmanager
+def _opened(path: Path, max_bytes: int) -> Iterator[TextIO]:
     try:
         if path.stat().st_size > max_bytes:
             raise InputError(f"{path}: larger than the limit of {max_bytes:,} bytes")
-        return path.read_bytes()
+        with path.open(encoding="utf-8-sig", newline="") as file:
+            yield file
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
-
-
-def _decode(data: bytes, path: Path) -> str:
-    try:
-        return data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
-        raise InputError(f"{path}: byte {error.start} is not UTF-8. Save the file as UTF-8.") from None
+        near = error.object[max(error.start - 20, 0) : error.end + 20].decode(errors="replace")
+        raise InputError(f"{path}: the text {near!r} is not UTF-8. Save the file as UTF-8.") from None
 
 
 def read_text(path: Path, max_bytes: int = MAX_BYTES) -> str:
-    return _decode(_read_bytes(path, max_bytes), path)
+    with _opened(path, max_bytes) as file:
+        return file.read()
 
 
 def write_bytes(path: Path, data: bytes, precious: bool = False) -> None:
@@ -77,17 +76,17 @@ def write_text(path: Path, text: str) -> None:
     write_bytes(path, text.encode())
 
 
-def validated(record: type[R], source: str | dict[str, str], place: str) -> R:
+def validated(record: type[R], source: str | bytes | dict[str, str], place: str) -> R:
     try:
         return (
-            record.model_validate_json(source) if isinstance(source, str) else record.model_validate(source)
+            record.model_validate(source) if isinstance(source, dict) else record.model_validate_json(source)
         )
     except ValidationError as error:
         raise InputError(f"{place}: {explain(error)}") from None
 
 
-def read_json(path: Path, record: type[R]) -> R:
-    return validated(record, read_text(path), str(path))
+def read_json(path: Path, record: type[R], max_bytes: int = MAX_BYTES) -> R:
+    return validated(record, read_text(path, max_bytes), str(path))
 
 
 def read_versioned(path: Path, record: type[R], newest: int) -> R:
@@ -104,16 +103,16 @@ def write_json(path: Path, record: BaseModel) -> None:
 
 
 def read_jsonl(path: Path, record: type[R]) -> list[R]:
-    return parse_jsonl(_read_bytes(path), record, path)
+    """Line by line, so that a large file takes little more memory than its records."""
+    with _opened(path, MAX_BYTES) as file:
+        lines = enumerate(map(str.strip, file), start=1)
+        return [_line_record(record, line, f"{path}, line {number}") for number, line in lines if line]
 
 
-def parse_jsonl(data: bytes, record: type[R], path: Path) -> list[R]:
-    lines = enumerate(io.StringIO(_decode(data, path), newline=None), start=1)
-    return [
-        validated(record, whole_characters(line), f"{path}, line {number}")
-        for number, line in lines
-        if line.strip()
-    ]
+def _line_record(record: type[R], line: str, place: str) -> R:
+    if line.startswith("[") or line == "{":
+        raise InputError(f"{place}: expected one whole JSON object on each line, with no list around them")
+    return validated(record, whole_characters(line), place)
 
 
 def whole_characters(line: str) -> str:

@@ -17,12 +17,14 @@ from navmind.core.files import R, read_text, validated, write_text
 
 MAX_BYTES = 200_000_000
 _HEADER_SEARCH_ROWS = 20  # a title may stand above it
+_LINE = re.compile(r"[^\r\n]+(?:\r\n?|\n)?|\r\n?|\n")
 _DECIMALS = (float, Optional[float])
 _DECIMAL_COMMA = re.compile(r"[-+]?\d*,\d+([eE][-+]?\d+)?")
 
 
 def _rows(text: str, delimiter: str, path: Path) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+    lines = (line[0] for line in _LINE.finditer(text))  # a StringIO would take four bytes for each character
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     try:
         for row in reader:
             if any(cells := [cell.strip() for cell in row]):
@@ -66,13 +68,15 @@ def numbered_records(text: str, record: type[R], path: Path, max_rows: int | Non
     """Each record of a CSV file's text, with its line."""
     delimiter, header_line, columns = _find_header(text, record, path)
     decimals = [name for name, field in record.model_fields.items() if field.annotation in _DECIMALS]
-    count = 0
-    for line, cells in _rows(text, delimiter, path):
-        if line <= header_line:
-            continue
+
+    def body() -> Iterator[tuple[int, list[str]]]:
+        return (row for row in _rows(text, delimiter, path) if row[0] > header_line)
+
+    # Counted first, which is far quicker than making the records.
+    if max_rows is not None and any(islice(body(), max_rows, None)):
+        raise InputError(f"{path}: more than {max_rows} rows")
+    for line, cells in body():
         place = f"{path}, line {line}"
-        if count == max_rows:
-            raise InputError(f"{path}: more than {max_rows} rows")
         if any(cells[len(columns) :]):
             raise InputError(
                 f"{place}: more cells than the header has. Quote a cell that holds {delimiter!r}."
@@ -84,7 +88,6 @@ def numbered_records(text: str, record: type[R], path: Path, max_rows: int | Non
                 for name in decimals
                 if _DECIMAL_COMMA.fullmatch(row.get(name, ""))
             }
-        count += 1
         yield line, validated(record, row, place)
 
 

@@ -13,7 +13,6 @@ import numpy as np
 from transformers import Qwen3VLProcessor
 from transformers.video_utils import VideoMetadata
 
-from navmind.core.errors import InputError
 from navmind.core.records import TourPose
 from navmind.models.pictures import load_frames
 from navmind.models.prompts import Prompt
@@ -26,6 +25,11 @@ _SLOT = "\ue000"  # a private-use character, which marks where text goes in the 
 _TILING_OPTIONS = ("do_image_splitting", "crop_to_patches")
 
 Content = list[dict[str, str]]
+
+
+def without_tiling(processor: Any) -> dict[str, bool]:
+    """The options with which this processor leaves a picture whole."""
+    return {name: False for name in _TILING_OPTIONS if hasattr(processor.image_processor, name)}
 
 
 class Conversation:
@@ -51,8 +55,6 @@ class Conversation:
         return {self.end_of_turn, self._tokenizer.eos_token_id, self._tokenizer.pad_token_id} - {None}
 
     def tour(self, video: Path, poses: Sequence[TourPose]) -> TourTokens:
-        if not poses:
-            raise InputError(f"{video}: the tour has no poses")
         shown = self.prompt.shown(poses)
         return self.show(load_frames(video, shown, self.prompt.frame_width), shown)
 
@@ -97,8 +99,7 @@ class Conversation:
         content = []
         for pose in shown:
             content += [_text(self.prompt.pose_line(pose) + "\n"), {"type": "image"}]
-        whole = {name: False for name in _TILING_OPTIONS if hasattr(self._processor.image_processor, name)}
-        return content, {"images": [list(frames)], **whole}
+        return content, {"images": [list(frames)], **without_tiling(self._processor)}
 
     def question(self, query: str) -> list[int]:
         """Turn 2 up to the plan's first token."""

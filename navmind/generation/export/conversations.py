@@ -11,7 +11,6 @@ from pathlib import Path
 import cv2
 
 from navmind.core.dataset import Dataset, Tour, by_tour
-from navmind.core.errors import InputError
 from navmind.core.files import write_bytes
 from navmind.core.progress import progress
 from navmind.core.records import Episode, TourPose
@@ -34,8 +33,6 @@ def write_conversations(
     for tour_id, questions in progress(by_tour(episodes).items(), "Exporting", "tour"):
         tour = dataset.tour(tour_id)
         shown = prompt.shown(tour.poses())
-        if not shown:
-            raise InputError(f"{tour.folder}: the tour has no poses")
         files = _write_frames(tour, shown, width, root / "frames")
         images = [(file if absolute_paths else file.relative_to(root)).as_posix() for file in files]
         walk = "".join(f"{prompt.pose_line(pose)}\n<image>" for pose in shown)

@@ -10,12 +10,11 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 import numpy as np
-from pydantic import ConfigDict, Field, RootModel, ValidationError
+from pydantic import ConfigDict, Field, RootModel
 from pydantic.alias_generators import to_camel
 from scipy.spatial.transform import Rotation
 
-from navmind.core.errors import InputError, explain
-from navmind.core.files import read_json
+from navmind.core.files import read_json, validated
 from navmind.core.geometry import Point
 from navmind.core.labels import canonical
 from navmind.core.records import Record
@@ -143,14 +142,10 @@ def plain_label(name: str) -> str:
 
 
 def read_house(house: ProcthorHouse) -> House:
-    try:
-        return House.model_validate_json(house.read())
-    except ValidationError as error:
-        raise InputError(f"{house.place}: {explain(error)}") from None
+    return validated(House, house.read(), house.place)
 
 
 def read_assets(path: Path) -> dict[str, Asset]:
     """ProcTHOR's ``asset-database.json``, by asset id."""
-    if path.is_file() and path.stat().st_size > MAX_DATABASE_BYTES:
-        raise InputError(f"{path}: an asset database takes at most {MAX_DATABASE_BYTES >> 20} MB.")
-    return {asset.asset_id: asset for kind in read_json(path, _Database).root.values() for asset in kind}
+    kinds = read_json(path, _Database, MAX_DATABASE_BYTES).root.values()
+    return {asset.asset_id: asset for kind in kinds for asset in kind}

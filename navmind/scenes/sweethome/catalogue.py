@@ -11,9 +11,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import BeforeValidator, Field, ValidationError
+from pydantic import BeforeValidator, Field
 
-from navmind.core.errors import InputError, explain
+from navmind.core.errors import InputError
+from navmind.core.files import validated
 from navmind.core.records import Record
 from navmind.scenes.mesh import Credit
 from navmind.scenes.shapes import Vector
@@ -84,10 +85,7 @@ def read_catalogue(path: Path) -> list[Entry]:
     entries = []
     for number, values in numbered.items():
         place = f"{path}: {CATALOGUE}, entry {number}"
-        try:
-            listed = _Properties.model_validate(values)
-        except ValidationError as error:
-            raise InputError(f"{place}: {explain(error)}") from None
+        listed = validated(_Properties, values, place)
         member = listed.model.lstrip("/")
         if not member.lower().endswith(".obj"):
             continue
