@@ -61,6 +61,7 @@ def test_a_csv_as_it_is_saved(tmp_path, saved):
         (CSV.replace("2,desk", "1,desk"), "the id 1 stands on several rows"),
         (CSV.replace("desk", "café").encode("cp1252"), "Save the file as UTF-8"),
         (CSV.partition("\n")[0] + "\n1,sofa,50,250,0,80,0,90", "in metres"),
+        (CSV.replace("6,7.5", "450006,450007.5"), "the desk at x = 450006, z = 0.5 is over 10000 m"),
         (CSV + "9,cup,0,1,0,1,0,1\n" * 20_000, "more than 20000 rows"),
     ],
     ids=lambda value: value if len(value) < 50 else "",
@@ -68,6 +69,11 @@ def test_a_csv_as_it_is_saved(tmp_path, saved):
 def test_a_bad_csv_names_the_cause(tmp_path, capsys, saved, message):
     assert mapped(tmp_path, saved) == 2
     assert message in capsys.readouterr().err and not (tmp_path / "map.json").exists()
+
+
+def test_labels_that_look_alike_are_one_label(tmp_path):
+    text = CSV.replace("Couch", "Ｃｏｕｃｈ").replace("desk", "secre\u0301taire")
+    assert [lm["label"] for lm in mapped(tmp_path, text)["landmarks"][:2]] == ["sofa", "secr\u00e9taire"]
 
 
 def test_one_storey_at_a_time(tmp_path, capsys):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from functools import lru_cache
 
 _SYNONYMS = {
@@ -111,7 +112,8 @@ _DEFAULT_LONGEST_SIDE_M = 5.5
 @lru_cache(maxsize=4096)
 def canonical(label: str) -> str:
     """The label in lower case, with plain spaces and no remark, after the synonym table."""
-    plain = " ".join(re.sub(r"[_#-]", " ", label.lower()).split())
+    plain = unicodedata.normalize("NFKC", label).lower()  # an accent has two spellings, which look alike
+    plain = " ".join(re.sub(r"[_#-]", " ", plain).split())
     plain = plain.lstrip("=+@ ")  # a spreadsheet would take it for a formula
     plain = _REMARK.split(plain.replace("built in ", "").replace("walk in ", ""))[0].strip()
     return _CANONICAL.get(plain, plain)

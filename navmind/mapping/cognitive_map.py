@@ -6,9 +6,10 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from navmind.core.errors import InputError
 from navmind.core.geometry import Box
 from navmind.core.objects import SceneObject
-from navmind.core.records import DOORWAY, CognitiveMap, Landmark, Region
+from navmind.core.records import DOORWAY, MAX_COORDINATE_M, CognitiveMap, Landmark, Region
 from navmind.mapping.cleaning import foreground, is_plausible
 from navmind.mapping.landmarks import attach, select_landmarks
 from navmind.mapping.regions import cluster, name_region
@@ -35,18 +36,29 @@ def build_map(
     anchors = select_landmarks(things, floor_height, max_landmarks)
     if not anchors:
         return CognitiveMap(landmarks=[]), []
-    others = [(attach(thing, anchors), thing) for thing in things if thing not in anchors]
+    boxes = [(anchor.label, anchor.box) for anchor in anchors] + [(DOORWAY, box) for box in doorways]
+    _check_near_origin(boxes)
+    anchored = set(anchors)
+    others = [(attach(thing, anchors), thing) for thing in things if thing not in anchored]
     others.sort(key=lambda pair: (pair[0].landmark, pair[0].dist, pair[1].id))
     entities = [Entity(anchor, index, True, 0.0) for index, anchor in enumerate(anchors)]
     entities += [Entity(thing, relation.landmark, False, relation.dist) for relation, thing in others]
 
-    boxes = [(anchor.label, anchor.box) for anchor in anchors] + [(DOORWAY, box) for box in doorways]
     cognitive_map = CognitiveMap(
         regions=_regions(anchors, entities, doorways),
         landmarks=[Landmark(id=index, label=label, bbox=box) for index, (label, box) in enumerate(boxes)],
         objects=[relation for relation, _ in others],
     )
     return cognitive_map, entities
+
+
+def _check_near_origin(boxes: Sequence[tuple[str, Box]]) -> None:
+    for label, box in boxes:
+        if max(map(abs, box)) > MAX_COORDINATE_M:
+            raise InputError(
+                f"the {label} at x = {box.xmin:.10g}, z = {box.zmin:.10g} is over {MAX_COORDINATE_M} m from "
+                "the origin. Give metres, from an origin nearby."
+            )
 
 
 def _regions(anchors: list[SceneObject], entities: list[Entity], doorways: Sequence[Box]) -> list[Region]:

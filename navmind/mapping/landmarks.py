@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from itertools import islice
 
 from navmind.core.geometry import bearing_deg, nearest_bearing
 from navmind.core.objects import SceneObject
@@ -25,9 +26,9 @@ def rests_on(thing: SceneObject, support: SceneObject) -> bool:
 def select_landmarks(things: Sequence[SceneObject], floor_height: float, limit: int) -> list[SceneObject]:
     """The largest footprints that neither hang overhead nor lie on another, in order of first sighting."""
     large = [t for t in things if t.box.area >= MIN_FOOTPRINT_M2 and t.ymin - floor_height <= _HIGHEST_BASE_M]
-    standing = [thing for thing in large if not any(rests_on(thing, other) for other in large)]
-    largest = sorted(standing, key=lambda thing: (-round(thing.box.area, 4), thing.id))[:limit]
-    return sorted(largest, key=lambda thing: (thing.first_frame or 0, thing.id))
+    large.sort(key=lambda thing: (-round(thing.box.area, 4), thing.id))
+    standing = (thing for thing in large if not any(rests_on(thing, other) for other in large))
+    return sorted(islice(standing, limit), key=lambda thing: (thing.first_frame or 0, thing.id))
 
 
 def attach(thing: SceneObject, landmarks: Sequence[SceneObject]) -> MapObject:
