@@ -38,6 +38,11 @@ def test_yaml_as_people_type_it(tmp_path):
     )
 
 
+def test_a_path_in_yaml_may_begin_at_home(tmp_path):
+    config = settings(tmp_path, "out: ~/data\nscenes: [~/hm3d, ~old]\nhouses: ~\nray: NULL")
+    assert config == GenerateConfig(out=Path.home() / "data", scenes=[Path.home() / "hm3d", "~old"])
+
+
 @pytest.mark.parametrize(
     ("text", "flags", "message"),
     [
@@ -78,7 +83,7 @@ def test_a_missing_habitat_is_an_error_and_not_a_fallback(tmp_path, capsys):
 def test_help_loads_no_heavy_library(command):
     script = (
         "import atexit, sys; from navmind.cli.main import main;"
-        "atexit.register(lambda: print({'torch', 'numba', 'sklearn', 'av'} & set(sys.modules)));"
+        "atexit.register(lambda: print({'torch', 'numba', 'sklearn', 'scipy', 'av'} & set(sys.modules)));"
         "main(sys.argv[1:])"
     )
     shown = subprocess.run(

@@ -12,14 +12,14 @@ import yaml
 from pydantic import ValidationError
 from pydantic.fields import FieldInfo
 
-from navmind.core.config import Config
+from navmind.core.config import MAX_CONFIG_BYTES, Config
 from navmind.core.errors import InputError, explain, suggest
 from navmind.core.files import read_text
 
 C = TypeVar("C", bound=Config)
 Command = Callable[[Sequence[str]], None]
 
-_MAX_CONFIG_BYTES = 1_000_000
+_UNSET = ("", "~", "null", "Null", "NULL")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -29,6 +29,10 @@ class _Parser(argparse.ArgumentParser):
 
 class _Loader(yaml.BaseLoader):
     """Leaves every value as text for the field's own type to read, as with a flag: ``010`` stays ten."""
+
+    def construct_scalar(self, node: yaml.ScalarNode | yaml.MappingNode) -> str:
+        text = super().construct_scalar(node)
+        return f"{Path.home()}{text[1:]}" if text.startswith("~/") else text  # as a shell does for a flag
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         names = []
@@ -77,7 +81,7 @@ def _add_flag(parser: argparse.ArgumentParser, name: str, field: FieldInfo) -> N
 
 
 def _read_yaml(path: Path, config: type[Config]) -> dict[str, Any]:
-    text = read_text(path, _MAX_CONFIG_BYTES)
+    text = read_text(path, MAX_CONFIG_BYTES)
     try:
         values = yaml.load(text, _Loader) or {}
     except yaml.MarkedYAMLError as error:
@@ -91,7 +95,7 @@ def _read_yaml(path: Path, config: type[Config]) -> dict[str, Any]:
     for name, value in values.items():
         if name not in _fields(config):
             raise InputError(f"{path}: there is no setting '{name}'.{suggest(name, _fields(config))}")
-        if value not in ("", "~", "null"):
+        if value not in _UNSET:
             settings[name] = [value] if isinstance(value, str) and _is_list(_fields(config)[name]) else value
     return settings
 

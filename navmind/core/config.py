@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from pydantic import BaseModel, ConfigDict
 
+MAX_CONFIG_BYTES = 1_000_000
+
 
 class Config(BaseModel):
     """Flat, typed settings. Each field is a YAML key and a flag, and its docstring is the flag's help."""

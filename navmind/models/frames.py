@@ -11,8 +11,6 @@ from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
-from scipy.sparse import csr_matrix
-from scipy.spatial import cKDTree
 
 from navmind.core.geometry import advance
 from navmind.core.records import TourPose
@@ -48,6 +46,8 @@ def _spaced(poses: Sequence[TourPose], count: int) -> list[TourPose]:
 
 def _covering(poses: Sequence[TourPose], count: int) -> list[int]:
     """Greedy: each frame in turn is the one expected to show the most floor that no earlier one showed."""
+    from scipy.sparse import csr_matrix  # here, since settings import this module and help must be quick
+
     points = np.array([pose.point for pose in poses])
     track_cm = np.rint((points - points[0]) * 100).astype(np.int64)
     yaws_deg = np.array([round(pose.yaw) % 360 for pose in poses])
@@ -77,6 +77,8 @@ def _rays(track_cm: np.ndarray, yaws_deg: np.ndarray) -> tuple[np.ndarray, np.nd
 
     Only the track is known to be free, so the farther a ray strays from it, the likelier it has met a wall.
     """
+    from scipy.spatial import cKDTree
+
     ahead = np.array([[round(_CERTAIN * part) for part in advance((0, 0), yaw, 1)] for yaw in range(360)])
     rays = ahead[(yaws_deg[:, None] + np.array(_RAYS_DEG)) % 360]
     samples_cm = track_cm[:, None, None] + rays[:, :, None] * np.array(_RANGES_CM)[:, None] // _CERTAIN
