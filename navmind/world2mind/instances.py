@@ -71,5 +71,5 @@ def _instance(id: int, label: str, voxels: Voxels) -> Instance:
         label=label,
         **bounds,
         first_frame=voxels.first_frames.min(),
-        outline=plan[corners].round(2).tolist(),
+        outline=tuple(plan[corners].round(2).tolist()),
     )

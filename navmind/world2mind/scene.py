@@ -9,7 +9,7 @@ from navmind.core.records import Pose, Record
 
 
 class Instance(SceneObject):
-    outline: list[Point]
+    outline: tuple[Point, ...]
     """The convex hull of its footprint, which may be a line or a point."""
 
 
