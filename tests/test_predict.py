@@ -13,8 +13,9 @@ from navmind.core.errors import InputError
 from navmind.core.files import read_jsonl
 from navmind.core.predictions import Prediction
 from navmind.evaluation.journal import Journal
-from navmind.evaluation.selection import index_predictions, sample
+from navmind.evaluation.selection import sample
 from navmind.evaluation.shards import Shard
+from navmind.evaluation.submission import read_submission
 
 
 def command(dataset, out, *flags, split="train"):
@@ -74,7 +75,7 @@ def test_a_rerun_asks_only_for_missing_and_failed_lines(dataset, answers):
 def test_a_retry_that_was_killed_leaves_a_file_that_scores_and_resumes(dataset, answers):
     whole = lines(answers)
     rewrite(answers, lambda rows: [rows[3] | {"plan_text": None, "error": "timed out"}, *rows])
-    indexed = index_predictions(lines(answers), dataset.episodes("train"), answers)
+    indexed = read_submission([answers], dataset.episodes("train")).answers
     assert indexed == {line.episode_id: line for line in whole}
     assert predict(dataset, answers) == 0
     assert lines(answers) == whole
@@ -196,8 +197,9 @@ def test_ranks_divide_their_shard(monkeypatch):
 
 
 def test_two_answers_to_one_episode_are_an_error(dataset, answers):
-    with pytest.raises(InputError, match="answered twice"):
-        index_predictions(lines(answers) * 2, dataset.episodes("train"), answers)
+    rewrite(answers, lambda rows: rows * 2)
+    with pytest.raises(InputError, match=r"answered twice$"):
+        read_submission([answers], dataset.episodes("train"))
 
 
 @pytest.mark.parametrize(

@@ -17,13 +17,14 @@ from pydantic import BaseModel, ValidationError
 
 from navmind.core.errors import InputError, explain
 from navmind.core.files import write_bytes
+from navmind.evaluation.retries import is_answer, replaces
 from navmind.evaluation.shards import Shard
 
 R = TypeVar("R", bound=BaseModel)
 
 
 class Journal(Generic[R]):
-    """One record for each value of the field ``key``, which is the record's first.
+    """One record for each value of the field ``key``.
 
     A record whose ``error`` is set stays until a later one replaces it, so that a retry which is killed loses
     nothing. ``check`` sees every record that is read, and raises if it is not this run's. Nothing is written
@@ -41,7 +42,7 @@ class Journal(Generic[R]):
         self._catch_up()
 
     def is_done(self, key: str) -> bool:
-        return key in self.records and not _failed(self.records[key])
+        return is_answer(self.records.get(key))
 
     def get(self, keys: Iterable[str]) -> list[R]:
         """The records that there are for these keys, also while other threads append."""
@@ -141,22 +142,16 @@ class Journal(Generic[R]):
                 raise InputError(f"{place}: {explain(error)}") from None
             self._check(record)
             key = getattr(record, self._key)
-            if not self.is_done(key):
+            if replaces(record, self.records.get(key), f"{place}: {key!r} is answered twice"):
                 self.records[key], self._lines[key] = record, text
-            elif not _failed(record):
-                raise InputError(f"{place}: {key!r} is answered twice")
         # A bare line break may be the late end of a line that is already counted.
         self._line_count += self._last.endswith(b"\n") or not self._offset
         return True
 
     def _is_unfinished(self, line: bytes) -> bool:
-        start = f'{{"{self._key}":"'.encode()
+        start = f'{{"{next(iter(self._record.model_fields))}":'.encode()
         written = line.rstrip(b"\0")  # after a power cut, a file can end in zeros
         return not line.endswith(b"\n") and start.startswith(written[: len(start)])
-
-
-def _failed(record: BaseModel) -> bool:
-    return getattr(record, "error", None) is not None
 
 
 def _line(record: BaseModel) -> bytes:

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 
 from navmind.core.progress import progress
 from navmind.evaluation.journal import Journal, R
+from navmind.evaluation.retries import is_answer
 
 
 def run_jobs(
@@ -28,7 +29,7 @@ def run_jobs(
             for record in job:
                 journal.append(record)
                 with counting:
-                    bar.update(getattr(record, "error", None) is None)
+                    bar.update(is_answer(record))
                 if stopped.is_set():
                     return
 

@@ -42,22 +42,3 @@ def check_episode(prediction: Prediction, known: Container[str], path: Path) -> 
     else:
         hint = "Were these predictions made for another split or dataset?"
     raise InputError(f"{path}: episode {prediction.episode_id!r} is not in this split. {hint}")
-
-
-def index_predictions(
-    lines: Sequence[Prediction], episodes: Sequence[Episode], path: Path
-) -> dict[str, Prediction]:
-    """The lines of ``path`` by episode id. Each must answer one of ``episodes``, and only once.
-
-    A line with an ``error`` is no answer: a run that was killed while retrying leaves it beside the answer.
-    """
-    known = {episode.episode_id for episode in episodes}
-    predictions: dict[str, Prediction] = {}
-    for prediction in lines:
-        check_episode(prediction, known, path)
-        earlier = predictions.get(prediction.episode_id)
-        if earlier is None or earlier.error is not None:
-            predictions[prediction.episode_id] = prediction
-        elif prediction.error is None:
-            raise InputError(f"{path}: episode {prediction.episode_id!r} is answered twice")
-    return predictions

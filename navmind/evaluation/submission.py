@@ -10,7 +10,8 @@ from navmind.core.errors import InputError
 from navmind.core.files import read_jsonl
 from navmind.core.predictions import Prediction, Provenance
 from navmind.core.records import Episode
-from navmind.evaluation.selection import index_predictions
+from navmind.evaluation.retries import replaces
+from navmind.evaluation.selection import check_episode
 
 
 @dataclass(frozen=True)
@@ -45,16 +46,16 @@ class Submission:
 
 def read_submission(paths: Sequence[Path], episodes: Sequence[Episode]) -> Submission:
     files = [(path, read_jsonl(path, Prediction)) for path in paths]
+    known = {episode.episode_id for episode in episodes}
     answers: dict[str, Prediction] = {}
     homes: dict[str, Path] = {}
     for path, lines in files:
-        for episode_id, line in index_predictions(lines, episodes, path).items():
-            if episode_id not in answers or answers[episode_id].error is not None:
-                answers[episode_id], homes[episode_id] = line, path
-            elif line.error is None:
-                raise InputError(
-                    f"{path}: episode {episode_id!r} is answered twice, also in {homes[episode_id]}"
-                )
+        for line in lines:
+            check_episode(line, known, path)
+            id = line.episode_id
+            also = "" if homes.get(id, path) == path else f", also in {homes[id]}"
+            if replaces(line, answers.get(id), f"{path}: episode {id!r} is answered twice{also}"):
+                answers[id], homes[id] = line, path
     _check_one_run(files)
     return Submission(answers, [line for _, lines in files for line in lines])
 
