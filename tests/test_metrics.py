@@ -1,5 +1,7 @@
 """Every expected value here is worked out by hand, on `toy.divided_floor`."""
 
+import json
+
 import pytest
 from toy import divided_floor, navigator_in, step_to
 
@@ -48,6 +50,13 @@ def test_a_perfect_plan():
     result = near_bed([(2, 5)])
     assert (result.ne, result.ne_waypoint, result.sr_t, result.failure) == (0, 0.5, 100, None)
     assert (result.sr_p, result.spl, result.sr_strict, result.spl_strict) == (100, 100, 100, 100)
+
+
+@pytest.mark.parametrize("start", [{}, {"start": "sofa"}, {"start": {"label": "sofa", "bbox": [0, 1]}}])
+def test_a_start_that_is_missing_or_broken_costs_nothing(start):
+    plan = {"steps": [step_to(2, 5).model_dump()], "goal": {"label": "bed", "bbox": [1, 3, 5.5, 7.5]}}
+    result = near_bed(json.dumps(start | plan))
+    assert result == near_bed([(2, 5)]) and result.sr_strict == 100
 
 
 def test_spl_is_shortest_over_walked():

@@ -162,6 +162,13 @@ def test_a_sample_of_one_is_stamped_and_has_no_intervals(visit, dataset, tmp_pat
     expect(page.locator("#verdict")).to_have_text("Success")
 
 
+def test_a_plan_with_no_start_is_shown_without_one(visit, dataset, cast, tmp_path):
+    episode = cast["right"]
+    line = {"episode_id": episode.episode_id, "plan_text": episode.plan.model_dump_json(exclude={"start"})}
+    page = visit(episode, folder=evaluate(dataset, tmp_path, [line]))
+    expect(page.locator("h4").first).to_have_text(f"Predicted plan ? → {episode.plan.goal.label}")
+
+
 def test_filters_combine_and_survive_a_reload(visit, cast):
     page = visit()
 

@@ -96,10 +96,16 @@ class Step(Record):
     bbox: Bounds
 
 
-class Plan(Record):
-    start: Endpoint
+class PredictedPlan(Record):
+    """A plan as it is scored. No metric reads its start, since the episode places the agent."""
+
+    start: Endpoint | None
     steps: list[Step] = Field(min_length=1, max_length=MAX_STEPS)
     goal: Endpoint
+
+
+class Plan(PredictedPlan):
+    start: Endpoint
 
 
 class Pose(Record):

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, get_args
 from navmind.core.geometry import Box
 from navmind.core.labels import head_word, is_background
 from navmind.core.objects import SceneObject
-from navmind.core.records import PASSAGE, CognitiveMap, Episode, Plan, Step
+from navmind.core.records import PASSAGE, CognitiveMap, Episode, PredictedPlan, Step
 from navmind.evaluation.execution import SUCCESS_M, Execution
 from navmind.evaluation.target import finds_target, navigation_error
 
@@ -41,7 +41,7 @@ def true_things(true_map: CognitiveMap, objects: Iterable[SceneObject]) -> list[
 
 
 def diagnose(
-    plan: Plan, episode: Episode, run: Execution, things: Sequence[Thing]
+    plan: PredictedPlan, episode: Episode, run: Execution, things: Sequence[Thing]
 ) -> tuple[Cause | None, str | None]:
     """The cause and the reason in words. A wrong goal comes first, since no route could make up for it."""
     fault = run.strict_fault

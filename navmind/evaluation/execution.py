@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from navmind.core.floor import geodesic_m
 from navmind.core.geometry import Point, waypoint
-from navmind.core.records import Episode, Plan, Record
+from navmind.core.records import Episode, PredictedPlan, Record
 from navmind.sim.base import Navigator
 
 SUCCESS_M = 1.0
@@ -59,7 +59,7 @@ class Execution:
         return self.strict_fault.reason if self.strict_fault else None
 
 
-def execute(plan: Plan, episode: Episode, navigator: Navigator) -> Execution:
+def execute(plan: PredictedPlan, episode: Episode, navigator: Navigator) -> Execution:
     """Only the steps' own ``bbox`` and ``rel`` steer. The episode gives the start and the verdict."""
     waypoints = [waypoint(step.bbox, step.rel) for step in plan.steps]
     previous = navigator.snap(episode.start_pose.point)

@@ -7,7 +7,7 @@ from statistics import fmean
 from typing import Any, Union
 
 from navmind.core.geometry import Point, path_length
-from navmind.core.parsing import UnusableAnswer, parse_map, parse_plan
+from navmind.core.parsing import UnusableAnswer, parse_map, parse_predicted_plan
 from navmind.core.records import STRATA, CognitiveMap, Difficulty, Episode, Record
 from navmind.evaluation.causes import CAUSES, Cause, Thing, diagnose
 from navmind.evaluation.execution import Leg, execute
@@ -95,7 +95,7 @@ def score_plan(
     if text is None:
         return EpisodeResult(**identity, failure="no answer", cause="no answer")
     try:
-        plan = parse_plan(text)
+        plan = parse_predicted_plan(text)
     except UnusableAnswer as reason:
         return unusable(episode, str(reason))
 

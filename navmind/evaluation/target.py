@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import math
 
-from navmind.core.records import Episode, Plan
+from navmind.core.records import Episode, PredictedPlan
 
 TARGET_M = 1.0
 
 
-def navigation_error(plan: Plan, episode: Episode) -> float:
+def navigation_error(plan: PredictedPlan, episode: Episode) -> float:
     return math.dist(plan.goal.bbox.centre, episode.plan.goal.bbox.centre)
 
 
-def finds_target(plan: Plan, episode: Episode) -> bool:
+def finds_target(plan: PredictedPlan, episode: Episode) -> bool:
     return navigation_error(plan, episode) < TARGET_M

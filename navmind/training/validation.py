@@ -8,7 +8,7 @@ from statistics import fmean
 from typing import Any
 
 from navmind.core.dataset import Dataset, by_tour
-from navmind.core.parsing import UnusableAnswer, parse_plan
+from navmind.core.parsing import UnusableAnswer, parse_predicted_plan
 from navmind.core.records import Episode
 from navmind.core.seeds import digest
 from navmind.evaluation.selection import sample
@@ -48,6 +48,6 @@ class Validator:
 
 def _hits(text: str, episode: Episode) -> bool:
     try:
-        return finds_target(parse_plan(text), episode)
+        return finds_target(parse_predicted_plan(text), episode)
     except UnusableAnswer:
         return False

@@ -14,7 +14,7 @@ from navmind.core.parsing.compact import compact_maps, compact_plans
 from navmind.core.parsing.drafts import CutOff, Draft, Fields, UnusableAnswer
 from navmind.core.parsing.fields import map_fields, plan_fields
 from navmind.core.parsing.loose_json import json_drafts
-from navmind.core.records import CognitiveMap, Plan, Record
+from navmind.core.records import CognitiveMap, Endpoint, Plan, PredictedPlan, Record
 
 MAX_ANSWER_CHARS = 500_000
 # A route may pass a doorway there and back, and a model may restate its answer, but not this often.
@@ -23,10 +23,29 @@ _LOOP_TAIL_CHARS = 40
 _THINKING = re.compile(r"<(/?)(?:think|thinking|thought|reasoning)>", re.IGNORECASE)
 
 R = TypeVar("R", bound=Record)
+P = TypeVar("P", bound=PredictedPlan)
 
 
 def parse_plan(text: str) -> Plan:
-    plan = _validated(Plan, plan_fields(_final_draft(text, "steps", "start|steps|goal", compact_plans)))
+    return _checked(Plan, _plan_draft(text))
+
+
+def parse_predicted_plan(text: str) -> PredictedPlan:
+    """For scoring, where a start that is missing or broken costs nothing."""
+    fields = _plan_draft(text)
+    try:
+        start = Endpoint.model_validate(fields.get("start"))
+    except ValidationError:
+        start = None
+    return _checked(PredictedPlan, fields | {"start": start})
+
+
+def _plan_draft(text: str) -> Fields:
+    return plan_fields(_final_draft(text, "steps", "start|steps|goal", compact_plans))
+
+
+def _checked(record: type[P], fields: Fields) -> P:
+    plan = _validated(record, fields)
     visits = max(Counter((step.bbox, step.rel) for step in plan.steps).values())
     if visits >= _LOOP_REPEATS:
         raise UnusableAnswer(f"looping: one step stands {visits} times")

@@ -13,9 +13,9 @@ from navmind.core.dataset import Dataset, SimulatorName
 from navmind.core.errors import InputError, suggest
 from navmind.core.files import read_jsonl
 from navmind.core.geometry import waypoint
-from navmind.core.parsing import UnusableAnswer, parse_plan
+from navmind.core.parsing import UnusableAnswer, parse_predicted_plan
 from navmind.core.predictions import Prediction
-from navmind.core.records import SPLITS, Episode, Plan
+from navmind.core.records import SPLITS, Episode, PredictedPlan
 from navmind.evaluation.metrics import EpisodeResult
 from navmind.evaluation.replay.config import ReplayConfig
 from navmind.evaluation.scoring import score_episodes
@@ -28,7 +28,7 @@ Line = TypeVar("Line", Prediction, EpisodeResult)
 class Story:
     episode: Episode
     result: EpisodeResult
-    plan: Plan | None
+    plan: PredictedPlan | None
     """Results alone hold the waypoints, but neither the steps' names nor their boxes."""
 
 
@@ -77,10 +77,10 @@ def _line_for(episode: Episode, lines: Mapping[str, Line], path: Path) -> Line:
     return lines[episode.episode_id]
 
 
-def _plan_behind(result: EpisodeResult, line: Prediction) -> Plan | None:
+def _plan_behind(result: EpisodeResult, line: Prediction) -> PredictedPlan | None:
     """The line's plan, if it gives the result's waypoints."""
     try:
-        plan = parse_plan(line.plan_text or "")
+        plan = parse_predicted_plan(line.plan_text or "")
     except UnusableAnswer:
         return None
     points = [waypoint(step.bbox, step.rel) for step in plan.steps]

@@ -11,9 +11,9 @@ import shapely
 from navmind.core.dataset import Tour
 from navmind.core.geometry import Point, advance, path_length, waypoint
 from navmind.core.labels import noun_phrase
-from navmind.core.parsing import UnusableAnswer, parse_map, parse_plan
+from navmind.core.parsing import UnusableAnswer, parse_map, parse_predicted_plan
 from navmind.core.predictions import Prediction
-from navmind.core.records import DOORWAY, MAX_COORDINATE_M, CognitiveMap, Episode, Plan
+from navmind.core.records import DOORWAY, MAX_COORDINATE_M, CognitiveMap, Endpoint, Episode, PredictedPlan
 from navmind.evaluation.map_metrics import MATCH_M
 from navmind.evaluation.metrics import EpisodeResult
 from navmind.evaluation.outcomes import outcome
@@ -79,7 +79,7 @@ def tour_content(
 def _episode(episode: Episode, result: EpisodeResult, text: str | None) -> Json:
     plan = None
     if text is not None and result.waypoints:
-        plan = _plan(parse_plan(text))
+        plan = _plan(parse_predicted_plan(text))
         for index, step in enumerate(plan["steps"]):
             step.update(leg=[], at_fault=index == result.faulty_step)
         for step, leg, points in zip(plan["steps"], result.legs, result.leg_paths):
@@ -97,7 +97,7 @@ def _episode(episode: Episode, result: EpisodeResult, text: str | None) -> Json:
     }
 
 
-def _plan(plan: Plan) -> Json:
+def _plan(plan: PredictedPlan) -> Json:
     steps = [
         {
             "lm": step.lm,
@@ -108,8 +108,11 @@ def _plan(plan: Plan) -> Json:
         }
         for step in plan.steps
     ]
-    start, goal = ({"label": clipped(e.label), "bbox": e.bbox.rounded(2)} for e in (plan.start, plan.goal))
-    return {"start": start, "steps": steps, "goal": goal}
+    return {"start": plan.start and _endpoint(plan.start), "steps": steps, "goal": _endpoint(plan.goal)}
+
+
+def _endpoint(endpoint: Endpoint) -> Json:
+    return {"label": clipped(endpoint.label), "bbox": endpoint.bbox.rounded(2)}
 
 
 def _map_answer(text: str, truth: CognitiveMap) -> Json:

@@ -30,7 +30,7 @@ function showEpisode(row, tour, whyNoMap) {
     return frame;
   }
   const redraw = () => painters.forEach((paint) => paint());
-  const endpoints = ({ start, goal }) => html("small", {}, " ", html("bdi", {}, start.label), " → ", html("bdi", {}, goal.label));
+  const endpoints = ({ start, goal }) => html("small", {}, " ", html("bdi", {}, start?.label ?? "?"), " → ", html("bdi", {}, goal.label));
 
   const replayCommand = ["navmind replay", "--data DATA", "--results RESULTS", `--episode ${row.id}`, "--out walk.mp4"];
 
