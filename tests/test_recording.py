@@ -90,6 +90,10 @@ def test_poses_for_some_frames_by_number(recorded):
     assert_walked(recorded(["frame,x,y,z,yaw", *rows]))
     with pytest.raises(InputError, match=r"do not cover the video. They run from frame 0 to 20"):
         recorded(["frame,x,y,z,yaw", *rows[:5]]).tour_poses()
+    with pytest.raises(InputError, match=r"do not cover the video. They run from frame 0 to 30"):
+        recorded(["frame,x,y,z,yaw", "0,0,0,0,0", "30,0,0,0,0"]).tour_poses()
+    with pytest.raises(InputError, match=r"poses.txt: it has no times for --time-offset"):
+        recorded(["frame,x,y,z,yaw", *rows], time_offset_s=2).tour_poses()
 
 
 def test_a_spreadsheets_spelling(recorded):
@@ -133,6 +137,22 @@ def test_a_csv_in_the_axes_of_ros(recorded):
     assert advance(poses[0].point, poses[0].yaw, 1) == pytest.approx(poses[20].point)
     assert advance(poses[20].point, poses[40].yaw, 1) == pytest.approx(poses[40].point)
     assert left_turn_deg(poses[20].yaw, poses[40].yaw) == 90 and poses[0].y == 0.1
+
+
+def drive(unit, turn_deg):
+    """A ROS robot's arc, at 0.5 m/s."""
+    yaws = np.radians(np.linspace(0, turn_deg, 11))
+    rows = zip(range(11), np.cumsum(np.cos(yaws)) / 2, np.cumsum(np.sin(yaws)) / 2, unit(yaws))
+    return ["time,x,y,z,yaw", *("{},{},{},0,{}".format(*row) for row in rows)]
+
+
+def test_a_robots_radians_and_forgotten_axis_are_named_and_a_corridor_is_not(recorded):
+    with pytest.raises(InputError, match=r"follow the walk if they are radians"):
+        recorded(drive(np.positive, 120), up="z").tour_poses()
+    with pytest.raises(InputError, match=r"with --up y, the floor's height varies by 3.\d m.*Give --up z"):
+        recorded(drive(np.degrees, 120)).tour_poses()
+    for turn_deg in (120, 6):
+        assert recorded(drive(np.degrees, turn_deg), up="z").tour_poses()[-1].yaw == 90 + turn_deg
 
 
 @pytest.mark.parametrize("up", ["y", "z"])
@@ -183,6 +203,8 @@ STILL = "0 0 0 0 0 1 0"
         (["x,y,z,yaw", "0,0,0,0"], "needs a column 'time' or 'frame'"),
         (["time,x,y,yaw", "0,0,0,0"], "the header lacks z"),
         (["0,0,0,0,0"], "line 1: 5 values.*A CSV needs its header"),
+        (["time,x,y,z,yaw", *[""] * 1_000_000], "limit of 1,000,000 lines"),
+        (["time,x,y,z,yaw", "," * 10_001], "line 2: longer than the limit of 10,000"),
         (["# nothing"], "no poses"),
         ([f"0 {STILL}", "1 0 0 0 0 0 0 0"], "line 2: the quaternion has length 0"),
         (["#", f"0 {STILL}", "1 0 nan 0 0 0 1 0"], "line 3: ty should be a finite number, not 'nan'"),

@@ -122,5 +122,6 @@ def decode(path: Path, index: VideoIndex, indices: Iterable[int]) -> Iterator[np
             if frame is None:
                 raise InputError(f"{path}: frame {wanted} cannot be decoded. The video may be cut short.")
             last = wanted
+            check_frame_size(path, frame.width, frame.height)  # a stream may grow after its header
             pixels = colours.reformat(frame, format="rgb24").to_ndarray()
             yield np.ascontiguousarray(np.rot90(pixels, round(frame.rotation / 90)))

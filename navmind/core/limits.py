@@ -8,7 +8,8 @@ from navmind.core.errors import InputError
 
 MAX_FRAMES = 500_000
 MAX_PIXELS = 64_000_000
-MAX_POSES = 1_000_000
+MAX_POSE_LINES = 1_000_000
+MAX_LINE_CHARS = 10_000
 
 
 def check_frame_size(path: Path, width: int, height: int) -> None:

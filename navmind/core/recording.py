@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
-from pydantic import PositiveFloat
+from pydantic import Field
 
 from navmind.core.axes import PoseOf, Up
 from navmind.core.config import Config
@@ -19,6 +19,10 @@ from navmind.core.rgbd import CAMERA_FILE, CATEGORIES_FILE, DEFAULT_ELEVATION_M,
 if TYPE_CHECKING:
     from navmind.core.footage import Footage
     from navmind.core.track import Track
+
+# Wide enough for any camera, and not for centimetres.
+CameraHeight = Annotated[float, Field(gt=0, le=10)]
+FrameRate = Annotated[float, Field(ge=0.001, le=10_000)]
 
 
 @dataclass(frozen=True)
@@ -88,9 +92,9 @@ class RecordingConfig(Config):
     pose_of: PoseOf = "optical"
     """What a TUM pose is of: a camera with z forward (optical), with -z forward (opengl) or with x forward
     and z up (body), or the robot's base on the floor below the camera (base)."""
-    camera_height: PositiveFloat | None = None
+    camera_height: CameraHeight | None = None
     """Metres above the floor. By default elevation_m of camera.json, or 1.5."""
-    fps: PositiveFloat | None = None
+    fps: FrameRate | None = None
     """Frames a second, for a folder of frames or a video whose own times are wrong."""
     time_offset: float | None = None
     """Seconds to add to the video's times to get those of the poses."""

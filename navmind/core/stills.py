@@ -14,6 +14,8 @@ from navmind.core.errors import InputError
 from navmind.core.limits import MAX_FRAMES, check_frame_size
 
 SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".bmp", ".tif", ".tiff", ".ppm", ".pgm")
+# Pillow goes by content and not by name, and for some formats it runs another program.
+_FORMATS = ("PNG", "JPEG", "WEBP", "BMP", "TIFF", "PPM")
 _SECONDS = re.compile(r"\d+\.\d+")
 _EPOCH_NANOSECONDS = re.compile(r"\d{19}")
 
@@ -53,7 +55,7 @@ def stamps(files: Sequence[Path]) -> np.ndarray | None:
 def opened_picture(path: Path) -> Iterator[Image.Image]:
     """Only its header is read so far."""
     try:
-        with Image.open(path) as picture:
+        with Image.open(path, formats=_FORMATS) as picture:
             check_frame_size(path, *picture.size)
             yield picture
     except (OSError, SyntaxError, Image.DecompressionBombError) as error:

@@ -50,6 +50,11 @@ def follow(trajectory: Trajectory, footage: Footage, time_offset_s: float | None
             trajectory.times,
             _on_the_poses_clock(trajectory.times, times, time_offset_s, trajectory.path),
         )
+    elif time_offset_s is not None:
+        timeless, cure = (
+            (footage.path, "Give --fps") if times is None else (trajectory.path, "Add a column 'time'")
+        )
+        raise InputError(f"{timeless}: it has no times for --time-offset to apply to. {cure}.")
     else:
         known, wanted = _frame_numbers(trajectory, footage), numbers
         if times is None and trajectory.times is not None:
@@ -98,8 +103,14 @@ def _frame_numbers(trajectory: Trajectory, footage: Footage) -> np.ndarray:
                 f"{footage.path}, whose times are unknown. Give --fps."
             )
         return np.arange(count, dtype=float)
-    step = np.diff(frames).max(initial=1)
-    if frames[0] >= step or not count - step <= frames[-1] < count:
+    step = np.median(np.diff(frames)) if len(frames) > 1 else 1
+    if frames[-1] >= count:
+        covers = False
+    elif (times := footage.times) is not None:
+        covers = max(times[int(frames[0])] - times[0], times[-1] - times[int(frames[-1])]) <= _SLACK_S
+    else:
+        covers = frames[0] < step and count - step <= frames[-1]
+    if not covers:
         raise InputError(
             f"{trajectory.path}: the poses do not cover the video. They run from frame {frames[0]:.0f} to "
             f"{frames[-1]:.0f}, and {footage.path} from 0 to {count - 1}."

@@ -17,7 +17,8 @@ from scipy.spatial.transform import Rotation
 from navmind.core.axes import PoseOf, Up, heading_from, point_from
 from navmind.core.errors import InputError
 from navmind.core.files import read_text
-from navmind.core.limits import MAX_POSES
+from navmind.core.limits import MAX_LINE_CHARS, MAX_POSE_LINES
+from navmind.core.pose_checks import check_degrees, check_vertical
 from navmind.core.records import MAX_COORDINATE_M, Pose
 from navmind.core.tables import MAX_BYTES, numbered_records
 
@@ -51,12 +52,26 @@ class Trajectory:
 
 def read_trajectory(path: Path, up: Up, pose_of: PoseOf, camera_height_m: float) -> Trajectory:
     text = read_text(path, MAX_BYTES)
-    first = next((cells for cells in map(_cells, text.splitlines()) if any(cells)), None)
+    _check_size(path, text)
+    first = next((cells for cells in map(_cells, _lines(text)) if any(cells)), None)
     if first is None:
         raise InputError(f"{path}: there are no poses in it")
     if _is_tum_header(first) or (len(first) > 1 and all(map(_is_number, first))):
         return _read_tum(path, text, up, pose_of, camera_height_m)
     return _read_table(path, text, up, camera_height_m)
+
+
+def _check_size(path: Path, text: str) -> None:
+    """Before any row is parsed, which takes many times its bytes."""
+    if text.count("\n") + text.count("\r") - text.count("\r\n") > MAX_POSE_LINES:
+        raise InputError(f"{path}: more than the limit of {MAX_POSE_LINES:,} lines")
+    for number, line in enumerate(_lines(text), start=1):
+        if len(line) > MAX_LINE_CHARS:
+            raise InputError(f"{path}, line {number}: longer than the limit of {MAX_LINE_CHARS:,} characters")
+
+
+def _lines(text: str) -> list[str]:
+    return text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
 
 
 def _cells(line: str) -> list[str]:
@@ -76,7 +91,7 @@ def _is_number(cell: str) -> bool:
 
 
 def _read_table(path: Path, text: str, up: Up, camera_height_m: float) -> Trajectory:
-    numbered = list(numbered_records(text, _Row, path, MAX_POSES))
+    numbered = list(numbered_records(text, _Row, path, None))
     if not numbered:
         raise InputError(f"{path}: there are no poses in it")
     lines, rows = zip(*numbered)
@@ -85,6 +100,8 @@ def _read_table(path: Path, text: str, up: Up, camera_height_m: float) -> Trajec
     if times is None and frames is None:
         raise InputError(f"{path}: it needs a column 'time' or 'frame'")
     feet = _positions(path, lines, np.array([(row.x, row.y, row.z) for row in rows]), up)
+    check_vertical(path, feet, up)
+    check_degrees(path, feet, [row.yaw for row in rows], up)
     yaws = [[heading_from(up, row.yaw)] for row in rows]
     level = Rotation.from_euler("y", yaws, degrees=True) * Rotation.from_euler("z", math.pi)
     return Trajectory(path, times, frames, feet + np.array([0, camera_height_m, 0]), level, feet[:, 1])
@@ -93,12 +110,10 @@ def _read_table(path: Path, text: str, up: Up, camera_height_m: float) -> Trajec
 def _read_tum(path: Path, text: str, up: Up, pose_of: PoseOf, camera_height_m: float) -> Trajectory:
     lines: list[int] = []
     rows: list[list[float]] = []
-    for number, line in enumerate(text.splitlines(), start=1):
+    for number, line in enumerate(_lines(text), start=1):
         cells = _cells(line)
         if not any(cells) or (not rows and _is_tum_header(cells)):
             continue
-        if len(rows) == MAX_POSES:
-            raise InputError(f"{path}: more than {MAX_POSES} rows")
         rows.append(_tum_row(cells, f"{path}, line {number}"))
         lines.append(number)
     if not rows:
