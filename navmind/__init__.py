@@ -15,6 +15,7 @@ __all__ = [
     "Guide",
     "GuidedAgent",
     "InputError",
+    "LocalNavigator",
     "NoRoute",
     "Place",
     "Planner",
@@ -23,6 +24,8 @@ __all__ = [
     "RemotePlanner",
     "Route",
     "RouteStep",
+    "Unavailable",
+    "VlmPolicy",
     "connect",
     "load_planner",
 ]
@@ -32,8 +35,11 @@ _HOMES = {
     "core.errors": ("InputError", "NoRoute"),
     "core.records": ("CognitiveMap", "Pose"),
     "vln.agent": ("GuidedAgent",),
+    "vln.errors": ("Unavailable",),
     "vln.place": ("Place",),
     "vln.planner": ("Planner", "load_planner"),
+    "vln.policies.local": ("LocalNavigator",),
+    "vln.policies.vlm": ("VlmPolicy",),
     "vln.route": ("Guide", "Route", "RouteStep"),
     "vln.serving.client": ("RemotePlace", "RemotePlanner", "connect"),
 }
@@ -42,8 +48,11 @@ if TYPE_CHECKING:
     from navmind.core.errors import InputError, NoRoute
     from navmind.core.records import CognitiveMap, Pose
     from navmind.vln.agent import GuidedAgent
+    from navmind.vln.errors import Unavailable
     from navmind.vln.place import Place
     from navmind.vln.planner import Planner, load_planner
+    from navmind.vln.policies.local import LocalNavigator
+    from navmind.vln.policies.vlm import VlmPolicy
     from navmind.vln.route import Guide, Route, RouteStep
     from navmind.vln.serving.client import RemotePlace, RemotePlanner, connect
 else:

@@ -7,10 +7,14 @@ import re
 import shutil
 import subprocess
 import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import pytest
+import shapely
 from PIL import Image
 from short_tours import cut, routes_from, tours_of
 
@@ -18,6 +22,8 @@ import navmind
 from navmind import InputError, NoRoute, Pose, Route
 from navmind.cli.main import main
 from navmind.core.files import read_json
+from navmind.vln import model_mind
+from navmind.world2mind.scene import Instance
 
 ROOT = Path(__file__).parents[1]
 
@@ -88,8 +94,28 @@ def test_a_memory_is_whole_without_the_tour(planner, files, start, routes, tmp_p
     assert routes_from(navmind.load_planner("world2mind").load(memory), start) == routes
 
 
-def scene_of(outline):
-    return {"scene": {"instances": [], "floor": {"height": 0, "outline": outline}}}
+def test_threads_share_a_place_and_never_its_prepared_polygons(place, start, routes, monkeypatch):
+    """Two threads in one of those crash the process, though not every time."""
+    inside, overlaps, contains = threading.Lock(), [], shapely.contains_properly
+
+    def watched(*shapes):
+        overlaps.append(inside.locked())
+        with inside:
+            time.sleep(0.001)
+            return contains(*shapes)
+
+    monkeypatch.setattr(shapely, "contains_properly", watched)
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(lambda _: routes_from(place, start), range(4))) == [routes] * 4
+    assert set(overlaps) == {False}
+
+
+TRIANGLE = [(0, 0), (0, 9), (9, 0)]
+THING = Instance(id=0, label="bed", xmin=0, xmax=2, ymin=0, ymax=1, zmin=0, zmax=2, outline=[]).model_dump()
+
+
+def scene_of(outline=TRIANGLE, **changes):
+    return {"scene": {"instances": [], "floor": {"height": 0, "outline": outline}, **changes}}
 
 
 @pytest.mark.parametrize(
@@ -102,6 +128,12 @@ def scene_of(outline):
         (scene_of([(0, 0), (1, 1), (1, 0), (0, 1)]), "floor is not a polygon"),
         (scene_of([(0, 0), (0, 1), (9000, 0)]), "limit of 500 m"),
         (scene_of([(math.sin(n / 1000), math.cos(n / 1000)) for n in range(5001)]), "limit of 5,000 corners"),
+        (scene_of(instances=[THING | {"id": id} for id in range(5001)]), "limit of 5,000 objects"),
+        (scene_of(instances=[THING, THING]), "an id of its own"),
+        (scene_of(instances=[THING | {"xmin": 2e4, "xmax": 2e4 + 2}]), "10000 m from the origin"),
+        (scene_of(walls=[*TRIANGLE, (1e300, 0)]), "10000 m from the origin"),
+        (scene_of(walls=[(0, 0)] * 200_001), "limit of 200,000 points"),
+        ({"unknown": [0] * 2_000_000}, "limit of 2,000,000 JSON values"),
         ({"up": "x"}, "up: Input should be"),
     ],
 )
@@ -126,9 +158,28 @@ def test_z_up_users_give_and_get_their_own_frame(planner, tour, start, routes, p
     assert [lm.bbox.centre for lm in ros.map.landmarks] == [
         (lm.bbox.centre[0], -lm.bbox.centre[1]) for lm in place.map.landmarks
     ]
+    assert (place.up, ros.up) == ("y", "z")
+    with pytest.raises(NoRoute, match=r"at x 30.0, y 40.0, is off the floor"):
+        ros.route(Pose(x=30, y=40, z=0, yaw=0), goal)
     # The same view, but for the words on the axis, which may be wider.
     ours, theirs = (route_pixels(png) for png in (place.picture(route), ros.picture(theirs)))
     assert np.allclose(np.ptp(ours, axis=0), np.ptp(theirs, axis=0), atol=8)
+
+
+@pytest.mark.parametrize(("up", "said"), [("y", "z 1.0.*z 5.0"), ("z", "y -1.0.*y -5.0")])
+def test_things_that_fit_are_listed_where_their_user_has_them(planner, place, tmp_path, up, said):
+    place.save(path := tmp_path / "home.json")
+    beds = [THING, THING | {"id": 1, "zmin": 4, "zmax": 6}]
+    path.write_text(json.dumps(json.loads(path.read_text()) | scene_of(instances=beds) | {"up": up}))
+    with pytest.raises(NoRoute, match=f"fits 2 things.*at x 1.0, {said}"):
+        planner.load(path).route("the bed", "#1")
+
+
+def test_a_pose_may_be_the_cameras_but_not_one_upstairs(place, start, routes):
+    goal = next(iter(routes))
+    assert place.route(start.model_copy(update={"y": 1.5}), goal) == routes[goal]
+    with pytest.raises(NoRoute, match=r"height y 2.8, and the tour's floor at -?0.0"):
+        place.route(start.model_copy(update={"y": 2.8}), goal)
 
 
 def route_pixels(png):
@@ -158,6 +209,7 @@ def test_a_wrong_setting_is_named(planner, files):
         (lambda: navmind.load_planner("runs/stage2"), "'vlm' or 'world2mind'"),
         (lambda: navmind.load_planner("world2mind", frames=3), "world2mind planner takes no frames"),
         (lambda: navmind.load_planner(base_url="http://127.0.0.1:1/v1"), "needs --model"),
+        (lambda: planner.watch(*files, camera_height=150), "camera_height: .* equal to 10"),
         (lambda: planner.watch(*files, up="Q"), "up: Input should be"),
         (
             lambda: planner.watch(
@@ -213,3 +265,22 @@ def test_the_command_keeps_the_memory_though_the_route_fails(files, start, route
 )
 def test_a_wrong_command_is_refused_at_once(flags, cause, capsys):
     assert plan(*flags.split()) == 2 and cause in capsys.readouterr().err
+
+
+def test_no_model_is_fetched_unannounced_or_for_files_that_will_not_do(
+    files, place, tmp_path, monkeypatch, capsys, caplog
+):
+    def unloadable(setup, config):
+        raise InputError(f"{setup.name} would be loaded now")
+
+    monkeypatch.setattr(model_mind, "_open", unloadable)
+    place.save(tmp_path / "home.json")
+    for flags, cause in (
+        (["--video", files[0]], "it has no poses"),
+        (["--video", tmp_path / "typo.mp4", "--poses", files[1]], "typo.mp4"),
+        (["--place", tmp_path / "home.json"], "Give --planner world2mind"),
+        (["--video", files[0], "--poses", files[1]], "(?s)world2mind needs no model.*would be loaded now"),
+    ):
+        caplog.clear()
+        assert main(["plan", "--from", "a", "--to", "b", *map(str, flags)]) == 2
+        assert re.search(cause, caplog.text + capsys.readouterr().err)

@@ -24,7 +24,7 @@ pytest.importorskip("fastapi", reason="needs the serve extra")
 pytest.importorskip("python_multipart", reason="needs the serve extra")
 
 import navmind
-from navmind import InputError, NoRoute
+from navmind import InputError, NoRoute, Unavailable
 from navmind.cli.main import main
 from navmind.core.video import read_frames
 from navmind.vln.config import PlannerConfig
@@ -32,7 +32,7 @@ from navmind.vln.serving import archives, guard
 from navmind.vln.survey_mind import SurveyMind
 
 LIMIT_MB = 5
-FORM = {"Content-Type": "multipart/form-data; boundary=b"}
+FORM = {"Content_Type": "multipart/form-data; boundary=b"}
 OPENING = b'--b\r\nContent-Disposition: form-data; name="video"; filename="v"\r\n\r\n'
 
 
@@ -127,10 +127,18 @@ def test_frames_arrays_confidence_and_z_up_poses_arrive_as_they_are(url, dataset
     for doubted in others[len(others) // 2 :]:
         Image.fromarray(np.zeros(depth.shape, np.uint8)).save(doubted.parent / "confidence" / doubted.name)
     there, here = (
-        planner.watch(tmp_path / "frames", poses, up="z").map
+        planner.watch(tmp_path / "frames", poses, up="z")
         for planner in (navmind.connect(url), navmind.load_planner("world2mind"))
     )
-    assert there == here and 0 < len(there.landmarks) < len(local.map.landmarks)
+    assert there.map == here.map and 0 < len(there.map.landmarks) < len(local.map.landmarks)
+    assert there.up == navmind.connect(url).place(there.id).up == "z"
+
+
+def test_a_tour_with_no_floor_is_no_route_there_as_here(url, files, monkeypatch):
+    monkeypatch.setattr("navmind.world2mind.survey.find_floor", lambda alignment, height: None)
+    for planner in (navmind.connect(url), navmind.load_planner("world2mind")):
+        with pytest.raises(NoRoute, match="no floor"):
+            planner.watch(*files)
 
 
 def test_eight_clients_at_once_get_the_routes_that_they_get_alone(url, dataset, tmp_path):
@@ -170,7 +178,7 @@ def test_a_slow_tour_holds_up_no_one_else_and_uploads_are_counted(files, memory,
             try:
                 assert entered.wait(GIVE_UP_S)
                 assert routes_from(place, start) == routes and len(planner.places()) == 1
-                with pytest.raises(InputError, match="uploads are under way"):
+                with pytest.raises(Unavailable, match="uploads are under way"):
                     planner.load(memory)
             finally:
                 released.set()
@@ -207,6 +215,7 @@ def test_bad_uploads_are_refused_leave_nothing_and_stop_nothing(
         ({"depth": zipped({"0.png": png}, zipfile.ZIP_BZIP2)}, "depth.zip: 0.png is compressed"),
         ({"depth": zipped({"0.npy": zipped({})})}, "depth/0.npy: it cannot be read"),
         ({"depth": zipped({"C:0.png": png})}, "depth.zip: 'C:0.png' is not a plain"),
+        ({"depth": zipped({"图" * 100 + ".png": png})}, "is not a plain"),
         ({"depth": zipped({"../../0.png": png, f"{tmp_path}/1.png": png})}, "camera.json"),
         ({}, "depth"),
     ]:
@@ -231,6 +240,12 @@ def test_a_size_is_refused_before_or_while_the_body_is_read(url, remote, tmp_pat
         for chunk in (OPENING, bytes(LIMIT_MB * 10**6)):  # and no last chunk
             connection.send(b"%x\r\n%b\r\n" % (len(chunk), chunk))
         assert connection.getresponse().status == 413
+    with begin_upload(
+        url, Content_Type="application/x-www-form-urlencoded", Content_Length=10**6
+    ) as connection:
+        assert connection.getresponse().status == 413
+    many = httpx.post(f"{url}/v1/places", files=[("video", b"")] * 11)
+    assert many.status_code == 400 and "Too many files" in many.json()["detail"]
     routes = f"{url}/v1/places/{remote.id}/routes"
     assert httpx.post(routes, json={"start": "a", "goal": "b" * guard.MAX_JSON_BYTES}).status_code == 413
 
@@ -320,7 +335,7 @@ def test_the_command_serves_with_a_token_and_describes_itself(memory, start, rou
         finally:
             server.send_signal(signal.SIGINT)
     assert server.returncode == 0
-    with pytest.raises(InputError, match="no connection"):
+    with pytest.raises(Unavailable, match="no connection"):
         navmind.connect(url)
     with pytest.raises(InputError, match="expected a URL"):
         navmind.connect("localhost:8765")

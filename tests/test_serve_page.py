@@ -61,7 +61,9 @@ def test_upload_watch_and_ask(page, url, dataset, tmp_path, up):
     for name, path in {"video": video, "poses": poses, **zips}.items():
         page.set_input_files(f"#tour [name={name}]", path)
     page.select_option("#tour [name=up]", up)
-    submit(page, "tour")
+    submit(page, "tour", time_offset="7.5")
+    expect(page.locator("#upload-fault")).to_contain_text("its frames from 7.50")
+    submit(page, "tour", time_offset="")
     expect(page.locator("#place")).to_be_visible()
 
     [place] = navmind.connect(url, token=TOKEN).places()

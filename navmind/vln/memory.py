@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import io
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +22,7 @@ from navmind.world2mind.scene import Scene
 FORMAT_VERSION = 1
 MAX_TRACK_POINTS = 2000
 _MAX_BYTES = 1_000_000_000
+_MAX_VALUES = 2_000_000  # once parsed, "[0,0]," takes fifty times its bytes
 _MAX_PIXELS = 400_000_000  # in all the frames
 
 
@@ -43,9 +45,22 @@ class Memory(Record):
 
 
 def read_memory(path: Path) -> Memory:
-    if path.is_file() and path.stat().st_size > _MAX_BYTES:
-        raise InputError(f"{path}: larger than the limit of {_MAX_BYTES:,} bytes")
+    try:
+        _check_size(path)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
     return read_versioned(path, Memory, FORMAT_VERSION)
+
+
+def _check_size(path: Path) -> None:
+    if path.stat().st_size > _MAX_BYTES:
+        raise InputError(f"{path}: larger than the limit of {_MAX_BYTES:,} bytes")
+    values = 0
+    with path.open("rb") as file:
+        for chunk in iter(partial(file.read, 1 << 20), b""):
+            values += sum(map(chunk.count, b",[{"))  # one of these stands before each value
+            if values > _MAX_VALUES:
+                raise InputError(f"{path}: more than the limit of {_MAX_VALUES:,} JSON values")
 
 
 def store_views(views: Views) -> list[StoredView]:

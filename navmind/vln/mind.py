@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from navmind.core.floor import Floor
-from navmind.core.geometry import Point
 from navmind.core.recording import Recording
-from navmind.core.records import CognitiveMap, Plan
-from navmind.vln.ground import Ground
+from navmind.core.records import CognitiveMap, Pose
 from navmind.vln.memory import MAX_TRACK_POINTS, Memory
+from navmind.vln.route import Route
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -20,12 +21,18 @@ class Knowledge:
 
     memory: Memory
     map: CognitiveMap
-    plan: Callable[[str | Point, str], Plan]
-    ground: Ground
+    route: Callable[[str | Pose, str], Route]
+    working_bytes: int
+    """About how much ``route`` holds on to, beside the memory."""
 
     @property
     def floor(self) -> Floor | None:
         return self.memory.scene.floor if self.memory.scene else None
+
+    @property
+    def floor_heights(self) -> list[float]:
+        """At least one."""
+        return [self.floor.height] if self.floor else [view.pose.y for view in self.memory.views]
 
 
 class Mind(Protocol):
@@ -41,5 +48,5 @@ class Mind(Protocol):
     def recall(self, memory: Memory) -> Knowledge: ...
 
 
-def thinned(track: list[Point]) -> list[Point]:
+def thinned(track: list[T]) -> list[T]:
     return track[:: len(track) // MAX_TRACK_POINTS + 1]

@@ -10,14 +10,15 @@ from navmind.core.errors import InputError, NoRoute, require_extra
 from navmind.core.geometry import BEARINGS, Point, waypoint
 from navmind.core.parsing import UnusableAnswer, parse_map, parse_plan
 from navmind.core.recording import Recording
-from navmind.core.records import CognitiveMap, Plan, Step
-from navmind.planners.base import Answer
+from navmind.core.records import CognitiveMap, Plan, Pose, Step
 from navmind.planners.model_setup import ModelSetup, choose_model
 from navmind.planners.views import TourModel, Views, choose_views
 from navmind.vln.config import PlannerConfig
+from navmind.vln.directions import to_route
 from navmind.vln.ground import OpenGround
 from navmind.vln.memory import FORMAT_VERSION, Memory, restore_views, store_views
 from navmind.vln.mind import Knowledge, thinned
+from navmind.vln.route import Route
 from navmind.vln.whereabouts import whereabouts
 
 log = logging.getLogger(__name__)
@@ -31,6 +32,12 @@ class ModelMind:
         self._setup = setup = choose_model(config, _FRAMES, config.max_landmarks)
         if setup.run and setup.run.gt_map:
             raise InputError(f"{setup.name} was trained on given maps, so it cannot map a tour")
+        if not config.model:
+            log.warning(
+                "No --model was given, so the planner is %s, whose weights are a download of many "
+                "gigabytes. --planner world2mind needs no model, if the tour has depth and labels.",
+                setup.name,
+            )
         self.identity, self.label = setup.identity, setup.label
         self._model = _open(setup, config)
 
@@ -38,7 +45,7 @@ class ModelMind:
         poses = recording.tour_poses()
         views = choose_views(recording.video, poses, self._setup.prompt)
         log.info("The model is writing its map from %d frames.", len(views.poses))
-        answer = _answered(self._model.write_map(views))
+        answer = self._model.write_map(views)
         if answer.map_cut_off:
             log.warning("The map ran into the token limit; see --map-tokens.")
         memory = Memory(
@@ -60,12 +67,15 @@ class ModelMind:
         except UnusableAnswer as reason:  # the model may still plan, as it is allowed to when scored
             log.warning("The model's map cannot be read (%s), so no route can start from a pose.", reason)
             cognitive_map = CognitiveMap(landmarks=[])
-        plan = partial(self._plan, views, memory.map_text, cognitive_map)
-        return Knowledge(memory, cognitive_map, plan, OpenGround())
+        route = partial(self._route, views, memory.map_text, cognitive_map)
+        return Knowledge(memory, cognitive_map, route, views.frames.nbytes)
 
-    def _plan(self, views: Views, text: str, own_map: CognitiveMap, start: str | Point, goal: str) -> Plan:
+    def _route(self, views: Views, text: str, own_map: CognitiveMap, start: str | Pose, goal: str) -> Route:
         if isinstance(start, str):
-            return self._ask(views, text, start, goal)
+            return to_route(self._ask(views, text, start, goal), None, own_map, OpenGround())
+        return to_route(self._from(views, text, own_map, start.point, goal), start, own_map, OpenGround())
+
+    def _from(self, views: Views, text: str, own_map: CognitiveMap, start: Point, goal: str) -> Plan:
         landmark, words = whereabouts(own_map, start)
         plan = self._ask(views, text, words, goal)
         # The plan holds from the landmark on. Someone on its far side from the first stop walks to it first.
@@ -77,7 +87,7 @@ class ModelMind:
         return plan.model_copy(update={"steps": [approach, *plan.steps]})
 
     def _ask(self, views: Views, own_map: str, start: str, goal: str) -> Plan:
-        answer = _answered(self._model.write_plan(views, own_map, f"Go from {start} to {goal}."))
+        answer = self._model.write_plan(views, own_map, f"Go from {start} to {goal}.")
         try:
             return parse_plan(answer.plan_text)
         except UnusableAnswer as reason:
@@ -96,9 +106,3 @@ def _open(setup: ModelSetup, config: PlannerConfig) -> TourModel:
     from navmind.planners.resident import ResidentModel
 
     return ResidentModel(setup, config.cached_tours)
-
-
-def _answered(answer: Answer) -> Answer:
-    if answer.error:
-        raise InputError(f"the model could not be asked: {answer.error}")
-    return answer

@@ -8,9 +8,11 @@ from concurrent.futures import Future
 from contextlib import closing
 from typing import Any
 
+from navmind.core.errors import InputError
 from navmind.models.endpoint import ChatClient, Message
 from navmind.models.endpoint_config import EndpointConfig
 from navmind.models.replies import Reply
+from navmind.vln.errors import Unavailable
 
 
 class OneOffChat:
@@ -23,7 +25,12 @@ class OneOffChat:
     def submit(self, messages: Sequence[Message], max_tokens: int, **fields: Any) -> Future[Reply]:
         with self._slots, closing(ChatClient(self._config, self._model)) as client:
             reply = client.submit(messages, max_tokens, **fields)
-            reply.result()
+            try:
+                fault = reply.result().error
+            except InputError as error:
+                fault = str(error)
+        if fault:
+            raise Unavailable(f"the model could not be asked: {fault}")
         return reply
 
     def close(self) -> None:

@@ -4,14 +4,17 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from navmind.core.axes import Up
+from navmind.core.errors import NoRoute
 from navmind.core.files import write_bytes
 from navmind.core.records import CognitiveMap, Pose
-from navmind.vln.directions import to_route
 from navmind.vln.keywords import FilePath
 from navmind.vln.mind import Knowledge
 from navmind.vln.request import route_request
 from navmind.vln.route import Route
-from navmind.vln.user_frame import map_to, pose_from, route_to
+from navmind.vln.user_frame import map_to, message_to, pose_from, route_to
+
+_STOREY_M = 2.0  # over a camera's height, and under a ceiling's
 
 
 class Place:
@@ -25,15 +28,22 @@ class Place:
         self._up = knowledge.memory.up
 
     @property
+    def up(self) -> Up:
+        """The axis that points up, in all that it takes and gives."""
+        return self._up
+
+    @property
     def map(self) -> CognitiveMap:
         return map_to(self._up, self._knowledge.map)
 
     def route(self, start: str | Pose, goal: str) -> Route:
         """From a description or from the present pose. Raises `NoRoute` if there is none to be had."""
         request = route_request(start, goal)
-        pose = pose_from(self._up, request.start) if isinstance(request.start, Pose) else None
-        plan = self._knowledge.plan(pose.point if pose else str(request.start), request.goal)
-        return route_to(self._up, to_route(plan, pose, self._knowledge.map, self._knowledge.ground))
+        origin = request.start if isinstance(request.start, str) else self._on_this_storey(request.start)
+        try:
+            return route_to(self._up, self._knowledge.route(origin, request.goal))
+        except NoRoute as reason:
+            raise NoRoute(message_to(self._up, str(reason))) from None
 
     def picture(self, route: Route | None = None) -> bytes:
         """The map from above, with the route on it, as PNG."""
@@ -44,3 +54,14 @@ class Place:
     def save(self, path: FilePath) -> None:
         """The memory of the place, as one file that `Planner.load` reads without the tour."""
         write_bytes(Path(path), self._knowledge.memory.model_dump_json().encode(), precious=True)
+
+    def _on_this_storey(self, given: Pose) -> Pose:
+        """In NavMind's frame. Seen from above, a pose upstairs or in other axes would pass for one here."""
+        pose = pose_from(self._up, given)
+        height = min(self._knowledge.floor_heights, key=lambda height: abs(height - pose.y))
+        if abs(height - pose.y) > _STOREY_M:
+            raise NoRoute(
+                f"the start is at the height {self._up} {pose.y:.1f}, and the tour's floor at {height:.1f}. "
+                f"A place is one storey, and this one has {self._up} up."
+            )
+        return pose

@@ -10,7 +10,7 @@ from navmind.core.errors import InputError
 from navmind.core.recording import RecordingConfig
 from navmind.vln.config import PlannerConfig, PlannerName
 from navmind.vln.keywords import FilePath, from_keywords
-from navmind.vln.memory import read_memory
+from navmind.vln.memory import Memory, read_memory
 from navmind.vln.mind import Knowledge, Mind
 from navmind.vln.place import Place
 
@@ -35,7 +35,7 @@ class Planner:
 
     def load(self, path: FilePath) -> Place:
         """A place that `Place.save` wrote with the same planner."""
-        return Place(recall(self._mind, Path(path)))
+        return Place(recall(self._mind, read_memory(Path(path)), Path(path)))
 
 
 def load_planner(
@@ -62,8 +62,8 @@ def open_mind(config: PlannerConfig) -> Mind:
     return ModelMind(config)
 
 
-def recall(mind: Mind, path: Path) -> Knowledge:
-    memory = read_memory(path)
+def recall(mind: Mind, memory: Memory, path: Path) -> Knowledge:
+    """``path`` names the memory in messages."""
     if memory.planner != mind.identity:
         raise InputError(
             f"{path}: this is the memory of another planner, {memory.planner[:200]!r}, and this one is "

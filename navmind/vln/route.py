@@ -38,7 +38,10 @@ class Route(Record):
 
 
 class Guide(Protocol):
-    """A place that a planner remembers, in this process or on a server."""
+    """A place that a planner remembers, in this process or on a server.
+
+    One whose frame has Z up says so, with an attribute ``up`` of ``"z"``.
+    """
 
     def route(self, start: str | Pose, goal: str) -> Route:
         """From a description or from the present pose. Raises ``NoRoute`` if there is none to be had."""

@@ -2,14 +2,20 @@
 
 from __future__ import annotations
 
+import threading
+from functools import partial
+
 from navmind.core.errors import InputError
 from navmind.core.recording import Recording
+from navmind.core.records import MAX_COORDINATE_M, Pose
 from navmind.models.chat import Chat, open_chat
 from navmind.planners.world2mind import RouteFinder
 from navmind.vln.config import PlannerConfig
+from navmind.vln.directions import to_route
 from navmind.vln.ground import SeenGround
 from navmind.vln.memory import FORMAT_VERSION, Memory
 from navmind.vln.mind import Knowledge, thinned
+from navmind.vln.route import Route
 from navmind.world2mind.perception.sources import Perception
 from navmind.world2mind.scene import Scene
 from navmind.world2mind.survey import survey
@@ -17,6 +23,8 @@ from navmind.world2mind.survey import survey
 # Planning takes memory by the square of these.
 _MAX_THINGS = _MAX_CORNERS = 5000
 _MAX_SIDE_M = 500
+_MAX_WALL_POINTS = 200_000
+_BYTES_A_PAIR = 12  # of corners: the distance between them, and the next corner on the way
 
 
 class SurveyMind:
@@ -31,13 +39,13 @@ class SurveyMind:
 
     def learn(self, recording: Recording) -> Knowledge:
         scene = survey(*self._perception.open(recording))
-        track = thinned([pose.point for pose in scene.track])
+        scene = scene.model_copy(update={"track": thinned(scene.track)})
         return self.recall(
             Memory(
                 format_version=FORMAT_VERSION,
                 planner=self.identity,
                 up=recording.up,
-                track=track,
+                track=[pose.point for pose in scene.track],
                 scene=scene,
             )
         )
@@ -47,13 +55,36 @@ class SurveyMind:
             raise InputError("it holds no scene")
         _check_scene(scene)
         finder = RouteFinder(scene, self._max_landmarks, self._chat)
-        return Knowledge(memory, finder.map, finder.plan, SeenGround(finder.paths, finder.walls))
+        floor = finder.paths.floor
+        corners = sum(map(len, (floor.outline, *floor.holes)))
+        route = partial(_route, finder, threading.Lock())
+        return Knowledge(memory, finder.map, route, _BYTES_A_PAIR * corners**2)
+
+
+def _route(finder: RouteFinder, turn: threading.Lock, start: str | Pose, goal: str) -> Route:
+    # The words are settled first, since a model may take long over them.
+    pose, origin = (None, _number(finder, start)) if isinstance(start, str) else (start, start.point)
+    target = _number(finder, goal)
+    with turn:  # GEOS crashes the process if two threads use one prepared polygon
+        return to_route(finder.plan(origin, target), pose, finder.map, SeenGround(finder.paths, finder.walls))
+
+
+def _number(finder: RouteFinder, words: str) -> str:
+    return f"#{finder.names.find(words).id}"
 
 
 def _check_scene(scene: Scene) -> None:
     """A memory is a file, which anyone may have edited."""
     if len(scene.instances) > _MAX_THINGS:
         raise InputError(f"the place has more than the limit of {_MAX_THINGS:,} objects")
+    if len(scene.walls) > _MAX_WALL_POINTS:
+        raise InputError(f"the walls have more than the limit of {_MAX_WALL_POINTS:,} points")
+    if len({thing.id for thing in scene.instances if thing.id >= 0}) < len(scene.instances):
+        raise InputError("each object needs an id of its own, from 0")
+    shapes = [*scene.walls, *(thing.box for thing in scene.instances)]
+    shapes += scene.floor.outline if scene.floor else []
+    if any(abs(metres) > MAX_COORDINATE_M for shape in shapes for metres in shape):
+        raise InputError(f"part of the place is over the limit of {MAX_COORDINATE_M} m from the origin")
     if floor := scene.floor:
         sizes = [len(ring) for ring in (floor.outline, *floor.holes)]
         if sum(sizes) > _MAX_CORNERS:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import TypeVar
 
 from navmind.core.axes import Up, heading_from, heading_to, point_from, point_to
@@ -10,6 +11,8 @@ from navmind.core.records import CognitiveMap, Pose, Record
 from navmind.vln.route import Route
 
 R = TypeVar("R", bound=Record)
+
+_POSITION = re.compile(r"\bat x (-?\d+\.\d), z (-?\d+\.\d)\b")
 
 
 def pose_from(up: Up, pose: Pose) -> Pose:
@@ -48,6 +51,15 @@ def map_to(up: Up, cognitive_map: CognitiveMap) -> CognitiveMap:
         regions=cognitive_map.regions,
         landmarks=[_boxed(up, landmark) for landmark in cognitive_map.landmarks],
         objects=[o.model_copy(update={"dir": _bearing(up, o.dir)}) for o in cognitive_map.objects],
+    )
+
+
+def message_to(up: Up, message: str) -> str:
+    """World2Mind knows only NavMind's frame, and quotes positions in it."""
+    if up == "y":
+        return message
+    return _POSITION.sub(
+        lambda at: "at x {:.1f}, y {:.1f}".format(*on_floor(up, (float(at[1]), float(at[2])))), message
     )
 
 

@@ -10,17 +10,15 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
 
 from navmind.core.errors import InputError
 from navmind.core.rgbd import CAMERA_FILE, CATEGORIES_FILE, CONFIDENCE_FOLDER
-from navmind.core.stills import SUFFIXES
+from navmind.core.stills import SUFFIXES, opened_picture
 
 MAX_FILES = 100_000
 _ENTRY = b"PK\x01\x02"  # begins each entry of a zip's directory
-_PLAIN_NAME = re.compile(r"\w[\w .,()+=-]{0,119}")
-# Pillow goes by content and not by name, and for some formats it runs another program.
-_FORMATS = ("PNG", "JPEG", "WEBP", "BMP", "TIFF", "PPM")
+_PLAIN_NAME = re.compile(r"\w[\w .,()+=-]*")
+_MAX_NAME_BYTES = 200  # within what any file system takes
 _ARRAY = ".npy"
 _TEXTS = (CAMERA_FILE, CATEGORIES_FILE)
 
@@ -65,7 +63,7 @@ def _wanted(zipped: zipfile.ZipFile, archive: Path) -> dict[str, zipfile.ZipInfo
         *folders, name = re.split(r"[/\\]", member.filename)
         if name.startswith(".") or not (name.lower().endswith((*SUFFIXES, _ARRAY)) or name in _TEXTS):
             continue
-        if not _PLAIN_NAME.fullmatch(name):
+        if not _PLAIN_NAME.fullmatch(name) or len(name.encode()) > _MAX_NAME_BYTES:
             raise InputError(f"{archive}: {name[:200]!r} is not a plain file name")
         if folders[-1:] == [CONFIDENCE_FOLDER]:
             name = f"{CONFIDENCE_FOLDER}/{name}"
@@ -83,6 +81,7 @@ def _check_picture(path: Path) -> None:
         if path.suffix.lower() == _ARRAY:
             np.lib.format.open_memmap(path, "r")
         else:
-            Image.open(path, formats=_FORMATS).close()
-    except (OSError, ValueError, Image.DecompressionBombError):
+            with opened_picture(path):
+                pass
+    except (OSError, ValueError):
         raise InputError(f"{path}: it cannot be read as a picture") from None

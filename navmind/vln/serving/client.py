@@ -26,9 +26,17 @@ from navmind.vln.serving.wire import MAX_NAME_CHARS, PlaceInfo, ServerInfo, read
 class RemotePlace:
     """A `Place` on a server. It stays there until it is deleted or the server stops."""
 
-    def __init__(self, link: Link, id: str) -> None:
-        self.id = id
-        self._link, self._path = link, f"/places/{quote(id, safe='')}"
+    def __init__(self, link: Link, info: PlaceInfo) -> None:
+        self._link, self._info, self._path = link, info, _path(info.id)
+
+    @property
+    def id(self) -> str:
+        return self._info.id
+
+    @property
+    def up(self) -> Up:
+        """The axis that points up, in all that it takes and gives."""
+        return self._info.up
 
     @property
     def map(self) -> CognitiveMap:
@@ -77,15 +85,11 @@ class RemotePlanner:
 
     def place(self, id: str) -> RemotePlace:
         """One that is on the server already."""
-        place = RemotePlace(self._link, id)
-        self._link.read(PlaceInfo, "GET", place._path)
-        return place
+        return RemotePlace(self._link, self._link.read(PlaceInfo, "GET", _path(id)))
 
     def places(self) -> list[RemotePlace]:
         """Oldest first."""
-        return [
-            RemotePlace(self._link, info.id) for info in self._link.read(list[PlaceInfo], "GET", "/places")
-        ]
+        return [RemotePlace(self._link, info) for info in self._link.read(list[PlaceInfo], "GET", "/places")]
 
     def _upload(self, to: str, paths: Mapping[str, Path], options: Mapping[str, Any]) -> RemotePlace:
         first, limit = next(iter(paths.values())), self._server.max_upload_bytes
@@ -101,12 +105,16 @@ class RemotePlanner:
                 raise InputError(f"{error.filename}: {error.strerror}") from None
             name = "/".join(first.absolute().parts[-2:]).encode(errors="replace").decode()[-MAX_NAME_CHARS:]
             info = self._link.read(PlaceInfo, "POST", to, files=files, data={**options, "name": name})
-        return RemotePlace(self._link, info.id)
+        return RemotePlace(self._link, info)
 
 
 def connect(url: str, *, token: str | None = None, timeout_s: float | None = None) -> RemotePlanner:
     """The planner of ``navmind serve``. The token is by default NAVMIND_TOKEN; answers have no time limit."""
     return RemotePlanner(Link(url, read_token(token), timeout_s))
+
+
+def _path(id: str) -> str:
+    return f"/places/{quote(id, safe='')}"
 
 
 def _files(path: Path) -> list[Path]:

@@ -24,7 +24,7 @@ class _Server(Config):
     max_places: PositiveInt = 100
     """How many places are kept. More are refused until one is deleted."""
     max_storage_mb: PositiveInt = 2000
-    """The same, for the size of their memories and preview videos."""
+    """The same, for the size of their memories, decoded frames, path tables and preview videos."""
 
 
 class ServeConfig(PlannerConfig, _Server):

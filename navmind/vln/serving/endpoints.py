@@ -11,6 +11,7 @@ from fastapi.security import HTTPBearer
 
 from navmind import __version__
 from navmind.core.records import CognitiveMap
+from navmind.vln.memory import read_memory
 from navmind.vln.mind import Mind
 from navmind.vln.place import Place
 from navmind.vln.planner import recall
@@ -19,7 +20,7 @@ from navmind.vln.route import Route
 from navmind.vln.serving.config import ServeConfig
 from navmind.vln.serving.preview import FPS, make_preview
 from navmind.vln.serving.store import Kept, Store
-from navmind.vln.serving.uploads import MemoryForm, TourForm, receive, save, scratch
+from navmind.vln.serving.uploads import FewParts, MemoryForm, TourForm, receive, save, scratch
 from navmind.vln.serving.wire import API, NO_ROUTE_STATUS, Fault, Layout, PlaceInfo, ServerInfo
 from navmind.vln.user_frame import on_floor, pose_to
 
@@ -35,7 +36,10 @@ def _file_of(media_type: str) -> dict[str, Any]:
 def endpoints(mind: Mind, config: ServeConfig) -> APIRouter:
     # The bearer scheme only tells OpenAPI of the token, which the guard checks.
     api = APIRouter(
-        prefix=API, dependencies=[Depends(HTTPBearer(auto_error=False))], responses={"4XX": {"model": Fault}}
+        prefix=API,
+        dependencies=[Depends(HTTPBearer(auto_error=False))],
+        responses={"4XX": {"model": Fault}, "5XX": {"model": Fault}},
+        route_class=FewParts,
     )
     store, max_upload = Store(config.max_places, config.max_storage_mb * 10**6), config.max_upload_mb * 10**6
 
@@ -76,7 +80,8 @@ def endpoints(mind: Mind, config: ServeConfig) -> APIRouter:
 
         def load() -> PlaceInfo:
             with scratch() as folder:
-                return store.add(form.name, recall(mind, save(form.memory, folder / "memory")))
+                path = save(form.memory, folder / "memory")
+                return store.add(form.name, recall(mind, read_memory(path), path))
 
         store.check_room()
         return await run("mapping", load)

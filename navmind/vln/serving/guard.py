@@ -31,7 +31,10 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        headers, upload = Headers(scope=scope), (scope["method"], scope["path"]) in _UPLOADS
+        headers = Headers(scope=scope)
+        # Any other kind of form is parsed in memory.
+        has_files = headers.get("content-type", "").lower().startswith("multipart/form-data")
+        upload = has_files and (scope["method"], scope["path"]) in _UPLOADS
         limit = self._config.max_upload_mb * 1_000_000 if upload else MAX_JSON_BYTES
         try:
             self._check_sender(headers)

@@ -8,11 +8,13 @@ import httpx
 from pydantic import TypeAdapter, ValidationError
 
 from navmind.core.errors import InputError, NoRoute
-from navmind.vln.serving.wire import API, NO_ROUTE_STATUS, Fault
+from navmind.vln.errors import Unavailable
+from navmind.vln.serving.wire import API, ENDPOINT_STATUS, NO_ROUTE_STATUS, Fault
 
 T = TypeVar("T")
 
 _CONNECT_TIMEOUT_S = 10.0
+_PASSING = (ENDPOINT_STATUS, 503, 504)
 
 
 class Link:
@@ -38,18 +40,18 @@ class Link:
         try:
             response = self._client.request(method, path, **body)
         except httpx.TimeoutException:
-            raise InputError(f"{self.url}: no answer in time") from None
+            raise Unavailable(f"{self.url}: no answer in time") from None
         except httpx.RequestError as error:
-            raise InputError(f"{self.url}: no connection ({error}). Is 'navmind serve' running?") from None
+            raise Unavailable(f"{self.url}: no connection ({error}). Is 'navmind serve' running?") from None
         if response.is_success:
             return response.content
         try:
             cause = Fault.model_validate_json(response.content).detail
         except ValidationError:
             cause = f"HTTP {response.status_code} {response.reason_phrase}"
-        raise (
-            NoRoute(cause) if response.status_code == NO_ROUTE_STATUS else InputError(f"{self.url}: {cause}")
-        )
+        if response.status_code == NO_ROUTE_STATUS:
+            raise NoRoute(cause)
+        raise (Unavailable if response.status_code in _PASSING else InputError)(f"{self.url}: {cause}")
 
     def read(self, kind: type[T], method: str, path: str, **body: Any) -> T:
         try:

@@ -14,13 +14,14 @@ from fastapi.responses import JSONResponse
 
 from navmind import __version__
 from navmind.core.errors import InputError, NoRoute
+from navmind.vln.errors import Unavailable
 from navmind.vln.mind import Mind
 from navmind.vln.planner import open_mind
 from navmind.vln.serving.config import ServeConfig
 from navmind.vln.serving.endpoints import endpoints
 from navmind.vln.serving.guard import Guard
 from navmind.vln.serving.pages import add_pages
-from navmind.vln.serving.wire import NO_ROUTE_STATUS, TOKEN_VARIABLE, read_token
+from navmind.vln.serving.wire import ENDPOINT_STATUS, NO_ROUTE_STATUS, TOKEN_VARIABLE, read_token
 
 log = logging.getLogger(__name__)
 
@@ -34,7 +35,8 @@ def create_app(mind: Mind, config: ServeConfig, token: str) -> FastAPI:
 
     @app.exception_handler(InputError)
     async def bad_input(request: Request, error: InputError) -> JSONResponse:
-        return JSONResponse({"detail": str(error)}, NO_ROUTE_STATUS if isinstance(error, NoRoute) else 422)
+        statuses = {NoRoute: NO_ROUTE_STATUS, Unavailable: ENDPOINT_STATUS}
+        return JSONResponse({"detail": str(error)}, statuses.get(type(error), 422))
 
     # FastAPI's own answer repeats the input, and fails where that is NaN or a file.
     @app.exception_handler(RequestValidationError)

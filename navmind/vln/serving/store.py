@@ -40,7 +40,8 @@ class Store:
             raise HTTPException(507, cause)
 
     def add(self, name: str, knowledge: Knowledge, preview: Preview | None = None) -> PlaceInfo:
-        size = len(knowledge.memory.model_dump_json()) + (len(preview.mp4) if preview else 0)
+        size = len(knowledge.memory.model_dump_json()) + knowledge.working_bytes
+        size += len(preview.mp4) if preview else 0
         id = secrets.token_hex(8)
         info = PlaceInfo(id=id, name=name or id, up=knowledge.memory.up, has_video=preview is not None)
         with self._lock:

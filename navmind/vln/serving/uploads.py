@@ -2,20 +2,21 @@
 
 # No "from __future__ import annotations": FastAPI reads these types at run time.
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Coroutine, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Optional
+from typing import Any, Optional
 
 import av
-from fastapi import UploadFile
-from pydantic import Field, PositiveFloat
+from fastapi import Request, Response, UploadFile
+from fastapi.routing import APIRoute
+from pydantic import Field
 
 from navmind.core.axes import PoseOf, Up
 from navmind.core.config import Config
 from navmind.core.errors import InputError
-from navmind.core.recording import Recording, RecordingConfig
+from navmind.core.recording import CameraHeight, FrameRate, Recording, RecordingConfig
 from navmind.vln.serving.archives import is_zip, unpack
 from navmind.vln.serving.wire import MAX_NAME_CHARS
 
@@ -36,8 +37,8 @@ class TourForm(Config):
     """What to call the place in lists."""
     up: Up = "y"
     pose_of: PoseOf = "optical"
-    camera_height: Optional[PositiveFloat] = None
-    fps: Optional[PositiveFloat] = None
+    camera_height: Optional[CameraHeight] = None
+    fps: Optional[FrameRate] = None
     time_offset: Optional[float] = None
 
 
@@ -48,6 +49,24 @@ class MemoryForm(Config):
     """What to call the place in lists."""
 
 
+class _FewPartsRequest(Request):
+    def form(self, **limits: Any) -> Any:
+        parts = len(TourForm.model_fields)
+        return super().form(max_files=parts, max_fields=parts)
+
+
+class FewParts(APIRoute):
+    """Starlette holds a megabyte of each part of a form in memory, and would take two thousand parts."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def handler(request: Request) -> Response:
+            return await handle(_FewPartsRequest(request.scope, request.receive))
+
+        return handler
+
+
 @contextmanager
 def scratch() -> Iterator[Path]:
     """A folder that is removed afterwards, and that no message to the client mentions."""
@@ -55,7 +74,7 @@ def scratch() -> Iterator[Path]:
         try:
             yield Path(folder)
         except InputError as error:
-            raise InputError(str(error).replace(str(Path(folder) / "_")[:-1], "")) from None
+            raise type(error)(str(error).replace(str(Path(folder) / "_")[:-1], "")) from None
 
 
 def save(upload: UploadFile, path: Path) -> Path:

@@ -14,6 +14,7 @@ from navmind.core.records import Pose, Record
 API = "/v1"
 TOKEN_VARIABLE = "NAVMIND_TOKEN"
 NO_ROUTE_STATUS = 409
+ENDPOINT_STATUS = 502
 MAX_NAME_CHARS = 100
 
 

@@ -79,7 +79,7 @@ function follow() {
 async function upload(path, form) {
   const body = new FormData(form);
   const files = [...body].filter(([, value]) => value instanceof File);
-  for (const [name, file] of files) if (!file.name) body.delete(name);
+  for (const [name, value] of [...body]) if (!(value.name ?? value)) body.delete(name);
   if (files.reduce((sum, [, file]) => sum + file.size, 0) > server.max_upload_bytes) {
     throw new Error(`The upload is larger than the server's limit of ${server.max_upload_bytes / 1e6} MB.`);
   }
