@@ -17,7 +17,7 @@ from PIL import Image
 from transformers import GenerationConfig
 
 from navmind.core.errors import InputError
-from navmind.models.conversation import _TILING_OPTIONS
+from navmind.models.conversation import without_tiling
 from navmind.models.loading import context_tokens, load_for_inference
 from navmind.models.replies import Reply, ToolCall
 from navmind.models.run import finished_run
@@ -32,8 +32,7 @@ class LocalChat:
     def __init__(self, model: str, whole_images: bool = False) -> None:
         self._model, self._lock = model, threading.Lock()
         self._network, self._processor = load_for_inference(model, finished_run(model))
-        tiling = [name for name in _TILING_OPTIONS if hasattr(self._processor.image_processor, name)]
-        self._image_options = dict.fromkeys(tiling if whole_images else (), False)
+        self._image_options = without_tiling(self._processor) if whole_images else {}
 
     def submit(self, messages: Sequence[Mapping[str, Any]], max_tokens: int, **fields: Any) -> Future[Reply]:
         """Of the API's further ``fields``, there are ``tools`` and a ``tool_choice`` of auto or none."""

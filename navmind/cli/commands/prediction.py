@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from navmind.cli.endings import exit_if_unasked, note_cut_off
 from navmind.cli.settings import command_settings
 
 
@@ -23,17 +24,9 @@ def predict_command(arguments: Sequence[str]) -> None:
         read = sum(line.prompt_tokens or 0 for line in lines)
         written = sum(line.completion_tokens or 0 for line in lines)
         print(f"Tokens: {read:,} prompt, {written:,} completion")
-    if cut_off := sum(bool(line.cut_off) for line in lines):
-        print(f"{cut_off} of {len(lines)} plans ran into the token limit; see --plan-tokens.")
-    if cut_off := sum(bool(line.map_cut_off) for line in lines):
-        print(
-            f"{cut_off} of {len(lines)} plans rest on a map that ran into the token limit; see --map-tokens."
-        )
-    if errors := [line.error for line in lines if line.error]:
-        raise SystemExit(
-            f"navmind: {len(errors)} of {len(lines)} episodes could not be asked. The last: {errors[-1]} "
-            "The same command tries them again."
-        )
+    note_cut_off([line.cut_off for line in lines], "plans", "--plan-tokens")
+    note_cut_off([line.map_cut_off for line in lines], "plans rest on a map that", "--map-tokens")
+    exit_if_unasked([line.error for line in lines], "episodes")
 
 
 COMMANDS = [predict_command]

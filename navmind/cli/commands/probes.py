@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from navmind.cli.commands import benchmarks
+from navmind.cli.endings import exit_if_unasked, note_cut_off
 from navmind.cli.settings import C, Command, command_name, parse_settings
 from navmind.core.errors import InputError, suggest
 
@@ -46,13 +47,8 @@ def run_command(arguments: Sequence[str]) -> None:
 
     lines = run_probe(config)
     print(f"Answers: {config.out}")
-    if cut_off := sum(bool(line.cut_off) for line in lines):
-        print(f"{cut_off} of {len(lines)} answers ran into the token limit; see --max-tokens.")
-    if errors := [line.error for line in lines if line.error]:
-        raise SystemExit(
-            f"navmind: {len(errors)} of {len(lines)} items could not be asked. The last: {errors[-1]} "
-            "The same command tries them again."
-        )
+    note_cut_off([line.cut_off for line in lines], "answers", "--max-tokens")
+    exit_if_unasked([line.error for line in lines], "items")
 
 
 def report_command(arguments: Sequence[str]) -> None:
