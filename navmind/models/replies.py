@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from pydantic import BaseModel, Field, NonNegativeInt
+from pydantic import BaseModel, Field, NonNegativeInt, model_validator
 
 
 @dataclass(frozen=True)
@@ -57,6 +57,14 @@ class _Choice(BaseModel):
     message: _Message
     finish_reason: str | None = None
 
+    @model_validator(mode="before")
+    @classmethod
+    def _may_end_in_thought(cls, choice: object) -> object:
+        """A model that reaches the limit before its first word may be given no message at all."""
+        if isinstance(choice, dict) and choice.get("finish_reason") == "length" and not choice.get("message"):
+            return choice | {"message": {}}
+        return choice
+
 
 class _Details(BaseModel):
     reasoning_tokens: NonNegativeInt | None = None
@@ -76,17 +84,18 @@ class _Usage(_Details):
         """
         details = self.completion_tokens_details or _Details()
         reasoning = self.reasoning_tokens if details.reasoning_tokens is None else details.reasoning_tokens
-        shown = self.completion_tokens
-        if shown is None:
-            return None, reasoning
-        unseen = (
-            self.total_tokens - self.prompt_tokens - shown if self.total_tokens and self.prompt_tokens else 0
-        )
-        if unseen > 0:
-            return shown + (reasoning or unseen), reasoning or unseen
-        if reasoning and reasoning > shown:  # too many to be within it
-            return shown + reasoning, reasoning
-        return shown, reasoning
+        shown = self.completion_tokens or 0  # it may be left out where the limit fell during the thinking
+        if not (self.total_tokens and self.prompt_tokens):
+            is_apart = reasoning and reasoning > shown  # too many to be within it
+            return (shown + (reasoning or 0) if is_apart else self.completion_tokens), reasoning
+        unseen = self.total_tokens - self.prompt_tokens - shown
+        if reasoning and unseen < reasoning:  # within it, though a second count of them may come out higher
+            return max(shown, reasoning), reasoning
+        if unseen <= 0:
+            return self.completion_tokens, reasoning
+        if self.completion_tokens is None and not reasoning:  # nothing tells how much of it was thinking
+            return unseen, reasoning
+        return shown + (reasoning or unseen), reasoning or unseen
 
 
 class Completion(BaseModel):
