@@ -4,6 +4,7 @@ import pytest
 
 from navmind.models.replies import Completion
 from navmind.probes.answers import parse_choice, parse_number
+from navmind.probes.largest_circle.labels import parse_label
 
 
 @pytest.mark.parametrize(
@@ -32,6 +33,15 @@ from navmind.probes.answers import parse_choice, parse_number
         "The answer is A?</think>\n\nB",
         "A quarter turn gives B.",
         "Answer: A quarter turn, so B.",
+        "B is correct. Option A is mirrored.",
+        "**Option B** is correct, while A and C are mirrored.",
+        "It is not A, but B.",
+        "The correct answer is B.\nWhy this answer is right: it moved. Option D stayed.",
+        "To find the answer:\nOption A is unmoved.\nOption C is mirrored.\n\nB",
+        "B\nSince A has not moved.",
+        "<thought>The answer is A</thought>B",
+        "[THINK]The answer is A[/THINK]B",
+        "<|begin_of_box|>B<|end_of_box|> and A is mirrored.",
         "A. no\nB. yes\nC. no\nD. no\nI choose B",
     ],
 )
@@ -60,6 +70,10 @@ def test_the_letter_a_is_still_a_choice(text):
         "A. left\nB. right\nC. up\nD. down",
         "B is too far. C is wrong.",
         "<think>The answer is B",
+        "◁think▷The answer is B",
+        "Option A is wrong.",
+        "It is not A.",
+        "The answer is not option A.",
     ],
 )
 def test_no_choice_is_invented(text):
@@ -83,6 +97,7 @@ def test_no_choice_is_invented(text):
         ("Answer: 4 x 5 = 20", 20),
         ("The answer is 7, from 2 rooms", 7),
         ("<think>5</think>I see 3 then 4. <answer>7</answer>", 7),
+        ("To get the answer:\n1. Measure 2 walls.\n\n4.5", 4.5),
         ("I cannot tell.", None),
         ("<think>5", None),
         ("9" * 400, None),
@@ -90,6 +105,52 @@ def test_no_choice_is_invented(text):
 )
 def test_a_number_is_read(text, number):
     assert parse_number(text) == number
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "14",
+        "#14.",
+        "Circle 14 is the largest of the 20 candidates.",
+        "Of 3, 14 and 69, the largest is 14.",
+        "The candidates are 3, 14 and 69. Circle 14 is the largest among 3, 14, and 69.",
+        "The largest is 14, which is bigger than circles 69 and 17.",
+        "The largest is 14 (about 68 px across).",
+        "The largest is 14, with a radius of 34.5 pixels, or 50% more.",
+        "The largest overall is 3, but its tag is a diamond. That leaves 14.",
+        "The largest is circle 14. Circle 69 is smaller.",
+        "None is larger than 14.",
+        "**14**\n\nCandidates: 14, 69, 17",
+        "14\nNone of the others is as large.",
+        "Answer: 14 (radius = 34)",
+        "The answer is 14, and 69 comes second.",
+        "To find the answer:\n1. List the tags.\n2. Compare.\n\n14",
+    ],
+)
+def test_a_circles_label_is_told_from_other_numbers(text):
+    assert parse_label(text) == "14"
+
+
+@pytest.mark.parametrize(
+    ("text", "label"),
+    [
+        ("The answer is 14 or 69", None),
+        ("14, 69, 17", None),
+        ("I cannot find one.", None),
+        ("I see 20 circles.", None),
+        ("The answer is NONE, as all 100 circles lack it.", "NONE"),
+        ("Circle 3 has a square, so none.", "NONE"),
+    ],
+)
+def test_no_label_is_invented(text, label):
+    assert parse_label(text) == label
+
+
+def test_a_reply_that_is_all_thought_is_cut_off_and_not_an_error():
+    body = {"choices": [{"finish_reason": "length"}], "usage": {"prompt_tokens": 9, "total_tokens": 69}}
+    reply = Completion.model_validate_json(json.dumps(body)).reply()
+    assert (reply.text, reply.cut_off, reply.completion_tokens) == ("", True, 60)
 
 
 @pytest.mark.parametrize(
@@ -119,6 +180,15 @@ def test_a_number_is_read(text, number):
         ({"completion_tokens": 30, "total_tokens": 130, "reasoning_tokens": 20}, 30, 20),
         ({"completion_tokens": 3, "completion_tokens_details": {"reasoning_tokens": 20}}, 23, 20),
         ({"completion_tokens_details": None}, None, None),
+        # Within it, and counted a second time to more than all of it.
+        ({"completion_tokens": 293, "total_tokens": 393, "reasoning_tokens": 321}, 321, 321),
+        ({"completion_tokens": 6000, "total_tokens": 6101, "reasoning_tokens": 6001}, 6001, 6001),
+        # Within it, and the total holds something else besides.
+        ({"completion_tokens": 30, "total_tokens": 135, "reasoning_tokens": 20}, 30, 20),
+        # Nothing but thought.
+        ({"completion_tokens": 0, "total_tokens": 160}, 60, 60),
+        ({"total_tokens": 160, "reasoning_tokens": 60}, 60, 60),
+        ({"total_tokens": 160}, 60, None),
     ],
 )
 def test_reasoning_is_counted_once(usage, written, reasoning):

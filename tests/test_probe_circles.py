@@ -62,6 +62,13 @@ def test_placements_differ_by_one_swap(n, seed):
         assert abs(complex(answer.x, answer.y) - corner) < 100
 
 
+def test_trying_the_corners_first_pays_only_where_the_answer_is_put_there():
+    rule = BASELINES["largest-circle"]["corner-candidate"]
+    items = [item for index in range(20) for item in circle_problem(50, index, 0, PLACEMENTS).items]
+    right = [item.placement for item in items if rule(item) == item.answer]
+    assert right.count("random") <= 3 and all(right.count(corner) >= 14 for corner in PLACEMENTS[1:])
+
+
 def test_an_answer_is_judged_by_its_kind():
     (item,) = circle_problem(10, 0, 0, ["random"]).items
     smaller = next(one.label for one in item.circles if one.tag == TARGET and str(one.label) != item.answer)
@@ -75,6 +82,16 @@ def test_an_answer_is_judged_by_its_kind():
         "": "no answer",
     }
     assert {text: item.outcome(text) for text in outcomes} == outcomes
+
+
+def test_a_reply_that_is_cut_off_counts_by_its_opening_alone():
+    (item,) = circle_problem(10, 0, 0, ["random"]).items
+    outcomes = {
+        f"Got it, let me list the tags. So the answer is {item.answer}? Wait, circle": "no answer",
+        f"Hmm.</think>The largest is {item.answer}. It beats 11": "right",
+    }
+    marks = {text: mark(item, Response(id=item.id, text=text, cut_off=True)).outcome for text in outcomes}
+    assert marks == outcomes
 
 
 @pytest.mark.parametrize(("right", "n"), [(0, 50), (16, 50), (200, 200), (1, 1)])

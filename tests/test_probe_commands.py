@@ -173,6 +173,13 @@ def test_anyones_answers_are_scored_and_compared(transforms, tmp_path):
     assert "&lt;img src=x" in page and "<img src=x" not in page and "Change from before" in page
 
 
+def test_a_failed_try_beside_its_answer_is_passed_over(circles, tmp_path):
+    one, two = ({"id": item.id, "text": item.answer} for item in circles.items[:2])
+    lines = [{"id": one["id"], "error": "HTTP 500"}, one, two, {"id": two["id"], "error": "HTTP 500"}]
+    metrics = report(circles, tmp_path, write_answers(tmp_path / "a.jsonl", lines), "--limit", 2)
+    assert metrics.runs["a"].accuracy == 100
+
+
 def test_a_small_sample_still_gives_a_report(circles, transforms, tmp_path):
     for found, limit in ((circles, 3), (transforms, 1)):
         lines = [{"id": item.id, "text": item.answer} for item in found.items[:limit]]
@@ -187,11 +194,12 @@ def test_a_small_sample_still_gives_a_report(circles, transforms, tmp_path):
         ("generate transformeval --out OUT --sizes 10", [], "transformeval takes no --sizes"),
         ("generate largest-circle --out OUT --sizes 9000", [], "less than or equal to 500"),
         ("generate largest-circle --out OUT --count 2000", [], "limit of 5,000 puzzles"),
+        ("generate largest-circle --out OUT --count 801 --sizes 500", [], "limit of 2,000,000 circles"),
         ("run --items ITEMS --out OUT", [], "either --model or --baseline"),
         (
             "run --items ITEMS --out OUT --baseline fixed-letter",
             [],
-            "are largest-overall and random-candidate",
+            "are largest-overall, random-candidate",
         ),
         ("run --items ITEMS --out OUT --model m --reasoning", [], "there is no --base-url"),
         ("run --items FILE --out OUT --model m", [], "has no probe.json"),

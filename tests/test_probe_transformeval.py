@@ -126,6 +126,7 @@ def test_cubes_form_a_chain_that_never_touches_itself(drawn):
     for item in drawn.items:
         if item.family == "cubes":
             chain = np.array(item.start["cubes"])
+            assert len(chain) == 10 + int(item.problem[-4:])  # the chains of `many` are stand-ins
             apart = np.abs(chain[:, None] - chain).sum(axis=2)
             assert (np.diag(apart, 1) == 1).all() and (apart[np.triu_indices(len(chain), 2)] > 1).all()
 

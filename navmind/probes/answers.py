@@ -4,24 +4,22 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
-_TAIL_CHARS = 20_000  # an answer stands at the end, and a looping model can write megabytes before it
-_TAGGED = re.compile(
-    r"<answer>(.*?)(?:</answer>|$)|\\boxed\{((?:[^{}]|\{[^{}]*\})*)\}", re.DOTALL | re.IGNORECASE
-)
-_MARKUP = re.compile(r"\\(?:text|mathrm|textbf|mathbf)\b|\\[()\[\]]|[*_`$\"“”{}]")
-_LEAD_IN = re.compile(
-    r"\b(?:answer|(?:correct|right|best|final|my) (?:option|choice))\b(?: to (?:the|this|your) question)?"
-    r"\s*(?:(?:is|would be|should be|must be)\b(?! not\b)\s*:?|[:=–—-](?!\d)|\n)"
-    r"|\bI (?:choose|pick|select|go with)\b",
-    re.IGNORECASE,
-)
+from navmind.probes.wording import readings, sentences
+
 # "A" before a word is the article, unless the word is one that follows a name.
 _ARTICLE = re.compile(
     r" +(?!(?:is|was|has|and|or|because|since|as|shows|matches|fits|gives|seems|looks|appears)\b)[a-z\d]"
 )
 _SENTENCE_START = re.compile(r"(?:^|[.!?:\n])\s*$")
+_DENIED_BEFORE = re.compile(r"(?:\bnot|n['’]t(?: be)?|\bnor) (?:[Oo]ption )?\(?$")
+_DENIED_AFTER = re.compile(
+    r"\)? (?:is (?:wrong|incorrect)|(?:is not|isn['’]t) (?:correct|right|the answer)|can(?:not|['’]t) be)"
+)
+_UPHELD = re.compile(
+    r"\)? is (?:the )?(?:correct|answer|right(?= (?:answer|option|one)|[.,]|$))", re.MULTILINE
+)
 
 _SMALL = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
@@ -39,29 +37,32 @@ _SPELT = re.compile(rf"\b(?:{_COMPOUND}|({'|'.join(_WORDS)}))\b", re.IGNORECASE)
 def parse_choice(text: str, letters: Iterable[str]) -> str | None:
     """The one of ``letters`` that the text settles on, or ``None`` if it settles on none or on several."""
     known = "".join(letters)
-    for stated, part in _readings(text):
+    for stated, part in readings(text):
         bare = part.strip(" \t\r\n.:()[]'")
         if len(bare) == 1 and bare.upper() in known:
             return bare.upper()
-        named = [
-            match for match in re.finditer(rf"(?<![\w'’-])[{known}](?![\w'’-])", part) if _is_name(match)
-        ]
+        named = _named(part, known)
         if not named:
             continue
         first, after = named[0], part[named[0].end() :]
         if re.match(rf"\)?\s*(?:,|/|or\b|and\b)\s*\(?[{known}]\b", after):
             return None
-        is_list = len(re.findall(rf"^\W*[{known}][.):]", part, re.MULTILINE)) > 1
+        is_list = len(re.findall(rf"^[^\w\n]*[{known}][.):]", part, re.MULTILINE)) > 1
         leads = re.fullmatch(r"\W*(?:(?:option|choice)\W*)?", part[: first.start()], re.IGNORECASE)
         is_label = re.match(r"[.):\]]|[ \t\r]*\n", after) and not is_list
-        if len({match[0] for match in named}) == 1 or (leads and (stated or is_label)):
+        if leads and (stated or is_label) and not _DENIED_AFTER.match(after):
             return first[0]
+        upheld = [match for match in named if _UPHELD.match(part, match.end())]
+        for some in (named, upheld, [] if stated else _named(_verdict(part), known)):
+            is_denied = any(_DENIED_AFTER.match(match.string, match.end()) for match in some[-1:])
+            if len({match[0] for match in some}) == 1 and not is_denied:
+                return some[0][0]
     return None
 
 
 def parse_number(text: str) -> float | None:
     """The number that the text gives as its answer, or else its last. Units are not converted."""
-    for stated, part in _readings(text, by_sentence=False):
+    for stated, part in readings(text):
         numbers = [float(found.replace(",", "").replace("−", "-")) for found in _DIGITS.findall(part)] or [
             float(sum(_WORDS[word.lower()] for word in words if word)) for words in _SPELT.findall(part)
         ]
@@ -71,35 +72,19 @@ def parse_number(text: str) -> float | None:
     return None
 
 
-def spoken(text: str) -> str:
-    """What is left when the thinking is taken out. Thinking that never ends leaves nothing."""
-    return text.rpartition("</think>")[2].partition("<think>")[0].strip()
+def _verdict(text: str) -> str:
+    """The last sentence, unless it is a denial or the last entry of a list of the options."""
+    last = sentences(text)[-1]
+    return "" if re.search(r"^\W*(?:[Oo]ption )?[A-Z][.):]\s*\S|\bnot\b|n't|wrong|incorrect", last) else last
 
 
-def stated_answer(text: str) -> str | None:
-    """The last thing that the text marks as its answer: by tags, a box, or words such as "the answer is"."""
-    text = spoken(text)[-_TAIL_CHARS:]
-    if tagged := _TAGGED.findall(text):
-        return plain("".join(tagged[-1]))
-    _, *stated = _LEAD_IN.split(plain(text))
-    return stated[-1].strip().partition("\n")[0] if stated else None
-
-
-def plain(text: str) -> str:
-    """Without Markdown's and LaTeX's emphasis."""
-    return _MARKUP.sub("", text).strip()
-
-
-def _readings(text: str, by_sentence: bool = True) -> Iterator[tuple[bool, str]]:
-    """The parts in which to look, likeliest first, and whether each is marked as the answer."""
-    if stated := stated_answer(text):
-        yield True, stated
-    whole = plain(spoken(text)[-_TAIL_CHARS:])
-    yield False, whole
-    last = re.split(r"\n|(?<=[a-z][.!?]) ", whole)[-1]
-    # The last entry of a list of the options is no verdict, and nor is a denial.
-    if by_sentence and not re.search(r"^\W*(?:[Oo]ption )?[A-Z][.):]\s*\S|\bnot\b|n't|wrong|incorrect", last):
-        yield False, last
+def _named(text: str, letters: str) -> list[re.Match[str]]:
+    """Each letter that names an option, other than in a phrase such as "not A"."""
+    return [
+        match
+        for match in re.finditer(rf"(?<![\w'’-])[{letters}](?![\w'’-])", text)
+        if _is_name(match) and not _DENIED_BEFORE.search(text[max(0, match.start() - 20) : match.start()])
+    ]
 
 
 def _is_name(letter: re.Match[str]) -> bool:

@@ -9,6 +9,7 @@ import numpy as np
 
 from navmind.core.seeds import digest
 from navmind.probes.config import BaselineName
+from navmind.probes.largest_circle.layout import side_px
 from navmind.probes.largest_circle.records import TARGET, CircleItem
 from navmind.probes.transformeval.motions import Motion, Slide, Tumble
 from navmind.probes.transformeval.records import LETTERS, Direction, TransformItem
@@ -42,7 +43,22 @@ def _random_candidate(item: CircleItem) -> str:
     return min(labels, key=lambda label: digest(item.problem, label), default="NONE")
 
 
+def _corner_candidate(item: CircleItem) -> str:
+    """The candidate nearest a corner. It too reads no sizes."""
+    side = side_px(item.n)
+    distances = {
+        str(circle.label): np.hypot(min(circle.x, side - circle.x), min(circle.y, side - circle.y))
+        for circle in item.circles
+        if circle.tag == TARGET
+    }
+    return min(distances, key=distances.__getitem__, default="NONE")
+
+
 BASELINES: dict[str, dict[BaselineName, Callable[[Any], str]]] = {
     "transformeval": {"fixed-letter": lambda _: LETTERS[0], "most-alike": _most_alike},
-    "largest-circle": {"largest-overall": _largest_overall, "random-candidate": _random_candidate},
+    "largest-circle": {
+        "largest-overall": _largest_overall,
+        "random-candidate": _random_candidate,
+        "corner-candidate": _corner_candidate,
+    },
 }

@@ -13,10 +13,13 @@ from navmind.models.chat import ChatConfig
 ProbeName = Literal["transformeval", "largest-circle"]
 Distractors = Literal["paper", "crossed"]
 Placement = Literal["random", "top-left", "top-right", "bottom-left", "bottom-right"]
-BaselineName = Literal["fixed-letter", "most-alike", "largest-overall", "random-candidate"]
+BaselineName = Literal[
+    "fixed-letter", "most-alike", "largest-overall", "random-candidate", "corner-candidate"
+]
 PLACEMENTS: tuple[Placement, ...] = get_args(Placement)
 
 _MAX_PUZZLES = 5000
+_MAX_CIRCLES = 2_000_000  # each takes over a kilobyte when the items are read
 _OWN_SETTINGS = {
     "transformeval": {"count", "distractors"},
     "largest-circle": {"count", "sizes", "placements"},
@@ -55,8 +58,18 @@ class GenerateProbeConfig(Config):
         others = set().union(*_OWN_SETTINGS.values()) - _OWN_SETTINGS[self.probe]
         if unused := others & self.model_fields_set:
             raise ValueError(f"{self.probe} takes no --{min(unused)}")
-        if self.probe == "largest-circle" and self.problems * len(self.sizes) > _MAX_PUZZLES:
+        return self
+
+    @model_validator(mode="after")
+    def _fits_in_memory(self) -> GenerateProbeConfig:
+        if self.probe != "largest-circle":
+            return self
+        if self.problems * len(self.sizes) > _MAX_PUZZLES:
             raise ValueError(f"--count and --sizes make more than the limit of {_MAX_PUZZLES:,} puzzles")
+        if self.problems * sum(self.sizes) * len(self.placements) > _MAX_CIRCLES:
+            raise ValueError(
+                f"--count, --sizes and --placements make more than the limit of {_MAX_CIRCLES:,} circles"
+            )
         return self
 
     @property

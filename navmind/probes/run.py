@@ -47,7 +47,7 @@ def _ask(root: Path, item: Item, limit: int, chat: Chat) -> Reply:
 def _follow_rule(name: BaselineName, found: ItemSet, items: list[Item], out: Path) -> list[Response]:
     rules = BASELINES[found.manifest.probe]
     if name not in rules:
-        raise InputError(f"the baselines of {found.manifest.probe} are {' and '.join(rules)}, not {name}")
+        raise InputError(f"the baselines of {found.manifest.probe} are {', '.join(rules)}; not {name}")
     settings = {"model": name, "backend": "baseline", "items": found.id}
     journal = open_answers(out, settings)
     lines = [Response(id=item.id, text=rules[name](item), settings=settings) for item in items]

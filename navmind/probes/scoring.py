@@ -12,10 +12,12 @@ from pydantic import JsonValue
 from navmind.core.errors import InputError
 from navmind.core.files import read_jsonl
 from navmind.core.records import Record
+from navmind.evaluation.retries import replaces
 from navmind.evaluation.statistics import Difference, Interval, mean_gap, wilson
 from navmind.probes.asking import Response
 from navmind.probes.folder import ItemSet
 from navmind.probes.items import RIGHT, Item
+from navmind.probes.wording import opening
 
 NOT_ASKED = "not asked"
 
@@ -59,18 +61,16 @@ def read_answers(path: Path, found: ItemSet) -> tuple[dict[str, Response], dict[
             raise InputError(
                 f"{path}: {line.id!r} was answered by another model or setting than the first line"
             )
-        # A run that was killed while retrying leaves the failed line beside the answer.
-        if line.id not in answers or answers[line.id].error is not None:
+        if replaces(line, answers.get(line.id), f"{path}: {line.id!r} is answered twice"):
             answers[line.id] = line
-        elif line.error is None:
-            raise InputError(f"{path}: {line.id!r} is answered twice")
     return answers, settings
 
 
 def mark(item: Item, response: Response | None) -> Mark:
     if response is None or response.error is not None:
         return Mark(item, response, NOT_ASKED)
-    return Mark(item, response, item.outcome(response.text))
+    # Where the chat template opens the thinking, no tag shows that a reply was cut off in the middle of it.
+    return Mark(item, response, item.outcome(opening(response.text) if response.cut_off else response.text))
 
 
 def by_cell(marks: Iterable[Mark]) -> dict[str, dict[str, list[Mark]]]:

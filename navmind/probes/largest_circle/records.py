@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import re
 from typing import Literal
 
 from pydantic import Field
 
 from navmind.core.records import Record
-from navmind.probes.answers import parse_number, spoken, stated_answer
 from navmind.probes.config import Placement
 from navmind.probes.items import NO_ANSWER, RIGHT, Item
+from navmind.probes.largest_circle.labels import NONE, parse_label
 
 Tag = Literal["hollow circle", "hollow square", "hollow triangle", "filled circle", "filled diamond"]
 TARGET: Tag = "hollow circle"
@@ -39,14 +38,14 @@ class CircleItem(Item):
         return self.placement, str(self.n)
 
     def outcome(self, text: str) -> str:
-        if re.match(r"\W*none\b\D*$", stated_answer(text) or spoken(text).rpartition("\n")[2], re.IGNORECASE):
-            return "said none"
-        number = parse_number(text)
-        if number is None:
+        label = parse_label(text)
+        if label is None:
             return NO_ANSWER
+        if label == NONE:
+            return "said none"
         for circle in self.circles:
-            if circle.label == number:
-                if str(circle.label) == self.answer:
+            if str(circle.label) == label:
+                if label == self.answer:
                     return RIGHT
                 return "smaller candidate" if circle.tag == TARGET else "not a candidate"
         return "no such circle"

@@ -23,11 +23,15 @@ def sheets(metrics: ProbeMetrics) -> list[Sheet]:
         return [
             (name, [Cell(placement), *(cell(scores[n]) if n in scores else Cell() for n in sizes)])
             for name, run in some.items()
-            # To a baseline, every placement is the same.
-            for placement, scores in list(run.scores.items())[: None if name in runs else 1]
+            for order, (placement, scores) in enumerate(run.scores.items())
+            # To most baselines, every placement is the same.
+            if name in runs or not order or scores != next(iter(run.scores.values()))
         ]
 
-    note = "With 95% Wilson intervals. random-candidate reads the tags and no sizes."
+    note = (
+        "With 95% Wilson intervals. random-candidate reads the tags and no sizes, and so does "
+        "corner-candidate, which takes the one nearest a corner."
+    )
     found = [Sheet("Accuracy (%)", note, headings, by_size(metrics.everyone, rate))]
     if later:
         rows = by_size({name: runs[name] for name in later}, lambda score: gap(score.change))
