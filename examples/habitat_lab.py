@@ -20,7 +20,6 @@ import habitat
 from habitat.config.default_structured_configs import CompassSensorConfig, GPSSensorConfig
 
 import navmind
-from navmind.vln.policies.local import LocalNavigator
 
 
 def lab_config(episodes: Path, gpu: int):
@@ -41,7 +40,7 @@ def run(env: habitat.Env, tours: Path, server: str, limit: int) -> Iterator[dict
     """Lab's metrics for each episode."""
     planner = navmind.connect(server)
     place_of = cache(lambda tour: planner.watch(tours / tour / "video.mp4", tours / tour / "poses.csv"))
-    agent = navmind.GuidedAgent(LocalNavigator(camera_height_m=1.25), env=env)  # lab's default height
+    agent = navmind.GuidedAgent(navmind.LocalNavigator(camera_height_m=1.25), env=env)  # lab's default height
     for _ in env.episodes[:limit]:
         observations = env.reset()
         episode, actions = env.current_episode, 0

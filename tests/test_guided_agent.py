@@ -76,6 +76,23 @@ def test_the_policy_gets_the_sensors_and_the_waypoint_in_place_of_the_true_goal(
     assert seen[POINT_GOAL] == [9, 9] and seen["instruction"]["text"] == QUERY
 
 
+def test_a_robot_with_z_up_is_led_in_its_own_frame():
+    policy, guide = Scripted(), FixedGuide()
+    guide.up = "z"
+    agent = GuidedAgent(policy, guide)
+    agent.reset("the sofa")
+    agent.act({"pose": (0, 0, 0.2, 0)})
+    assert guide.asked[0][0] == Pose(x=0, y=0, z=0.2, yaw=0)
+    # Facing +X, +Y is on the left.
+    assert policy.given[0][POINT_GOAL] == pytest.approx([3, math.pi / 2])
+    agent.act({"pose": (0, 3, 0.2, 90)})
+    assert agent.leg == 1 and policy.given[0][POINT_GOAL] == pytest.approx([3, -math.pi / 2])
+    assert policy.given[0]["gps"] == pytest.approx([0, -3], abs=1e-6)
+    assert policy.given[0]["compass"] == pytest.approx([math.pi / 2])
+    with pytest.raises(InputError, match="has Z up, and Habitat has not"):
+        GuidedAgent(policy, guide, env=object()).act({"instruction": {"text": QUERY}})
+
+
 def test_a_habitat_lab_policy_with_a_memory_keeps_it_between_legs():
     events = []
     answers = iter(["stop", np.int64(0), {"action": "velocity_control", "action_args": {"linear": 1}}])

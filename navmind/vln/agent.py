@@ -7,6 +7,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
+from navmind.core.axes import Up
 from navmind.core.errors import InputError, NoRoute
 from navmind.core.records import Pose
 from navmind.mapping.queries import split_query
@@ -23,6 +24,7 @@ from navmind.vln.observations import (
 )
 from navmind.vln.policies.base import Policy, ask
 from navmind.vln.route import Guide, Route
+from navmind.vln.user_frame import on_floor, pose_from, pose_to
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +34,7 @@ _PROGRESS_M = 0.1
 class GuidedAgent:
     """Has NaVid's interface and habitat-lab's, as the policy that it wraps may. See docs/agents.md.
 
-    The world pose is ``observations["pose"]``, or else is read from ``env``, a habitat-lab environment.
+    The pose is ``observations["pose"]``, in the guide's frame, or else is read from habitat-lab's ``env``.
     A leg ends at the policy's stop or within ``arrival_m`` of its waypoint; the last only at the stop.
     After ``patience`` actions that bring the waypoint no nearer, the route is planned afresh from where
     the agent stands, at most ``max_replans`` times.
@@ -81,11 +83,12 @@ class GuidedAgent:
         shown = odometry(self._start, pose) | {k: v for k, v in observations.items() if k != "pointgoal"}
         while True:
             step, last = self.route.steps[self.leg], self.leg == len(self.route.steps) - 1
-            distance_m = math.dist(pose.point, step.waypoint)
+            waypoint = on_floor(self._up, step.waypoint)
+            distance_m = math.dist(pose.point, waypoint)
             if last or distance_m > self._arrival_m:
                 task = {
                     "instruction": {"text": step.instruction},
-                    POINT_GOAL: point_goal(pose, step.waypoint),
+                    POINT_GOAL: point_goal(pose, waypoint),
                 }
                 action = ask(self.policy, shown | task, info, episode_id)
                 self._policy_has_acted = True
@@ -114,7 +117,7 @@ class GuidedAgent:
         if self.guide is None:
             raise InputError("the guided agent has no guide: pass one to GuidedAgent() or to reset()")
         try:
-            self.route = self.guide.route(pose, str(self._goal))
+            self.route = self.guide.route(pose_to(self._up, pose), str(self._goal))
         except NoRoute as reason:
             log.warning("No route to %r: %s", self._goal, reason)
             return str(reason)
@@ -128,9 +131,18 @@ class GuidedAgent:
             getattr(self.policy, "next_instruction", self.policy.reset)()
             self._policy_has_acted = False
 
+    @property
+    def _up(self) -> Up:
+        return getattr(self.guide, "up", "y")
+
     def _pose(self, observations: Observations) -> Pose:
+        """In NavMind's frame."""
         if "pose" in observations:
-            return given_pose(observations["pose"])
+            return pose_from(self._up, given_pose(observations["pose"]))
+        if self._up != "y":
+            raise InputError(
+                'the place has Z up, and Habitat has not: set observations["pose"] to (x, y, z, yaw)'
+            )
         if self._env is None:
             raise InputError(
                 "the guided agent needs its pose in the tour's frame: pass env= a habitat-lab environment, "
