@@ -22,7 +22,7 @@ import navmind
 from navmind import InputError, NoRoute, Pose, Route
 from navmind.cli.main import main
 from navmind.core.files import read_json
-from navmind.vln import model_mind
+from navmind.vln.planning import model_mind
 from navmind.world2mind.scene import Instance
 
 ROOT = Path(__file__).parents[1]

@@ -12,8 +12,8 @@ from navmind.cli.main import main
 from navmind.core.files import read_json, read_jsonl
 from navmind.vln.comparison.results import Comparison, Setting, Trial, summarise
 from navmind.vln.comparison.walker import Attempt, World
+from navmind.vln.planning.survey_mind import SurveyMind
 from navmind.vln.policies.local import LocalNavigator
-from navmind.vln.survey_mind import SurveyMind
 
 
 def guidance(data, out, *flags):

@@ -12,10 +12,10 @@ from navmind.core.geometry import Box, advance
 from navmind.core.records import Endpoint, Landmark, Plan, Step
 from navmind.mapping.paths import PolygonPaths
 from navmind.mapping.walls import Walls
-from navmind.vln.directions import to_route
-from navmind.vln.ground import OpenGround, SeenGround
-from navmind.vln.instructions import instructions
-from navmind.vln.whereabouts import whereabouts
+from navmind.vln.planning.directions import to_route
+from navmind.vln.planning.ground import OpenGround, SeenGround
+from navmind.vln.planning.instructions import instructions
+from navmind.vln.planning.whereabouts import whereabouts
 
 NO_MAP = CognitiveMap(landmarks=[])
 

@@ -28,8 +28,8 @@ from navmind import InputError, NoRoute, Unavailable
 from navmind.cli.main import main
 from navmind.core.video import read_frames
 from navmind.vln.config import PlannerConfig
+from navmind.vln.planning.survey_mind import SurveyMind
 from navmind.vln.serving import archives, guard
-from navmind.vln.survey_mind import SurveyMind
 
 LIMIT_MB = 5
 FORM = {"Content_Type": "multipart/form-data; boundary=b"}

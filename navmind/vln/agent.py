@@ -22,9 +22,9 @@ from navmind.vln.observations import (
     odometry_pose,
     point_goal,
 )
+from navmind.vln.planning.user_frame import on_floor, pose_from, pose_to
 from navmind.vln.policies.base import Policy, ask
 from navmind.vln.route import Guide, Route
-from navmind.vln.user_frame import on_floor, pose_from, pose_to
 
 log = logging.getLogger(__name__)
 

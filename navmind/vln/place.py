@@ -9,10 +9,10 @@ from navmind.core.errors import NoRoute
 from navmind.core.files import write_bytes
 from navmind.core.records import CognitiveMap, Pose
 from navmind.vln.keywords import FilePath
-from navmind.vln.mind import Knowledge
-from navmind.vln.request import route_request
+from navmind.vln.planning.mind import Knowledge
+from navmind.vln.planning.request import route_request
+from navmind.vln.planning.user_frame import map_to, message_to, pose_from, route_to
 from navmind.vln.route import Route
-from navmind.vln.user_frame import map_to, message_to, pose_from, route_to
 
 _STOREY_M = 2.0  # over a camera's height, and under a ceiling's
 
@@ -47,7 +47,7 @@ class Place:
 
     def picture(self, route: Route | None = None) -> bytes:
         """The map from above, with the route on it, as PNG."""
-        from navmind.vln.picture import draw_place
+        from navmind.vln.planning.picture import draw_place
 
         return draw_place(self._knowledge, route)
 

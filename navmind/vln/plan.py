@@ -7,11 +7,11 @@ import logging
 from navmind.core.errors import InputError
 from navmind.core.files import write_bytes, write_json
 from navmind.vln.memory import read_memory
-from navmind.vln.mind import Mind
 from navmind.vln.place import Place
 from navmind.vln.plan_config import PlanConfig
 from navmind.vln.planner import open_mind, recall
-from navmind.vln.request import route_request
+from navmind.vln.planning.mind import Mind
+from navmind.vln.planning.request import route_request
 from navmind.vln.route import Route
 
 log = logging.getLogger(__name__)

@@ -11,8 +11,8 @@ from navmind.core.recording import RecordingConfig
 from navmind.vln.config import PlannerConfig, PlannerName
 from navmind.vln.keywords import FilePath, from_keywords
 from navmind.vln.memory import Memory, read_memory
-from navmind.vln.mind import Knowledge, Mind
 from navmind.vln.place import Place
+from navmind.vln.planning.mind import Knowledge, Mind
 
 
 class Planner:
@@ -54,10 +54,10 @@ def load_planner(
 
 def open_mind(config: PlannerConfig) -> Mind:
     if config.planner == "world2mind":
-        from navmind.vln.survey_mind import SurveyMind
+        from navmind.vln.planning.survey_mind import SurveyMind
 
         return SurveyMind(config)
-    from navmind.vln.model_mind import ModelMind
+    from navmind.vln.planning.model_mind import ModelMind
 
     return ModelMind(config)
 

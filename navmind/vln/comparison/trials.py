@@ -10,9 +10,9 @@ from navmind.core.records import Episode, Pose
 from navmind.vln.agent import GuidedAgent
 from navmind.vln.comparison.results import Setting, Trial
 from navmind.vln.comparison.walker import Attempt, World
-from navmind.vln.mind import Mind
 from navmind.vln.observations import POINT_GOAL, point_goal
 from navmind.vln.place import Place
+from navmind.vln.planning.mind import Mind
 from navmind.vln.policies.base import Policy, ask
 from navmind.vln.route import Guide, Route
 

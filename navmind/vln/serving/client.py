@@ -17,7 +17,7 @@ from navmind.core.recording import RecordingConfig
 from navmind.core.records import CognitiveMap, Pose
 from navmind.core.rgbd import CONFIDENCE_FOLDER
 from navmind.vln.keywords import FilePath, from_keywords
-from navmind.vln.request import route_request
+from navmind.vln.planning.request import route_request
 from navmind.vln.route import Route
 from navmind.vln.serving.link import Link
 from navmind.vln.serving.wire import MAX_NAME_CHARS, PlaceInfo, ServerInfo, read_token

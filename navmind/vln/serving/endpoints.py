@@ -12,17 +12,17 @@ from fastapi.security import HTTPBearer
 from navmind import __version__
 from navmind.core.records import CognitiveMap
 from navmind.vln.memory import read_memory
-from navmind.vln.mind import Mind
 from navmind.vln.place import Place
 from navmind.vln.planner import recall
-from navmind.vln.request import RouteRequest
+from navmind.vln.planning.mind import Mind
+from navmind.vln.planning.request import RouteRequest
+from navmind.vln.planning.user_frame import on_floor, pose_to
 from navmind.vln.route import Route
 from navmind.vln.serving.config import ServeConfig
 from navmind.vln.serving.preview import FPS, make_preview
 from navmind.vln.serving.store import Kept, Store
 from navmind.vln.serving.uploads import FewParts, MemoryForm, TourForm, receive, save, scratch
 from navmind.vln.serving.wire import API, NO_ROUTE_STATUS, Fault, Layout, PlaceInfo, ServerInfo
-from navmind.vln.user_frame import on_floor, pose_to
 
 T = TypeVar("T")
 

@@ -15,8 +15,8 @@ from fastapi.responses import JSONResponse
 from navmind import __version__
 from navmind.core.errors import InputError, NoRoute
 from navmind.vln.errors import Unavailable
-from navmind.vln.mind import Mind
 from navmind.vln.planner import open_mind
+from navmind.vln.planning.mind import Mind
 from navmind.vln.serving.config import ServeConfig
 from navmind.vln.serving.endpoints import endpoints
 from navmind.vln.serving.guard import Guard

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from fastapi import HTTPException
 
-from navmind.vln.mind import Knowledge
+from navmind.vln.planning.mind import Knowledge
 from navmind.vln.serving.preview import Preview
 from navmind.vln.serving.wire import PlaceInfo
 

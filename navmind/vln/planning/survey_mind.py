@@ -11,10 +11,10 @@ from navmind.core.records import MAX_COORDINATE_M, Pose
 from navmind.models.chat import Chat, open_chat
 from navmind.planners.world2mind import RouteFinder
 from navmind.vln.config import PlannerConfig
-from navmind.vln.directions import to_route
-from navmind.vln.ground import SeenGround
 from navmind.vln.memory import FORMAT_VERSION, Memory
-from navmind.vln.mind import Knowledge, thinned
+from navmind.vln.planning.directions import to_route
+from navmind.vln.planning.ground import SeenGround
+from navmind.vln.planning.mind import Knowledge, thinned
 from navmind.vln.route import Route
 from navmind.world2mind.perception.sources import Perception
 from navmind.world2mind.scene import Scene
@@ -101,6 +101,6 @@ def _open_chat(config: PlannerConfig) -> Chat | None:
         return None
     if not config.base_url:
         return open_chat(config)
-    from navmind.vln.one_off_chat import OneOffChat
+    from navmind.vln.planning.one_off_chat import OneOffChat
 
     return OneOffChat(config, config.served_name or config.model)

@@ -8,9 +8,9 @@ from matplotlib.patches import Polygon, Rectangle
 
 from navmind.core.axes import Up
 from navmind.mapping.drawing import as_png, map_figure
-from navmind.vln.mind import Knowledge
+from navmind.vln.planning.mind import Knowledge
+from navmind.vln.planning.user_frame import box_on_floor, on_floor
 from navmind.vln.route import Route
-from navmind.vln.user_frame import box_on_floor, on_floor
 
 _ROUTE, _START, _FLOOR = "#c2410c", "#15803d", "#eef1f5"
 

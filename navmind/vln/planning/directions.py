@@ -7,8 +7,8 @@ import math
 from navmind.core.geometry import Point, bearing_deg, waypoint
 from navmind.core.labels import canonical
 from navmind.core.records import DOORWAY, CognitiveMap, Plan, Pose
-from navmind.vln.ground import Ground
-from navmind.vln.instructions import instructions
+from navmind.vln.planning.ground import Ground
+from navmind.vln.planning.instructions import instructions
 from navmind.vln.route import Route, RouteStep
 
 

@@ -14,12 +14,12 @@ from navmind.core.records import CognitiveMap, Plan, Pose, Step
 from navmind.planners.model_setup import ModelSetup, choose_model
 from navmind.planners.views import TourModel, Views, choose_views
 from navmind.vln.config import PlannerConfig
-from navmind.vln.directions import to_route
-from navmind.vln.ground import OpenGround
 from navmind.vln.memory import FORMAT_VERSION, Memory, restore_views, store_views
-from navmind.vln.mind import Knowledge, thinned
+from navmind.vln.planning.directions import to_route
+from navmind.vln.planning.ground import OpenGround
+from navmind.vln.planning.mind import Knowledge, thinned
+from navmind.vln.planning.whereabouts import whereabouts
 from navmind.vln.route import Route
-from navmind.vln.whereabouts import whereabouts
 
 log = logging.getLogger(__name__)
 
@@ -98,7 +98,7 @@ class ModelMind:
 def _open(setup: ModelSetup, config: PlannerConfig) -> TourModel:
     if config.base_url:
         from navmind.planners.endpoint import EndpointPlanner
-        from navmind.vln.one_off_chat import OneOffChat
+        from navmind.vln.planning.one_off_chat import OneOffChat
 
         chat = OneOffChat(config, config.served_name or setup.name)
         return EndpointPlanner(chat, setup.prompt, setup.limits, config.response_format)
