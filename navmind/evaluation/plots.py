@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import cycle
@@ -13,6 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from navmind.core.figures import figure_bytes
 from navmind.core.files import write_bytes
 from navmind.core.records import STRATA
 from navmind.evaluation.statistics import LengthBin
@@ -69,10 +69,8 @@ def finish_figure(figure: Figure, series: Mapping[str, Artist], caption: str, *p
         text.set(text=name[:_NAME_CHARS] + "…" * (len(name) > _NAME_CHARS), parse_math=False)
     figure.suptitle(textwrap.fill(caption, 150), fontsize=9, parse_math=False)
     for path in paths:
-        image = io.BytesIO()
         undated = {"CreationDate": None} if path.suffix == ".pdf" else None
-        figure.savefig(image, format=path.suffix[1:], dpi=130, metadata=undated)
-        write_bytes(path, image.getvalue())
+        write_bytes(path, figure_bytes(figure, path.suffix[1:], dpi=130, metadata=undated))
 
 
 def _curve(axes: Axes, bins: Sequence[LengthBin], key: str, colour: str, marker: str) -> Line2D:

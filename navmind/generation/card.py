@@ -1,26 +1,21 @@
-"""The dataset's card: README.md, and the plots of the paper's Figure 2 in card.png."""
+"""The dataset's card: README.md, which shows card.png."""
 
 from __future__ import annotations
 
-import io
 import re
-from collections import Counter
 from collections.abc import Collection, Sequence
 from statistics import fmean
 
-import numpy as np
-from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 from tabulate import tabulate
 
 from navmind.core.dataset import Dataset
 from navmind.core.files import write_bytes, write_text
-from navmind.core.records import DOORWAY, STRATA, Episode
+from navmind.core.records import Episode
+from navmind.generation.card_plots import draw_card
 from navmind.generation.statistics import Statistics
 from navmind.generation.tours import TourRecord
 from navmind.scenes.mesh import Credit
 
-_COLOURS = ("#74b3e8", "#2f7fd1", "#123f78")
 _LONG_VIDEO_S = 240
 
 
@@ -46,7 +41,7 @@ def write_card(
     ]
     if episodes:
         sections += [_figures(tours, episodes), "![Statistics](card.png)"]
-        write_bytes(dataset.root / "card.png", _plots(statistics, tours, episodes))
+        write_bytes(dataset.root / "card.png", draw_card(statistics, tours, episodes))
     if statistics.failed:
         rows = [[_plain(id), _plain(reason)] for id, reason in statistics.failed.items()]
         sections += ["## Scenes that failed", tabulate(rows, ["scene", "reason"], "github")]
@@ -66,50 +61,3 @@ def _figures(tours: Sequence[TourRecord], episodes: Sequence[Episode]) -> str:
         "mean landmarks in a map, with doorways": f"{fmean(len(tour.landmarks) for tour in tours):.1f}",
     }
     return tabulate(rows.items(), ["figure", "value"], "github")
-
-
-def _plots(statistics: Statistics, tours: Sequence[TourRecord], episodes: Sequence[Episode]) -> bytes:
-    figure = Figure(figsize=(13, 7), layout="constrained")
-    axes = figure.subplot_mosaic([["paths", "videos", "labels"], ["steps", "splits", "labels"]])
-    by_stratum = [[episode for episode in episodes if episode.difficulty == name] for name in STRATA]
-
-    lengths = [[episode.geodesic_distance for episode in group] for group in by_stratum]
-    metres = np.arange(max(episode.geodesic_distance for episode in episodes) + 1).tolist()
-    axes["paths"].hist(lengths, metres, stacked=True, color=_COLOURS, label=list(STRATA))
-    axes["paths"].set(title="Path length", xlabel="metres", ylabel="episodes")
-    axes["paths"].legend(frameon=False)
-
-    minutes = [tour.duration_s / 60 for tour in tours]
-    axes["videos"].hist(
-        minutes, np.arange(0, max(minutes) + 0.6, 0.5).tolist(), color=_COLOURS[1], rwidth=0.9
-    )
-    axes["videos"].set(title="Video length", xlabel="minutes", ylabel="tours")
-
-    steps = [[len(episode.plan.steps) for episode in group] for group in by_stratum]
-    bins = (np.arange(max(len(episode.plan.steps) for episode in episodes) + 1) + 0.5).tolist()
-    axes["steps"].hist(steps, bins, stacked=True, color=_COLOURS, rwidth=0.9)
-    axes["steps"].set(title="Reasoning chain", xlabel="steps", ylabel="episodes")
-    axes["steps"].xaxis.set_major_locator(MaxNLocator(integer=True))
-
-    below = np.zeros(len(statistics.episodes))
-    for stratum, colour in zip(STRATA, _COLOURS):
-        counts = [strata[stratum] for strata in statistics.episodes.values()]
-        axes["splits"].bar(list(statistics.episodes), counts, bottom=below, color=colour)
-        below += counts
-    axes["splits"].set(title="Splits", ylabel="episodes")
-
-    common = Counter(label for tour in tours for label in tour.landmarks if label != DOORWAY).most_common(20)[
-        ::-1
-    ]
-    axes["labels"].barh(range(len(common)), [count for _, count in common], color=_COLOURS[1])
-    axes["labels"].set_yticks(range(len(common)), [label[:30] for label, _ in common], parse_math=False)
-    axes["labels"].set(title="Commonest landmarks", xlabel="landmarks")
-    axes["labels"].xaxis.set_major_locator(MaxNLocator(integer=True))
-
-    for name, axis in axes.items():
-        axis.spines[["top", "right"]].set_visible(False)
-        if name != "labels":
-            axis.yaxis.set_major_locator(MaxNLocator(integer=True))
-    png = io.BytesIO()
-    figure.savefig(png, format="png", dpi=100)
-    return png.getvalue()

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import io
-
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch, Rectangle
 from matplotlib.patheffects import withStroke
 
+from navmind.core.figures import figure_bytes
 from navmind.core.geometry import advance
 from navmind.core.records import DOORWAY, CognitiveMap
 
@@ -70,6 +69,4 @@ def map_figure(cognitive_map: CognitiveMap, plain: bool = False) -> tuple[Figure
 
 
 def as_png(figure: Figure) -> bytes:
-    png = io.BytesIO()
-    figure.savefig(png, format="png", dpi=110, bbox_inches="tight")
-    return png.getvalue()
+    return figure_bytes(figure, dpi=110, bbox_inches="tight")

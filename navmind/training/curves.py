@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-import io
 from collections.abc import Mapping, Sequence
 
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
+
+from navmind.core.figures import figure_bytes
 
 _PANELS: dict[str, dict[str, str | None]] = {
     "mean NLL of a token": {"loss_map": "map", "loss_think": "plan"},
@@ -33,6 +34,4 @@ def draw_curves(lines: Sequence[Mapping[str, float]]) -> bytes:
     losses.legend(frameon=False)
     validation.set_ylim(-3, 103)
     speed.set_ylim(0, 1.1 * speed.dataLim.ymax)
-    picture = io.BytesIO()
-    figure.savefig(picture, format="png")
-    return picture.getvalue()
+    return figure_bytes(figure)

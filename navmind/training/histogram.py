@@ -8,6 +8,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from navmind.core.figures import figure_bytes
+from navmind.core.files import write_bytes
 from navmind.training.subset import Subset
 
 _BINS = 30
@@ -42,7 +44,7 @@ def draw_histogram(path: Path, subset: Subset) -> None:
     axes.set_title(f"CogRS keeps perplexity {_perplexity_text(low)} to {_perplexity_text(high)}", loc="left")
     axes.spines[["top", "right"]].set_visible(False)
     figure.legend(loc="outside lower center", ncols=len(parts), frameon=False)
-    figure.savefig(path)
+    write_bytes(path, figure_bytes(figure))
 
 
 def _perplexity_text(perplexity: float) -> str:
