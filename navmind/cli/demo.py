@@ -5,16 +5,19 @@ from __future__ import annotations
 import logging
 from pathlib import Path
 
+import yaml
 from pydantic import Field, NonNegativeInt, PositiveInt
 
+from navmind.cli.pipeline import PipelineConfig, run_pipeline
 from navmind.core.config import Config
 from navmind.core.dataset import SimulatorName
 from navmind.core.errors import has_extra, install_advice
+from navmind.core.files import write_text
 from navmind.core.records import Split
 from navmind.evaluation.config import EvaluateConfig
 from navmind.evaluation.predict_config import BASELINES, PlannerName, PredictConfig
 from navmind.generation.config import GenerateConfig
-from navmind.training.config import CogrsConfig, TrainConfig
+from navmind.models.run import TINY
 
 log = logging.getLogger(__name__)
 
@@ -81,19 +84,9 @@ def run_demo(config: DemoConfig) -> None:
 
 
 def _train(config: DemoConfig, data: Path) -> str:
-    """Both stages. Gives the second one's folder."""
-    from navmind.training.cogrs import select
-    from navmind.training.sft import train
-
-    first, subset, second = (config.out / name for name in ("stage1", "cogrs.json", "stage2"))
-    log.info("\n== Stage 1: training a tiny Qwen3-VL from random weights")
-    train(TrainConfig(data=data, out=first, model="tiny", seed=config.seed, steps=config.steps))
-    log.info("\n== CogRS: choosing the episodes of middling perplexity")
-    select(CogrsConfig(data=data, model=str(first), out=subset))
-    log.info("\n== Stage 2: training on those")
-    train(
-        TrainConfig(
-            data=data, out=second, model=str(first), subset=subset, seed=config.seed, validation_steps=0
-        )
-    )
-    return str(second)
+    """Both stages, by the pipeline. Gives the second one's folder."""
+    first, second = config.out / "stage1.yaml", config.out / "stage2.yaml"
+    write_text(first, yaml.safe_dump({"model": TINY, "seed": config.seed, "steps": config.steps}))
+    write_text(second, yaml.safe_dump({"seed": config.seed, "validation_steps": 0}))
+    log.info("\n== Training a tiny Qwen3-VL from random weights")
+    return str(run_pipeline(PipelineConfig(data=data, out=config.out, stage1=first, stage2=second)))

@@ -20,6 +20,7 @@ from navmind.training.config import CogrsConfig, TrainConfig
 
 log = logging.getLogger(__name__)
 
+_RESULTS = ("stage1", "cogrs.json", "stage2")
 _JOIN_TIMEOUT_S = 3600  # one node may still be saving the stage before
 
 
@@ -56,7 +57,7 @@ def _flags(**settings: object) -> list[str]:
 
 def _steps(config: PipelineConfig) -> dict[str, tuple[Command, list[str]]]:
     """Each step's command and arguments, checked now so that a typo in stage 2 does not wait for stage 1."""
-    first, subset, second = (config.out / name for name in ("stage1", "cogrs.json", "stage2"))
+    first, subset, second = (config.out / name for name in _RESULTS)
     band = ["--quantiles", *map(str, config.quantiles)] if config.quantiles else []
     scoring = [*_flags(data=config.data, model=first, out=subset), *band]
     command_settings(CogrsConfig, cogrs_command, scoring)
@@ -80,7 +81,8 @@ def _steps(config: PipelineConfig) -> dict[str, tuple[Command, list[str]]]:
     }
 
 
-def run_pipeline(config: PipelineConfig) -> None:
+def run_pipeline(config: PipelineConfig) -> Path:
+    """Gives the folder of stage 2."""
     if local_rank() is not None:
         raise InputError("the pipeline starts torchrun itself. Run it directly, with --processes.")
     for number, (name, (command, arguments)) in enumerate(_steps(config).items()):
@@ -92,6 +94,7 @@ def run_pipeline(config: PipelineConfig) -> None:
             [*_torchrun(config, number), "-m", "navmind", command_name(command), *arguments]
         ):
             raise InputError(f"{name} failed, as shown above. The same command resumes.")
+    return config.out / _RESULTS[-1]
 
 
 def _torchrun(config: PipelineConfig, step: int) -> Sequence[str]:

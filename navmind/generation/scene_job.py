@@ -5,6 +5,7 @@ from __future__ import annotations
 import tempfile
 from contextlib import closing
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from navmind.core.dataset import Dataset, Tour
@@ -35,7 +36,7 @@ class SceneJob:
     quota: Quota
     """For each storey or, if the config gives totals, for all of them together."""
 
-    @property
+    @cached_property
     def dataset(self) -> Dataset:
         return Dataset(self.config.out)
 

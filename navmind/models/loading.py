@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal
 
 import torch
 from peft import PeftModel
-from safetensors import SafetensorError
 from transformers import (
     MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING,
     AutoConfig,
@@ -21,6 +18,7 @@ from transformers.utils.logging import disable_progress_bar
 
 from navmind.core.errors import InputError
 from navmind.models import branches
+from navmind.models.hub import faults_of
 from navmind.models.run import RUN_FILE, TINY, Run, base_weights
 
 
@@ -41,7 +39,7 @@ def load(
         network = _load_weights(base_weights(Path(model), run.base), config, dtype)
         if not (Path(model) / "adapter_model.safetensors").is_file():
             raise InputError(f"{model}: adapter_model.safetensors is missing")
-        with _faults_of(model):
+        with faults_of(model):
             network = PeftModel.from_pretrained(network, model, is_trainable=trainable, torch_device="cpu")
     else:
         network = _load_weights(model, config, dtype)
@@ -49,7 +47,7 @@ def load(
 
 
 def load_processor(model: str) -> Any:
-    with _faults_of(model):
+    with faults_of(model):
         processor = AutoProcessor.from_pretrained(model)
     if not processor.chat_template:
         raise InputError(f"{model} has no chat template")
@@ -71,7 +69,7 @@ def load_config(model: str, run: Run | None = None) -> Any:
         raise InputError("'tiny' has no weights yet. Run 'navmind train --model tiny' and give its --out.")
     elif folder.exists() or folder.is_absolute() or model.startswith("."):
         raise InputError(f"{model}: no such model folder")
-    with _faults_of(model):
+    with faults_of(model):
         config = AutoConfig.from_pretrained(model)
     if type(config) not in MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING or config.is_encoder_decoder:
         raise InputError(f"{model} is a '{config.model_type}' model, which cannot chat about images")
@@ -98,7 +96,7 @@ def _load_weights(model: str, config: Any, dtype: torch.dtype | Literal["auto"])
     if Path(model).is_dir():
         disable_progress_bar()  # a download is worth a bar; reading a folder is not
     attention = {"text_config": branches.ATTENTION} if can_branch(config) else None
-    with _faults_of(model):
+    with faults_of(model):
         loaded: Any = AutoModelForImageTextToText.from_pretrained(
             model, dtype=dtype, attn_implementation=attention, output_loading_info=True
         )
@@ -106,15 +104,3 @@ def _load_weights(model: str, config: Any, dtype: torch.dtype | Literal["auto"])
     if report["missing_keys"]:  # transformers would fill them at random and carry on
         raise InputError(f"{model}: the weights lack {min(report['missing_keys'])}")
     return network
-
-
-@contextmanager
-def _faults_of(model: str) -> Iterator[None]:
-    try:
-        yield
-    except ImportError as error:
-        raise InputError(f"{model} needs another package. {' '.join(str(error).split())}") from None
-    except (OSError, ValueError, SafetensorError) as error:
-        cause = str(error).strip().partition("\n")[0]
-        what = "cannot load it" if Path(model).is_dir() else "not a folder, and not a model within reach"
-        raise InputError(f"{model}: {what}. {cause}") from None

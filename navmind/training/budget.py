@@ -15,6 +15,7 @@ from navmind.models.pictures import load_frames
 from navmind.models.run import AnswerLimits
 from navmind.training.packing import Pack, make_pack
 from navmind.training.processes import Processes
+from navmind.training.tour_cache import Frames
 
 _NAMED = 3
 
@@ -37,33 +38,32 @@ class Lengths:
 class Census:
     lengths: dict[str, Lengths]
     """By episode id."""
-    shapes: dict[str, tuple[int, ...]]
-    """Of each tour's frames, by tour id."""
+    frames: dict[str, Frames]
+    """By tour id."""
 
 
-def blank_pack(talk: Conversation, tour: Tour, episodes: Sequence[Episode]) -> tuple[Pack, tuple[int, ...]]:
-    """A pack with black frames, and their shape. Only the last frame is decoded, which a cut video lacks."""
+def blank_pack(talk: Conversation, tour: Tour, episodes: Sequence[Episode]) -> tuple[Pack, Frames]:
+    """A pack whose frames are black. Only the last frame is decoded, which a cut video lacks."""
     poses = tour.poses()
-    if not poses:
-        raise InputError(f"{tour.folder / 'poses.csv'} has no poses")
     shown = talk.prompt.shown(poses)
     shape = (len(shown), *load_frames(tour.video, poses[-1:], talk.prompt.frame_width).shape[1:])
-    return make_pack(talk, talk.show(np.zeros(shape, np.uint8), shown), tour.map(), episodes), shape
+    tokens = talk.show(np.zeros(shape, np.uint8), shown)
+    return make_pack(talk, tokens, tour.map(), episodes), Frames(shown, shape)
 
 
 def count_tokens(
     dataset: Dataset, talk: Conversation, episodes: Sequence[Episode], processes: Processes
 ) -> Census:
     """This reads every tour, so that a broken one stops a run now and not hours into it."""
-    lengths, shapes = [], []
+    lengths, chosen = [], []
     for tour_id, members in processes.share(list(by_tour(episodes).items()), "Counting tokens", "tour"):
-        pack, shape = blank_pack(talk, dataset.tour(tour_id), members)
-        shapes.append((tour_id, shape))
+        pack, frames = blank_pack(talk, dataset.tour(tour_id), members)
+        chosen.append((tour_id, frames))
         lengths += [
             (episode.episode_id, Lengths(len(pack.tour.ids), len(pack.map), len(question), len(plan)))
             for episode, question, plan in zip(members, pack.questions, pack.plans)
         ]
-    return Census(dict(processes.gather(lengths)), dict(processes.gather(shapes)))
+    return Census(dict(processes.gather(lengths)), dict(processes.gather(chosen)))
 
 
 def check_budget(census: Census, budget: int) -> None:

@@ -62,7 +62,7 @@ class Packer:
         tour_id = episodes[0].tour_id
         cached, cognitive_map = self._cached[tour_id], self._maps[tour_id]
         if shift:
-            tokens = cached.layout(self._talk, [shift.pose(pose) for pose in cached.shown])
+            tokens = cached.layout(self._talk, [shift.pose(pose) for pose in cached.frames.poses])
             cognitive_map = shift.map(cognitive_map)
             episodes = [e.model_copy(update={"plan": shift.plan(e.plan)}) for e in episodes]
         else:
@@ -77,7 +77,7 @@ class Packer:
         if tour_id in self._layouts:
             return self._layouts[tour_id]
         cached = self._cached[tour_id]
-        tokens = cached.layout(self._talk, cached.shown)
+        tokens = cached.layout(self._talk, cached.frames.poses)
         # Tours come in random order, so keeping the first that fit does as well as any eviction.
         if (len(self._layouts) + 1) * sum(t.nbytes for t in tokens.media.values()) <= _MEMORY_BYTES:
             self._layouts[tour_id] = tokens

@@ -34,7 +34,7 @@ def _counts(episodes: Sequence[Episode], census: Census, recipe: Recipe) -> str:
     packs, packed, plain = len(columns["pack"]), sum(columns["pack"]), sum(columns["sample"])
     return (
         f"{tabulate(rows, ['tokens', 'least', 'median', 'most'], intfmt=',')}\n\n"
-        f"An epoch is {len(episodes):,} episodes of {len(census.shapes):,} tours in {packs:,} packs: "
+        f"An epoch is {len(episodes):,} episodes of {len(census.frames):,} tours in {packs:,} packs: "
         f"{packed:,} tokens, where plain samples take {plain:,} ({plain / packed:.1f}×).\n"
         f"The run is {recipe.steps:,} steps of {recipe.packs_per_step} packs, which is "
         f"{recipe.steps * recipe.packs_per_step / packs:.2f} epochs."

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from navmind.core.errors import InputError
-from navmind.models.run import Run, read_run
+from navmind.models.run import RUN_FILE, Run, read_run
 
 CHECKPOINTS = "checkpoints"
 DRAFTS = f"{CHECKPOINTS}/draft"  # where the Trainer writes
@@ -47,6 +47,12 @@ def keep_checkpoint(draft: Path) -> None:
     for older in kept.parent.glob("checkpoint-*"):
         if older != kept:
             shutil.rmtree(older)
+
+
+def share_weights(folder: Path) -> None:
+    """Give a run's weights the mode of its record. safetensors lets only the owner read what it writes."""
+    for path in folder.rglob("*.safetensors"):
+        shutil.copymode(folder / RUN_FILE, path)
 
 
 def last_checkpoint(folder: Path) -> Path | None:

@@ -33,7 +33,7 @@ from navmind.training.preview import preview
 from navmind.training.processes import Processes, process_count
 from navmind.training.recipe import TINY_FOLDER, Recipe, plan_run
 from navmind.training.reporting import LocalLog, WandbLog
-from navmind.training.run_folder import CACHE, CHECKPOINTS, is_done, last_checkpoint
+from navmind.training.run_folder import CACHE, CHECKPOINTS, is_done, last_checkpoint, share_weights
 from navmind.training.subset import training_episodes
 from navmind.training.tour_cache import cache_tours
 from navmind.training.trainable import load_trainable
@@ -117,6 +117,7 @@ def train(config: TrainConfig) -> None:
         engine = f"{trainer.engine}, {'bfloat16' if trainer.args.bf16 else 'float32'}"
         ending = {"limits": limits, "parameters": parameters, "engine": engine}
         write_json(out / RUN_FILE, job.run.model_copy(update=ending))
+        share_weights(out)
         log.info("Trained by %s: %s", engine, out)
         for name in (CHECKPOINTS, CACHE, *[TINY_FOLDER] * (not job.run.base)):
             shutil.rmtree(out / name, ignore_errors=True)
@@ -150,7 +151,7 @@ def _trainer(
     cached = cache_tours(
         config.cache or config.out / CACHE,
         [job.dataset.tour(tour_id) for tour_id in by_tour(job.episodes)],
-        census.shapes,
+        census.frames,
         talk,
         network.eval() if encodes else None,
         dtype,

@@ -24,10 +24,17 @@ from navmind.training.processes import Processes
 
 
 @dataclass(frozen=True)
-class CachedTour:
-    shown: list[TourPose]
+class Frames:
+    """Those of one tour that the model is shown."""
+
+    poses: list[TourPose]
     shape: tuple[int, ...]
-    """Of the frames: (n, height, width, 3)."""
+    """(n, height, width, 3)."""
+
+
+@dataclass(frozen=True)
+class CachedTour:
+    frames: Frames
     path: Path
     encoded: bool
     """Whether the file holds the tower's output, and not the frames."""
@@ -36,7 +43,7 @@ class CachedTour:
         """The tokens, with these poses for the frames. `with_pictures` completes them."""
         if not self.encoded:
             return talk.show(_load(self.path).numpy(), shown)
-        return talk.show(np.zeros(self.shape, np.uint8), shown).with_features({})
+        return talk.show(np.zeros(self.frames.shape, np.uint8), shown).with_features({})
 
     def with_pictures(self, tokens: TourTokens) -> TourTokens:
         return tokens.with_features(_load(self.path)) if self.encoded else tokens
@@ -45,7 +52,7 @@ class CachedTour:
 def cache_tours(
     folder: Path,
     tours: Sequence[Tour],
-    shapes: dict[str, tuple[int, ...]],
+    chosen: dict[str, Frames],
     talk: Conversation,
     network: Any | None,
     dtype: torch.dtype,
@@ -58,14 +65,14 @@ def cache_tours(
     tower = processes.gather([_fingerprint(network, talk, dtype)])[0] if network else "frames"
     cached = []
     for tour in processes.share(tours, "Caching tours", "tour"):
-        shown = talk.prompt.shown(tour.poses())
+        shown, shape = chosen[tour.id].poses, chosen[tour.id].shape
         video = hashlib.sha256(tour.video.read_bytes()).hexdigest()
-        path = folder / f"{digest(tower, video, shapes[tour.id], *(p.frame for p in shown))[:32]}.pt"
+        path = folder / f"{digest(tower, video, shape, *(p.frame for p in shown))[:32]}.pt"
         if not path.exists():
             frames = load_frames(tour.video, shown, talk.prompt.frame_width)
             content = _encode(network, talk.show(frames, shown), dtype) if network else torch.tensor(frames)
             write_bytes(path, _serialised(content))
-        cached.append((tour.id, CachedTour(shown, shapes[tour.id], path, network is not None)))
+        cached.append((tour.id, CachedTour(chosen[tour.id], path, network is not None)))
     return dict(processes.gather(cached))
 
 
