@@ -13,7 +13,7 @@ import torch
 
 from navmind.core.dataset import Dataset, Tour, by_tour
 from navmind.core.errors import InputError
-from navmind.core.files import read_json, read_jsonl, write_json, write_jsonl
+from navmind.core.files import read_jsonl, write_json, write_jsonl
 from navmind.core.records import Episode
 from navmind.core.seeds import digest
 from navmind.core.text_forms import decision_spans, plan_text
@@ -26,7 +26,7 @@ from navmind.training.loss import token_nll
 from navmind.training.packing import make_pack
 from navmind.training.processes import Processes
 from navmind.training.schedule import group
-from navmind.training.subset import Score, Subset, training_episodes
+from navmind.training.subset import Score, Subset, read_subset, training_episodes
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +40,7 @@ def select(config: CogrsConfig) -> None:
     if config.out.is_dir():
         raise InputError(f"{config.out} is a folder. Give the subset a file name.")
     key = digest(run.id, *(episode.model_dump_json() for episode in episodes))[:16]
-    earlier = read_json(config.out, Subset) if config.out.exists() else None
+    earlier = read_subset(config.out) if config.out.exists() else None
     folder = config.out.with_name(f"{config.out.name}.scores-{key}")
     processes = Processes()
     if earlier and earlier.scored_by == key:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,12 +13,12 @@ import torch
 import yaml
 from torch.nn.parallel import DistributedDataParallel
 
+from navmind.core.config import MAX_CONFIG_BYTES
 from navmind.core.errors import InputError, require_extra
 from navmind.core.files import read_text
 from navmind.training.config import Engine
 
 _STAGES: dict[Engine, int] = {"zero2": 2, "zero3": 3}
-_MAX_CONFIG_BYTES = 1_000_000
 # The Trainer fills these in from the run's settings, which a file must not contradict.
 _FROM_THE_RUN = {
     "train_batch_size": "auto",
@@ -27,6 +28,13 @@ _FROM_THE_RUN = {
     "bf16": {"enabled": "auto"},
 }
 _RESERVED = (*_FROM_THE_RUN, "fp16", "optimizer", "scheduler")
+
+
+class _Loader(yaml.SafeLoader):
+    """Reads 5e8 as a number. DeepSpeed's docs write sizes so, and PyYAML would take it for a word."""
+
+
+_Loader.add_implicit_resolver("tag:yaml.org,2002:float", re.compile(r"\d+\.?\d*[eE][-+]?\d+$"), None)
 
 
 def deepspeed_settings(engine: Engine, path: Path | None) -> dict[str, Any] | None:
@@ -45,11 +53,9 @@ def deepspeed_settings(engine: Engine, path: Path | None) -> dict[str, Any] | No
 
 
 def _read_settings(path: Path) -> dict[str, Any]:
+    text = read_text(path, MAX_CONFIG_BYTES)
     try:
-        # YAML would take JSON's 5e8 for a word.
-        settings = (json.loads if path.suffix == ".json" else yaml.safe_load)(
-            read_text(path, _MAX_CONFIG_BYTES)
-        )
+        settings = json.loads(text) if path.suffix.lower() == ".json" else yaml.load(text, _Loader)
     except (ValueError, yaml.YAMLError) as error:
         raise InputError(f"{path}: {' '.join(str(error).split())}") from None
     if not isinstance(settings, dict) or not isinstance(settings.get("zero_optimization", {}), dict):

@@ -12,6 +12,7 @@ from navmind.core.files import write_json
 from navmind.models.loading import load
 from navmind.models.run import RUN_FILE, finished_run
 from navmind.training.config import MergeConfig
+from navmind.training.run_folder import share_weights
 
 
 def merge(config: MergeConfig) -> None:
@@ -34,4 +35,5 @@ def merge(config: MergeConfig) -> None:
         write_json(
             draft / RUN_FILE, run.model_copy(update={"lora_rank": 0, "base": None, "settings": settings})
         )
+        share_weights(draft)
         draft.replace(out)

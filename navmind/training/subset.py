@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal
 
 from navmind.core.dataset import Dataset
 from navmind.core.errors import InputError
-from navmind.core.files import read_json
+from navmind.core.files import read_versioned
 from navmind.core.records import Episode, Record
+
+FORMAT_VERSION = 1
 
 
 class Score(Record):
@@ -20,7 +21,7 @@ class Score(Record):
 
 
 class Subset(Record):
-    format_version: Literal[1] = 1
+    format_version: int = FORMAT_VERSION
     dataset_id: str
     model: str
     scored_by: str | None = None
@@ -28,6 +29,10 @@ class Subset(Record):
     bounds: tuple[float, float]
     """The band of perplexity that is kept, ends included."""
     episodes: list[Score]
+
+
+def read_subset(path: Path) -> Subset:
+    return read_versioned(path, Subset, FORMAT_VERSION)
 
 
 def training_episodes(dataset: Dataset, subset: Path | None = None) -> list[Episode]:
@@ -39,7 +44,7 @@ def training_episodes(dataset: Dataset, subset: Path | None = None) -> list[Epis
 
 
 def _kept(episodes: Sequence[Episode], dataset: Dataset, path: Path) -> list[Episode]:
-    subset = read_json(path, Subset)
+    subset = read_subset(path)
     if subset.dataset_id != dataset.manifest.dataset_id:
         raise InputError(
             f"{path} was made for dataset {subset.dataset_id}, "

@@ -133,9 +133,10 @@ def test_a_deepspeed_file_cannot_contradict_the_run(tmp_path, text, cause):
 
 
 @needs_deepspeed
-def test_a_deepspeed_file_may_write_sizes_as_its_docs_do(tmp_path):
-    (tmp_path / "ds.json").write_text('{"zero_optimization": {"reduce_bucket_size": 5e8}}')
-    assert deepspeed_settings("zero2", tmp_path / "ds.json")["zero_optimization"]["reduce_bucket_size"] == 5e8
+@pytest.mark.parametrize("name", ["ds.json", "ds.yaml"])
+def test_a_deepspeed_file_may_write_sizes_as_its_docs_do(tmp_path, name):
+    (tmp_path / name).write_text('{"zero_optimization": {"reduce_bucket_size": 5e8}}')
+    assert deepspeed_settings("zero2", tmp_path / name)["zero_optimization"]["reduce_bucket_size"] == 5e8
 
 
 def test_the_pipeline_runs_on_two_nodes(few, tmp_path, unused_ports):

@@ -276,6 +276,9 @@ def test_a_merged_run_loads_in_plain_transformers_and_computes_the_same(few, for
     train(config(few, tmp_path / "run", lora_rank=4, **settings))
     merging = MergeConfig(model=str(tmp_path / "run"), out=tmp_path / "merged")
     merge(merging)
+    (tmp_path / "plain").touch()
+    modes = [path.stat().st_mode for path in tmp_path.glob("*/*.safetensors")]
+    assert modes == [(tmp_path / "plain").stat().st_mode] * 2
     adapted, talk = VlmPlanner(merging.model, frames=2)._loaded
     tour = few.tour(few.episodes("train")[0].tour_id)
     inputs = talk.tour(tour.video, tour.poses()).followed_by([], "cpu")
