@@ -139,3 +139,25 @@ def test_a_chair_cut_by_a_table_is_joined_and_its_neighbour_is_not():
 def test_wrong_units_are_named(flat, spoil, cause):
     with pytest.raises(InputError, match=cause):
         survey([spoil(frame) for frame in flat], flat)
+
+
+def test_a_walk_upstairs_opens_no_wall_downstairs(flat, caplog):
+    loft = [("floor", 0, 14, 2.7, 2.8, 0, 6)]
+    upstairs = [camera(x, 3, 90) for x in np.arange(3, 7.1, 0.5)]
+    for pose in upstairs:
+        pose[1, 3] += 2.8
+    house = Recorded([*tour(), *upstairs], FLAT + loft)
+    scene, alone = survey(house, house), survey(flat, flat)
+    assert not scene.floor.polygon.covers(shapely.Point(5, 3))
+    assert scene.floor.polygon.area == pytest.approx(alone.floor.polygon.area, rel=0.02)
+    assert scene.track == alone.track and scene.floor_area_m2 == pytest.approx(alone.floor_area_m2, rel=0.03)
+    assert "9 of 37 frames" in caplog.text
+
+
+def test_a_close_up_has_no_floor_and_specks_are_no_depth():
+    close = Recorded([camera(2.5, 5.8, 0)])
+    assert survey(close, close).floor is None
+    specks = np.zeros_like(close[0].depth)
+    specks[60, 60:63] = 2
+    with pytest.raises(InputError, match="no frame has confident depth"):
+        survey([replace(close[0], depth=specks)], close)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import defaultdict
 from dataclasses import dataclass
 
 import cv2
@@ -19,6 +20,7 @@ from navmind.world2mind.voxels import MAX_CATEGORIES, MAX_FRAMES, SHAPE, VOXEL_M
 PIXEL_CONFIDENCE, FRAME_CONFIDENCE = 0.3, 0.4
 MAX_DEPTH_M = 6.0
 NEIGHBOURS = 8
+LEVEL_M = 0.5
 _TAIL_PERCENTILE, _TAIL_DENSITY = 20, 0.6
 _FOCAL_PX = 80  # images are thinned to about this, at which a pixel spans a voxel at 4 m
 _SECTORS = 240
@@ -28,11 +30,15 @@ _REACH_M = SHAPE / 2 * VOXEL_M
 @dataclass(frozen=True)
 class Alignment:
     voxels: Voxels
-    swept: np.ndarray
-    """A top-down uint8 raster: 1 where a ray passed over the cell."""
+    sweeps: dict[float, np.ndarray]
+    """For the cameras in each `LEVEL_M` of height, a top-down uint8 raster: 1 where a ray passed over."""
     view: PlanView
     cameras: np.ndarray
     """(n, 4): x, y, z and bearing, for each frame that passed the gate."""
+
+    @property
+    def swept(self) -> np.ndarray:
+        return np.maximum.reduce(list(self.sweeps.values()))
 
 
 def valid_pixels(depth: np.ndarray, confidence: np.ndarray | None) -> np.ndarray:
@@ -58,7 +64,7 @@ def align(depth: DepthSource, masks: Segmenter) -> Alignment:
             f"{len(masks.categories):,} categories are more than the limit of {MAX_CATEGORIES:,}"
         )
     cloud, cameras = None, []
-    swept = np.zeros(SHAPE[::2], np.uint8)
+    sweeps: dict[float, np.ndarray] = defaultdict(lambda: np.zeros(SHAPE[::2], np.uint8))
     for number, frame in enumerate(progress(depth, "Mapping", "frame", brief=True)):
         # The thinned grid shifts from frame to frame, so that a thin thing is not always missed.
         stride = max(1, round(frame.intrinsics[0, 0] / _FOCAL_PX))
@@ -81,21 +87,21 @@ def align(depth: DepthSource, masks: Segmenter) -> Alignment:
         # A speck is no sighting, here as in a dataset's maps.
         shown = (np.bincount(categories) >= SEEN_SHARE * valid.size)[categories]
         cloud.add(cells.compress(shown, axis=1), categories[shown], frame.index)
-        _sweep(swept, camera[::2], rays[::2, ::7])
+        _sweep(sweeps[position[1] // LEVEL_M], camera[::2], rays[::2, ::7])
         cameras.append([*position, math.degrees(math.atan2(facing[0], facing[2])) % 360])
-    if cloud is None:
+    if cloud is None or not len(voxels := cloud.voxels()):
         raise InputError(
             f"no frame has confident depth within {MAX_DEPTH_M:g} m. Are the depth's units right?"
         )
 
-    voxels = cloud.voxels()
     corners = np.concatenate([voxels.points[:, ::2], np.array(cameras)[:, [0, 2]]])
     first = np.maximum((corners.min(axis=0) - cloud.origin[::2]) // VOXEL_M - 2, 0).astype(int)
     last = ((corners.max(axis=0) - cloud.origin[::2]) // VOXEL_M + 3).astype(int)
-    swept = swept[first[1] : last[1], first[0] : last[0]].copy()
+    sweeps = {level: one[first[1] : last[1], first[0] : last[0]].copy() for level, one in sweeps.items()}
+    height, width = next(iter(sweeps.values())).shape
     x, z = cloud.origin[::2] + first * VOXEL_M
-    view = PlanView(origin=(x, z), pixels_per_m=1 / VOXEL_M, width=swept.shape[1], height=swept.shape[0])
-    return Alignment(voxels, swept, view, np.array(cameras))
+    view = PlanView(origin=(x, z), pixels_per_m=1 / VOXEL_M, width=width, height=height)
+    return Alignment(voxels, sweeps, view, np.array(cameras))
 
 
 def _sweep(swept: np.ndarray, camera: np.ndarray, rays: np.ndarray) -> None:

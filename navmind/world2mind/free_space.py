@@ -6,7 +6,9 @@ that rays passed over, less all that stands in it.
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Sequence
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -17,11 +19,13 @@ from navmind.core.floor import Floor
 from navmind.core.labels import is_wall
 from navmind.mapping.outlines import standing_room
 from navmind.mapping.walls import thin
-from navmind.world2mind.alignment import Alignment
+from navmind.world2mind.alignment import LEVEL_M, Alignment
 from navmind.world2mind.voxels import VOXEL_M
 
+log = logging.getLogger(__name__)
+
 _AGENT = Agent()
-_LOWEST_CAMERA_M = 0.15
+_LOWEST_CAMERA_M, _HIGHEST_CAMERA_M = 0.15, 2.0
 _WALL_BAND_M = (1.3, 1.7)
 _LONGEST_STRIDE_M = 0.75
 _MIN_HITS, _MIN_BLOB_HITS = 3, 30
@@ -36,6 +40,22 @@ def floor_height(alignment: Alignment) -> float:
     counts = np.bincount(np.rint((heights[below] - lowest) / VOXEL_M).astype(int), minlength=1)
     layer = int(np.argmax(counts >= 0.4 * counts.max()))
     return round(lowest + (layer + int(counts[layer : layer + 4].argmax())) * VOXEL_M, 2)
+
+
+def from_storey(alignment: Alignment, height: float) -> Alignment:
+    """Without the cameras of other storeys, whose rays and track would open this one's walls."""
+    levels = alignment.cameras[:, 1] // LEVEL_M
+    here = (levels >= height // LEVEL_M) & (levels <= (height + _HIGHEST_CAMERA_M) // LEVEL_M)
+    if here.all() or not here.any():
+        return alignment
+    log.warning(
+        "%d of %d frames are from above or below the storey at y = %g, and add nothing to its free space.",
+        (~here).sum(),
+        len(here),
+        height,
+    )
+    sweeps = {level: alignment.sweeps[level] for level in np.unique(levels[here])}
+    return replace(alignment, sweeps=sweeps, cameras=alignment.cameras[here])
 
 
 def _solid(alignment: Alignment, rows: np.ndarray) -> np.ndarray:
@@ -61,6 +81,7 @@ def find_floor(alignment: Alignment, height: float) -> Floor | None:
     cv2.polylines(free, list(view.to_pixels(strides).astype(np.int32)), False, (1,), thickness=6)
 
     parts = shapely.get_parts(standing_room(free, view, _AGENT.radius_m, _TOLERANCE_M))
+    parts = parts[~shapely.is_empty(parts)]
     visits = [(shapely.dwithin(part, shapely.points(track), 0.3).sum(), part.area) for part in parts]
     return Floor.from_polygon(parts[visits.index(max(visits))], height) if visits else None
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from navmind.core.records import Pose
 from navmind.world2mind.alignment import align
-from navmind.world2mind.free_space import find_floor, find_walls, floor_area_m2, floor_height
+from navmind.world2mind.free_space import find_floor, find_walls, floor_area_m2, floor_height, from_storey
 from navmind.world2mind.instances import find_instances
 from navmind.world2mind.perception.base import DepthSource, Segmenter
 from navmind.world2mind.scene import Scene
@@ -13,6 +13,7 @@ from navmind.world2mind.scene import Scene
 def survey(depth: DepthSource, masks: Segmenter) -> Scene:
     alignment = align(depth, masks)
     height = floor_height(alignment)
+    alignment = from_storey(alignment, height)
     return Scene(
         instances=find_instances(alignment.voxels, masks.categories),
         floor=find_floor(alignment, height),
