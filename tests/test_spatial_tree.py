@@ -139,6 +139,30 @@ def test_the_route_map_in_words_runs_right_with_x_and_down_with_z(two_rooms):
     assert start.index("S") == 1 and end[1:].startswith("*" * 12 + "E")
 
 
+@pytest.mark.parametrize("frames", [1, 3])
+def test_a_camera_that_only_turns_has_a_route_map(frames):
+    track = [Pose(x=1, y=0, z=2, yaw=90 * frame) for frame in range(frames)]
+    rows = route_text(route_map(build_tree(Scene(instances=[], track=track)), 5)).splitlines()[2:]
+    assert [row.split()[1] for row in rows] == ["?????", "?????", "??S??", "?????", "?????"]
+
+
+@pytest.mark.parametrize("size", range(8, 20))
+def test_an_outer_wall_is_never_an_opening(size):
+    walls = shapely.get_coordinates(shapely.box(0, 0, 8, 3).exterior.segmentize(0.05)).tolist()
+    floor = Floor.from_polygon(shapely.box(0.1, 0.1, 7.9, 2.9), 0)
+    column = route_map(build_tree(Scene(instances=[], floor=floor, walls=walls)), size).cells[:, size // 2]
+    passable = np.flatnonzero(column == Cell.PASSABLE)
+    assert column[passable[0] - 1] == column[passable[-1] + 1] == Cell.BLOCKED
+
+
+def test_one_thing_under_a_general_and_a_special_name_is_found_once():
+    seats = [("chair", 0, 0), ("office chair", 0.05, 0), ("chair", 0.5, 0), ("chair", 0, 3)]
+    things = [thing(id, label, (x, 0), 0.5, 0.5, y, y + 1) for id, (label, x, y) in enumerate(seats)]
+    tree = build_tree(Scene(instances=things))
+    assert [node.name for node in tree.find("chairs")] == ["office chair#1", "chair#2", "chair#3"]
+    assert [node.name for node in tree.find("chair#0")] == ["chair#0"]
+
+
 def built(tmp_path, text, *flags):
     (tmp_path / "in.csv").write_text(text)
     code = main(["tree", "--objects", str(tmp_path / "in.csv"), "--out", str(tmp_path / "out"), *flags])
@@ -172,6 +196,7 @@ def test_all_heights_are_kept_unless_a_storey_is_chosen(tmp_path):
         (ROOM.replace("45,2,1", "0.785,2,1"), [], "in degrees"),
         (ROOM.replace("45,2,1", "45,-2,1"), [], "line 4: length"),
         (ROOM.partition("\n")[0], [], "no object"),
+        (ROOM + "9,mug,0,1,0,1,0,1\n" * 5000, [], "more than 5000 rows"),
         (ROOM, ["--video", "v.mp4"], "not both"),
         (ROOM, ["--masks-from", "detr"], "--masks-from is for perception"),
         (ROOM, ["--grid", "5000"], "--grid"),

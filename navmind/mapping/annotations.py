@@ -55,9 +55,9 @@ def _warn(things: Sequence[SceneObject], why: str) -> None:
         log.warning("Dropped %d %s: %s", len(things), why, names)
 
 
-def read_annotations(path: Path, row: type[T]) -> list[T]:
+def read_annotations(path: Path, row: type[T], max_rows: int = MAX_OBJECTS) -> list[T]:
     """The plausible furniture, doors and windows, tidied."""
-    rows = read_csv(path, row, MAX_OBJECTS)
+    rows = read_csv(path, row, max_rows)
     repeated = [id for id, count in Counter(row.id for row in rows).items() if count > 1]
     if repeated:
         raise InputError(f"{path}: the id {repeated[0]} stands on several rows")

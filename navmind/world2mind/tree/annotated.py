@@ -15,6 +15,7 @@ from navmind.world2mind.tree.footprints import Rectangle
 
 ANNOTATED = "annotated boxes"
 
+_MAX_ROWS = 5000
 _ORIENTED = {"yaw", "length", "width"}
 _SLACK_M = 0.05
 
@@ -53,10 +54,12 @@ class _Row(SceneObject):
 
 def annotated_scene(path: Path, floor_height: float | None = None) -> Scene:
     """Of one storey if its height is given. Guessing it would lose the lights of a high ceiling."""
-    rows = read_annotations(path, _Row)
+    rows = read_annotations(path, _Row, _MAX_ROWS)
     if floor_height is not None:
         rows = keep_storey(rows, floor_height)
     if not rows:
         raise InputError(f"{path}: no object with a plausible box. Are the boxes in metres, with Y up?")
-    instances = [Instance(**row.model_dump(exclude=_ORIENTED), outline=row.footprint.corners) for row in rows]
+    instances = [
+        Instance(**row.model_dump(exclude=_ORIENTED), outline=tuple(row.footprint.corners)) for row in rows
+    ]
     return Scene(instances=instances, perception=ANNOTATED)

@@ -20,6 +20,7 @@ _MAX_LANDMARKS = 100
 _MAX_CANDIDATES = 500  # choosing landmarks compares every pair
 _NEAR_M = 2.0
 _SLACK_M = 0.15
+_SAME_SHARE = 0.6
 # A back or a headboard rises above what lies on these.
 _OPEN_TOPPED = ("bed", "sofa", "chair", "armchair", "bench")
 
@@ -54,6 +55,19 @@ class Node:
         return math.hypot(self.footprint.distance(other.footprint), max(a.ymin - b.ymax, b.ymin - a.ymax, 0))
 
 
+def is_kind_of(label: str, name: str) -> bool:
+    return f" {noun_phrase(label)}".endswith(f" {noun_phrase(name)}")
+
+
+def _is_twin(node: Node, kind: Node) -> bool:
+    """Whether it stands where ``kind`` does, under a more general name."""
+    general, special = node.instance, kind.instance
+    if not is_kind_of(special.label, general.label) or is_kind_of(general.label, special.label):
+        return False
+    shared = general.box.overlap(special.box)
+    return shared > _SAME_SHARE * max(general.box.area, special.box.area) and not node.gap_m(kind)
+
+
 @dataclass(frozen=True)
 class Tree:
     scene: Scene
@@ -72,9 +86,15 @@ class Tree:
         """The instance "chair#3"; or all of a category, where "table" takes in "coffee table"."""
         if number := re.search(r"#\s*(-?\d{1,18})\s*$", name):
             label = name[: number.start()].strip()
-            return [n for n in (self.find(label) if label else self.nodes) if n.instance.id == int(number[1])]
-        ending = f" {noun_phrase(name)}"
-        return [node for node in self.graph if f" {noun_phrase(node.instance.label)}".endswith(ending)]
+            numbered = (node for node in self.graph if node.instance.id == int(number[1]))
+            return [node for node in numbered if not label or is_kind_of(node.instance.label, label)]
+        nodes = [node for node in self.graph if is_kind_of(node.instance.label, name)]
+        # A segmenter that is asked for both words finds one table twice.
+        kinds = [node for node in nodes if not is_kind_of(name, node.instance.label)]
+        index = shapely.STRtree([node.footprint for node in kinds])
+        return [
+            node for node in nodes if not any(_is_twin(node, kinds[i]) for i in index.query(node.footprint))
+        ]
 
     def around(self, nodes: Iterable[Node]) -> Tree:
         """The part that holds these nodes and the nodes above them."""
@@ -96,14 +116,16 @@ def _relation(thing: Instance, support: Instance) -> str:
 def _add_supports(graph: nx.DiGraph, nodes: Sequence[Node]) -> None:
     """A support is larger than what rests on it, so there is no cycle."""
     supports = [node for node in nodes if not is_background(node.instance.label)]
+    supports.sort(key=lambda node: (node.instance.box.area, node.instance.id))
     index = shapely.STRtree([node.footprint for node in supports])
     for node in nodes:
-        # The rule reads axis-aligned boxes, whose corners are empty air where a support stands askew.
-        below = (supports[i] for i in index.query(shapely.Point(node.box.centre), "dwithin", _SLACK_M))
-        holding = [other for other in below if rests_on(node.instance, other.instance)]
-        if holding:
-            parent = min(holding, key=lambda other: (other.instance.box.area, other.instance.id))
-            graph.add_edge(parent, node, relation=_relation(node.instance, parent.instance))
+        centre = shapely.Point(node.box.centre)
+        for place in sorted(index.query(centre.buffer(_SLACK_M, quad_segs=1)).tolist()):
+            other = supports[place]
+            # The rule reads axis-aligned boxes, whose corners are empty air where a support stands askew.
+            if rests_on(node.instance, other.instance) and other.footprint.distance(centre) <= _SLACK_M:
+                graph.add_edge(other, node, relation=_relation(node.instance, other.instance))
+                break
 
 
 def _add_neighbours(graph: nx.DiGraph, standing: Sequence[Node], floor_y: float) -> None:

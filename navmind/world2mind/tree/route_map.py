@@ -13,10 +13,12 @@ from navmind.core.floor import Floor
 from navmind.core.geometry import Point
 from navmind.world2mind.scene import Scene
 from navmind.world2mind.tree.hierarchy import Tree, floor_height
+from navmind.world2mind.voxels import VOXEL_M
 
 _MARGIN_M = 0.25
 _CLEARANCE_M = 0.15  # the free space ends an agent's radius short of what bounds it
 _LOWEST_OBSTACLE_M, _HEADROOM_M = 0.1, 1.5
+_NEIGHBOURS = (np.s_[:-1], np.s_[1:]), (np.s_[:, :-1], np.s_[:, 1:])
 
 
 class Cell(IntEnum):
@@ -46,12 +48,24 @@ def _passable(floor: Floor, centres: np.ndarray) -> tuple[np.ndarray, np.ndarray
     clearance = np.zeros(free.shape)
     clearance[free] = floor.clearance(centres[free])
     cut = np.zeros_like(free)
-    for first, second in ((np.s_[:-1], np.s_[1:]), (np.s_[:, :-1], np.s_[:, 1:])):
+    for first, second in _NEIGHBOURS:
         lines = shapely.linestrings(np.stack([centres[first], centres[second]], axis=2))
         parted = (free & ~cut)[first] & (free & ~cut)[second] & ~shapely.covers(floor.polygon, lines)
         cut[first] |= parted & (clearance[first] <= clearance[second])
         cut[second] |= parted & (clearance[first] > clearance[second])
     return free, cut
+
+
+def _walled_off(obstacles: shapely.STRtree, centres: np.ndarray, free: np.ndarray) -> np.ndarray:
+    """The cells behind a wall that runs through a free cell, which would otherwise look like a way out."""
+    behind = np.zeros_like(free)
+    for first, second in _NEIGHBOURS:
+        edge = free[first] != free[second]
+        lines = shapely.linestrings(np.stack([centres[first], centres[second]], axis=2))[edge]
+        edge[edge] = np.isin(np.arange(len(lines)), obstacles.query(lines, "dwithin", VOXEL_M)[0])
+        behind[first] |= edge
+        behind[second] |= edge
+    return behind & ~free
 
 
 def _square(scene: Scene) -> tuple[np.ndarray, float]:
@@ -79,11 +93,12 @@ def route_map(tree: Tree, size: int) -> RouteMap:
     reach_m = max(cell_m / 2, _CLEARANCE_M)
     squares = shapely.box(*(centres - reach_m).reshape(-1, 2).T, *(centres + reach_m).reshape(-1, 2).T)
     cells = np.full((size, size), Cell.UNSEEN, np.uint8)
-    cells.flat[shapely.STRtree(obstacles).query(squares, "intersects")[0]] = Cell.BLOCKED
+    index = shapely.STRtree(obstacles)
+    cells.flat[index.query(squares, "intersects")[0]] = Cell.BLOCKED
     if scene.floor:
         free, cut = _passable(scene.floor, centres)
         cells[free] = Cell.PASSABLE
-        cells[cut] = Cell.BLOCKED
+        cells[cut | _walled_off(index, centres, free)] = Cell.BLOCKED
     return RouteMap((float(origin[0]), float(origin[1])), cell_m, cells, [pose.point for pose in scene.track])
 
 
@@ -93,8 +108,9 @@ def route_text(routes: RouteMap) -> str:
     if Cell.PASSABLE not in routes.cells:
         legend += " (no free space is known)"
     if routes.track:
-        line = shapely.segmentize(shapely.LineString([routes.track[0], *routes.track]), routes.cell_m / 4)
-        signs[routes.locate(shapely.get_coordinates(line))] = "*"
+        if len(set(routes.track)) > 1:
+            line = shapely.segmentize(shapely.LineString(routes.track), routes.cell_m / 4)
+            signs[routes.locate(shapely.get_coordinates(line))] = "*"
         signs[routes.locate(routes.track[-1:])] = "E"
         signs[routes.locate(routes.track[:1])] = "S"
         legend += ", * the camera's track, from S to E"
