@@ -151,6 +151,9 @@ def test_vsibench_with_the_toolkit_keeps_each_trace(vsi, tmp_path, capsys):
     assert "blind, with the toolkit (annotated boxes)" in capsys.readouterr().out
     line = json.loads((tmp_path / "out" / "answers.jsonl").read_text().splitlines()[0])
     assert "count: 2" in line["details"]["turns"][0]["calls"][0]["result"] and line["prompt_tokens"] == 40
+    (tmp_path / "41061.csv").write_text(ROOM.replace("chair", "stool"))
+    with pytest.raises(InputError, match="its objects is"):
+        vsi(knows(VSI), "--toolkit", "--blind", "--objects", tmp_path)
 
 
 def test_parquet_gives_the_questions_of_json_lines(tmp_path):
@@ -200,7 +203,7 @@ class Networks:
         ).recording()
         self.fails, self.sought, self.depth_runs = fails, [], 0
 
-    def open(self, pictures, categories):
+    def open(self, pictures, categories, posed):
         self.sought.append(categories)
         self.depth, masks = Perception(PerceptionConfig()).open(self.recording, categories)
         return self, masks

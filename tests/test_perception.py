@@ -13,6 +13,7 @@ from scipy.spatial.transform import Rotation
 from navmind.core import errors
 from navmind.core.errors import InputError
 from navmind.core.recording import RecordingConfig
+from navmind.world2mind.perception import sources
 from navmind.world2mind.perception.config import PerceptionConfig
 from navmind.world2mind.perception.masks import Finding, FoundMasks
 from navmind.world2mind.perception.noise import NoisyDepth
@@ -64,9 +65,21 @@ def test_a_users_folder(walk):
     assert categories == ["sofa", "bed"] and masks[0][0].tolist() == [0, 0, 1, 1, 2, 2, 1, 1]
 
 
-def test_categories_restrict_recorded_labels(walk):
+def test_categories_restrict_recorded_labels(walk, caplog):
     _, categories, masks = perceive(walk, ["piano", "settees"])
     assert categories[0] == "piano" and masks[0][0].tolist() == [0, 0, 2, 2, 0, 0, 2, 2]
+    assert caplog.messages == [f"{walk / 'labels' / 'categories.txt'} has no category piano"]
+
+
+@pytest.mark.parametrize(("posed", "frames"), [([], [0, 10, 20, 30]), ([0, 13, 14], [0, 13, 14, 30])])
+def test_a_depth_network_sees_the_frames_whose_poses_are_wanted(walk, monkeypatch, posed, frames):
+    for number in range(1, 32):
+        write(walk / "rgb" / f"rgb_{number}.png", np.zeros((12, 16, 3), np.uint8))
+        write(walk / "labels" / f"{number}.png", np.zeros((12, 16), np.uint8))
+    monkeypatch.setattr(sources, "require_extra", lambda *_: None)
+    monkeypatch.setattr(Perception, "_estimator", None)
+    perception = Perception(PerceptionConfig(depth_from="depth-anything-3", neural_frames=4))
+    assert perception.open(RecordingConfig(video=walk / "rgb").recording(), posed=posed)[0].frames == frames
 
 
 def test_a_palettes_indices_are_the_labels_and_missing_labels_are_none(walk):

@@ -83,11 +83,19 @@ def test_a_recording_is_surveyed_once_and_only_on_demand(ask, tour, monkeypatch)
     assert list(first_view.values()) == pytest.approx([start.x, start.z, start.yaw % 360], abs=0.51)
 
 
-def test_a_recording_without_poses_is_refused_before_a_model_is_asked(model, tour, tmp_path, capsys):
-    assert (
-        main(["ask", "--question", "?", "--video", str(tour.video), "--out", str(tmp_path), *model.flags])
-        == 2
-    )
+def test_what_perception_cannot_look_for_is_not_counted_as_none(ask, tour):
+    source = ("--poses", tour.video.with_name("poses.csv"), "--categories", "grand piano")
+    chairs, pianos = ask(consulting(COUNT, call("count", {"category": "piano"})), source=source).calls
+    assert chairs.result == "Error: 'chair' cannot be looked for. These can: grand piano."
+    assert yaml.safe_load(pianos.result)["count"] == 0
+
+
+@pytest.mark.parametrize("masks", ["recorded", "detr"])
+def test_a_recording_without_poses_is_refused_before_a_model_is_asked(model, tour, tmp_path, capsys, masks):
+    if masks == "detr":
+        pytest.importorskip("transformers")
+    flags = ["--video", str(tour.video), "--masks-from", masks, "--out", str(tmp_path), *model.flags]
+    assert main(["ask", "--question", "?", *flags]) == 2
     assert "--poses" in capsys.readouterr().err and not model.requests
 
 

@@ -123,6 +123,15 @@ def test_only_new_categories_are_surveyed_and_names_keep_their_meaning(scene):
     assert asked == [("desk",), ("sofa", "tv")]
 
 
+def test_other_words_for_a_category_do_not_find_it_again(scene):
+    def surveyor(categories):
+        desks = [scene.instances[2].model_copy(update={"label": label}) for label in categories]
+        return Survey(scene.model_copy(update={"instances": desks}))
+
+    place = Place(surveyor)
+    assert [use(place, "count", category=name)["count"] for name in ("desk", "desks", "The desk")] == [1] * 3
+
+
 def test_the_schemas_are_valid_and_offer_a_blind_model_no_picture():
     for tool in schemas(pictures=True):
         jsonschema.Draft202012Validator.check_schema(tool["function"]["parameters"])

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from navmind.core.errors import InputError
-from navmind.core.files import write_json
+from navmind.core.files import read_text, write_json
 from navmind.core.recording import Recording
 from navmind.core.seeds import digest
 from navmind.models.chat import Chat, chat_settings
@@ -61,6 +61,9 @@ def _task(benchmark: Benchmark, config: BenchmarkConfig, perception: str) -> dic
         task |= config.model_dump(
             mode="json", include=set(PerceptionConfig.model_fields), exclude_defaults=True
         )
+        files = sorted({path for one in benchmark.questions if (path := _objects(one, config))})
+        if files:
+            task["objects"] = digest(*(read_text(path) for path in files if path.is_file()))[:12]
     return task
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -17,6 +18,8 @@ from navmind.core.recording import Recording
 from navmind.core.rgbd import CAMERA_FILE, CATEGORIES_FILE, CONFIDENCE_FOLDER, DepthCamera
 from navmind.world2mind.perception.base import DepthFrame
 from navmind.world2mind.perception.masks import check_same_view, distinct
+
+log = logging.getLogger(__name__)
 
 _PLAUSIBLE_M = 0.1, 30.0  # for the median depth of a walk indoors
 _CHECKED_FRAMES = 5
@@ -115,6 +118,8 @@ class RecordedLabels:
             raise InputError(f"{self._names_file}: it names no category")
         numbers = {noun_phrase(name): number for number, name in enumerate(self.categories, start=1)}
         self._numbers = np.array([0, *(numbers.get(noun_phrase(name), 0) for name in recorded)], np.uint16)
+        if absent := [name for name, number in numbers.items() if number not in self._numbers]:
+            log.warning("%s has no category %s", self._names_file, ", ".join(absent))
         self._as_recorded = self.categories == recorded
         self.files = match_frames(recording.labels, recording.footage())
 

@@ -47,13 +47,21 @@ class Perception:
         what = "boxes cut by depth" if self._config.masks_from == "detr" else "masks"
         return f"{self._mask_model} {what} on {self._config.neural_frames} frames"
 
+    def recorded(
+        self, recording: Recording, wanted: Sequence[str] = ()
+    ) -> tuple[RecordedDepth | None, RecordedLabels | None]:
+        """The parts that come from files. Opening them checks those files, and loads no network."""
+        return (
+            RecordedDepth(recording) if self._config.depth_from == "recorded" else None,
+            RecordedLabels(recording, wanted) if self._config.masks_from == "recorded" else None,
+        )
+
     def open(
-        self, recording: Recording, categories: Sequence[str] | None = None
+        self, recording: Recording, categories: Sequence[str] | None = None, posed: Sequence[int] = ()
     ) -> tuple[DepthSource, Segmenter]:
-        """``categories`` replaces those of the settings. The files are checked before a network is loaded."""
+        """``categories`` replaces those of the settings. A depth network's frames include ``posed``."""
         config, wanted = self._config, categories or self._config.categories
-        recorded = RecordedDepth(recording) if config.depth_from == "recorded" else None
-        labels = RecordedLabels(recording, wanted) if config.masks_from == "recorded" else None
+        recorded, labels = self.recorded(recording, wanted)
         if recorded is not None and labels is not None:
             return self._noisy(recorded), labels
 
@@ -63,7 +71,7 @@ class Perception:
         else:
             track = recording.track() if recording.poses else None
             offered = list(labels.files if labels else range(len(recording.footage())))
-            frames = _spread(offered, track, config.neural_frames)
+            frames = _including(_spread(offered, track, config.neural_frames), set(posed) & set(offered))
             poses = track.camera_to_world if track else None
             with self._loading:
                 estimator = self._estimator
@@ -97,6 +105,16 @@ class Perception:
         from navmind.world2mind.perception.detr import Detr
 
         return Detr(self._mask_model, self._config.mask_threshold)
+
+
+def _including(frames: list[int], wanted: set[int]) -> list[int]:
+    """Each wanted frame takes the place of the nearest other, if there are enough for all."""
+    if len(wanted) > len(frames):
+        return frames
+    others = [frame for frame in frames if frame not in wanted]
+    for frame in sorted(wanted.difference(frames)):
+        del others[int(abs(np.subtract(others, frame)).argmin())]
+    return sorted([*others, *wanted])
 
 
 def _spread(frames: list[int], track: Track | None, count: int) -> list[int]:

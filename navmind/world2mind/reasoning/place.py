@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from navmind.core.errors import suggest
-from navmind.core.labels import canonical
+from navmind.core.labels import canonical, noun_phrase
 from navmind.core.records import Pose
 from navmind.world2mind.scene import Scene
 from navmind.world2mind.tree.hierarchy import Node, Tree, build_tree
@@ -25,6 +25,8 @@ class Survey:
     scene: Scene
     views: Mapping[int, Pose] = field(default_factory=dict)
     """The poses of the pictures that the model is shown, which count from 1."""
+    only: Sequence[str] = ()
+    """If given, no other category can be found, though the place may have it."""
 
 
 Surveyor = Callable[[tuple[str, ...]], Survey]
@@ -43,17 +45,18 @@ class Place:
         self._sought: set[str] = set()
         self._tree: Tree | None = None
         self.views: Mapping[int, Pose] = {}
+        self.only: Sequence[str] = ()
 
     def tree(self, names: Iterable[str] = ()) -> Tree:
         """With the categories of ``names`` looked for."""
         missing = {canonical(name.partition("#")[0]) for name in names if not VIEW.fullmatch(name)}
-        missing -= {"", *self._sought}
+        missing = {name for name in missing if noun_phrase(name) not in {"", *self._sought}}
         if self._tree is None:
             survey = self._surveyor(tuple(sorted(missing)))
-            self._tree, self.views = build_tree(survey.scene), survey.views
+            self._tree, self.views, self.only = build_tree(survey.scene), survey.views, survey.only
         elif missing:
             self._tree = _extended(self._tree, self._surveyor(tuple(sorted(missing))).scene)
-        self._sought |= missing
+        self._sought.update(map(noun_phrase, missing))
         return self._tree
 
     def things(self, name: str) -> list[Node]:
@@ -82,8 +85,9 @@ def listed(names: Iterable[object]) -> str:
 
 def _extended(tree: Tree, more: Scene) -> Tree:
     known = tree.scene.instances
-    labels, first_id = {thing.label for thing in known}, max((thing.id for thing in known), default=-1) + 1
-    new = [thing for thing in more.instances if thing.label not in labels]
+    labels = {noun_phrase(thing.label) for thing in known}
+    first_id = max((thing.id for thing in known), default=-1) + 1
+    new = [thing for thing in more.instances if noun_phrase(thing.label) not in labels]
     if not new:
         return tree
     new = [thing.model_copy(update={"id": id}) for id, thing in enumerate(new, first_id)]

@@ -65,9 +65,8 @@ class Surveys:
         return self._perception.label
 
     def check(self, recording: Recording) -> None:
-        """Refuse missing files now, where that loads no network."""
-        if self._is_recorded:
-            self._perception.open(recording)
+        """Refuse missing files now, before a model is asked."""
+        self._perception.recorded(recording)
 
     def of(self, recording: Recording, categories: tuple[str, ...]) -> Survey:
         # The others know a fixed list of categories, and one survey finds them all.
@@ -87,7 +86,8 @@ class Surveys:
         return frames
 
     def _survey(self, recording: Recording, categories: tuple[str, ...]) -> Survey | None:
-        depth, masks = self._perception.open(recording, categories)
+        shown = shown_frames(len(recording.footage()), self._views)
+        depth, masks = self._perception.open(recording, categories, shown)
         try:
             source = _Watched(depth.label, self._frames(recording, depth), len(depth))
             scene = survey(source, masks)
@@ -97,6 +97,8 @@ class Surveys:
             # A network fails on some places, and on some of a model's words. The question still stands.
             log.warning("%s could not be reconstructed: %s", recording.video, error)
             return None
-        shown = enumerate(shown_frames(len(recording.footage()), self._views), start=1)
         floor_y = floor_height(scene)
-        return Survey(scene, {n: _pose(source.poses[i], floor_y) for n, i in shown if i in source.poses})
+        views = {n: _pose(source.poses[i], floor_y) for n, i in enumerate(shown, 1) if i in source.poses}
+        config = self._config
+        is_limited = config.masks_from == "detr" or (config.masks_from == "recorded" and config.categories)
+        return Survey(scene, views, masks.categories if is_limited else ())

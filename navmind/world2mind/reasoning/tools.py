@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import math
+import re
 from typing import Annotated, NamedTuple
 
-from pydantic import Field, StringConstraints
+from pydantic import AfterValidator, Field, StringConstraints
 
 from navmind.core.config import Config
 from navmind.core.geometry import Point, bearing_deg
@@ -13,10 +14,15 @@ from navmind.world2mind.reasoning.directions import Direction
 from navmind.world2mind.reasoning.place import Place, ToolError, listed
 from navmind.world2mind.tree.config import DEFAULT_GRID, MAX_GRID, MIN_GRID
 from navmind.world2mind.tree.drawing import draw_routes, draw_tree
+from navmind.world2mind.tree.hierarchy import is_kind_of
 from navmind.world2mind.tree.route_map import route_map, route_text
 from navmind.world2mind.tree.text import dump, rounded, tree_yaml
 
-Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100)]
+Name = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True, min_length=1, max_length=100),
+    AfterValidator(lambda name: re.sub(r"(?i)^(?:the|an?)\s+", "", name)),
+]
 _MAX_NAMES = 32
 _MAX_INSTANCES = 150  # about 15,000 tokens of the tree
 _SAME_PLACE_M = 0.01
@@ -114,6 +120,8 @@ class Count(Tool):
 
     def run(self, place: Place) -> Result:
         nodes = place.tree([self.category]).find(self.category)
+        if not nodes and place.only and not any(is_kind_of(one, self.category) for one in place.only):
+            raise ToolError(f"'{self.category}' cannot be looked for. These can: {listed(place.only)}.")
         return Result(dump({"count": len(nodes), "instances": listed(node.name for node in nodes)}))
 
 
