@@ -4,7 +4,7 @@ from concurrent.futures import Future
 
 import numpy as np
 import pytest
-from box_world import Recorded, tour
+from box_world import FLAT, Recorded, tour
 
 from navmind.cli.main import main
 from navmind.core.dataset import Dataset, Tour
@@ -111,6 +111,7 @@ def test_a_route_starts_from_a_point_too(finder):
     [
         ("Couch.", "sofa", 0.45),
         ("  the   BED ", "bed", 9),
+        ("the bed, please", "bed", 9),
         ("my bedroom", "bed", 9),
         ("the dresser in the bedroom", "dresser", 9.7),
         ("a book on top of the bed", "book", 8.55),
@@ -138,6 +139,12 @@ def test_unsettled_words_list_the_candidates_in_a_form_that_can_be_typed_back(fi
             finder.names.find(nothing)
     with pytest.raises(NoRoute, match="past the limit"):
         finder.names.find("bed " * 1000)
+
+
+def test_of_two_bedrooms_neither_is_guessed():
+    flat = Recorded(tour(), [("bed", *box[1:]) if box[0] == "sofa" else box for box in FLAT])
+    with pytest.raises(NoRoute, match=r"fits 2 things.*bedroom, at x 9.0.*bedroom, at x 0"):
+        RouteFinder(survey(flat, flat)).names.find("the bedroom")
 
 
 class Scripted:

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 # Other ways of saying what `referents` reads.
 _SPELLINGS = (
+    (r",? please$", ""),
     (r"^(?:(?:the|a|an|my|our) )?", "the "),
     (r"^the (?:bigg(?:er|est)|big|large) ", "the largest "),
     (r"^the (?:small|little) ", "the smallest "),
@@ -47,7 +48,7 @@ class Names:
     ) -> None:
         self._seen, self._chat = seen, chat
         self._landmarks = [entity.thing for entity in entities if entity.is_landmark]
-        region_of = {id: region.label for region in cognitive_map.regions for id in region.landmarks}
+        region_of = {id: region for region in cognitive_map.regions for id in region.landmarks}
         self._regions = {entity.thing.id: region_of[entity.landmark] for entity in entities}
 
     def ends(self, query: str) -> tuple[str, str]:
@@ -81,7 +82,8 @@ class Names:
         for pattern, spelling in _SPELLINGS:
             words = re.sub(pattern, spelling, words, count=1)
         if inside := self._in_region(words.removeprefix("the ")):
-            return [max(inside, key=lambda thing: thing.box.area)]
+            by_size = sorted(inside, key=lambda thing: thing.box.area)  # so each region keeps its largest
+            return list({self._regions[thing.id].id: thing for thing in by_size}.values())
         words, _, region = words.partition(" in the ")
         things = self._in_region(region) if region else self._seen
         fitting = referents(words, things)
@@ -90,7 +92,8 @@ class Names:
         return exact if len(exact) == 1 else fitting
 
     def _in_region(self, name: str) -> list[SceneObject]:
-        return [thing for thing in self._seen if self._regions.get(thing.id) == name]
+        ids = {id for id, region in self._regions.items() if region.label == name}
+        return [thing for thing in self._seen if thing.id in ids]
 
     def _lines(self, things: Sequence[SceneObject]) -> list[str]:
         descriptions = describe(self._landmarks, self._seen, things)
@@ -98,7 +101,7 @@ class Names:
             "#{} {} ({}at x {:.1f}, z {:.1f})".format(
                 thing.id,
                 next(iter(descriptions[thing.id]), thing.label),
-                f"{self._regions[thing.id]}, " if thing.id in self._regions else "",
+                f"{self._regions[thing.id].label}, " if thing.id in self._regions else "",
                 *thing.box.centre,
             )
             for thing in things
