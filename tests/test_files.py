@@ -10,6 +10,7 @@ from navmind.core.dataset import Tour
 from navmind.core.errors import InputError
 from navmind.core.files import read_jsonl
 from navmind.core.predictions import Prediction
+from navmind.training.subset import read_subset
 
 ROWS = [{"episode_id": "a", "plan_text": "one\u2028line"}, {"episode_id": "b", "plan_text": None}]
 HEADER = "frame,time,x,y,z,yaw\n"
@@ -34,6 +35,12 @@ def test_json_that_is_not_json_lines_names_the_cause(tmp_path, saved, message):
     (tmp_path / "p.jsonl").write_bytes(saved)
     with pytest.raises(InputError, match=message):
         read_jsonl(tmp_path / "p.jsonl", Prediction)
+
+
+def test_a_newer_subset_asks_for_a_newer_navmind(tmp_path):
+    (tmp_path / "cogrs.json").write_text('{"format_version": 2}')
+    with pytest.raises(InputError, match=r"format version 2 is newer .* Upgrade NavMind"):
+        read_subset(tmp_path / "cogrs.json")
 
 
 def test_json_lines_take_little_more_memory_than_their_records(tmp_path):

@@ -30,7 +30,7 @@ class _Parser(argparse.ArgumentParser):
 class _Loader(yaml.BaseLoader):
     """Leaves every value as text for the field's own type to read, as with a flag: ``010`` stays ten."""
 
-    def construct_scalar(self, node: yaml.ScalarNode | yaml.MappingNode) -> str:
+    def construct_scalar(self, node: yaml.ScalarNode) -> str:
         text = super().construct_scalar(node)
         return f"{Path.home()}{text[1:]}" if text.startswith("~/") else text  # as a shell does for a flag
 
