@@ -133,7 +133,7 @@ class GuidedAgent:
 
     @property
     def _up(self) -> Up:
-        return getattr(self.guide, "up", "y")
+        return "z" if getattr(self.guide, "up", None) == "z" else "y"
 
     def _pose(self, observations: Observations) -> Pose:
         """In NavMind's frame."""
