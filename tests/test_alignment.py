@@ -161,3 +161,11 @@ def test_a_close_up_has_no_floor_and_specks_are_no_depth():
     specks[60, 60:63] = 2
     with pytest.raises(InputError, match="no frame has confident depth"):
         survey([replace(close[0], depth=specks)], close)
+
+
+def test_a_bed_is_not_the_floor_of_a_small_room():
+    walls = [(-0.1, 0, 0, 3), (3, 3.1, 0, 3), (0, 3, -0.1, 0), (0, 3, 3, 3.1)]
+    room = [("wall", x0, x1, 0, 2.6, z0, z1) for x0, x1, z0, z1 in walls]
+    room += [("floor", 0, 3, -0.1, 0, 0, 3), ("bed", 1.3, 3, 0, 0.55, 0.8, 3)]
+    recorded = Recorded([camera(0.7, 0.7, yaw) for yaw in range(0, 360, 30)], room)
+    assert survey(recorded, recorded).floor.height == pytest.approx(0, abs=0.03)

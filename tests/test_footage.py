@@ -172,3 +172,10 @@ def test_limits(tmp_path, monkeypatch):
     for source in video, tmp_path:
         with pytest.raises(InputError, match="64×48 is over the limit"):
             read_frames(source, [0])
+
+
+def test_a_tag_that_is_not_utf8_does_not_matter(tmp_path):
+    video = film(tmp_path / "walk.mp4")
+    assert b"VideoHandler" in video.read_bytes()
+    video.write_bytes(video.read_bytes().replace(b"VideoHandler", b"Vid\xe9oHandler"))
+    assert [number_of(frame) for frame in read_frames(video, [3, 30])] == [3, 30]

@@ -125,3 +125,11 @@ def test_a_failed_request_is_no_answer_and_leaves_the_trace(ask, tmp_path, broke
     with pytest.raises(SystemExit, match="HTTP 500"):
         ask(lambda request: 500 if stage(request) == broken else consulting(COUNT)(request))
     assert "it broke" in read_versioned(tmp_path / "out" / "trace.json", Trace, 1).turns[-1].error
+
+
+def test_a_calls_signature_goes_back_with_it(ask, model):
+    signed = call("count", {"category": "chair"}) | {
+        "extra_content": {"google": {"thought_signature": "abc"}}
+    }
+    ask(consulting(signed))
+    assert model.requests[1]["messages"][1]["tool_calls"] == [signed]

@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
@@ -31,13 +32,17 @@ class VideoIndex:
     key_ticks: list[int]
 
 
+def open_container(path: Path, formats: str) -> av.container.InputContainer:
+    # Before PyAV 19, a title that is not UTF-8 is an error unless it is told otherwise.
+    lenient: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
+    # Absolute, since FFmpeg takes "walk:1.mp4" for a protocol and an address.
+    return av.open(str(path.absolute()), "r", container_options={"format_whitelist": formats}, **lenient)
+
+
 @contextmanager
 def _opened(path: Path) -> Iterator[av.container.InputContainer]:
     try:
-        # Absolute, since FFmpeg takes "walk:1.mp4" for a protocol and an address.
-        with av.open(
-            str(path.absolute()), container_options={"format_whitelist": _FORMATS}, metadata_errors="ignore"
-        ) as container:
+        with open_container(path, _FORMATS) as container:
             if not container.streams.video:
                 raise InputError(f"{path}: there is no video in it")
             yield container
@@ -59,7 +64,7 @@ def _index(path: Path, version: object) -> VideoIndex:
         stream = container.streams.video[0]
         if stream.codec_context is None:
             raise InputError(f"{path}: PyAV has no decoder for its video")
-        check_frame_size(path, stream.width, stream.height)
+        check_frame_size(path, stream.codec_context.width, stream.codec_context.height)
         stamps: list[int | None] = []
         keys: list[int] = []
         for packet in container.demux(stream):

@@ -18,9 +18,10 @@ def write_video(path: Path, frames: Iterable[np.ndarray], fps: int, width: int, 
     """Encode (height, width, 3) RGB frames as they come."""
     with av.open(str(path), "w") as container:
         stream = container.add_stream("libx264", rate=fps, options={"preset": "veryfast", "crf": "23"})
-        stream.width, stream.height, stream.pix_fmt = width, height, "yuv420p"
-        stream.codec_context.gop_size = _GOP
-        stream.codec_context.thread_count = 1  # x264's output depends on its thread count
+        codec = stream.codec_context
+        codec.width, codec.height, codec.pix_fmt = width, height, "yuv420p"
+        codec.gop_size = _GOP
+        codec.thread_count = 1  # x264's output depends on its thread count
         for frame in frames:
             container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, format="rgb24")))
         container.mux(stream.encode())

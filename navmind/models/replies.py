@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from pydantic import BaseModel, Field, NonNegativeInt, model_validator
+from pydantic import BaseModel, Field, JsonValue, NonNegativeInt, model_validator
 
 
 @dataclass(frozen=True)
@@ -13,6 +13,8 @@ class ToolCall:
     name: str
     arguments: str
     """As the model wrote them, which should be a JSON object."""
+    extra_content: JsonValue = None
+    """What an endpoint wants back with the call, such as Gemini's signature of its thoughts."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,7 @@ class _Function(BaseModel):
 class _Call(BaseModel):
     id: str = ""
     function: _Function
+    extra_content: JsonValue = None
 
 
 class _Message(BaseModel):
@@ -108,7 +111,7 @@ class Completion(BaseModel):
         if not isinstance(text, str):
             text = "".join(part.text for part in text if part.type == "text")
         calls = tuple(
-            ToolCall(call.id, call.function.name, call.function.arguments)
+            ToolCall(call.id, call.function.name, call.function.arguments, call.extra_content)
             for call in choice.message.tool_calls or ()
         )
         cut_off = choice.finish_reason == "length"

@@ -33,7 +33,7 @@ HERE = "here"
 
 
 class RouteFinder:
-    """The map of one scene, and routes on it. Threads may share one."""
+    """The map of one scene, and routes on it. One thread at a time: GEOS crashes on a shared polygon."""
 
     def __init__(self, scene: Scene, max_landmarks: int = 30, chat: Chat | None = None) -> None:
         floor = scene.floor

@@ -17,7 +17,7 @@ from navmind.evaluation.statistics import Difference, Interval, mean_gap, wilson
 from navmind.probes.asking import Response
 from navmind.probes.folder import ItemSet
 from navmind.probes.items import RIGHT, Item
-from navmind.probes.wording import opening
+from navmind.probes.wording import scored_words
 
 NOT_ASKED = "not asked"
 
@@ -69,8 +69,7 @@ def read_answers(path: Path, found: ItemSet) -> tuple[dict[str, Response], dict[
 def mark(item: Item, response: Response | None) -> Mark:
     if response is None or response.error is not None:
         return Mark(item, response, NOT_ASKED)
-    # Where the chat template opens the thinking, no tag shows that a reply was cut off in the middle of it.
-    return Mark(item, response, item.outcome(opening(response.text) if response.cut_off else response.text))
+    return Mark(item, response, item.outcome(scored_words(response.text, response.cut_off)))
 
 
 def by_cell(marks: Iterable[Mark]) -> dict[str, dict[str, list[Mark]]]:

@@ -1,14 +1,13 @@
-"""The parts of a model's reply: its thinking, its markup, and what it marks as its answer."""
+"""The parts of a model's reply: its markup, and what it marks as its answer."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator
 
+from navmind.core.thinking import spoken
+
 _TAIL_CHARS = 20_000  # an answer stands at the end, and a looping model can write megabytes before it
-# As Qwen, Claude, Gemini, Magistral and Kimi-VL enclose it.
-_THINKING_ENDS = re.compile(r"</(?:think|thinking|thought)>|\[/THINK\]|◁/think▷")
-_THINKING_STARTS = re.compile(_THINKING_ENDS.pattern.replace("/", ""))
 _TAGGED = re.compile(
     r"<answer>(.*?)(?:</answer>|$)|\\boxed\{((?:[^{}]|\{[^{}]*\})*)\}|<\|begin_of_box\|>(.*?)(?:<\||$)",
     re.DOTALL | re.IGNORECASE,
@@ -24,14 +23,12 @@ _ALONE = re.compile(r"[ \t(\[]*(?:option |circle )?([a-z]|none|[0-9]+(?:\.[0-9]+
 _SENTENCE_END = re.compile(r"\n|(?<=[a-z][.!?]) |(?<=\s\w[.!?]) |(?<=\d\d[.!?]) ")
 
 
-def spoken(text: str) -> str:
-    """What is left when the thinking is taken out. Thinking that never ends leaves nothing."""
-    return _THINKING_STARTS.split(_THINKING_ENDS.split(text)[-1], maxsplit=1)[0].strip()
+def scored_words(text: str, cut_off: bool | None) -> str:
+    """Of a reply that was cut off, the first sentence alone.
 
-
-def opening(text: str) -> str:
-    """The first sentence after the thinking."""
-    return sentences(spoken(text))[0]
+    Where the chat template opens the thinking, no tag shows that the rest is only part of a thought.
+    """
+    return sentences(spoken(text))[0] if cut_off else text
 
 
 def sentences(text: str) -> list[str]:

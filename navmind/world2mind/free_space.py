@@ -16,7 +16,7 @@ import shapely
 
 from navmind.core.embodiment import Agent
 from navmind.core.floor import Floor
-from navmind.core.labels import is_wall
+from navmind.core.labels import is_background, is_wall
 from navmind.mapping.outlines import standing_room
 from navmind.mapping.walls import thin
 from navmind.world2mind.alignment import LEVEL_M, Alignment
@@ -32,12 +32,15 @@ _MIN_HITS, _MIN_BLOB_HITS = 3, 30
 _TOLERANCE_M = 0.05
 
 
-def floor_height(alignment: Alignment) -> float:
-    """The lowest of the well-filled layers under the camera."""
+def floor_height(alignment: Alignment, categories: Sequence[str]) -> float:
+    """The lowest of the well-filled layers under the camera. Furniture is left out, or a bed would be one."""
     heights = alignment.voxels.points[:, 1]
     lowest = heights.min()
-    below = heights < np.median(alignment.cameras[:, 1]) - _LOWEST_CAMERA_M
+    bare = np.array([True, *map(is_background, categories)])[alignment.voxels.categories]
+    below = bare & (heights < np.median(alignment.cameras[:, 1]) - _LOWEST_CAMERA_M)
     counts = np.bincount(np.rint((heights[below] - lowest) / VOXEL_M).astype(int), minlength=1)
+    if counts.max() <= 2 * np.median(counts):  # walls alone, whose foot is the best guess
+        return round(lowest, 2)
     layer = int(np.argmax(counts >= 0.4 * counts.max()))
     return round(lowest + (layer + int(counts[layer : layer + 4].argmax())) * VOXEL_M, 2)
 

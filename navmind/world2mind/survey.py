@@ -12,7 +12,7 @@ from navmind.world2mind.scene import Scene
 
 def survey(depth: DepthSource, masks: Segmenter) -> Scene:
     alignment = align(depth, masks)
-    height = floor_height(alignment)
+    height = floor_height(alignment, masks.categories)
     alignment = from_storey(alignment, height)
     return Scene(
         instances=find_instances(alignment.voxels, masks.categories),

@@ -3,22 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING
 
+from navmind.cli.endings import exit_if_unasked, note_cut_off
 from navmind.cli.settings import Command, parse_settings
 
 if TYPE_CHECKING:
-    from navmind.probes.benchmarks.results import Results
+    from navmind.probes.benchmarks.config import BenchmarkConfig
+    from navmind.probes.benchmarks.questions import Benchmark
 
 
-def _report(results: Results, out: Path) -> None:
-    print(f"{results.table()}\n\nAnswers and scores: {out}")
-    if results.incomplete:
-        raise SystemExit(
-            f"navmind: {results.errors} of {results.n} questions could not be asked, and count as wrong. "
-            "answers.jsonl says why, and the same command tries them again."
-        )
+def _run(benchmark: Benchmark, config: BenchmarkConfig) -> None:
+    from navmind.probes.benchmarks.running import run_benchmark
+
+    results, responses = run_benchmark(benchmark, config)
+    print(f"{results.table()}\n\nAnswers and scores: {config.out}")
+    note_cut_off([response.cut_off for response in responses], "answers", "--max-tokens")
+    exit_if_unasked([response.error for response in responses], "questions")
 
 
 def vsibench_command(arguments: Sequence[str]) -> None:
@@ -26,10 +27,9 @@ def vsibench_command(arguments: Sequence[str]) -> None:
     from navmind.probes.benchmarks.config import VsiBenchConfig
 
     config = parse_settings(VsiBenchConfig, "probe vsibench", vsibench_command.__doc__ or "", arguments)
-    from navmind.probes.benchmarks.running import run_benchmark
     from navmind.probes.benchmarks.vsibench import load_vsibench
 
-    _report(run_benchmark(load_vsibench(config.data, config.questions), config), config.out)
+    _run(load_vsibench(config.data, config.questions), config)
 
 
 def mindcube_command(arguments: Sequence[str]) -> None:
@@ -38,9 +38,8 @@ def mindcube_command(arguments: Sequence[str]) -> None:
 
     config = parse_settings(MindCubeConfig, "probe mindcube", mindcube_command.__doc__ or "", arguments)
     from navmind.probes.benchmarks.mindcube import load_mindcube
-    from navmind.probes.benchmarks.running import run_benchmark
 
-    _report(run_benchmark(load_mindcube(config.data, config.questions), config), config.out)
+    _run(load_mindcube(config.data, config.questions), config)
 
 
 ACTIONS: list[Command] = [vsibench_command, mindcube_command]

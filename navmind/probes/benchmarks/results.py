@@ -13,6 +13,7 @@ from navmind.core.records import Record
 from navmind.probes.answers import parse_choice, parse_number
 from navmind.probes.asking import Response
 from navmind.probes.benchmarks.questions import Benchmark, Question
+from navmind.probes.wording import scored_words
 from navmind.world2mind.reasoning.trace import Trace
 
 
@@ -42,8 +43,7 @@ class Results(Record):
         about.append(f"with the toolkit ({settings['perception']})" if settings["toolkit"] else "no toolkit")
         rates = {"parse_rate": self.parse_rate, "tool_rate": self.tool_rate}
         rows = [row for row in (self.scores | rates).items() if row[1] is not None]
-        note = f"\n{self.cut_off} answers ran into the token limit; see --max-tokens." * bool(self.cut_off)
-        return f"{', '.join(about)}\n{tabulate(rows, floatfmt='.1f')}{note}"
+        return f"{', '.join(about)}\n{tabulate(rows, floatfmt='.1f')}"
 
 
 def _parses(question: Question, text: str) -> bool:
@@ -60,7 +60,7 @@ def tally(
     responses: Sequence[Response],
     settings: Mapping[str, Any],
 ) -> Results:
-    texts = {response.id: "" if response.error else response.text for response in responses}
+    texts = {one.id: "" if one.error else scored_words(one.text, one.cut_off) for one in responses}
     errors = sum(response.error is not None for response in responses)
     return Results(
         settings=dict(settings),

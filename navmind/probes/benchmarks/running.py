@@ -13,7 +13,7 @@ from navmind.core.recording import Recording
 from navmind.core.seeds import digest
 from navmind.models.chat import Chat, chat_settings
 from navmind.models.replies import Reply
-from navmind.probes.asking import Exchange, ask_all
+from navmind.probes.asking import Exchange, Response, ask_all
 from navmind.probes.benchmarks.config import BenchmarkConfig
 from navmind.probes.benchmarks.questions import Benchmark, Question, sample
 from navmind.probes.benchmarks.results import Results, tally
@@ -78,7 +78,7 @@ def _surveyors(
     return {recording: partial(surveys.of, recording) for recording in files}, surveys.label
 
 
-def run_benchmark(benchmark: Benchmark, config: BenchmarkConfig) -> Results:
+def run_benchmark(benchmark: Benchmark, config: BenchmarkConfig) -> tuple[Results, Sequence[Response]]:
     asked = sample(benchmark.questions, config.limit)
     _check_files(asked, config)
     surveyors, perception = _surveyors(asked, config) if config.toolkit else ({}, "")
@@ -97,4 +97,4 @@ def run_benchmark(benchmark: Benchmark, config: BenchmarkConfig) -> Results:
     responses = ask_all(config.out / "answers.jsonl", jobs, config, task)
     results = tally(benchmark, asked, responses, chat_settings(config) | task)
     write_json(config.out / "metrics.json", results)
-    return results
+    return results, responses

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from navmind.core.errors import InputError
+from navmind.core.thinking import spoken
 from navmind.models.chat import ChatConfig, open_chat
 from navmind.models.endpoint import image_part, text_part
 from navmind.vln.keywords import from_keywords
@@ -19,7 +20,6 @@ log = logging.getLogger(__name__)
 _NAME = "The VLM policy"
 _WORDS = {"forward": FORWARD, "left": LEFT, "right": RIGHT, "stop": STOP}
 _WORD = re.compile(rf"\b({'|'.join(_WORDS)})\b")
-_THINKING = re.compile(r"^.*</think>|<think>.*", re.DOTALL)
 _RECALLED_ACTIONS = 20
 _OPENING = "You steer a robot through a home. These are its camera's views, oldest first; the last is now."
 _QUESTION = """Instruction: {instruction}
@@ -79,7 +79,7 @@ class VlmPolicy:
 
     def _read(self, answer: str) -> str:
         """The last action named, since reasons come first. With none, a turn: it is safe, and shows more."""
-        if words := _WORD.findall(_THINKING.sub("", answer).lower()):
+        if words := _WORD.findall(spoken(answer).lower()):
             return words[-1]
         if not self.unread:
             log.warning("The model named no action in %r. At each such answer the agent turns left.", answer)

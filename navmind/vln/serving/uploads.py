@@ -15,6 +15,7 @@ from pydantic import Field
 
 from navmind.core.axes import PoseOf, Up
 from navmind.core.config import Config
+from navmind.core.decoding import open_container
 from navmind.core.errors import InputError
 from navmind.core.recording import CameraHeight, FrameRate, Recording, RecordingConfig
 from navmind.vln.serving.archives import is_zip, unpack
@@ -102,9 +103,7 @@ def receive(form: TourForm, folder: Path, room_bytes: int) -> Recording:
 
 def _check_container(path: Path) -> None:
     try:
-        av.open(
-            str(path), container_options={"format_whitelist": _CONTAINERS}, metadata_errors="ignore"
-        ).close()
+        open_container(path, _CONTAINERS).close()
     except av.FFmpegError:
         raise InputError(
             f"{path}: it is not a whole video in a container that the server takes, such as MP4, MKV, "

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from navmind.core.thinking import spoken
 from navmind.models.chat import Chat
 from navmind.models.endpoint import encoded_image_part, text_part
 from navmind.models.replies import Reply, ToolCall
@@ -88,7 +89,7 @@ def reason(
         state.add(source, reply := future.result())
         if reply.error:
             return state
-        cues[source] = reply.text.rpartition("</think>")[2].strip()
+        cues[source] = spoken(reply.text)
     evidence = [*views, *geometry, *maps]
     state.add(
         "resolve", chat.submit(user_turn(evidence, prompts.resolve(question, cues)), max_tokens).result()
@@ -130,7 +131,8 @@ def _exchange(text: str, requests: Sequence[ToolCall], calls: Sequence[Call], ma
     for number, (request, call) in enumerate(zip(requests, calls), made):
         id = request.id or f"call{number:05}"
         function = {"name": request.name, "arguments": json.dumps(read_arguments(request) or {})}
-        echoes.append({"id": id, "type": "function", "function": function})
+        extra = {"extra_content": request.extra_content} if request.extra_content else {}
+        echoes.append({"id": id, "type": "function", "function": function, **extra})
         note = "The picture will be shown when you weigh the evidence." if call.picture else ""
         results.append({"role": "tool", "tool_call_id": id, "content": call.result + note})
     return [{"role": "assistant", "content": text or None, "tool_calls": echoes}, *results]

@@ -1,0 +1,14 @@
+"""A reasoning model's thinking, which is no part of its answer."""
+
+from __future__ import annotations
+
+import re
+
+# As Qwen, Claude, Gemini, Magistral and Kimi-VL enclose it.
+_ENDS = re.compile(r"</(?:think|thinking|thought)>|\[/THINK\]|◁/think▷")
+_STARTS = re.compile(_ENDS.pattern.replace("/", ""))
+
+
+def spoken(text: str) -> str:
+    """What is left when the thinking is taken out. Thinking that never ends leaves nothing."""
+    return _STARTS.split(_ENDS.split(text)[-1], maxsplit=1)[0].strip()
