@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from navmind import GuidedAgent
-from navmind.core.errors import has_extra
+from navmind.core.extras import has_extra
 from navmind.core.geometry import left_turn_deg
 from navmind.generation.export.pointnav import write_pointnav
 from navmind.vln.observations import FORWARD, LEFT, POINT_GOAL, RIGHT, habitat_pose, odometry, point_goal

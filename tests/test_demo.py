@@ -2,7 +2,7 @@ import re
 from pathlib import Path
 
 from navmind.cli.main import main
-from navmind.core.errors import has_extra
+from navmind.core.extras import has_extra
 
 
 def test_the_demo_ends_on_a_table_and_a_report_and_says_what_it_ran(tmp_path, capsys):

@@ -8,8 +8,9 @@ from conftest import needs_habitat
 from navmind.cli.doctor import checks
 from navmind.cli.doctor.trials import run_trial
 from navmind.cli.main import main
-from navmind.core import errors
-from navmind.core.errors import Extra, InputError, require_extra
+from navmind.core import extras
+from navmind.core.errors import InputError
+from navmind.core.extras import Extra, require_extra
 from navmind.sim.backends import gpu_count
 
 
@@ -78,7 +79,7 @@ def test_each_fault_of_a_scene_folder_is_named(dataset, tmp_path):
 
 def test_a_missing_extra_is_named_with_its_command(library, capsys, monkeypatch):
     library("habitat_sim", "raise ImportError")
-    monkeypatch.setitem(errors.EXTRAS, "ray", Extra("clusters", ("no_such_module",)))
+    monkeypatch.setitem(extras.EXTRAS, "ray", Extra("clusters", ("no_such_module",)))
     with pytest.raises(InputError, match=r"needs the 'ray' extra.*-m pip install 'navmind\[ray\]'"):
         require_extra("ray", "--ray")
     _, shown = doctor(capsys)

@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 from scipy.spatial.transform import Rotation
 
-from navmind.core import errors
+from navmind.core import extras
 from navmind.core.errors import InputError
 from navmind.core.recording import RecordingConfig
 from navmind.world2mind.perception import sources
@@ -147,7 +147,7 @@ def test_bad_rgbd_names_its_cause(walk, name, content, cause):
 
 
 def test_a_missing_extra_is_named(monkeypatch):
-    monkeypatch.setattr(errors, "has_extra", lambda extra: False)
+    monkeypatch.setattr(extras, "has_extra", lambda extra: False)
     with pytest.raises(InputError, match="--masks-from sam3 needs the 'world2mind' extra"):
         Perception(PerceptionConfig(masks_from="sam3"))
 

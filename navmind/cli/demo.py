@@ -11,7 +11,7 @@ from pydantic import Field, NonNegativeInt, PositiveInt
 from navmind.cli.pipeline import PipelineConfig, run_pipeline
 from navmind.core.config import Config
 from navmind.core.dataset import SimulatorName
-from navmind.core.errors import has_extra, install_advice
+from navmind.core.extras import has_extra, install_advice
 from navmind.core.files import write_text
 from navmind.core.records import Split
 from navmind.evaluation.config import EvaluateConfig

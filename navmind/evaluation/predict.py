@@ -8,7 +8,8 @@ from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass
 
 from navmind.core.dataset import Dataset, by_tour
-from navmind.core.errors import InputError, require_extra
+from navmind.core.errors import InputError
+from navmind.core.extras import require_extra
 from navmind.core.predictions import Prediction, Provenance
 from navmind.core.records import Episode
 from navmind.evaluation.contestant import Contestant, choose_contestant

@@ -9,7 +9,8 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from typing import Any, Optional
 
-from navmind.core.errors import InputError, require_extra
+from navmind.core.errors import InputError
+from navmind.core.extras import require_extra
 from navmind.generation.scene_job import SceneJob
 from navmind.generation.worker import supervise
 from navmind.sim.backends import gpu_count, gpu_slots

@@ -8,7 +8,8 @@ from typing import Any, Protocol
 
 from pydantic import model_validator
 
-from navmind.core.errors import InputError, require_extra
+from navmind.core.errors import InputError
+from navmind.core.extras import require_extra
 from navmind.models.endpoint_config import NamedModelConfig
 from navmind.models.replies import Reply
 from navmind.models.run import finished_run

@@ -14,7 +14,8 @@ import yaml
 from torch.nn.parallel import DistributedDataParallel
 
 from navmind.core.config import MAX_CONFIG_BYTES
-from navmind.core.errors import InputError, require_extra
+from navmind.core.errors import InputError
+from navmind.core.extras import require_extra
 from navmind.core.files import read_text
 from navmind.training.config import Engine
 

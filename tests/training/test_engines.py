@@ -17,7 +17,8 @@ import torch
 from runs import LOOPBACK, config, flags, logged, torchrun, weights
 
 from navmind.core.dataset import Dataset
-from navmind.core.errors import InputError, has_extra
+from navmind.core.errors import InputError
+from navmind.core.extras import has_extra
 from navmind.models.run import read_run
 from navmind.training.engines import confirm, deepspeed_settings
 from navmind.training.sft import train

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from navmind.cli.settings import command_settings
-from navmind.core.errors import require_extra
+from navmind.core.extras import require_extra
 
 
 def train_command(arguments: Sequence[str]) -> None:

@@ -12,7 +12,8 @@ from typing import Literal
 from navmind import __version__
 from navmind.cli.doctor.config import DoctorConfig
 from navmind.cli.doctor.trials import run_trial
-from navmind.core.errors import EXTRAS, InputError, has_extra, install_advice
+from navmind.core.errors import InputError
+from navmind.core.extras import EXTRAS, has_extra, install_advice
 from navmind.core.labels import is_background
 from navmind.scenes.annotations import read_hm3d_annotations, read_mp3d_objects
 from navmind.scenes.layout import SceneFiles, find_scenes

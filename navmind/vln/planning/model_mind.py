@@ -6,7 +6,8 @@ import logging
 import math
 from functools import partial
 
-from navmind.core.errors import InputError, NoRoute, require_extra
+from navmind.core.errors import InputError, NoRoute
+from navmind.core.extras import require_extra
 from navmind.core.geometry import BEARINGS, Point, waypoint
 from navmind.core.parsing import UnusableAnswer, parse_map, parse_plan
 from navmind.core.recording import Recording

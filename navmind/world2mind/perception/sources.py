@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from navmind.core.errors import require_extra
+from navmind.core.extras import require_extra
 from navmind.core.recording import Recording
 from navmind.core.track import Track
 from navmind.models.frames import choose_frames
