@@ -149,9 +149,9 @@ class Journal(Generic[R]):
         return True
 
     def _is_unfinished(self, line: bytes) -> bool:
-        start = f'{{"{next(iter(self._record.model_fields))}":'.encode()
+        starts = (f'{{"{field}":'.encode() for field in self._record.model_fields)
         written = line.rstrip(b"\0")  # after a power cut, a file can end in zeros
-        return not line.endswith(b"\n") and start.startswith(written[: len(start)])
+        return not line.endswith(b"\n") and any(start.startswith(written[: len(start)]) for start in starts)
 
 
 def _line(record: BaseModel) -> bytes:

@@ -9,7 +9,6 @@ from typing import Protocol
 
 import numpy as np
 
-from navmind.core.errors import InputError
 from navmind.core.records import TourPose
 from navmind.models.pictures import load_frames
 from navmind.models.prompts import Prompt
@@ -24,8 +23,6 @@ class Views:
 
 
 def choose_views(video: Path, poses: Sequence[TourPose], prompt: Prompt) -> Views:
-    if not poses:
-        raise InputError(f"{video}: the tour has no poses")
     shown = prompt.shown(poses)
     return Views(load_frames(video, shown, prompt.frame_width), shown)
 
