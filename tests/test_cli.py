@@ -79,6 +79,13 @@ def test_a_missing_habitat_is_an_error_and_not_a_fallback(tmp_path, capsys):
     assert "Habitat does not import" in capsys.readouterr().err and not (tmp_path / "out").exists()
 
 
+def test_the_list_of_commands_loads_no_library():
+    script = "import sys; from navmind.cli.main import main; main([]);"
+    script += "print({'pydantic', 'numpy'} & set(sys.modules))"
+    shown = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
+    assert all(name in shown for name in COMMANDS) and shown.endswith("set()\n")
+
+
 @pytest.mark.parametrize("command", COMMANDS)
 def test_help_loads_no_heavy_library(command):
     script = (

@@ -8,9 +8,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from navmind.cli.command import command_name
 from navmind.cli.commands.benchmarks import ACTIONS
 from navmind.cli.main import main
-from navmind.cli.settings import command_name
 from navmind.core.files import read_json, read_jsonl
 from navmind.models.chat import ChatConfig, open_chat
 from navmind.probes.asking import Exchange, Response, ask_all

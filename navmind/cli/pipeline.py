@@ -10,8 +10,8 @@ from pathlib import Path
 
 from pydantic import Field, PositiveInt, model_validator
 
+from navmind.cli.command import Command, command_name, command_settings
 from navmind.cli.commands.training import cogrs_command, train_command
-from navmind.cli.settings import Command, command_name, command_settings
 from navmind.core.config import Config
 from navmind.core.errors import InputError
 from navmind.core.seeds import digest

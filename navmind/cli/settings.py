@@ -4,20 +4,18 @@ from __future__ import annotations
 
 import argparse
 import typing
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Literal, NoReturn, TypeVar
+from typing import Any, Literal, NoReturn
 
 import yaml
 from pydantic import ValidationError
 from pydantic.fields import FieldInfo
 
+from navmind.cli.command import C
 from navmind.core.config import MAX_CONFIG_BYTES, Config
 from navmind.core.errors import InputError, explain, suggest
 from navmind.core.files import read_text
-
-C = TypeVar("C", bound=Config)
-Command = Callable[[Sequence[str]], None]
 
 _UNSET = ("", "~", "null", "Null", "NULL")
 
@@ -98,16 +96,6 @@ def _read_yaml(path: Path, config: type[Config]) -> dict[str, Any]:
         if value not in _UNSET:
             settings[name] = [value] if isinstance(value, str) and _is_list(_fields(config)[name]) else value
     return settings
-
-
-def command_name(command: Command) -> str:
-    return command.__name__.removesuffix("_command")
-
-
-def command_settings(
-    config: type[C], command: Command, arguments: Sequence[str], positional: str | None = None
-) -> C:
-    return parse_settings(config, command_name(command), command.__doc__ or "", arguments, positional)
 
 
 def parse_settings(

@@ -14,14 +14,6 @@ from navmind.planners.baselines import baseline_label
 from navmind.planners.model_setup import ModelSetup, choose_model
 from navmind.world2mind.perception.config import PerceptionConfig
 
-# By whether the depth and the masks are those recorded, which in a dataset are the simulator's.
-_PERCEPTION = {
-    (True, True): "simulator perception",
-    (True, False): "simulator depth, learned masks",
-    (False, True): "learned depth, simulator masks",
-    (False, False): "learned perception",
-}
-
 
 @dataclass(frozen=True)
 class Contestant:
@@ -69,13 +61,12 @@ def choose_contestant(config: PredictConfig, manifest: Manifest) -> Contestant:
 def _world2mind(config: PredictConfig, manifest: Manifest, task: dict[str, Any]) -> Contestant:
     from navmind.world2mind.perception.sources import Perception
 
-    recorded = config.depth_from == "recorded", config.masks_from == "recorded"
-    if any(recorded) and not manifest.has_depth:
+    if "recorded" in (config.depth_from, config.masks_from) and not manifest.has_depth:
         raise InputError(
             f"{config.data} has no depth or category images. Generate it with --save-depth, which keeps its "
             "episodes as they are, or choose --depth-from and --masks-from."
         )
-    label = f"world2mind, {_PERCEPTION[recorded]} ({Perception(config).label})"
+    label = f"world2mind, {config.in_a_dataset} ({Perception(config).label})"
     settings = config.model_dump(
         mode="json", include=set(PerceptionConfig.model_fields), exclude_defaults=True
     )

@@ -13,6 +13,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Literal
 
+from navmind.core.dataset import Dataset
 from navmind.core.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -77,6 +78,21 @@ def find_scenes(paths: Sequence[Path]) -> list[SceneFiles]:
     if unannotated:
         log.warning("Skipped %d scene(s) without semantic annotations.", len(unannotated))
     return [scenes[name] for name in sorted(scenes)]
+
+
+def locate_scenes(dataset: Dataset, ids: set[str], scans: Sequence[Path]) -> dict[str, SceneFiles]:
+    """The files of a dataset's scenes, by id."""
+    houses = [dataset.houses / name for name in sorted(ids) if (dataset.houses / name).is_dir()]
+    # The dataset's own houses come last, and so win over a namesake among the scans.
+    scenes = {scene.id: scene for paths in (scans, houses) if paths for scene in find_scenes(paths)}
+    missing = sorted(ids - scenes.keys())
+    if missing:
+        raise InputError(
+            f"{len(missing)} of the split's scenes, such as {missing[0]}, are not in "
+            f"{' or '.join(map(str, [dataset.houses, *scans]))}. "
+            "Pass --scenes with the scans from which the dataset was made."
+        )
+    return scenes
 
 
 def _stem(stage: Path) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from navmind.cli.command import Command, command_name, command_settings
 from navmind.cli.commands import (
     data,
     doctor,
@@ -16,7 +17,6 @@ from navmind.cli.commands import (
     training,
     world2mind,
 )
-from navmind.cli.settings import Command, command_name, command_settings
 
 
 def demo_command(arguments: Sequence[str]) -> None:

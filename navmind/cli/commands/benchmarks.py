@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from navmind.cli.command import Command, command_settings
 from navmind.cli.endings import exit_if_unasked, note_cut_off
-from navmind.cli.settings import Command, parse_settings
 
 if TYPE_CHECKING:
     from navmind.probes.benchmarks.config import BenchmarkConfig
@@ -26,7 +26,7 @@ def vsibench_command(arguments: Sequence[str]) -> None:
     """Run VSI-Bench on your copy, with or without the World2Mind toolkit."""
     from navmind.probes.benchmarks.config import VsiBenchConfig
 
-    config = parse_settings(VsiBenchConfig, "probe vsibench", vsibench_command.__doc__ or "", arguments)
+    config = command_settings(VsiBenchConfig, vsibench_command, arguments, under="probe")
     from navmind.probes.benchmarks.vsibench import load_vsibench
 
     _run(load_vsibench(config.data, config.questions), config)
@@ -36,7 +36,7 @@ def mindcube_command(arguments: Sequence[str]) -> None:
     """Run MindCube on your copy, with or without the World2Mind toolkit."""
     from navmind.probes.benchmarks.config import MindCubeConfig
 
-    config = parse_settings(MindCubeConfig, "probe mindcube", mindcube_command.__doc__ or "", arguments)
+    config = command_settings(MindCubeConfig, mindcube_command, arguments, under="probe")
     from navmind.probes.benchmarks.mindcube import load_mindcube
 
     _run(load_mindcube(config.data, config.questions), config)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from navmind.cli.settings import command_settings
+from navmind.cli.command import command_settings
 
 
 def doctor_command(arguments: Sequence[str]) -> None:

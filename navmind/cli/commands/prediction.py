@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from navmind.cli.command import command_settings
 from navmind.cli.endings import exit_if_unasked, note_cut_off
-from navmind.cli.settings import command_settings
 
 
 def predict_command(arguments: Sequence[str]) -> None:

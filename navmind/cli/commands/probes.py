@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from navmind.cli.command import command_name, command_settings
 from navmind.cli.commands import benchmarks
 from navmind.cli.endings import exit_if_unasked, note_cut_off
-from navmind.cli.settings import C, Command, command_name, parse_settings
 from navmind.core.errors import InputError, suggest
 
 
@@ -31,7 +31,7 @@ def generate_command(arguments: Sequence[str]) -> None:
     """Make the items of TransformEval or the Largest Circle Puzzle."""
     from navmind.probes.config import GenerateProbeConfig
 
-    config = _settings(GenerateProbeConfig, generate_command, arguments, "probe")
+    config = command_settings(GenerateProbeConfig, generate_command, arguments, "probe", under="probe")
     from navmind.probes.folder import ITEMS_FILE
     from navmind.probes.generate import generate_items
 
@@ -42,7 +42,7 @@ def run_command(arguments: Sequence[str]) -> None:
     """Have a model or a baseline answer those items."""
     from navmind.probes.config import RunProbeConfig
 
-    config = _settings(RunProbeConfig, run_command, arguments)
+    config = command_settings(RunProbeConfig, run_command, arguments, under="probe")
     from navmind.probes.run import run_probe
 
     lines = run_probe(config)
@@ -55,17 +55,11 @@ def report_command(arguments: Sequence[str]) -> None:
     """Score one or more models' answers, and write the metrics and a report."""
     from navmind.probes.config import ReportProbeConfig
 
-    config = _settings(ReportProbeConfig, report_command, arguments)
+    config = command_settings(ReportProbeConfig, report_command, arguments, under="probe")
     from navmind.probes.report import report
 
     print(report(config))
     print(f"\nReport: {config.out / 'report.html'}")
-
-
-def _settings(config: type[C], action: Command, arguments: Sequence[str], positional: str | None = None) -> C:
-    return parse_settings(
-        config, f"probe {command_name(action)}", action.__doc__ or "", arguments, positional
-    )
 
 
 _ACTIONS = [generate_command, run_command, report_command]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Sequence
 
-from navmind.cli.settings import Command, command_settings
+from navmind.cli.command import Command, command_settings
 
 
 def tree_command(arguments: Sequence[str]) -> None:

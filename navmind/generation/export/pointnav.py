@@ -10,10 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from navmind.core.dataset import Dataset
-from navmind.core.errors import InputError
 from navmind.core.files import write_bytes
 from navmind.core.records import Episode
-from navmind.scenes.layout import SceneFiles, find_scenes
+from navmind.scenes.layout import SceneFiles, locate_scenes
 
 _GOAL_RADIUS_M = 0.2  # habitat-lab's default distance for success
 # Habitat's agent stands on the navmesh, which floats up to one 0.2 m cell above the floor, and that height
@@ -22,23 +21,9 @@ _NAVMESH_LIFT_M = 0.1
 
 
 def write_pointnav(dataset: Dataset, episodes: Sequence[Episode], scans: Sequence[Path], path: Path) -> None:
-    scenes = _locate(dataset, {episode.scene_id for episode in episodes}, scans)
+    scenes = locate_scenes(dataset, {episode.scene_id for episode in episodes}, scans)
     rows = [_pointnav_episode(episode, scenes[episode.scene_id]) for episode in episodes]
     write_bytes(path, gzip.compress(json.dumps({"episodes": rows}).encode(), mtime=0))
-
-
-def _locate(dataset: Dataset, ids: set[str], scans: Sequence[Path]) -> dict[str, SceneFiles]:
-    houses = [dataset.houses / name for name in sorted(ids) if (dataset.houses / name).is_dir()]
-    # The dataset's own houses come last, and so win over a namesake among the scans.
-    scenes = {scene.id: scene for paths in (scans, houses) if paths for scene in find_scenes(paths)}
-    missing = sorted(ids - scenes.keys())
-    if missing:
-        raise InputError(
-            f"{len(missing)} of the split's scenes, such as {missing[0]}, are not in "
-            f"{' or '.join(map(str, [dataset.houses, *scans]))}. "
-            "Pass --scenes with the scans from which the dataset was made."
-        )
-    return scenes
 
 
 def _pointnav_episode(episode: Episode, scene: SceneFiles) -> dict[str, Any]:

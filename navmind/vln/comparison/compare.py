@@ -15,7 +15,7 @@ from navmind.core.seeds import digest
 from navmind.evaluation.journal import Journal
 from navmind.evaluation.runner import run_jobs
 from navmind.evaluation.selection import sample, split_episodes
-from navmind.scenes.layout import SceneFiles, find_scenes
+from navmind.scenes.layout import SceneFiles, locate_scenes
 from navmind.sim.backends import open_navigator, open_simulator
 from navmind.vln.comparison.config import GuidanceConfig
 from navmind.vln.comparison.figure import FIGURE_NAME, draw_comparison
@@ -43,7 +43,9 @@ def compare_guidance(config: GuidanceConfig) -> Comparison:
         raise InputError(f"{dataset.split_path(config.split)} has no {' or '.join(config.difficulty)} routes")
     episodes = sample(routes, config.limit)
 
-    run = _Run(config, dataset, _locate(dataset, episodes, config))
+    run = _Run(
+        config, dataset, locate_scenes(dataset, {episode.scene_id for episode in episodes}, config.scenes)
+    )
     run.finish(episodes)
     run.journal.tidy(episode.episode_id for episode in whole_split)
     trials = run.journal.get(episode.episode_id for episode in episodes)
@@ -68,7 +70,7 @@ class _Run:
             dataset_id=dataset.manifest.dataset_id,
             split=config.split,
             policy=config.policy + f" ({config.policy_model})" * bool(config.policy_model),
-            planner=self._mind.label,
+            planner=self._mind.label + f", {config.in_a_dataset}" * (config.planner == "world2mind"),
             planner_settings=digest(*((name, getattr(config, name)) for name in chosen))[:8],
             simulator=config.simulator or dataset.manifest.simulator,
             image_size=config.image_size
@@ -104,14 +106,6 @@ class _Run:
                     f"{self._config.out} holds walks with {name} {theirs}, and this run has {ours}. "
                     "Choose another --out."
                 )
-
-
-def _locate(dataset: Dataset, episodes: Sequence[Episode], config: GuidanceConfig) -> dict[str, SceneFiles]:
-    folders = [*config.scenes, *[dataset.houses] * dataset.houses.is_dir()]
-    scenes = {scene.id: scene for folder in folders for scene in find_scenes([folder])}
-    if missing := {episode.scene_id for episode in episodes} - scenes.keys():
-        raise InputError(f"the scene {min(missing)} is not found. Pass --scenes with the dataset's scans.")
-    return scenes
 
 
 @contextmanager

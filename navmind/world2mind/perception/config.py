@@ -38,3 +38,11 @@ class PerceptionConfig(Config):
     """Add a tracker's faults. At 1, a jitter of 1 cm and 0.3°, and a slow drift of 5 cm and 1°."""
     noise_seed: int = 0
     """The seed of that noise."""
+
+    @property
+    def in_a_dataset(self) -> str:
+        """What a table must call this perception there, where all that was recorded is the simulator's."""
+        depth, masks = (
+            "simulator" if one == "recorded" else "learned" for one in (self.depth_from, self.masks_from)
+        )
+        return f"{depth} perception" if depth == masks else f"{depth} depth, {masks} masks"
