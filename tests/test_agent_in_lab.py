@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from navmind import GuidedAgent
+from navmind import GuidedAgent, LocalNavigator
 from navmind.core.extras import has_extra
 from navmind.core.geometry import left_turn_deg
 from navmind.generation.export.pointnav import write_pointnav
@@ -70,7 +70,7 @@ def test_our_sensors_and_poses_are_labs(env, episodes):
     start = habitat_pose(episode.start_position, episode.start_rotation)
     (ours,) = [one.start_pose for one in episodes if one.episode_id == episode.episode_id]
     assert (*start.point, start.yaw) == pytest.approx((*ours.point, ours.yaw), abs=1e-3)
-    agent = GuidedAgent(EXAMPLE["LocalNavigator"](), env=env)
+    agent = GuidedAgent(LocalNavigator(), env=env)
     for action in [LEFT, FORWARD, FORWARD, RIGHT, RIGHT, RIGHT, FORWARD, FORWARD]:
         seen = env.step(action)
         pose, by_sensors = agent._pose({}), agent._pose(seen)
