@@ -11,7 +11,7 @@ import numpy as np
 import shapely
 from numpy.typing import ArrayLike
 
-from navmind.core.geometry import Point, path_length
+from navmind.core.geometry import Box, Point, path_length
 from navmind.core.records import Record
 
 MAX_SNAP_M = 1.0
@@ -99,3 +99,7 @@ def geodesic_m(paths: Paths, start: Point, goals: Sequence[Point]) -> float:
     """The distance on foot to the nearest goal; infinite if none can be reached."""
     path = paths.shortest_path(start, goals)
     return path_length(path) if path else math.inf
+
+
+def box_shape(box: Box) -> shapely.Polygon:
+    return shapely.box(box.xmin, box.zmin, box.xmax, box.zmax)

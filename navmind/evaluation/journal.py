@@ -7,10 +7,10 @@ import glob
 import os
 import threading
 import uuid
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, ValidationError
@@ -152,6 +152,16 @@ class Journal(Generic[R]):
         starts = (f'{{"{field}":'.encode() for field in self._record.model_fields)
         written = line.rstrip(b"\0")  # after a power cut, a file can end in zeros
         return not line.endswith(b"\n") and any(start.startswith(written[: len(start)]) for start in starts)
+
+
+def check_same_run(path: Path, who: str, theirs: Mapping[str, Any], ours: Mapping[str, Any]) -> None:
+    """For a journal's ``check``. The first setting that differs is named."""
+    for name in {**theirs, **ours}:
+        if theirs.get(name) != ours.get(name):
+            raise InputError(
+                f"{path} was not written by this {who} in this setting: its {name} is "
+                f"{theirs.get(name)!r}, not {ours.get(name)!r}. Choose another --out."
+            )
 
 
 def _line(record: BaseModel) -> bytes:

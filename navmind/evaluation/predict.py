@@ -14,7 +14,7 @@ from navmind.core.predictions import Prediction, Provenance
 from navmind.core.records import Episode
 from navmind.evaluation.contestant import Contestant, choose_contestant
 from navmind.evaluation.estimate import Estimate, estimate
-from navmind.evaluation.journal import Journal
+from navmind.evaluation.journal import Journal, check_same_run
 from navmind.evaluation.predict_config import PredictConfig
 from navmind.evaluation.runner import run_jobs
 from navmind.evaluation.selection import check_episode, sample, split_episodes
@@ -133,12 +133,7 @@ class _Run:
         if line.provenance and line.provenance != ours.provenance:  # older files have none
             theirs |= _flat(line.provenance)
             mine |= _flat(ours.provenance)
-        for name in theirs | mine:
-            if theirs.get(name) != mine.get(name):
-                raise InputError(
-                    f"{out} was not written by this planner in this setting: its {name} is "
-                    f"{theirs.get(name)!r}, not {mine.get(name)!r}. Choose another --out."
-                )
+        check_same_run(out, "planner", theirs, mine)
 
 
 def _flat(provenance: Provenance) -> dict[str, object]:

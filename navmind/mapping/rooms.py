@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import shapely
 
-from navmind.core.floor import Floor
+from navmind.core.floor import Floor, box_shape
 from navmind.core.geometry import Box
 from navmind.core.objects import SceneObject
 
@@ -16,17 +16,15 @@ T = TypeVar("T", bound=SceneObject)
 _SMALLEST_ROOM_M2 = 1.0
 
 
-def _shape(box: Box) -> shapely.Polygon:
-    return shapely.box(box.xmin, box.zmin, box.xmax, box.zmax)
-
-
 def with_rooms(things: Sequence[T], floor: Floor, doorways: Sequence[Box]) -> list[T]:
     """Each thing is in the room whose free space is nearest: a wall keeps the next room's farther off."""
-    parts = shapely.get_parts(floor.polygon.difference(shapely.union_all([_shape(box) for box in doorways])))
+    parts = shapely.get_parts(
+        floor.polygon.difference(shapely.union_all([box_shape(box) for box in doorways]))
+    )
     rooms = parts[shapely.area(parts) >= _SMALLEST_ROOM_M2]
     if not len(rooms):
         return list(things)
     return [
-        thing.model_copy(update={"room": str(shapely.distance(rooms, _shape(thing.box)).argmin())})
+        thing.model_copy(update={"room": str(shapely.distance(rooms, box_shape(thing.box)).argmin())})
         for thing in things
     ]

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from safetensors import SafetensorError
 
@@ -21,3 +22,9 @@ def faults_of(model: str) -> Iterator[None]:
         cause = str(error).strip().partition("\n")[0]
         what = "cannot load it" if Path(model).is_dir() else "not a folder, and not a model within reach"
         raise InputError(f"{model}: {what}. {cause}") from None
+
+
+def check_whole(model: str, loading_info: Mapping[str, Any]) -> None:
+    """transformers would fill missing weights at random and carry on."""
+    if missing := loading_info["missing_keys"]:
+        raise InputError(f"{model}: the weights lack {min(missing)}")

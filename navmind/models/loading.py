@@ -18,7 +18,7 @@ from transformers.utils.logging import disable_progress_bar
 
 from navmind.core.errors import InputError
 from navmind.models import branches
-from navmind.models.hub import faults_of
+from navmind.models.hub import check_whole, faults_of
 from navmind.models.run import RUN_FILE, TINY, Run, base_weights
 
 
@@ -101,6 +101,5 @@ def _load_weights(model: str, config: Any, dtype: torch.dtype | Literal["auto"])
             model, dtype=dtype, attn_implementation=attention, output_loading_info=True
         )
     network, report = loaded
-    if report["missing_keys"]:  # transformers would fill them at random and carry on
-        raise InputError(f"{model}: the weights lack {min(report['missing_keys'])}")
+    check_whole(model, report)
     return network

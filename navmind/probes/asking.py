@@ -11,12 +11,12 @@ from typing import Any
 
 from pydantic import JsonValue, NonNegativeInt
 
-from navmind.core.errors import InputError
 from navmind.core.records import Record
-from navmind.evaluation.journal import Journal
+from navmind.evaluation.journal import Journal, check_same_run
 from navmind.evaluation.runner import run_jobs
 from navmind.models.chat import Chat, ChatConfig, chat_settings, open_chat
 from navmind.models.replies import Reply
+from navmind.planners.base import add_tokens
 
 log = logging.getLogger(__name__)
 
@@ -83,16 +83,9 @@ def ask_all(
 
 
 def open_answers(out: Path, settings: Mapping[str, Any]) -> Journal[Response]:
-    def check(line: Response) -> None:
-        theirs = line.settings or {}
-        for name in {**settings, **theirs}:
-            if theirs.get(name) != settings.get(name):
-                raise InputError(
-                    f"{out} was not written by this model in this setting: its {name} is "
-                    f"{theirs.get(name)!r}, not {settings.get(name)!r}. Choose another --out."
-                )
-
-    return Journal(out, Response, "id", check)
+    return Journal(
+        out, Response, "id", lambda line: check_same_run(out, "model", line.settings or {}, settings)
+    )
 
 
 def _response(name: str, outcome: Reply | Exchange, settings: dict[str, Any]) -> Response:
@@ -100,10 +93,6 @@ def _response(name: str, outcome: Reply | Exchange, settings: dict[str, Any]) ->
     replies, last = exchange.replies, exchange.replies[-1]
     # A model that fills its context with its own turns has answered badly. One never shown the item has not.
     too_long = last.overflow and len(replies) == 1
-    tokens: dict[str, Any] = {}
-    for kind in ("prompt_tokens", "completion_tokens", "reasoning_tokens"):
-        counts = [getattr(reply, kind) for reply in replies if getattr(reply, kind) is not None]
-        tokens[kind] = sum(counts) if counts else None
     return Response(
         id=name,
         text=last.text,
@@ -111,5 +100,7 @@ def _response(name: str, outcome: Reply | Exchange, settings: dict[str, Any]) ->
         cut_off=last.cut_off or None,
         details=exchange.details,
         settings=settings,
-        **tokens,
+        prompt_tokens=add_tokens(*(reply.prompt_tokens for reply in replies)),
+        completion_tokens=add_tokens(*(reply.completion_tokens for reply in replies)),
+        reasoning_tokens=add_tokens(*(reply.reasoning_tokens for reply in replies)),
     )

@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 import numpy as np
-import shapely
 
-from navmind.core.floor import Floor
+from navmind.core.floor import Floor, box_shape
 from navmind.core.labels import is_background
 from navmind.core.objects import SceneObject
 
@@ -45,7 +44,7 @@ def furnished(candidates: Iterable[Floor], objects: Sequence[SceneObject]) -> li
 
     def standing_on(floor: Floor) -> int:
         level = [thing.box for thing in furniture if abs(thing.ymin - floor.height) <= 0.3]
-        return sum(floor.polygon.distance(shapely.box(b.xmin, b.zmin, b.xmax, b.zmax)) <= 0.5 for b in level)
+        return sum(floor.polygon.distance(box_shape(b)) <= 0.5 for b in level)
 
     # Furniture decides before area, or a yard would beat the house in it.
     floors = [(standing_on(floor), floor) for floor in candidates if floor.polygon.area >= MIN_AREA_M2]

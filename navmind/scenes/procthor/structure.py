@@ -9,6 +9,7 @@ import numpy as np
 import shapely
 from shapely.geometry.polygon import orient
 
+from navmind.core.floor import box_shape
 from navmind.core.geometry import Box, Point, advance, bearing_deg
 from navmind.scenes.building.openings import WINDOW_TOP_M, front_door, window
 from navmind.scenes.building.plan import Wall
@@ -28,7 +29,7 @@ def build_structure(plan: FloorPlan, room: Room, style: Style, boards: Colour) -
     # ProcTHOR's paints are meant to be lit brightly, and some are nearly black.
     paint = style.paint if room.paint is None else blend(room.paint, WHITE, 0.35)
     dado = 1.2 if room.kind == "bathroom" else 0
-    lamp = shapely.centroid(max(map(_polygon, _rectangles(room.outline)), key=shapely.area))
+    lamp = shapely.centroid(max(map(box_shape, _rectangles(room.outline)), key=shapely.area))
     return [
         piece("floor", _cut_out(floor, room.outline, 90)),
         piece("ceiling", _cut_out(ceiling, room.outline, -90)),
@@ -39,10 +40,6 @@ def build_structure(plan: FloorPlan, room: Room, style: Style, boards: Colour) -
         *(_fitting(opening, style) for opening in plan.openings if opening.room_id == room.id),
         ceiling_lamp(style, pendant=room.kind == "living room").at(lamp.x, plan.height, lamp.y),
     ]
-
-
-def _polygon(box: Box) -> shapely.Polygon:
-    return shapely.box(box.xmin, box.zmin, box.xmax, box.zmax)
 
 
 def _rectangles(outline: shapely.Polygon) -> list[Box]:

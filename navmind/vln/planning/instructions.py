@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import shapely
 
+from navmind.core.floor import box_shape
 from navmind.core.geometry import Box, Point, bearing_deg, left_turn_deg
 from navmind.core.labels import canonical
 from navmind.core.records import DOORWAY, PASSAGE, Step
@@ -43,7 +44,7 @@ def _word(left_deg: float, words: Sequence[tuple[int, str]], beyond: str) -> str
 
 
 def _way(step: Step, line: shapely.LineString, doorways: Sequence[Box]) -> str:
-    passed = [box for box in doorways if line.intersects(shapely.box(box.xmin, box.zmin, box.xmax, box.zmax))]
+    passed = [box for box in doorways if line.intersects(box_shape(box))]
     through = (
         ""
         if not passed

@@ -7,8 +7,7 @@ from typing import Any
 import torch
 from transformers.utils import logging
 
-from navmind.core.errors import InputError
-from navmind.models.hub import faults_of
+from navmind.models.hub import check_whole, faults_of
 
 
 def ready(network: Any) -> Any:
@@ -27,6 +26,5 @@ def load(network_class: Any, processor_class: Any, model: str) -> tuple[Any, Any
             processor = processor_class.from_pretrained(model)
     finally:
         logging.set_verbosity(verbosity)
-    if report["missing_keys"]:  # transformers would fill them at random and carry on
-        raise InputError(f"{model}: the weights lack {min(report['missing_keys'])}")
+    check_whole(model, report)
     return ready(network), processor
