@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from navmind.world2mind.perception.base import DepthFrame
+from navmind.recordings.frames import DepthFrame
 
 WIDTH, HEIGHT = 160, 120
 INTRINSICS = np.array([[80.0, 0, 79.5], [0, 80, 59.5], [0, 0, 1]])

@@ -9,8 +9,9 @@ import shapely
 from box_world import FLAT, Recorded, camera, tour
 
 from navmind.core.errors import InputError
+from navmind.recordings.frames import back_project
 from navmind.world2mind import voxels
-from navmind.world2mind.alignment import align, back_project, core, valid_pixels
+from navmind.world2mind.alignment import align, core, valid_pixels
 from navmind.world2mind.pieces import join
 from navmind.world2mind.survey import survey
 from navmind.world2mind.voxels import VOXEL_M, VoxelCloud

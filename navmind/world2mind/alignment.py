@@ -14,7 +14,8 @@ from navmind.core.errors import InputError
 from navmind.core.floor import PlanView
 from navmind.core.objects import SEEN_SHARE
 from navmind.core.progress import progress
-from navmind.world2mind.perception.base import DepthFrame, DepthSource, Segmenter
+from navmind.recordings.frames import DepthSource, back_project
+from navmind.world2mind.perception.base import Segmenter
 from navmind.world2mind.voxels import MAX_CATEGORIES, MAX_FRAMES, SHAPE, VOXEL_M, VoxelCloud, Voxels
 
 PIXEL_CONFIDENCE, FRAME_CONFIDENCE = 0.3, 0.4
@@ -47,15 +48,6 @@ def valid_pixels(depth: np.ndarray, confidence: np.ndarray | None) -> np.ndarray
     if confidence is None:
         return valid
     return valid & (confidence > PIXEL_CONFIDENCE) & (confidence.mean() > FRAME_CONFIDENCE)
-
-
-def back_project(frame: DepthFrame, rows: slice, columns: slice) -> np.ndarray:
-    """(3, height, width): from the camera to those pixels' points, along the world's axes."""
-    height, width = frame.depth.shape
-    to_world = (frame.camera_to_world[:3, :3] @ np.linalg.inv(frame.intrinsics)).astype(np.float32)
-    along_u, along_v, ahead = to_world.T[:, :, None, None]
-    u, v = np.arange(width, dtype=np.float32)[columns], np.arange(height, dtype=np.float32)[rows, None]
-    return (along_u * u + (along_v * v + ahead)) * frame.depth[rows, columns]
 
 
 def align(depth: DepthSource, masks: Segmenter) -> Alignment:

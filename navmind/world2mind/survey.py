@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from navmind.core.records import Pose
+from navmind.recordings.frames import DepthSource
 from navmind.world2mind.alignment import align
 from navmind.world2mind.free_space import find_floor, find_walls, floor_area_m2, floor_height, from_storey
 from navmind.world2mind.instances import find_instances
-from navmind.world2mind.perception.base import DepthSource, Segmenter
+from navmind.world2mind.perception.base import Segmenter
 from navmind.world2mind.scene import Scene
 
 

@@ -11,7 +11,7 @@ from transformers import AutoImageProcessor, AutoModelForObjectDetection
 
 from navmind.core.errors import InputError
 from navmind.core.labels import noun_phrase
-from navmind.world2mind.perception.base import DepthFrame
+from navmind.recordings.frames import DepthFrame
 from navmind.world2mind.perception.masks import COMMON, Finding, distinct
 from navmind.world2mind.perception.networks import load
 from navmind.world2mind.perception.surfaces import cut_box, smooth_surfaces

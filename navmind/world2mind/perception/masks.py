@@ -11,7 +11,7 @@ import numpy as np
 
 from navmind.core.errors import InputError
 from navmind.core.labels import canonical, noun_phrase
-from navmind.world2mind.perception.base import DepthFrame
+from navmind.recordings.frames import DepthFrame
 
 COMMON = (
     *("sofa", "armchair", "chair", "stool", "bench", "bed", "nightstand", "wardrobe", "dresser", "desk"),

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from navmind.core.seeds import stream
-from navmind.world2mind.perception.base import DepthFrame, DepthSource
+from navmind.recordings.frames import DepthFrame, DepthSource
 
 # All at level 1. Each grows in proportion to the level.
 _DEPTH_SIGMA_AT_1_M = 0.003  # it grows with the square of the distance, as in any camera that triangulates

@@ -12,7 +12,7 @@ import numpy as np
 from navmind.core.files import read_json
 from navmind.core.recording import Recording
 from navmind.core.rgbd import CAMERA_FILE, DepthCamera
-from navmind.world2mind.perception.base import DepthFrame
+from navmind.recordings.frames import DepthFrame
 from navmind.world2mind.perception.stitching import Views, grounded, joined, posed
 
 Estimator = Callable[[Sequence[np.ndarray], Optional[np.ndarray], Optional[DepthCamera]], Views]

@@ -12,7 +12,7 @@ from transformers import AutoConfig, Sam3Model, Sam3Processor
 
 from navmind.core.errors import InputError
 from navmind.models.hub import faults_of
-from navmind.world2mind.perception.base import DepthFrame
+from navmind.recordings.frames import DepthFrame
 from navmind.world2mind.perception.masks import COMMON, Finding, distinct
 from navmind.world2mind.perception.networks import load
 

@@ -12,12 +12,14 @@ from navmind.core.extras import require_extra
 from navmind.core.recording import Recording
 from navmind.core.track import Track
 from navmind.models.frames import choose_frames
-from navmind.world2mind.perception.base import DepthSource, Segmenter
+from navmind.recordings.depth import RecordedDepth
+from navmind.recordings.frames import DepthSource
+from navmind.world2mind.perception.base import Segmenter
 from navmind.world2mind.perception.config import DEFAULT_MODELS, PerceptionConfig
 from navmind.world2mind.perception.masks import Finder, FoundMasks
 from navmind.world2mind.perception.noise import NoisyDepth, noise_label
 from navmind.world2mind.perception.reconstruction import Estimator, ReconstructedDepth
-from navmind.world2mind.perception.recorded import RecordedDepth, RecordedLabels
+from navmind.world2mind.perception.recorded import RecordedLabels
 
 
 class Perception:

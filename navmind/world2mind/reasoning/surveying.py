@@ -14,7 +14,7 @@ from navmind.core.errors import InputError
 from navmind.core.geometry import bearing_deg
 from navmind.core.recording import Recording
 from navmind.core.records import Pose
-from navmind.world2mind.perception.base import DepthFrame, DepthSource
+from navmind.recordings.frames import DepthFrame, DepthSource
 from navmind.world2mind.perception.config import PerceptionConfig
 from navmind.world2mind.perception.sources import Perception
 from navmind.world2mind.reasoning.place import Survey, ToolError

@@ -1,0 +1,1 @@
+"""Recordings as devices and datasets store them: readers, depth frames, levelling and checks."""

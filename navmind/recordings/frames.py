@@ -1,0 +1,45 @@
+"""A depth image with its camera, and a source of them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class DepthFrame:
+    index: int
+    """Its number in the video."""
+    depth: np.ndarray
+    """(height, width) float32: metres along the optical axis, 0 where unknown."""
+    intrinsics: np.ndarray
+    """(3, 3), for the depth image. The centre of its first pixel is (0, 0)."""
+    camera_to_world: np.ndarray
+    """(4, 4), from the camera's axes (x right, y down, z forward) to the world's (metres, +Y up)."""
+    rgb: Callable[[], np.ndarray]
+    """The same view as uint8 colour, at any size. It is decoded only if asked for."""
+    confidence: np.ndarray | None = None
+    """(height, width), from 0 to 1. Without it, every pixel is trusted."""
+
+
+class DepthSource(Protocol):
+    @property
+    def label(self) -> str:
+        """Where the depth and the poses come from, in words fit for a results table."""
+
+    def __len__(self) -> int: ...
+
+    def __iter__(self) -> Iterator[DepthFrame]:
+        """In the video's order, and one at a time, so that memory does not grow with its length."""
+
+
+def back_project(frame: DepthFrame, rows: slice, columns: slice) -> np.ndarray:
+    """(3, height, width): from the camera to those pixels' points, along the world's axes."""
+    height, width = frame.depth.shape
+    to_world = (frame.camera_to_world[:3, :3] @ np.linalg.inv(frame.intrinsics)).astype(np.float32)
+    along_u, along_v, ahead = to_world.T[:, :, None, None]
+    u, v = np.arange(width, dtype=np.float32)[columns], np.arange(height, dtype=np.float32)[rows, None]
+    return (along_u * u + (along_v * v + ahead)) * frame.depth[rows, columns]
