@@ -12,7 +12,7 @@ from scipy.spatial.transform import Rotation
 
 from navmind.core import extras
 from navmind.core.errors import InputError
-from navmind.core.recording import RecordingConfig
+from navmind.recordings.config import RecordingConfig
 from navmind.world2mind.perception import sources
 from navmind.world2mind.perception.config import PerceptionConfig
 from navmind.world2mind.perception.masks import Finding, FoundMasks

@@ -13,8 +13,9 @@ from scipy.spatial.transform import Rotation
 from navmind.core.axes import heading_from, heading_to, point_from, point_to
 from navmind.core.errors import InputError
 from navmind.core.geometry import advance, left_turn_deg
-from navmind.core.recording import Recording, RecordingConfig
+from navmind.core.recording import Recording
 from navmind.core.video import write_video
+from navmind.recordings.config import RecordingConfig
 
 EPOCH = 1_700_000_000.25
 FRAME_TIMES = np.arange(41) / 4
@@ -116,9 +117,9 @@ def test_tum_with_commas_and_a_header(recorded):
     assert_walked(recorded([header.lstrip("#,").upper(), *rows, ",,,"]))
 
 
-def test_wrong_axes_get_the_right_ones_named(recorded):
+def test_wrong_axes_are_refused_with_no_guess_at_the_right_ones(recorded):
     for pose_of in "optical", "opengl":
-        with pytest.raises(InputError, match=r"not upright. It is with --up z --pose-of body"):
+        with pytest.raises(InputError, match=r"not upright. Check --up, --pose-of"):
             recorded(tum_lines(FRAME_TIMES, "z", "body"), pose_of=pose_of).tour_poses()
 
 
@@ -149,7 +150,7 @@ def drive(unit, turn_deg):
 def test_a_robots_radians_and_forgotten_axis_are_named_and_a_corridor_is_not(recorded):
     with pytest.raises(InputError, match=r"follow the walk if they are radians"):
         recorded(drive(np.positive, 120), up="z").tour_poses()
-    with pytest.raises(InputError, match=r"with --up y, the floor's height varies by 3.\d m.*Give --up z"):
+    with pytest.raises(InputError, match=r"with --up y, the floor's height varies by 3.\d m.*give --up z"):
         recorded(drive(np.degrees, 120)).tour_poses()
     for turn_deg in (120, 6):
         assert recorded(drive(np.degrees, turn_deg), up="z").tour_poses()[-1].yaw == 90 + turn_deg
@@ -195,7 +196,7 @@ STILL = "0 0 0 0 0 1 0"
         (csv_lines(range(3, 11)), "do not cover the video. They run from 3.00"),
         (csv_lines([0, 1, 9, 10]), "none from 1.0 to 9.0 s into it, while the camera moved 4.3 m"),
         (csv_lines([0, 2, 1, 10]), "line 4: the time 1 comes before the 2 of line 3"),
-        (csv_lines([0, 2, 2, 10]), "line 4: the time 2 repeats that of line 3"),
+        (["frame,x,y,z,yaw", "2,0,0,0,0", "2,1,0,0,0"], "line 3: the frame 2 repeats that of line 2"),
         (csv_lines([0, math.nan]), "line 3: .*finite number, not 'nan'"),
         (["time,x,y,z,yaw", "0,0,0,0,0", ",0,0,0,0"], "line 3: the time is missing"),
         (["time,x,y,z,yaw", "0,500000,0,0,0"], "line 2: the pose is over 10000 m from the origin"),
@@ -206,8 +207,8 @@ STILL = "0 0 0 0 0 1 0"
         (["time,x,y,z,yaw", *[""] * 1_000_000], "limit of 1,000,000 lines"),
         (["time,x,y,z,yaw", "," * 10_001], "line 2: longer than the limit of 10,000"),
         (["# nothing"], "no poses"),
-        ([f"0 {STILL}", "1 0 0 0 0 0 0 0"], "line 2: the quaternion has length 0"),
-        (["#", f"0 {STILL}", "1 0 nan 0 0 0 1 0"], "line 3: ty should be a finite number, not 'nan'"),
+        (["0 0 0 0 0 0 0 2", "1 0 0 0 0 0 0 0"], "none of its 2 poses is valid"),
+        (["#", f"0 {STILL}", "1 0 lost 0 0 0 1 0"], "line 3: expected a number, not 'lost'"),
         ([f"{EPOCH * 1e9:.0f} {STILL}", f"{(EPOCH + 10) * 1e9:.0f} {STILL}"], "Stamps must be in seconds"),
     ],
 )
@@ -217,5 +218,5 @@ def test_bad_poses_name_their_cause(recorded, lines, cause):
 
 
 def test_settings_load_no_decoder():
-    code = "import sys, navmind.core.recording; sys.exit('av' in sys.modules or 'cv2' in sys.modules)"
+    code = "import sys, navmind.recordings.config; sys.exit('av' in sys.modules or 'cv2' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)

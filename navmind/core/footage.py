@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -23,9 +24,25 @@ class Footage:
     """In seconds: from 0, or the stamps that name the pictures. ``None`` for pictures with no known rate."""
     _read: Callable[[Iterable[int]], Iterable[np.ndarray]]
     pictures: Sequence[Path] = ()
+    colour_from: np.ndarray | None = None
+    """For each frame, the frame whose image it shows. A frame with only depth shows the nearest image."""
 
     def __len__(self) -> int:
         return self.count
+
+    def has_colour(self, index: int) -> bool:
+        """Whether a colour image was taken at this very frame."""
+        return self.colour_from is None or bool(self.colour_from[index] == index)
+
+    def select(self, indices: Sequence[int]) -> Footage:
+        """The footage of these frames only, numbered from 0."""
+        return Footage(
+            self.path,
+            len(indices),
+            None if self.times is None else self.times[list(indices)],
+            lambda wanted: self._read(indices[index] for index in wanted),
+            [self.pictures[index] for index in indices] if self.pictures else (),
+        )
 
     def frames(self, indices: Sequence[int], max_width: int | None = None) -> Iterator[np.ndarray]:
         """One at a time, upright, as (height, width, 3) RGB. Rising indices are the quickest."""
@@ -40,13 +57,19 @@ class Footage:
             yield frame
 
     def reader(self) -> Callable[[int], np.ndarray]:
-        """For one thread that learns which frames it wants as it goes. The video stays open between them."""
+        """For a caller that learns which frames it wants as it goes. The video stays open between them."""
         wanted: list[int] = []
-        frames = iter(self._read(iter(wanted.pop, None)))
+        frames: Iterator[np.ndarray] | None = None
+        lock = threading.Lock()
 
         def read(index: int) -> np.ndarray:
-            wanted.append(index)
-            return next(frames)
+            nonlocal frames
+            with lock:
+                wanted[:] = [index]
+                # An error ends the generator, so it is kept only after a frame has come from it.
+                source, frames = frames or iter(self._read(iter(wanted.pop, None))), None
+                frame, frames = next(source), source
+                return frame
 
         return read
 

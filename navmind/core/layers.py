@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from pathlib import Path
 
 import cv2
@@ -10,19 +9,18 @@ import numpy as np
 
 from navmind.core.errors import InputError
 from navmind.core.footage import Footage
-from navmind.core.stills import list_pictures, opened_picture, stamps
+from navmind.core.stills import list_pictures, name_number, opened_picture, stamps
 
-_SUFFIXES = (".png", ".tif", ".tiff", ".pgm", ".npy")
-_NUMBER = re.compile(r"\d+")
-_SIMULTANEOUS_S = 0.05
+SUFFIXES = (".png", ".tif", ".tiff", ".pgm", ".npy")
+SIMULTANEOUS_S = 0.05
 
 
 def match_frames(folder: Path, footage: Footage) -> dict[int, Path]:
     """The image of each frame that has one, in order. Names say which: see docs/recordings.md."""
-    files = list_pictures(folder, _SUFFIXES)
+    files = list_pictures(folder, SUFFIXES)
     times = stamps(files)
     if times is not None and footage.times is not None:
-        matched = _by_time(files, times, footage.times)
+        matched = {frame: files[image] for frame, image in match_times(times, footage.times).items()}
     else:
         matched = _by_number(files, footage)
     if not matched:
@@ -33,27 +31,28 @@ def match_frames(folder: Path, footage: Footage) -> dict[int, Path]:
     return dict(sorted(matched.items()))
 
 
-def _by_time(files: list[Path], times: np.ndarray, frame_times: np.ndarray) -> dict[int, Path]:
-    nearest = np.searchsorted((times[1:] + times[:-1]) / 2, frame_times)
-    apart_s = abs(times[nearest] - frame_times)
+def nearest(times: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """For each wanted time, the index of the nearest of ``times``, which rise."""
+    return np.searchsorted((times[1:] + times[:-1]) / 2, wanted)
+
+
+def match_times(times: np.ndarray, frame_times: np.ndarray) -> dict[int, int]:
+    """For each frame that has one, the index of the image that was taken with it. No image serves two."""
+    images = nearest(times, frame_times)
+    apart_s = abs(times[images] - frame_times)
     # The closest frame comes last, and so takes an image that several are near.
-    frames = {files[nearest[i]]: int(i) for i in np.argsort(-apart_s) if apart_s[i] <= _SIMULTANEOUS_S}
-    return {frame: file for file, frame in frames.items()}
-
-
-def _number(path: Path) -> int | None:
-    numbers = _NUMBER.findall(path.stem)
-    return int(numbers[-1]) if numbers else None
+    frames = {int(images[i]): int(i) for i in np.argsort(-apart_s) if apart_s[i] <= SIMULTANEOUS_S}
+    return {frame: image for image, frame in frames.items()}
 
 
 def _by_number(files: list[Path], footage: Footage) -> dict[int, Path]:
     # Pictures may be numbered from 1, or in tens. A video's frames count from 0.
-    numbers = [_number(picture) for picture in footage.pictures]
+    numbers = [name_number(picture) for picture in footage.pictures]
     named = bool(numbers) and None not in numbers and len(set(numbers)) == len(numbers)
     frames = dict(zip(numbers if named else range(len(footage)), range(len(footage))))
     matched: dict[int, Path] = {}
     for file in files:
-        if (number := _number(file)) is None:
+        if (number := name_number(file)) is None:
             continue
         if number not in frames:
             raise InputError(

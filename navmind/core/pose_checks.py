@@ -1,34 +1,63 @@
-"""Mistakes in a table of poses that would give a wrong map, and no other sign."""
+"""Checks for mistakes in the poses of a recording with no depth, which would show no other sign."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from itertools import product
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 
-from navmind.core.axes import Up, heading_from
+from navmind.core.axes import PoseOf, Up, heading_from
 from navmind.core.errors import InputError
+from navmind.core.trajectory import StoredPoses
 
 _FAR_M = 1.0  # a shorter walk says nothing
 _FLAT = 0.25  # a floor's rise, against the extent of the walk on it
 _AHEAD = 0.5  # the least share of its way that a camera faces
 _AHEAD_MARGIN = 0.2  # by how much radians may do better
+_UPRIGHT = 0.3  # the least mean cosine between the picture's up and the world's
+_UPRIGHT_MARGIN = 0.2  # by how much other axes may do better
 
 
-def check_vertical(path: Path, feet: np.ndarray, up: Up) -> None:
+def check_plausible(poses: StoredPoses, up: Up, pose_of: PoseOf, inverted: bool, qw_first: bool) -> None:
+    """Refuse poses that no walk with an upright camera would give."""
+    if poses.are_yaws:
+        feet = poses.trajectory(up, pose_of, 0).positions
+        _check_vertical(poses.path, feet, up)
+        _check_degrees(poses.path, feet, poses.turns, up)
+    else:
+        _check_upright(poses, up, pose_of, inverted, qw_first)
+
+
+def _check_upright(poses: StoredPoses, up: Up, pose_of: PoseOf, inverted: bool, qw_first: bool) -> None:
+    """It names no setting. Several make a camera upright, and without depth the right one is unknown."""
+    sample = poses.select(np.arange(0, len(poses), len(poses) // 1000 + 1))
+    upright = {}
+    for other_up, other_axes in product(get_args(Up), get_args(PoseOf)):
+        rotations = sample.trajectory(other_up, other_axes, 0, inverted, qw_first).rotations
+        upright[other_up, other_axes] = rotations.apply([0, -1, 0])[:, 1].mean()
+    if upright[up, pose_of] < max(_UPRIGHT, max(upright.values()) - _UPRIGHT_MARGIN):
+        raise InputError(
+            f"{poses.path}: with --up {up} --pose-of {pose_of}, the camera is not upright. Check --up, "
+            "--pose-of, --invert-poses and --qw-first against the program that wrote the poses. "
+            "Without depth, the world's +Y or +Z must point up."
+        )
+
+
+def _check_vertical(path: Path, feet: np.ndarray, up: Up) -> None:
     """``feet`` is (n, 3) in NavMind's frame, whose z is the other axis that could have been up."""
     _, rise_m, other_m = np.ptp(feet, axis=0)
     if rise_m > _FAR_M and other_m < _FLAT * rise_m:
         other = "z" if up == "y" else "y"
         raise InputError(
             f"{path}: with --up {up}, the floor's height varies by {rise_m:.1f} m, and {other} by only "
-            f"{other_m:.1f} m. Give --up {other}."
+            f"{other_m:.1f} m. If +{other.upper()} points up, give --up {other}."
         )
 
 
-def check_degrees(path: Path, feet: np.ndarray, yaws: Sequence[float], up: Up) -> None:
+def _check_degrees(path: Path, feet: np.ndarray, yaws: np.ndarray, up: Up) -> None:
     """Small yaws may be those of a straight corridor, so they are held against the way that was walked."""
     dx, _, dz = np.diff(feet, axis=0).T
     walked_m = np.hypot(dx, dz).sum()

@@ -3,31 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-from pydantic import Field
+import numpy as np
 
 from navmind.core.axes import PoseOf, Up
-from navmind.core.config import Config
 from navmind.core.errors import InputError
 from navmind.core.files import read_json
 from navmind.core.records import TourPose
-from navmind.core.rgbd import CAMERA_FILE, CATEGORIES_FILE, DEFAULT_ELEVATION_M, DepthCamera
+from navmind.core.rgbd import CAMERA_FILE, DEFAULT_ELEVATION_M, DepthCamera
 
 if TYPE_CHECKING:
+    from navmind.core.contents import Contents, DepthImages
     from navmind.core.footage import Footage
     from navmind.core.track import Track
-
-# Wide enough for any camera, and not for centimetres.
-CameraHeight = Annotated[float, Field(gt=0, le=10)]
-FrameRate = Annotated[float, Field(ge=0.001, le=10_000)]
+    from navmind.core.trajectory import StoredPoses, Trajectory
 
 
 @dataclass(frozen=True)
 class Recording:
-    """`RecordingConfig` says what each field means."""
+    """`RecordingConfig` says what each setting means. `dataclasses.replace` changes one, in any format."""
 
     video: Path
     poses: Path | None = None
@@ -40,6 +37,13 @@ class Recording:
     time_offset_s: float | None = None
     pictures: tuple[Path, ...] = ()
     """If given, these are the frames, and ``video`` only names them in messages."""
+    invert_poses: bool = False
+    qw_first: bool = False
+    depth_units: float | None = None
+    depth_camera: DepthCamera | None = None
+    """In place of the recording's own."""
+    contents: Contents | None = field(default=None, repr=False)
+    """From the reader of another format. With it, ``video``, ``poses`` and ``depth`` are only names."""
 
     @classmethod
     def of_pictures(cls, pictures: Sequence[Path]) -> Recording:
@@ -51,67 +55,62 @@ class Recording:
     def footage(self) -> Footage:
         from navmind.core.footage import open_footage
 
-        return open_footage(self.pictures or self.video, self.fps)
+        footage = self.contents.footage if self.contents else open_footage(self.pictures or self.video)
+        return replace(footage, times=np.arange(len(footage)) / self.fps) if self.fps else footage
+
+    def camera(self) -> DepthCamera | None:
+        """The depth images' camera, with the settings applied. ``None`` if there is no depth."""
+        if self.depth is None:
+            return None
+        found = self.contents.depth if self.contents else None
+        camera = self.depth_camera or (
+            found.camera if found else read_json(self.depth / CAMERA_FILE, DepthCamera)
+        )
+        return camera.model_copy(update={"units_per_m": self.depth_units}) if self.depth_units else camera
+
+    def colour_camera(self) -> DepthCamera | None:
+        """A camera with the frames' view, though perhaps not their size. ``None`` if it is unknown."""
+        found = self.contents.depth if self.contents else None
+        return (found and found.colour_camera) or self.camera()
+
+    def depth_images(self) -> DepthImages | None:
+        from navmind.core.contents import DepthImages
+
+        if self.depth is None or (camera := self.camera()) is None:
+            return None
+        if self.contents and self.contents.depth:
+            return replace(self.contents.depth, camera=camera)
+        return DepthImages.of_folder(self.depth, camera, self.footage())
 
     def elevation_m(self) -> float:
         """The camera's height above the floor."""
         if self.camera_height_m is not None:
             return self.camera_height_m
-        return (
-            read_json(self.depth / CAMERA_FILE, DepthCamera).elevation_m
-            if self.depth
-            else DEFAULT_ELEVATION_M
+        camera = self.camera()
+        return camera.elevation_m if camera else DEFAULT_ELEVATION_M
+
+    def stored_poses(self) -> StoredPoses:
+        from navmind.core.pose_files import read_poses
+
+        if self.poses is None:
+            raise InputError(f"{self.video}: it has no poses. Give --poses.")
+        return self.contents.poses if self.contents else read_poses(self.poses)
+
+    def trajectory(self) -> Trajectory:
+        """The poses in NavMind's world frame, at their own rate."""
+        return self.stored_poses().trajectory(
+            self.up, self.pose_of, self.elevation_m(), self.invert_poses, self.qw_first
         )
 
     def track(self) -> Track:
         """The camera's full pose at each frame, in NavMind's world frame."""
+        from navmind.core.pose_checks import check_plausible
         from navmind.core.track import follow
-        from navmind.core.trajectory import read_trajectory
 
-        if self.poses is None:
-            raise InputError(f"{self.video}: it has no poses. Give --poses.")
-        trajectory = read_trajectory(self.poses, self.up, self.pose_of, self.elevation_m())
-        return follow(trajectory, self.footage(), self.time_offset_s)
+        if self.depth is None:  # depth allows a surer test: whether the frames agree with each other
+            check_plausible(self.stored_poses(), self.up, self.pose_of, self.invert_poses, self.qw_first)
+        return follow(self.trajectory(), self.footage(), self.time_offset_s)
 
     def tour_poses(self) -> list[TourPose]:
         """One for each frame, in NavMind's world frame."""
         return self.track().tour_poses()
-
-
-class RecordingConfig(Config):
-    video: Path
-    """A video file, or a folder of frames."""
-    poses: Path | None = None
-    """A CSV with time,x,y,z,yaw, or a TUM trajectory."""
-    depth: Path | None = None
-    """A folder of depth images with their camera.json. By default depth/ beside the video."""
-    labels: Path | None = None
-    """A folder of category images with their categories.txt. By default labels/ beside the video."""
-    up: Up = "y"
-    """The axis that points up in the poses' world. In ROS it is z."""
-    pose_of: PoseOf = "optical"
-    """What a TUM pose is of: a camera with z forward (optical), with -z forward (opengl) or with x forward
-    and z up (body), or the robot's base on the floor below the camera (base)."""
-    camera_height: CameraHeight | None = None
-    """Metres above the floor. By default elevation_m of camera.json, or 1.5."""
-    fps: FrameRate | None = None
-    """Frames a second, for a folder of frames or a video whose own times are wrong."""
-    time_offset: float | None = None
-    """Seconds to add to the video's times to get those of the poses."""
-
-    def recording(self) -> Recording:
-        def beside(folder: str, sign: str) -> Path | None:
-            path = self.video.absolute().parent / folder
-            return path if (path / sign).is_file() else None
-
-        return Recording(
-            self.video,
-            self.poses,
-            self.depth or beside("depth", CAMERA_FILE),
-            self.labels or beside("labels", CATEGORIES_FILE),
-            self.up,
-            self.pose_of,
-            self.camera_height,
-            self.fps,
-            self.time_offset,
-        )

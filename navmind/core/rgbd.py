@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from pydantic import Field, PositiveFloat, PositiveInt
@@ -45,6 +46,31 @@ class DepthCamera(Record):
             cy=(camera.height - 1) / 2,
             elevation_m=camera.elevation_m,
         )
+
+    @classmethod
+    def of_matrix(cls, matrix: np.ndarray, width: int, height: int, **others: Any) -> DepthCamera:
+        (fx, _, cx), (_, fy, cy) = matrix[:2].tolist()
+        return cls(width=width, height=height, fx=fx, fy=fy, cx=cx, cy=cy, **others)
+
+    @classmethod
+    def centred(cls, width: int, height: int, focal_px: float, **others: Any) -> DepthCamera:
+        cx, cy = (width - 1) / 2, (height - 1) / 2
+        return cls(width=width, height=height, fx=focal_px, fy=focal_px, cx=cx, cy=cy, **others)
+
+    def resized(self, width: int, height: int) -> DepthCamera:
+        """The camera of the same view at another resolution."""
+        x, y = width / self.width, height / self.height
+        lens = {"fx": self.fx * x, "fy": self.fy * y}
+        centre = {"cx": self.cx * x + (x - 1) / 2, "cy": self.cy * y + (y - 1) / 2}
+        return self.model_copy(update={"width": width, "height": height, **lens, **centre})
+
+    def turned(self, quarter_turns: int) -> DepthCamera:
+        """The camera of its images after ``np.rot90`` has turned them counter-clockwise."""
+        if quarter_turns % 4 == 0:
+            return self
+        lens = {"fx": self.fy, "fy": self.fx, "cx": self.cy, "cy": self.width - 1 - self.cx}
+        once = self.model_copy(update={"width": self.height, "height": self.width, **lens})
+        return once.turned(quarter_turns - 1)
 
 
 def image_path(folder: Path, frame: int) -> Path:

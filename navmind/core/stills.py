@@ -46,6 +46,12 @@ def stamp(path: Path) -> float | None:
     return float(path.stem) if _SECONDS.fullmatch(path.stem) else None
 
 
+def name_number(path: Path) -> int | None:
+    """The last number in a file's name."""
+    numbers = re.findall(r"\d+", path.stem)
+    return int(numbers[-1]) if numbers else None
+
+
 def stamps(files: Sequence[Path]) -> np.ndarray | None:
     times = [stamp(path) for path in files]
     return None if None in times else np.array(times)

@@ -14,8 +14,9 @@ FilePath = Union[str, "os.PathLike[str]"]
 
 
 def from_keywords(config: type[C], function: str, **values: Any) -> C:
+    known = [field.alias or name for name, field in config.model_fields.items()]
     for name in values:
-        if name not in config.model_fields:
-            raise InputError(f"{function}: there is no setting '{name}'.{suggest(name, config.model_fields)}")
+        if name not in known:
+            raise InputError(f"{function}: there is no setting '{name}'.{suggest(name, known)}")
     plain = {name: os.fspath(v) if isinstance(v, os.PathLike) else v for name, v in values.items()}
     return validated(config, plain, function)

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import Any
 
 from pydantic import Field, model_validator
 
 from navmind.core.config import Config
-from navmind.core.recording import RecordingConfig
 from navmind.core.records import Pose
+from navmind.recordings.config import RecordingConfig, flag
 from navmind.vln.config import PlannerConfig
 
 
@@ -30,8 +31,12 @@ class _Question(Config):
 
 
 class PlanConfig(PlannerConfig, _Question, RecordingConfig):
-    video: Path | None = None  # type: ignore[assignment]
-    """A video file, or a folder of frames."""
+    @model_validator(mode="before")
+    @classmethod
+    def _needs_no_model_for_a_recording(cls, values: Any) -> Any:
+        if isinstance(values, dict) and values.get("recording") and not values.get("model"):
+            return {"planner": "world2mind", **values}
+        return values
 
     @property
     def origin(self) -> str | Pose | None:
@@ -39,21 +44,21 @@ class PlanConfig(PlannerConfig, _Question, RecordingConfig):
 
     @model_validator(mode="after")
     def _asks_one_thing(self) -> PlanConfig:
-        if not (self.video or self.place):
-            raise ValueError("missing --video, or --place for a saved memory")
+        if not (self.path or self.place):
+            raise ValueError("missing --video or --recording, or --place for a saved memory")
         for name in RecordingConfig.model_fields:
             if self.place and name in self.changed:
-                raise ValueError(f"--place stands for the whole tour. Leave out --{name.replace('_', '-')}.")
+                raise ValueError(f"--place stands for the whole tour. Leave out {flag(name)}.")
         if self.start is not None and self.from_pose:
             raise ValueError("give --from or --from-pose, not both")
         only_maps = self.origin is None and self.goal is None and not self.out
         if not (only_maps and (self.save_place or self.picture)):
-            for flag, value in (("--from", self.origin), ("--to", self.goal)):
+            for name, value in (("--from", self.origin), ("--to", self.goal)):
                 if value is None:
-                    raise ValueError(f"missing {flag}")
+                    raise ValueError(f"missing {name}")
         if self.picture and self.picture.suffix.lower() != ".png":
             raise ValueError("--picture: the name must end in .png")
-        files = [path.resolve() for path in (self.video, self.poses, self.place) if path]
+        files = [path.resolve() for path in (self.path, self.poses, self.place) if path]
         for path in filter(None, (self.save_place, self.picture, self.out)):
             if path.resolve() in files:
                 raise ValueError(f"{path} is named twice, and would be overwritten")

@@ -7,7 +7,7 @@ from typing import Any
 
 from navmind.core.axes import Up
 from navmind.core.errors import InputError
-from navmind.core.recording import RecordingConfig
+from navmind.recordings.config import RecordingConfig, path_keyword
 from navmind.vln.config import PlannerConfig, PlannerName
 from navmind.vln.keywords import FilePath, from_keywords
 from navmind.vln.memory import Memory, read_memory
@@ -27,10 +27,11 @@ class Planner:
         return self._mind.label
 
     def watch(
-        self, video: FilePath, poses: FilePath | None = None, *, up: Up = "y", **settings: Any
+        self, video: FilePath, poses: FilePath | None = None, *, up: Up | None = None, **settings: Any
     ) -> Place:
-        """Map a tour: a video or a folder of frames. ``settings`` are the recording's; see docs/api.md."""
-        config = from_keywords(RecordingConfig, "watch", video=video, poses=poses, up=up, **settings)
+        """Map a tour: a recording as it came, a video or a folder of frames. See docs/recordings.md."""
+        path = {path_keyword(Path(video), poses, settings.get("depth")): video}
+        config = from_keywords(RecordingConfig, "watch", **path, poses=poses, up=up, **settings)
         return Place(self._mind.learn(config.recording()))
 
     def load(self, path: FilePath) -> Place:

@@ -13,9 +13,9 @@ from urllib.parse import quote
 from navmind.core.axes import Up
 from navmind.core.errors import InputError
 from navmind.core.files import write_bytes
-from navmind.core.recording import RecordingConfig
 from navmind.core.records import CognitiveMap, Pose
 from navmind.core.rgbd import CONFIDENCE_FOLDER
+from navmind.recordings.config import RecordingConfig
 from navmind.vln.keywords import FilePath, from_keywords
 from navmind.vln.planning.request import route_request
 from navmind.vln.route import Route
@@ -70,13 +70,13 @@ class RemotePlanner:
         return self._server.planner
 
     def watch(
-        self, video: FilePath, poses: FilePath | None = None, *, up: Up = "y", **settings: Any
+        self, video: FilePath, poses: FilePath | None = None, *, up: Up | None = None, **settings: Any
     ) -> RemotePlace:
         """Upload a tour from this machine, and wait until it is mapped."""
         config = from_keywords(RecordingConfig, "watch", video=video, poses=poses, up=up, **settings)
         recording = config.recording()
         files = {name: getattr(recording, name) for name in ("video", "poses", "depth", "labels")}
-        options = config.model_dump(exclude=set(files), exclude_defaults=True)
+        options = config.model_dump(exclude={*files, "source"}, exclude_defaults=True)
         return self._upload("/places", {name: path for name, path in files.items() if path}, options)
 
     def load(self, path: FilePath) -> RemotePlace:

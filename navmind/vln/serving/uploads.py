@@ -11,13 +11,14 @@ from typing import Any, Optional
 import av
 from fastapi import Request, Response, UploadFile
 from fastapi.routing import APIRoute
-from pydantic import Field
+from pydantic import Field, PositiveFloat
 
 from navmind.core.axes import PoseOf, Up
 from navmind.core.config import Config
 from navmind.core.decoding import open_container
 from navmind.core.errors import InputError
-from navmind.core.recording import CameraHeight, FrameRate, Recording, RecordingConfig
+from navmind.core.recording import Recording
+from navmind.recordings.config import CameraHeight, FrameRate, RecordingConfig
 from navmind.vln.serving.archives import is_zip, unpack
 from navmind.vln.serving.wire import MAX_NAME_CHARS
 
@@ -38,6 +39,9 @@ class TourForm(Config):
     """What to call the place in lists."""
     up: Up = "y"
     pose_of: PoseOf = "optical"
+    invert_poses: bool = False
+    qw_first: bool = False
+    depth_units: Optional[PositiveFloat] = None
     camera_height: Optional[CameraHeight] = None
     fps: Optional[FrameRate] = None
     time_offset: Optional[float] = None

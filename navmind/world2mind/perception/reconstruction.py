@@ -9,9 +9,8 @@ from typing import Optional
 
 import numpy as np
 
-from navmind.core.files import read_json
 from navmind.core.recording import Recording
-from navmind.core.rgbd import CAMERA_FILE, DepthCamera
+from navmind.core.rgbd import DepthCamera
 from navmind.recordings.frames import DepthFrame
 from navmind.world2mind.perception.stitching import Views, grounded, joined, posed
 
@@ -43,7 +42,7 @@ class ReconstructedDepth:
 
     def __iter__(self) -> Iterator[DepthFrame]:
         recording = self.recording
-        camera = read_json(recording.depth / CAMERA_FILE, DepthCamera) if recording.depth else None
+        camera = recording.colour_camera()
         shared = self.chunk // 4 if self.poses is None else 0
         unread = recording.footage().frames(self.frames, _MAX_WIDTH_PX)
         pictures: list[np.ndarray] = []

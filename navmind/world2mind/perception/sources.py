@@ -69,7 +69,7 @@ class Perception:
 
         if recorded is not None:
             depth: DepthSource = recorded
-            frames = _spread(list(recorded.files), recorded.track, config.neural_frames)
+            frames = _spread(recorded.coloured, recorded.track, config.neural_frames)
         else:
             track = recording.track() if recording.poses else None
             offered = list(labels.files if labels else range(len(recording.footage())))

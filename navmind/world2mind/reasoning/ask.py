@@ -20,14 +20,15 @@ TRACE_FILE = "trace.json"
 
 def ask(config: AskConfig) -> Trace:
     model = chat_settings(config)["model"]
+    recording = config.recording() if config.path else None
     if config.objects:
         place = Place(annotated(annotated_scene(config.objects, config.floor_height)))
     else:
+        assert recording
         surveys = Surveys(config, config.frames)
-        surveys.check(config.recording())
-        place = Place(partial(surveys.of, config.recording()))
-    sees = config.video and not config.blind
-    views = viewer(config.frames, config.frame_width)(config.recording()) if sees else []
+        surveys.check(recording)
+        place = Place(partial(surveys.of, recording))
+    views = viewer(config.frames, config.frame_width)(recording) if recording and not config.blind else []
     config.out.mkdir(parents=True, exist_ok=True)  # before any answer is paid for
     with closing(open_chat(config)) as chat:
         reasoning = reason(chat, config.question, views, place, config.max_rounds, config.token_limit)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pydantic import Field, model_validator
 
-from navmind.core.recording import RecordingConfig
+from navmind.recordings.config import RecordingConfig, flag
 from navmind.world2mind.perception.config import PerceptionConfig
 
 DEFAULT_GRID, MIN_GRID, MAX_GRID = 32, 4, 128
@@ -15,8 +15,6 @@ DEFAULT_GRID, MIN_GRID, MAX_GRID = 32, 4, 128
 class SourceConfig(PerceptionConfig, RecordingConfig):
     """Where a scene comes from: a recording, or annotated boxes."""
 
-    video: Path | None = None  # type: ignore[assignment]
-    """A video file, or a folder of frames."""
     objects: Path | None = None
     """In place of perception, a CSV of boxes in metres, Y up: id,label,xmin,xmax,ymin,ymax,zmin,zmax and,
     optionally, room and yaw,length,width."""
@@ -25,13 +23,13 @@ class SourceConfig(PerceptionConfig, RecordingConfig):
 
     @model_validator(mode="after")
     def _has_one_source(self) -> SourceConfig:
-        if not (self.video or self.objects):
-            raise ValueError("give --video or --objects")
+        if not (self.path or self.objects):
+            raise ValueError("give --recording, --video or --objects")
         if not self.objects and self.floor_height is not None:
             raise ValueError("--floor-height is for --objects")
-        perceiving = {*PerceptionConfig.model_fields, *RecordingConfig.model_fields} - {"video"}
+        perceiving = {*PerceptionConfig.model_fields, *RecordingConfig.model_fields} - {"video", "source"}
         if self.objects and (unused := perceiving & self.model_fields_set):
-            raise ValueError(f"--{min(unused).replace('_', '-')} is for perception, which --objects replaces")
+            raise ValueError(f"{flag(min(unused))} is for perception, which --objects replaces")
         return self
 
 
@@ -43,6 +41,6 @@ class TreeConfig(SourceConfig):
 
     @model_validator(mode="after")
     def _has_no_idle_video(self) -> TreeConfig:
-        if self.video and self.objects:
-            raise ValueError("give --video or --objects, not both")
+        if self.path and self.objects:
+            raise ValueError(f"give {flag('source' if self.source else 'video')} or --objects, not both")
         return self

@@ -1,0 +1,143 @@
+"""Text files of poses: our CSV, a TUM trajectory, and the rows of numbers that other formats use."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+from pydantic import NonNegativeInt
+
+from navmind.core.errors import InputError
+from navmind.core.files import read_text
+from navmind.core.limits import MAX_LINE_CHARS, MAX_POSE_LINES
+from navmind.core.records import MAX_COORDINATE_M, Pose
+from navmind.core.tables import MAX_BYTES, numbered_records
+from navmind.core.trajectory import StoredPoses
+
+_TUM_COLUMNS = ("timestamp", "tx", "ty", "tz", "qx", "qy", "qz", "qw")
+_SEPARATOR = re.compile(r"[\s,]+")
+
+
+class _Row(Pose):
+    frame: NonNegativeInt | None = None
+    time: float | None = None
+
+
+def read_poses(path: Path) -> StoredPoses:
+    """Read the usable poses of a CSV or a TUM trajectory. The content says which it is."""
+    return _parse(path, read_bounded(path))
+
+
+def read_bounded(path: Path) -> str:
+    """Read a text and check its size, before any row is parsed, which takes many times its bytes."""
+    text = read_text(path, MAX_BYTES)
+    if text.count("\n") + text.count("\r") - text.count("\r\n") > MAX_POSE_LINES:
+        raise InputError(f"{path}: more than the limit of {MAX_POSE_LINES:,} lines")
+    for number, line in enumerate(_lines(text), start=1):
+        if len(line) > MAX_LINE_CHARS:
+            raise InputError(f"{path}, line {number}: longer than the limit of {MAX_LINE_CHARS:,} characters")
+    return text
+
+
+def numbered_cells(text: str) -> Iterator[tuple[int, list[str]]]:
+    """Each line's number and its cells, which spaces or commas part. ``#`` starts a comment."""
+    for number, line in enumerate(_lines(text), start=1):
+        if cells := [cell for cell in _SEPARATOR.split(line.partition("#")[0]) if cell]:
+            yield number, cells
+
+
+def to_numbers(cells: Sequence[str], path: Path, line: int) -> list[float]:
+    """NaN and infinity pass, since they are how a tracker says that it was lost."""
+    try:
+        return [float(cell) for cell in cells]
+    except ValueError:
+        word = next(cell for cell in cells if not _is_number(cell))
+        raise InputError(f"{path}, line {line}: expected a number, not {word[:40]!r}") from None
+
+
+@lru_cache(maxsize=1)  # a recording's poses are asked for many times, and should warn once
+def _parse(path: Path, text: str) -> StoredPoses:
+    _, first = next(numbered_cells(text), (0, []))
+    is_tum = _is_tum_header(first) or (len(first) > 1 and all(map(_is_number, first)))
+    lines, poses = _read_tum(path, text) if is_tum or not first else _read_table(path, text)
+    rows = poses.usable_rows()
+    lines, poses = lines[rows], poses.select(rows)
+    _check_order(path, lines, "time", poses.times)
+    _check_order(path, lines, "frame", poses.frames)
+    for row in np.flatnonzero(abs(poses.positions).max(axis=1) > MAX_COORDINATE_M)[:1]:
+        raise InputError(
+            f"{path}, line {lines[row]}: the pose is over {MAX_COORDINATE_M} m from the origin. "
+            "Give metres, from an origin nearby."
+        )
+    return poses
+
+
+def _lines(text: str) -> list[str]:
+    return text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+
+
+def _is_tum_header(cells: list[str]) -> bool:
+    return tuple(cell.lower() for cell in cells[4:]) == _TUM_COLUMNS[4:]
+
+
+def _is_number(cell: str) -> bool:
+    try:
+        float(cell)
+    except ValueError:
+        return False
+    return True
+
+
+def _read_table(path: Path, text: str) -> tuple[np.ndarray, StoredPoses]:
+    numbered = list(numbered_records(text, _Row, path, None))
+    if not numbered:
+        raise InputError(f"{path}: there are no poses in it")
+    lines, rows = zip(*numbered)
+    times = _column(path, lines, "time", [row.time for row in rows])
+    frames = _column(path, lines, "frame", [row.frame for row in rows])
+    if times is None and frames is None:
+        raise InputError(f"{path}: it needs a column 'time' or 'frame'")
+    table = np.array([(row.x, row.y, row.z, row.yaw) for row in rows])
+    return np.array(lines), StoredPoses(path, table[:, :3], table[:, 3], times, frames)
+
+
+def _read_tum(path: Path, text: str) -> tuple[np.ndarray, StoredPoses]:
+    lines: list[int] = []
+    rows: list[list[float]] = []
+    for number, cells in numbered_cells(text):
+        if not rows and _is_tum_header(cells):
+            continue
+        if len(cells) != len(_TUM_COLUMNS):
+            raise InputError(
+                f"{path}, line {number}: {len(cells)} values, where a TUM trajectory has 8 "
+                f"({' '.join(_TUM_COLUMNS)}). A CSV needs its header: time,x,y,z,yaw."
+            )
+        rows.append(to_numbers(cells, path, number))
+        lines.append(number)
+    if not rows:
+        raise InputError(f"{path}: there are no poses in it")
+    table = np.array(rows)
+    return np.array(lines), StoredPoses(path, table[:, 1:4], table[:, 4:], table[:, 0])
+
+
+def _column(path: Path, lines: Sequence[int], name: str, values: list[float | None]) -> np.ndarray | None:
+    if all(value is None for value in values):
+        return None
+    if None in values:
+        raise InputError(f"{path}, line {lines[values.index(None)]}: the {name} is missing")
+    return np.array(values, float)
+
+
+def _check_order(path: Path, lines: np.ndarray, name: str, column: np.ndarray | None) -> None:
+    if column is None:
+        return
+    for row in np.flatnonzero(np.diff(column) <= 0)[:1]:
+        before, after = column[row : row + 2]
+        cause = "repeats that" if before == after else f"comes before the {before:.16g}"
+        raise InputError(
+            f"{path}, line {lines[row + 1]}: the {name} {after:.16g} {cause} of line {lines[row]}. "
+            "Poses must be in order, each once."
+        )

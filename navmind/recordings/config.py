@@ -1,0 +1,107 @@
+"""The settings that name a recording and say how to read it."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field, PositiveFloat, model_validator
+
+from navmind.core.axes import PoseOf, Up
+from navmind.core.config import Config
+from navmind.core.errors import InputError
+from navmind.core.recording import Recording
+from navmind.core.rgbd import CAMERA_FILE, CATEGORIES_FILE
+
+# Wide enough for any camera, and not for centimetres.
+CameraHeight = Annotated[float, Field(gt=0, le=10)]
+FrameRate = Annotated[float, Field(ge=0.001, le=10_000)]
+
+
+class RecordingConfig(Config):
+    source: Path | None = Field(default=None, alias="recording")
+    """A recording as it came: ScanNet, TUM RGB-D, 4×4 poses with an intrinsics matrix, 3D Scanner App,
+    Stray Scanner, Record3D, a ROS bag or a NavMind tour. In place of --video, --poses and --depth."""
+    video: Path | None = None
+    """A video file, or a folder of frames."""
+    poses: Path | None = None
+    """A CSV with time,x,y,z,yaw, or a TUM trajectory."""
+    depth: Path | None = None
+    """A folder of depth images with their camera.json. By default depth/ beside the video."""
+    labels: Path | None = None
+    """A folder of category images with their categories.txt. By default labels/ beside the video."""
+    up: Up | None = None
+    """The axis that points up in the poses' world. In ROS it is z. By default the format's, or y."""
+    pose_of: PoseOf | None = None
+    """What a pose is of: a camera with z forward (optical), with -z forward (opengl) or with x forward and
+    z up (body), or the robot's base on the floor below the camera (base). By default the format's, or
+    optical."""
+    invert_poses: bool = False
+    """The poses take the world to the camera, and not the camera to the world."""
+    qw_first: bool = False
+    """The quaternions are qw qx qy qz, and not qx qy qz qw."""
+    depth_units: PositiveFloat | None = None
+    """The depth images' units in a metre, such as 1000 or 5000. By default the format's, or camera.json's."""
+    camera_height: CameraHeight | None = None
+    """Metres above the floor. By default elevation_m of camera.json, or 1.5."""
+    fps: FrameRate | None = None
+    """Frames a second, for a folder of frames or a video whose own times are wrong."""
+    time_offset: float | None = None
+    """Seconds to add to the video's times to get those of the poses."""
+
+    @model_validator(mode="after")
+    def _names_one_recording(self) -> RecordingConfig:
+        for name in ("video", "poses", "depth"):
+            if self.source and getattr(self, name):
+                raise ValueError(f"--recording stands for the video, poses and depth. Leave out --{name}.")
+        return self
+
+    @property
+    def path(self) -> Path | None:
+        """The recording or the video, whichever was given."""
+        return self.source or self.video
+
+    def recording(self) -> Recording:
+        settings: dict[str, Any] = {
+            "labels": self.labels,
+            "up": self.up,
+            "pose_of": self.pose_of,
+            "invert_poses": self.invert_poses,
+            "qw_first": self.qw_first,
+            "depth_units": self.depth_units,
+            "camera_height_m": self.camera_height,
+            "fps": self.fps,
+            "time_offset_s": self.time_offset,
+        }
+        given = {name: value for name, value in settings.items() if value is not None}
+        if self.source:
+            from navmind.recordings.readers import open_recording
+
+            return open_recording(self.source, **given)
+        if self.video is None:
+            raise InputError("missing --recording or --video")
+        return replace(own_layout(self.video, self.poses, self.depth), **given)
+
+
+def own_layout(video: Path, poses: Path | None, depth: Path | None = None) -> Recording:
+    """A recording of this video, with the depth/ and labels/ that lie beside it."""
+
+    def beside(folder: str, sign: str) -> Path | None:
+        path = video.absolute().parent / folder
+        return path if (path / sign).is_file() else None
+
+    return Recording(video, poses, depth or beside("depth", CAMERA_FILE), beside("labels", CATEGORIES_FILE))
+
+
+def flag(name: str) -> str:
+    """The flag of one of these settings, or of any setting with no alias."""
+    field = RecordingConfig.model_fields.get(name)
+    return "--" + ((field and field.alias) or name).replace("_", "-")
+
+
+def path_keyword(path: Path, poses: object, depth: object) -> str:
+    """Which setting the first argument of ``watch`` stands for: "recording" or "video"."""
+    from navmind.recordings.readers import find_reader
+
+    return "recording" if poses is None and depth is None and find_reader(path) else "video"

@@ -1,0 +1,136 @@
+"""Numbered images with 4×4 camera-to-world poses, in one file or in one for each frame, and intrinsics.
+
+Many datasets are kept so, each under its own names: 7-Scenes, 3DMatch, Replica as rendered for iMAP and
+NICE-SLAM, and DeepVideoMVS.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+from pathlib import Path
+
+import numpy as np
+from pydantic import BaseModel, PositiveFloat, PositiveInt
+
+from navmind.core.errors import InputError
+from navmind.core.files import read_json
+from navmind.core.footage import open_footage
+from navmind.core.layers import SUFFIXES as LAYER_SUFFIXES
+from navmind.core.layers import read_layer
+from navmind.core.recording import Recording
+from navmind.core.rgbd import CAMERA_FILE, DepthCamera
+from navmind.core.stills import SUFFIXES, list_pictures, read_picture, stamps
+from navmind.core.trajectory import StoredPoses
+from navmind.recordings.readers.assembly import ASSUMED_FPS, Cameras, assemble, image_size, numbered_frames
+from navmind.recordings.readers.matrix_files import read_intrinsics, read_matrices, read_matrix
+from navmind.recordings.readers.names import by_number, first_of
+
+_POSE_FILES = ("poses.txt", "traj.txt", "traj_w_c.txt", "trajectory.txt", "pose.txt")
+_POSE_FOLDERS = ("pose", "poses")
+_COLOUR_FOLDERS = ("images", "color", "colour", "rgb", "image", "frames", "results")
+_DEPTH_FOLDERS = ("depth", "depths", "results")
+_REPLICA_FILE = "cam_params.json"
+_CAMERA_FILES = (
+    "K.txt",
+    "intrinsics.txt",
+    "intrinsic.txt",
+    "camera-intrinsics.txt",
+    "camera_intrinsics.txt",
+    CAMERA_FILE,
+    _REPLICA_FILE,
+)
+_SEVEN_SCENES = re.compile(r"frame-\d{6}\.depth\.png")
+
+
+class _ReplicaCamera(BaseModel):
+    w: PositiveInt
+    h: PositiveInt
+    fx: PositiveFloat
+    fy: PositiveFloat
+    cx: float
+    cy: float
+    scale: PositiveFloat
+
+
+class _ReplicaFile(BaseModel):
+    camera: _ReplicaCamera
+
+
+def recognises(path: Path) -> bool:
+    return path.is_dir() and bool(first_of(path, _POSE_FILES + _POSE_FOLDERS) or any(path.glob("*pose.txt")))
+
+
+def read(path: Path) -> Recording:
+    colours = _files(path, _COLOUR_FOLDERS, SUFFIXES, r"^(?!.*(depth|conf|label|mask|normal))")
+    if not colours:
+        raise InputError(
+            f"{path}: there are no numbered colour images in it, or in {_listed(_COLOUR_FOLDERS)}"
+        )
+    depths = _files(path, _DEPTH_FOLDERS, LAYER_SUFFIXES, "depth")
+    if file := first_of(path, _POSE_FILES):
+        matrices = read_matrices(file)
+        numbers = _numbers_of_rows(file, len(matrices), sorted({*colours, *depths}))
+    else:
+        files = _files(path, _POSE_FOLDERS, [".txt"], "pose")
+        if not files:
+            raise InputError(
+                f"{path}: there are no numbered pose files in it, or in {_listed(_POSE_FOLDERS)}"
+            )
+        numbers, matrices = list(files), np.array([read_matrix(one) for one in files.values()])
+    rate = ASSUMED_FPS if stamps(list(colours.values())) is None else 1
+    poses = StoredPoses.of_matrices(file or path, matrices, np.array(numbers) / rate)
+    cameras = _cameras(path, next(iter(depths.values())), next(iter(colours.values()))) if depths else None
+    frames = numbered_frames(path, numbers, colours, depths)
+    return assemble(path, frames, poses, open_footage(list(colours.values())), cameras, up=None)
+
+
+def _listed(folders: Collection[str]) -> str:
+    return ", ".join(f"{name}/" for name in folders)
+
+
+def _files(path: Path, folders: Collection[str], suffixes: Collection[str], sign: str) -> dict[float, Path]:
+    """One kind of file. Where kinds share a folder, ``sign`` is what their names match."""
+    folder = first_of(path, folders) or path
+    files = list_pictures(folder, suffixes)
+    if folder == path or folder.name == "results":
+        files = [file for file in files if re.search(sign, file.name.lower())]
+    return by_number(files)
+
+
+def _numbers_of_rows(file: Path, count: int, numbers: list[float]) -> list[float]:
+    """The frame that each pose is for: one each in order, or else the frame numbered as its row."""
+    if count == len(numbers):
+        return numbers
+    if numbers[-1] < count and numbers[0] % 1 == 0 and len(numbers) < numbers[-1] - numbers[0] + 1:
+        return list(range(count))  # the images were thinned, and the poses were not
+    if numbers[-1] < count and numbers[0] == 0:
+        return list(range(count))  # or cut short
+    raise InputError(
+        f"{file}: it has {count:,} poses for {len(numbers):,} frames, numbered {numbers[0]:.16g} to "
+        f"{numbers[-1]:.16g}, so which is whose is unknown"
+    )
+
+
+def _cameras(path: Path, depth: Path, colour: Path) -> Cameras:
+    sizes = image_size(read_layer(depth)), image_size(read_picture(colour))
+    # A dataset often keeps one file for all its sequences.
+    folders = path, depth.parent, path.resolve().parent
+    file = next(filter(None, (first_of(folder, _CAMERA_FILES) for folder in folders)), None)
+    if file is None and _SEVEN_SCENES.fullmatch(depth.name) and sizes == ((640, 480), (640, 480)):
+        # 7-Scenes has no such file. Its two cameras are a Kinect's, and are not registered.
+        return Cameras(path, *(DepthCamera.centred(640, 480, focal_px) for focal_px in (585, 525)))
+    if file is None:
+        raise InputError(f"{path}: it has no intrinsics. Put the 3×3 matrix of its images in K.txt there.")
+    if file.name.lower() == CAMERA_FILE:
+        return Cameras(file, read_json(file, DepthCamera))
+    if file.name.lower() == _REPLICA_FILE:
+        given = read_json(file, _ReplicaFile).camera
+        lens = given.model_dump(include={"fx", "fy", "cx", "cy"})
+        camera = DepthCamera(width=given.w, height=given.h, units_per_m=given.scale, **lens)
+        return Cameras(file, camera.resized(*sizes[0]))
+    matrix = read_intrinsics(file)
+    # The matrix does not say which image it describes, but its principal point is near that one's centre.
+    size = min(sizes, key=lambda size: abs(np.divide(size, 2) - matrix[:2, 2]).sum())
+    units_per_m = 1 if read_layer(depth).dtype.kind == "f" else 1000
+    return Cameras(file, DepthCamera.of_matrix(matrix, *size, units_per_m=units_per_m).resized(*sizes[0]))

@@ -1,0 +1,68 @@
+"""Text files of matrices: poses and intrinsics."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import numpy as np
+
+from navmind.core.errors import InputError
+from navmind.core.pose_files import numbered_cells, read_bounded, to_numbers
+
+_LAST_ROW = (0, 0, 0, 1)
+
+
+def read_matrices(path: Path) -> np.ndarray:
+    """(n, 4, 4), from lines of 16 or 12 numbers, or from lines of 4, which are the matrices' rows."""
+    rows = _rows(path)
+    width = rows.shape[1]
+    if width == 12 or rows.shape == (3, 4):
+        tops = rows.reshape(-1, 3, 4)
+        return np.concatenate([tops, np.broadcast_to(_LAST_ROW, (len(tops), 1, 4))], axis=1)
+    if width not in (4, 16) or rows.size % 16:
+        raise InputError(
+            f"{path}: it has {len(rows):,} lines of {width} numbers. A 4×4 pose is one line of 16 or 12, "
+            "or four lines of 4."
+        )
+    matrices = rows.reshape(-1, 4, 4)
+    by_columns = _is_last_row(matrices[:, :, 3]) & ~_is_last_row(matrices[:, 3])
+    matrices = np.where(by_columns[:, None, None], matrices.transpose(0, 2, 1), matrices)
+    return np.where(_is_last_row(matrices[:, 3])[:, None, None], matrices, np.nan)
+
+
+def read_matrix(path: Path) -> np.ndarray:
+    matrices = read_matrices(path)
+    if len(matrices) != 1:
+        raise InputError(f"{path}: it holds {len(matrices):,} matrices, and should hold one")
+    return matrices[0]
+
+
+def read_intrinsics(path: Path) -> np.ndarray:
+    """(3, 3), from a 3×3 matrix or from the 3×4 or 4×4 that holds one."""
+    numbers = _rows(path).ravel()
+    if len(numbers) not in (9, 12, 16):
+        raise InputError(f"{path}: it has {len(numbers):,} numbers, and not those of a 3×3 or 4×4 matrix")
+    return pinhole(numbers.reshape(-1, 3 if len(numbers) == 9 else 4)[:3, :3], path)
+
+
+def pinhole(matrix: np.ndarray, name: object) -> np.ndarray:
+    """Check a (3, 3) intrinsics matrix, and transpose it if it was stored by columns."""
+    matrix = matrix.T if matrix[2, :2].any() else matrix
+    if not (np.isfinite(matrix).all() and matrix.diagonal().min() > 0 and np.allclose(matrix[2], (0, 0, 1))):
+        raise InputError(f"{name}: expected the intrinsics fx 0 cx, 0 fy cy, 0 0 1, with fx and fy over 0")
+    return matrix
+
+
+def _is_last_row(rows: np.ndarray) -> np.ndarray:
+    return (abs(rows - _LAST_ROW) < 1e-3).all(axis=1)
+
+
+def _rows(path: Path) -> np.ndarray:
+    rows: list[list[float]] = []
+    for line, cells in numbered_cells(read_bounded(path)):
+        rows.append(to_numbers(cells, path, line))
+        if len(cells) != len(rows[0]):
+            raise InputError(f"{path}, line {line}: {len(cells)} numbers, after lines of {len(rows[0])}")
+    if not rows:
+        raise InputError(f"{path}: there are no numbers in it")
+    return np.array(rows)
