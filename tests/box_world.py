@@ -1,5 +1,7 @@
 """A flat of boxes, ray-cast in a few lines of its own, so that its true geometry is known exactly."""
 
+from copy import copy
+
 import numpy as np
 from scipy.spatial.transform import Rotation
 
@@ -74,6 +76,12 @@ class Recorded(list):
             depth = np.nan_to_num(reach.min(axis=0), posinf=0).reshape(HEIGHT, WIDTH)
             self._masks.append(numbers[reach.argmin(axis=0)].reshape(HEIGHT, WIDTH) * (depth > 0))
             self.append(DepthFrame(index, depth, INTRINSICS, pose, rgb=None))
+
+    def changed(self, change):
+        """A copy, with that function applied to each frame."""
+        other = copy(self)
+        other[:] = map(change, self)
+        return other
 
     def masks(self, frame):
         return self._masks[frame.index % len(self._masks)]

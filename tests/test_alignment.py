@@ -1,6 +1,5 @@
 import tracemalloc
 from collections import Counter
-from copy import copy
 from dataclasses import replace
 
 import numpy as np
@@ -105,8 +104,7 @@ def test_a_flat_far_from_the_origin_is_the_same_flat(flat):
     shift = np.array([-1500.0, 31.0, 4000.0])
     moved = np.eye(4)
     moved[:3, 3] = shift
-    far = copy(flat)
-    far[:] = [replace(frame, camera_to_world=moved @ frame.camera_to_world) for frame in flat]
+    far = flat.changed(lambda frame: replace(frame, camera_to_world=moved @ frame.camera_to_world))
     scene = survey(far, flat)
     assert_finds_the_furniture(scene, shift)
     assert scene.floor.height == pytest.approx(31, abs=0.03)
@@ -139,7 +137,7 @@ def test_a_chair_cut_by_a_table_is_joined_and_its_neighbour_is_not():
 )
 def test_wrong_units_are_named(flat, spoil, cause):
     with pytest.raises(InputError, match=cause):
-        survey([spoil(frame) for frame in flat], flat)
+        survey(flat.changed(spoil), flat)
 
 
 def test_a_walk_upstairs_opens_no_wall_downstairs(flat, caplog):
@@ -161,7 +159,7 @@ def test_a_close_up_has_no_floor_and_specks_are_no_depth():
     specks = np.zeros_like(close[0].depth)
     specks[60, 60:63] = 2
     with pytest.raises(InputError, match="no frame has confident depth"):
-        survey([replace(close[0], depth=specks)], close)
+        survey(close.changed(lambda frame: replace(frame, depth=specks)), close)
 
 
 def test_a_bed_is_not_the_floor_of_a_small_room():

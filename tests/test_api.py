@@ -121,7 +121,7 @@ def scene_of(outline=TRIANGLE, **changes):
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"format_version": 2, "scene": "anything"}, "format version 2 is newer"),
+        ({"format_version": 3, "scene": "anything"}, "format version 3 is newer"),
         ({"planner": "some-model, zero-shot"}, "memory of another planner, 'some-model, zero-shot'"),
         ({"scene": None}, "holds no scene"),
         (scene_of([(0, 0), (1, 1)]), "floor is not a polygon"),

@@ -10,12 +10,12 @@ from navmind import CognitiveMap, NoRoute, Pose
 from navmind.core.floor import Floor
 from navmind.core.geometry import Box, advance
 from navmind.core.records import Endpoint, Landmark, Plan, Step
-from navmind.mapping.paths import PolygonPaths
-from navmind.mapping.walls import Walls
+from navmind.planners.world2mind import RouteFinder
 from navmind.vln.planning.directions import to_route
 from navmind.vln.planning.ground import OpenGround, SeenGround
 from navmind.vln.planning.instructions import instructions
 from navmind.vln.planning.whereabouts import whereabouts
+from navmind.world2mind.scene import Instance, Scene
 
 NO_MAP = CognitiveMap(landmarks=[])
 
@@ -73,7 +73,9 @@ def test_a_described_start_gives_the_heading_and_a_pose_brings_its_own():
 def test_a_route_starts_on_its_own_side_of_a_wall_and_goes_round_it():
     wall = shapely.box(1.0, -3, 1.3, 1.5)
     floor = Floor.from_polygon(shapely.box(-3, -3, 5, 3) - wall, 0)
-    ground = SeenGround(PolygonPaths(floor), Walls(np.array([(1.15, z / 50) for z in range(-150, 70)])))
+    thing = Instance(id=0, label="bed", xmin=-1, xmax=1, ymin=0, ymax=1, zmin=-1, zmax=1, outline=())
+    walls = [(1.15, z / 50) for z in range(-150, 70)]
+    ground = SeenGround(RouteFinder(Scene(instances=[thing], floor=floor, walls=walls)))
     sofa = step("sofa", (3.2, 0), rel=270)
     bed, goal = Endpoint(label="bed", bbox=Box(-1, 1, -1, 1)), Endpoint(label="sofa", bbox=sofa.bbox)
     route = to_route(Plan(start=bed, steps=[sofa], goal=goal), None, NO_MAP, ground)

@@ -81,14 +81,14 @@ def test_the_place_still_gives_routes():
 @pytest.mark.parametrize("name", ["dataset/manifest.json", "predictions.jsonl", "place.json"])
 def test_a_newer_version_is_refused_by_name(name, tmp_path, capsys):
     root = shutil.copytree(V1, tmp_path / "v2")
-    (root / name).write_text('{"format_version": 2, "all else": "may differ"}\n')
+    (root / name).write_text('{"format_version": 3, "all else": "may differ"}\n')
     if name == "place.json":
         place = ["--planner", "world2mind", "--place", str(root / name)]
         assert main(["plan", *place, "--from", "the sofa", "--to", "the bed"]) == 2
     else:
         assert evaluate(root, tmp_path / "out") == 2
     message = capsys.readouterr().err.splitlines()[-1]
-    assert str(root / name) in message and "format version 2 is newer" in message and "Upgrade" in message
+    assert str(root / name) in message and "format version 3 is newer" in message and "Upgrade" in message
 
 
 def test_the_stable_surface_only_grows():

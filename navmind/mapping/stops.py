@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from navmind.core.floor import Paths
 from navmind.core.geometry import Box, Point
@@ -16,13 +16,21 @@ MAX_OBJECT_DISTANCE_M = 2.0
 
 
 class MapStops:
+    """``places_at`` gives the standing places of the thing with an id, if its box alone should not decide."""
+
     def __init__(
-        self, cognitive_map: CognitiveMap, entities: Sequence[Entity], paths: Paths, walls: Walls
+        self,
+        cognitive_map: CognitiveMap,
+        entities: Sequence[Entity],
+        paths: Paths,
+        walls: Walls,
+        places_at: Callable[[int], dict[int, Point]] | None = None,
     ) -> None:
-        def stops_at(lm: int, label: str, box: Box, cost_m: float) -> list[Stop]:
-            places = standing_places(box, paths, walls).items()
+        def stops_at(lm: int, label: str, box: Box, cost_m: float, id: int | None = None) -> list[Stop]:
+            places = places_at(id) if places_at and id is not None else standing_places(box, paths, walls)
             return [
-                make_stop(Step(lm=lm, sem=label, rel=rel, bbox=box), at, cost_m, paths) for rel, at in places
+                make_stop(Step(lm=lm, sem=label, rel=rel, bbox=box), at, cost_m, paths)
+                for rel, at in places.items()
             ]
 
         self.landmarks: list[Stop] = []
@@ -35,7 +43,7 @@ class MapStops:
                 self.landmarks += stops_at(doorway.id, DOORWAY, doorway.bbox, LANDMARK_COST_M)
         for entity in entities:
             thing, cost_m = entity.thing, LANDMARK_COST_M if entity.is_landmark else OBJECT_COST_M
-            stops = self.thing[thing.id] = stops_at(entity.landmark, thing.label, thing.box, cost_m)
+            stops = self.thing[thing.id] = stops_at(entity.landmark, thing.label, thing.box, cost_m, thing.id)
             if entity.dist_m <= MAX_OBJECT_DISTANCE_M:
                 (self.landmarks if entity.is_landmark else self.objects).extend(stops)
 

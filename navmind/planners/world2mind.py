@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from navmind.core.errors import NoRoute
-from navmind.core.geometry import Box, Point
+from navmind.core.geometry import Box, Point, waypoint
 from navmind.core.objects import SceneObject
-from navmind.core.records import MAX_STEPS, Endpoint, Plan
+from navmind.core.records import MAX_STEPS, Endpoint, Plan, Step
 from navmind.core.text_forms import map_text, plan_text
 from navmind.mapping.chains import ChainFinder, Stop
 from navmind.mapping.cleaning import foreground, on_storey
@@ -20,7 +20,9 @@ from navmind.mapping.paths import PolygonPaths
 from navmind.mapping.rooms import with_rooms
 from navmind.mapping.stops import MapStops, roomiest
 from navmind.mapping.walls import Walls
+from navmind.planners.approaches import seen_side_places
 from navmind.planners.base import Answer, Briefing, Question
+from navmind.planners.given_frame import GivenFrame
 from navmind.planners.naming import Names
 from navmind.world2mind.perception.sources import Perception
 from navmind.world2mind.scene import Scene
@@ -33,40 +35,66 @@ HERE = "here"
 
 
 class RouteFinder:
-    """The map of one scene, and routes on it. One thread at a time: GEOS crashes on a shared polygon."""
+    """The map of one scene, and routes on it. One thread at a time: GEOS crashes on a shared polygon.
+
+    It works in the scene's frame. `given_map`, `answer` and its messages are in that of the tour's poses.
+    """
 
     def __init__(self, scene: Scene, max_landmarks: int = 30, chat: Chat | None = None) -> None:
         floor = scene.floor
         if floor is None:
             raise NoRoute("the depth images show no floor to walk on")
-        self.walls = walls = Walls(np.reshape(scene.walls, (-1, 2)))
+        self.frame = GivenFrame(scene)
+        walls = Walls(np.reshape(scene.walls, (-1, 2)))
         doorways = find_doorways(floor, walls)
         things = [thing for thing in foreground(scene.instances) if on_storey(thing, floor.height)]
         things = with_rooms(things, floor, doorways)
         self.map, entities = build_map(things, floor.height, doorways, max_landmarks)
+        self.given_map = self.frame.map(self.map, [one.thing.box for one in entities if not one.is_landmark])
         self.names = Names(self.map, entities, things, chat)
         self.paths = PolygonPaths(floor)
-        self._stops = MapStops(self.map, entities, self.paths, walls)
+        by_id = {thing.id: thing for thing in scene.instances}
+        self._stops = MapStops(
+            self.map, entities, self.paths, walls, lambda id: seen_side_places(by_id[id], self.paths, walls)
+        )
+        self._points = {stop.step: stop.point for stops in self._stops.thing.values() for stop in stops}
         self._chains = ChainFinder(self._stops.landmarks, self._stops.objects, self.paths)
         self._chains.prepare()
 
+    def find(self, words: str) -> SceneObject:
+        try:
+            return self.names.find(words)
+        except NoRoute as failure:
+            raise NoRoute(self.frame.message(str(failure))) from None
+
+    def stop(self, step: Step) -> Point:
+        """Where a step of one of its plans ends."""
+        return self._points.get(step) or self.paths.floor.nearest(waypoint(step.bbox, step.rel))
+
+    def places(self, box: Box) -> list[Point]:
+        """The standing places of the thing with that box."""
+        return [point for step, point in self._points.items() if step.bbox == box]
+
     def plan(self, start: str | Point, goal: str) -> Plan:
         if isinstance(start, str):
-            thing = self.names.find(start)
+            thing = self.find(start)
             origin, here = Endpoint(label=thing.label, bbox=thing.box), roomiest(self._at(thing), self.paths)
         elif np.isfinite(start).all() and (snapped := self.paths.snap(start)):
             origin, here = Endpoint(label=HERE, bbox=Box.around(start, 0.1, 0.1).rounded(2)), snapped
         else:
-            raise NoRoute(
-                "the start, at x {:.1f}, z {:.1f}, is off the floor that the tour saw".format(*start)
-            )
-        target = self.names.find(goal)
+            x, z = self.frame.point(start)
+            raise NoRoute(f"the start, at x {x:.1f}, z {z:.1f}, is off the floor that the tour saw")
+        target = self.find(goal)
         goals = self._at(target)
         path = self.paths.shortest_path(here, [stop.point for stop in goals])
         steps = self._chains.find(path, goals) if path else None
         if not steps or len(steps) > MAX_STEPS:
             raise NoRoute(f"no way to the {target.label} was found on the floor that the tour saw")
         return Plan(start=origin, steps=steps, goal=Endpoint(label=target.label, bbox=target.box))
+
+    def answer(self, plan: Plan) -> Plan:
+        """One of its plans as it is scored, in the given frame."""
+        return self.frame.plan(plan, [self.stop(step) for step in plan.steps])
 
     def _at(self, thing: SceneObject) -> list[Stop]:
         if stops := self._stops.thing.get(thing.id):
@@ -90,10 +118,10 @@ class World2MindPlanner:
         except NoRoute as failure:
             yield from (Answer(f"No route: {failure}", "") for _ in questions)
             return
-        written_map = map_text(finder.map, "json")
+        written_map = map_text(finder.given_map, "json")
         for question in questions:
             try:
-                text = plan_text(finder.plan(*finder.names.ends(question.query)), "json")
+                text = plan_text(finder.answer(finder.plan(*finder.names.ends(question.query))), "json")
             except NoRoute as failure:
                 text = f"No route: {failure}"
             yield Answer(text, written_map)

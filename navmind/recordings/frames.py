@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Protocol
+from itertools import chain, islice
+from typing import Protocol, runtime_checkable
 
 import numpy as np
+
+_HELD_FRAMES = 100
 
 
 @dataclass(frozen=True)
@@ -25,15 +28,38 @@ class DepthFrame:
     """(height, width), from 0 to 1. Without it, every pixel is trusted."""
 
 
-class DepthSource(Protocol):
-    @property
-    def label(self) -> str:
-        """Where the depth and the poses come from, in words fit for a results table."""
-
+class Frames(Protocol):
     def __len__(self) -> int: ...
 
     def __iter__(self) -> Iterator[DepthFrame]:
         """In the video's order, and one at a time, so that memory does not grow with its length."""
+
+
+class DepthSource(Frames, Protocol):
+    @property
+    def label(self) -> str:
+        """Where the depth and the poses come from, in words fit for a results table."""
+
+
+@runtime_checkable
+class _Seekable(Protocol):
+    def __getitem__(self, place: int, /) -> DepthFrame: ...
+
+
+def sample(frames: Frames, count: int) -> tuple[list[DepthFrame], Iterable[DepthFrame]]:
+    """Up to ``count`` evenly spread frames, and all the frames, still to be iterated.
+
+    A source that cannot seek, such as a network, runs only once: the sample is from its first frames.
+    """
+
+    def spread(length: int) -> list[int]:
+        return np.linspace(0, length - 1, min(count, length)).round().astype(int).tolist()
+
+    if isinstance(frames, _Seekable):
+        return [frames[place] for place in spread(len(frames))], frames
+    rest = iter(frames)
+    held = list(islice(rest, _HELD_FRAMES))
+    return [held[place] for place in spread(len(held))], chain(held, rest)
 
 
 def back_project(frame: DepthFrame, rows: slice, columns: slice) -> np.ndarray:

@@ -19,7 +19,7 @@ from navmind.core.records import Record, TourPose
 from navmind.planners.views import Views
 from navmind.world2mind.scene import Scene
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_TRACK_POINTS = 2000
 _MAX_BYTES = 1_000_000_000
 _MAX_VALUES = 2_000_000  # once parsed, "[0,0]," takes fifty times its bytes
@@ -33,7 +33,7 @@ class StoredView(Record):
 
 
 class Memory(Record):
-    """Its coordinates are in NavMind's frame, whatever ``up`` is."""
+    """Its coordinates are in NavMind's frame, whatever ``up`` is. The scene's are turned by its rotation."""
 
     format_version: int
     planner: str

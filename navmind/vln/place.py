@@ -58,7 +58,7 @@ class Place:
     def _on_this_storey(self, given: Pose) -> Pose:
         """In NavMind's frame. Seen from above, a pose upstairs or in other axes would pass for one here."""
         pose = pose_from(self._up, given)
-        height = min(self._knowledge.floor_heights, key=lambda height: abs(height - pose.y))
+        height = min(self._knowledge.floor_heights(pose.point), key=lambda height: abs(height - pose.y))
         if abs(height - pose.y) > _STOREY_M:
             raise NoRoute(
                 f"the start is at the height {self._up} {pose.y:.1f}, and the tour's floor at {height:.1f}. "

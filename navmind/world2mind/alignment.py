@@ -14,7 +14,7 @@ from navmind.core.errors import InputError
 from navmind.core.floor import PlanView
 from navmind.core.objects import SEEN_SHARE
 from navmind.core.progress import progress
-from navmind.recordings.frames import DepthSource, back_project
+from navmind.recordings.frames import Frames, back_project
 from navmind.world2mind.perception.base import Segmenter
 from navmind.world2mind.voxels import MAX_CATEGORIES, MAX_FRAMES, SHAPE, VOXEL_M, VoxelCloud, Voxels
 
@@ -36,6 +36,8 @@ class Alignment:
     view: PlanView
     cameras: np.ndarray
     """(n, 4): x, y, z and bearing, for each frame that passed the gate."""
+    frames: np.ndarray
+    """Those frames' numbers."""
 
     @property
     def swept(self) -> np.ndarray:
@@ -50,12 +52,12 @@ def valid_pixels(depth: np.ndarray, confidence: np.ndarray | None) -> np.ndarray
     return valid & (confidence > PIXEL_CONFIDENCE) & (confidence.mean() > FRAME_CONFIDENCE)
 
 
-def align(depth: DepthSource, masks: Segmenter) -> Alignment:
+def align(depth: Frames, masks: Segmenter) -> Alignment:
     if len(masks.categories) > MAX_CATEGORIES:
         raise InputError(
             f"{len(masks.categories):,} categories are more than the limit of {MAX_CATEGORIES:,}"
         )
-    cloud, cameras = None, []
+    cloud, cameras, frames = None, [], []
     sweeps: dict[float, np.ndarray] = defaultdict(lambda: np.zeros(SHAPE[::2], np.uint8))
     for number, frame in enumerate(progress(depth, "Mapping", "frame", brief=True)):
         # The thinned grid shifts from frame to frame, so that a thin thing is not always missed.
@@ -81,6 +83,7 @@ def align(depth: DepthSource, masks: Segmenter) -> Alignment:
         cloud.add(cells.compress(shown, axis=1), categories[shown], frame.index)
         _sweep(sweeps[position[1] // LEVEL_M], camera[::2], rays[::2, ::7])
         cameras.append([*position, math.degrees(math.atan2(facing[0], facing[2])) % 360])
+        frames.append(frame.index)
     if cloud is None or not len(voxels := cloud.voxels()):
         raise InputError(
             f"no frame has confident depth within {MAX_DEPTH_M:g} m. Are the depth's units right?"
@@ -93,7 +96,7 @@ def align(depth: DepthSource, masks: Segmenter) -> Alignment:
     height, width = next(iter(sweeps.values())).shape
     x, z = cloud.origin[::2] + first * VOXEL_M
     view = PlanView(origin=(x, z), pixels_per_m=1 / VOXEL_M, width=width, height=height)
-    return Alignment(voxels, sweeps, view, np.array(cameras))
+    return Alignment(voxels, sweeps, view, np.array(cameras), np.array(frames))
 
 
 def _sweep(swept: np.ndarray, camera: np.ndarray, rays: np.ndarray) -> None:

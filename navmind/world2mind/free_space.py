@@ -58,7 +58,7 @@ def from_storey(alignment: Alignment, height: float) -> Alignment:
         height,
     )
     sweeps = {level: alignment.sweeps[level] for level in np.unique(levels[here])}
-    return replace(alignment, sweeps=sweeps, cameras=alignment.cameras[here])
+    return replace(alignment, sweeps=sweeps, cameras=alignment.cameras[here], frames=alignment.frames[here])
 
 
 def _solid(alignment: Alignment, rows: np.ndarray) -> np.ndarray:

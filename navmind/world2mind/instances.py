@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 
 import cv2
@@ -9,18 +10,20 @@ import numpy as np
 from scipy.sparse import coo_matrix, csgraph
 
 from navmind.core.labels import canonical, is_structure
-from navmind.world2mind.alignment import core
+from navmind.world2mind.alignment import Alignment, core
 from navmind.world2mind.pieces import join, split
-from navmind.world2mind.scene import Instance
+from navmind.world2mind.scene import MAX_SIGHTINGS, Instance, Sighting
 from navmind.world2mind.voxels import VOXEL_M, Voxels
 
 _MIN_NEIGHBOURS = 3
 _RADIUS_M = (1.5 * VOXEL_M, 4 * VOXEL_M)
 _MIN_HITS = 20
+_LEAST_SIDE_SHARE = 0.03  # less may be stray pixels
 
 
-def find_instances(voxels: Voxels, categories: Sequence[str]) -> list[Instance]:
+def find_instances(alignment: Alignment, categories: Sequence[str]) -> list[Instance]:
     """Numbered by first sighting."""
+    voxels = alignment.voxels
     bounds = np.searchsorted(voxels.categories, np.arange(len(categories) + 1) + 1)
     found = [
         (label, part)
@@ -29,7 +32,7 @@ def find_instances(voxels: Voxels, categories: Sequence[str]) -> list[Instance]:
         for part in _separate(voxels[first:last], label)
     ]
     found.sort(key=lambda pair: pair[1].first_frames.min())
-    return [_instance(id, label, part) for id, (label, part) in enumerate(found)]
+    return [make_instance(id, label, part, alignment) for id, (label, part) in enumerate(found)]
 
 
 def _separate(voxels: Voxels, label: str) -> list[Voxels]:
@@ -56,7 +59,8 @@ def _dbscan(keep: np.ndarray, distances: np.ndarray, neighbours: np.ndarray) -> 
     return [np.flatnonzero(components == component) for component in np.unique(components[dense])]
 
 
-def _instance(id: int, label: str, voxels: Voxels) -> Instance:
+def make_instance(id: int, label: str, voxels: Voxels, alignment: Alignment) -> Instance:
+    """The box, the outline and the lines of sight of some of the alignment's voxels; at least one."""
     low, high = voxels.points.min(axis=0), voxels.points.max(axis=0)
     high = np.maximum(high, low + 0.02)
     bounds = {
@@ -72,4 +76,22 @@ def _instance(id: int, label: str, voxels: Voxels) -> Instance:
         **bounds,
         first_frame=voxels.first_frames.min(),
         outline=tuple(plan[corners].round(2).tolist()),
+        seen_from=_sightings(voxels, alignment),
     )
+
+
+def _sightings(voxels: Voxels, alignment: Alignment) -> tuple[Sighting, ...]:
+    """From each side, a line from the camera that first saw most of the voxels to the middle one of those."""
+    frames, counts = np.unique(voxels.first_frames, return_counts=True)
+    _, places, rows = np.intersect1d(frames, alignment.frames, return_indices=True)
+    cameras = alignment.cameras[rows][:, [0, 2]]
+    bearings = np.arctan2(*(cameras - voxels.points[:, ::2].mean(axis=0)).T)
+    sides = np.rint(bearings / math.tau * MAX_SIGHTINGS) % MAX_SIGHTINGS
+    sightings = []
+    for side in np.unique(sides):
+        shown = counts[places] * (sides == side)
+        if shown.sum() >= _LEAST_SIDE_SHARE * len(voxels):
+            points = voxels.points[voxels.first_frames == frames[places[shown.argmax()]], ::2]
+            middle = points[np.linalg.norm(points - points.mean(axis=0), axis=1).argmin()]
+            sightings.append(Sighting(cameras[shown.argmax()].round(2).tolist(), middle.round(2).tolist()))
+    return tuple(sightings)

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import numpy as np
+
 from navmind.core.records import Pose
-from navmind.recordings.frames import DepthSource
+from navmind.recordings.frames import DepthSource, Frames
+from navmind.recordings.levelling import level
 from navmind.world2mind.alignment import align
 from navmind.world2mind.free_space import find_floor, find_walls, floor_area_m2, floor_height, from_storey
 from navmind.world2mind.instances import find_instances
@@ -11,15 +14,23 @@ from navmind.world2mind.perception.base import Segmenter
 from navmind.world2mind.scene import Scene
 
 
-def survey(depth: DepthSource, masks: Segmenter) -> Scene:
-    alignment = align(depth, masks)
+def survey(depth: DepthSource, masks: Segmenter, square: bool = True) -> Scene:
+    """The scene in the walls' frame; without ``square``, levelled but with the heading of the given poses."""
+    frames = level(depth, square)
+    return survey_levelled(frames, frames.rotation, masks, depth.label)
+
+
+def survey_levelled(frames: Frames, rotation: np.ndarray | None, masks: Segmenter, depth_label: str) -> Scene:
+    """The scene in frames that ``rotation`` has already turned. The segmenter is given them as they are."""
+    alignment = align(frames, masks)
     height = floor_height(alignment, masks.categories)
     alignment = from_storey(alignment, height)
     return Scene(
-        instances=find_instances(alignment.voxels, masks.categories),
+        instances=find_instances(alignment, masks.categories),
         floor=find_floor(alignment, height),
         walls=find_walls(alignment, masks.categories, height).round(3).tolist(),
         track=[Pose(x=x, y=height, z=z, yaw=yaw) for x, _, z, yaw in alignment.cameras.round(2).tolist()],
         floor_area_m2=floor_area_m2(alignment),
-        perception=f"{depth.label}, {masks.label}",
+        perception=f"{depth_label}, {masks.label}",
+        rotation=None if rotation is None else rotation.tolist(),
     )

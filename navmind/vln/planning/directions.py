@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from navmind.core.geometry import Point, bearing_deg, waypoint
+from navmind.core.geometry import Point, bearing_deg
 from navmind.core.labels import canonical
 from navmind.core.records import DOORWAY, CognitiveMap, Plan, Pose
 from navmind.vln.planning.ground import Ground
@@ -14,7 +14,7 @@ from navmind.vln.route import Route, RouteStep
 
 def to_route(plan: Plan, pose: Pose | None, cognitive_map: CognitiveMap, ground: Ground) -> Route:
     """With no pose there is no heading, so the route opens by giving one: away from the start."""
-    stops = [_tidy(ground.snap(waypoint(step.bbox, step.rel))) for step in plan.steps]
+    stops = [_tidy(ground.stop(step)) for step in plan.steps]
     if pose:
         origin, yaw_deg = pose.point, pose.yaw
     else:

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
-from navmind.core.floor import Paths
 from navmind.core.geometry import BEARINGS, Box, Point, waypoint
-from navmind.mapping.places import standing_places
-from navmind.mapping.walls import Walls
+from navmind.core.records import Step
+
+if TYPE_CHECKING:
+    from navmind.planners.world2mind import RouteFinder
 
 
 class Ground(Protocol):
-    def snap(self, point: Point) -> Point:
-        """The nearest place to stand."""
+    def stop(self, step: Step) -> Point:
+        """Where a step ends."""
 
     def corners(self, start: Point, end: Point) -> list[Point]:
         """Where the shortest way between two points bends."""
@@ -24,8 +25,8 @@ class Ground(Protocol):
 class OpenGround:
     """A model's map has no floor and no walls."""
 
-    def snap(self, point: Point) -> Point:
-        return point
+    def stop(self, step: Step) -> Point:
+        return waypoint(step.bbox, step.rel)
 
     def corners(self, start: Point, end: Point) -> list[Point]:
         return []
@@ -35,14 +36,8 @@ class OpenGround:
 
 
 class SeenGround:
-    def __init__(self, paths: Paths, walls: Walls) -> None:
-        self._paths, self._walls = paths, walls
-
-    def snap(self, point: Point) -> Point:
-        return self._paths.floor.nearest(point)
+    def __init__(self, finder: RouteFinder) -> None:
+        self._paths, self.stop, self.beside = finder.paths, finder.stop, finder.places
 
     def corners(self, start: Point, end: Point) -> list[Point]:
-        return (self._paths.shortest_path(self.snap(start), [end]) or [])[1:-1]
-
-    def beside(self, box: Box) -> list[Point]:
-        return list(standing_places(box, self._paths, self._walls).values()) or [self.snap(box.centre)]
+        return (self._paths.shortest_path(self._paths.floor.nearest(start), [end]) or [])[1:-1]

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol, TypeVar
 
 from navmind.core.floor import Floor
+from navmind.core.geometry import Point
 from navmind.core.recording import Recording
 from navmind.core.records import CognitiveMap, Pose
+from navmind.planners.given_frame import GivenFrame
 from navmind.vln.memory import MAX_TRACK_POINTS, Memory
 from navmind.vln.route import Route
 
@@ -17,7 +20,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Knowledge:
-    """A memory, ready to plan with. Threads may share it."""
+    """A memory, ready to plan with, in the frame of the tour's poses. Threads may share it."""
 
     memory: Memory
     map: CognitiveMap
@@ -25,14 +28,19 @@ class Knowledge:
     working_bytes: int
     """About how much ``route`` holds on to, beside the memory."""
 
-    @property
+    @cached_property
     def floor(self) -> Floor | None:
-        return self.memory.scene.floor if self.memory.scene else None
+        scene = self.memory.scene
+        return self._frame.floor(scene.floor) if scene and scene.floor else None
 
-    @property
-    def floor_heights(self) -> list[float]:
-        """At least one."""
-        return [self.floor.height] if self.floor else [view.pose.y for view in self.memory.views]
+    def floor_heights(self, point: Point) -> list[float]:
+        """Those that the floor may have at a point; at least one."""
+        return [self._frame.floor_y(point)] if self.floor else [view.pose.y for view in self.memory.views]
+
+    @cached_property
+    def _frame(self) -> GivenFrame:
+        assert self.memory.scene
+        return GivenFrame(self.memory.scene)
 
 
 class Mind(Protocol):

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import logging
 import threading
 from functools import partial
 
+from navmind.core.axes import Up, point_from, point_to
 from navmind.core.errors import InputError
 from navmind.core.recording import Recording
 from navmind.core.records import MAX_COORDINATE_M, Pose
 from navmind.models.chat import Chat, open_chat
+from navmind.planners.given_frame import GivenFrame, up_axis
 from navmind.planners.world2mind import RouteFinder
 from navmind.vln.config import PlannerConfig
 from navmind.vln.memory import FORMAT_VERSION, Memory
@@ -19,6 +22,8 @@ from navmind.vln.route import Route
 from navmind.world2mind.perception.sources import Perception
 from navmind.world2mind.scene import Scene
 from navmind.world2mind.survey import survey
+
+log = logging.getLogger(__name__)
 
 # Planning takes memory by the square of these.
 _MAX_THINGS = _MAX_CORNERS = 5000
@@ -38,14 +43,14 @@ class SurveyMind:
         )
 
     def learn(self, recording: Recording) -> Knowledge:
-        scene = survey(*self._perception.open(recording))
+        scene, up = _with_true_up(survey(*self._perception.open(recording)), recording.up)
         scene = scene.model_copy(update={"track": thinned(scene.track)})
         return self.recall(
             Memory(
                 format_version=FORMAT_VERSION,
                 planner=self.identity,
-                up=recording.up,
-                track=[pose.point for pose in scene.track],
+                up=up,
+                track=list(map(GivenFrame(scene).point, (pose.point for pose in scene.track))),
                 scene=scene,
             )
         )
@@ -58,19 +63,51 @@ class SurveyMind:
         floor = finder.paths.floor
         corners = sum(map(len, (floor.outline, *floor.holes)))
         route = partial(_route, finder, threading.Lock())
-        return Knowledge(memory, finder.map, route, _BYTES_A_PAIR * corners**2)
+        return Knowledge(memory, finder.given_map, route, _BYTES_A_PAIR * corners**2)
+
+
+def _with_true_up(scene: Scene, stated: Up) -> tuple[Scene, Up]:
+    """The scene as if the recording had named the right axis, since that decides the floor's coordinates."""
+    if up_axis(scene) == "x":
+        log.warning(
+            "In the depth images the vertical is the poses' X axis, for which NavMind has no floor "
+            "coordinates. Positions are those of the world turned until %s is up.",
+            stated.upper(),
+        )
+    if scene.rotation is None or up_axis(scene) != "z":
+        return scene, stated
+    found: Up = "z" if stated == "y" else "y"
+    log.warning(
+        "In the depth images the vertical is the poses' %s axis, not %s. Positions are as with --up %s.",
+        found.upper(),
+        stated.upper(),
+        found,
+    )
+    rows = tuple(point_from(found, point_to(stated, row)) for row in scene.rotation)
+    return scene.model_copy(update={"rotation": rows}), found
 
 
 def _route(finder: RouteFinder, turn: threading.Lock, start: str | Pose, goal: str) -> Route:
     # The words are settled first, since a model may take long over them.
-    pose, origin = (None, _number(finder, start)) if isinstance(start, str) else (start, start.point)
+    pose = None if isinstance(start, str) else finder.frame.pose_from(start)
+    origin = pose.point if pose else _number(finder, str(start))
     target = _number(finder, goal)
     with turn:  # GEOS crashes the process if two threads use one prepared polygon
-        return to_route(finder.plan(origin, target), pose, finder.map, SeenGround(finder.paths, finder.walls))
+        route = to_route(finder.plan(origin, target), pose, finder.map, SeenGround(finder))
+    return _given(route, finder.frame)
+
+
+def _given(route: Route, frame: GivenFrame) -> Route:
+    steps = [
+        frame.step(step, waypoint=frame.point(step.waypoint), via=list(map(frame.point, step.via)))
+        for step in route.steps
+    ]
+    start, goal = frame.boxed(route.start), frame.boxed(route.goal)
+    return Route(start=start, goal=goal, origin=frame.point(route.origin), steps=steps)
 
 
 def _number(finder: RouteFinder, words: str) -> str:
-    return f"#{finder.names.find(words).id}"
+    return f"#{finder.find(words).id}"
 
 
 def _check_scene(scene: Scene) -> None:
@@ -82,6 +119,8 @@ def _check_scene(scene: Scene) -> None:
     if len({thing.id for thing in scene.instances if thing.id >= 0}) < len(scene.instances):
         raise InputError("each object needs an id of its own, from 0")
     shapes = [*scene.walls, *(thing.box for thing in scene.instances)]
+    shapes += [point for thing in scene.instances for line in thing.seen_from for point in line]
+    shapes += [point for thing in scene.instances for point in thing.outline]
     shapes += scene.floor.outline if scene.floor else []
     if any(abs(metres) > MAX_COORDINATE_M for shape in shapes for metres in shape):
         raise InputError(f"part of the place is over the limit of {MAX_COORDINATE_M} m from the origin")

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import re
 from typing import TypeVar
 
 from navmind.core.axes import Up, heading_from, heading_to, point_from, point_to
 from navmind.core.geometry import Box, Point, nearest_bearing
 from navmind.core.records import CognitiveMap, Pose, Record
+from navmind.planners.given_frame import POSITION
 from navmind.vln.route import Route
 
 R = TypeVar("R", bound=Record)
-
-_POSITION = re.compile(r"\bat x (-?\d+\.\d), z (-?\d+\.\d)\b")
 
 
 def pose_from(up: Up, pose: Pose) -> Pose:
@@ -58,7 +56,7 @@ def message_to(up: Up, message: str) -> str:
     """World2Mind knows only NavMind's frame, and quotes positions in it."""
     if up == "y":
         return message
-    return _POSITION.sub(
+    return POSITION.sub(
         lambda at: "at x {:.1f}, y {:.1f}".format(*on_floor(up, (float(at[1]), float(at[2])))), message
     )
 

@@ -8,11 +8,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from navmind.world2mind.perception.surfaces import points_and_normals
+from navmind.recordings.frames import DepthFrame, back_project
+from navmind.recordings.levelling import UP, find_up, refine_up
+from navmind.recordings.planes import find_planes
 
-_UP = np.array([0.0, 1.0, 0.0])
-_WIDE_CONES_DEG, _NARROW_CONES_DEG = (35, 20), (10, 5, 5)
-_LEAST_LEVEL_SHARE = 0.02
 _LEAST_TRAVEL_M, _MOST_MISFIT = 0.3, 0.2
 _SAMPLE = np.s_[::6, ::6]
 
@@ -32,6 +31,11 @@ class Views:
     def positions(self) -> np.ndarray:
         return self.camera_to_world[:, :3, 3]
 
+    @property
+    def frames(self) -> list[DepthFrame]:
+        rows = zip(self.depth, self.intrinsics, self.camera_to_world, self.rgb)
+        return [DepthFrame(row, depth, k, pose, rgb.copy) for row, (depth, k, pose, rgb) in enumerate(rows)]
+
     def scaled(self, scale: float) -> Views:
         poses = self.camera_to_world.copy()
         poses[:, :3, 3] *= scale
@@ -44,25 +48,18 @@ class Views:
         return replace(self, camera_to_world=motion @ self.camera_to_world)
 
 
-def _surfaces(views: Views) -> tuple[np.ndarray, np.ndarray]:
-    """A sample of the points that have a normal, and those normals, in the world."""
-    found = []
-    for depth, intrinsics, pose in zip(views.depth, views.intrinsics, views.camera_to_world):
-        points, normals = (array[_SAMPLE].reshape(-1, 3) for array in points_and_normals(depth, intrinsics))
-        known = normals.any(axis=1) & np.isfinite(points[:, 0])
-        found.append((points[known] @ pose[:3, :3].T + pose[:3, 3], normals[known] @ pose[:3, :3].T))
-    return np.concatenate([points for points, _ in found]), np.concatenate([normals for _, normals in found])
+def _levelling(up: np.ndarray) -> Rotation:
+    return Rotation.align_vectors([UP], [up])[0]
 
 
-def _levelling(normals: np.ndarray, up: np.ndarray, cones_deg: Sequence[float]) -> Rotation:
-    """The turn that makes floors, ceilings and table tops level, from a guess of the way up."""
-    for cone_deg in cones_deg:
-        cosines = normals @ up
-        level = abs(cosines) > np.cos(np.radians(cone_deg))
-        if level.sum() > _LEAST_LEVEL_SHARE * len(normals):
-            up = np.sign(cosines[level]) @ normals[level]
-            up /= np.linalg.norm(up)
-    return Rotation.align_vectors([_UP], [up])[0]
+def _heights(views: Views) -> np.ndarray:
+    """Of a sample of the points seen."""
+    return np.concatenate(
+        [
+            back_project(frame, *_SAMPLE)[1][frame.depth[_SAMPLE] > 0] + frame.camera_to_world[1, 3]
+            for frame in views.frames
+        ]
+    )
 
 
 def grounded(views: Views, camera_height_m: float) -> Views:
@@ -70,22 +67,17 @@ def grounded(views: Views, camera_height_m: float) -> Views:
 
     Views with no scale of their own get it from the camera's height.
     """
-    right, down, forward = views.camera_to_world[:, :3, :3].transpose(2, 0, 1)
-    # People tilt a camera far more than they roll it.
-    up = np.linalg.eigh(right.T @ right + 0.01 * forward.T @ forward)[1][:, 0]
-    turn = _levelling(
-        _surfaces(views)[1], up if up @ down.sum(axis=0) < 0 else -up, _WIDE_CONES_DEG + _NARROW_CONES_DEG
-    )
-    ahead_x, _, ahead_z = turn.apply(forward[0])
+    turn = _levelling(find_up(find_planes(views.frames), views.camera_to_world))
+    ahead_x, _, ahead_z = turn.apply(views.camera_to_world[0, :3, 2])
     turn = Rotation.from_euler("y", -np.arctan2(ahead_x, ahead_z)) * turn
 
     views = views.moved(turn, views.positions[0], np.zeros(3))
     eye = np.median(views.positions[:, 1])
-    heights = _surfaces(views)[0][:, 1]
+    heights = _heights(views)
     floor = np.percentile(heights, 1) if len(heights) else eye
     if floor >= eye:  # nothing below the camera was seen
         floor = eye - camera_height_m
-    views = views.moved(Rotation.identity(), floor * _UP, np.zeros(3))
+    views = views.moved(Rotation.identity(), floor * UP, np.zeros(3))
     return views.scaled(1 if views.metric else camera_height_m / (eye - floor))
 
 
@@ -98,7 +90,7 @@ def joined(views: Views, before: Views, shared: int) -> Views:
         views = views.scaled(float(np.median((old[both] / new[both])[weights >= np.median(weights)])))
     turn = _turn(views.camera_to_world[:shared], before.camera_to_world[-shared:])
     # Levelled afresh, or small tilts would add up over a long video.
-    turn = _levelling(turn.apply(_surfaces(views)[1]), _UP, _NARROW_CONES_DEG) * turn
+    turn = _levelling(turn.apply(refine_up(find_planes(views.frames), turn.inv().apply(UP)))) * turn
     return views.moved(turn, views.positions[:shared].mean(axis=0), before.positions[-shared:].mean(axis=0))
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -14,12 +14,13 @@ from navmind.core.errors import InputError
 from navmind.core.geometry import bearing_deg
 from navmind.core.recording import Recording
 from navmind.core.records import Pose
-from navmind.recordings.frames import DepthFrame, DepthSource
+from navmind.recordings.frames import DepthFrame, DepthSource, Frames
+from navmind.recordings.levelling import level
 from navmind.world2mind.perception.config import PerceptionConfig
 from navmind.world2mind.perception.sources import Perception
 from navmind.world2mind.reasoning.place import Survey, ToolError
 from navmind.world2mind.reasoning.viewing import shown_frames
-from navmind.world2mind.survey import survey
+from navmind.world2mind.survey import survey_levelled
 from navmind.world2mind.tree.hierarchy import floor_height
 
 log = logging.getLogger(__name__)
@@ -29,15 +30,13 @@ _KEPT_DEPTHS, _KEPT_SURVEYS = 4, 64
 
 @dataclass
 class _Watched:
-    """A depth source that notes each frame's pose as it passes."""
+    """Frames whose poses are noted as they pass."""
 
-    label: str
-    frames: Iterable[DepthFrame]
-    count: int
+    frames: Frames
     poses: dict[int, np.ndarray] = field(default_factory=dict)
 
     def __len__(self) -> int:
-        return self.count
+        return len(self.frames)
 
     def __iter__(self) -> Iterator[DepthFrame]:
         for frame in self.frames:
@@ -77,7 +76,7 @@ class Surveys:
             raise ToolError("the place could not be reconstructed for this call.")
         return found
 
-    def _frames(self, recording: Recording, depth: DepthSource) -> Iterable[DepthFrame]:
+    def _frames(self, recording: Recording, depth: DepthSource) -> Frames:
         """A network's depth is kept, so that looking for other categories does not run it again."""
         if self._config.depth_from == "recorded":
             return depth
@@ -89,8 +88,9 @@ class Surveys:
         shown = shown_frames(len(recording.footage()), self._views)
         depth, masks = self._perception.open(recording, categories, shown)
         try:
-            source = _Watched(depth.label, self._frames(recording, depth), len(depth))
-            scene = survey(source, masks)
+            frames = level(self._frames(recording, depth), square=False)
+            source = _Watched(frames)
+            scene = survey_levelled(source, frames.rotation, masks, depth.label)
         except InputError as error:
             if self._is_recorded:
                 raise

@@ -17,7 +17,7 @@ def export_tree(config: TreeConfig) -> Tree:
     if config.objects:
         scene = annotated_scene(config.objects, config.floor_height)
     else:
-        scene = survey(*Perception(config).open(config.recording()))
+        scene = survey(*Perception(config).open(config.recording()), square=False)
     tree = build_tree(scene)
     routes = route_map(tree, config.grid)
     write_text(config.out / "tree.yaml", tree_yaml(tree))
