@@ -1,0 +1,174 @@
+"""The changes to a recording that are tried when its frames do not plainly agree."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import get_args
+
+import numpy as np
+
+from navmind.core.axes import PoseOf, Up
+from navmind.core.errors import InputError
+from navmind.core.recording import Recording
+from navmind.core.rgbd import DepthCamera
+from navmind.core.track import follow
+from navmind.core.trajectory import StoredPoses
+from navmind.recordings.agreement_measure import LEAST_PAIRS, Geometry, Views
+from navmind.recordings.depth import RecordedDepth
+
+_POSE_UNITS_M = {"millimetres": 0.001, "centimetres": 0.01, "inches": 0.0254, "feet": 0.3048}
+# In a metre: metres, centimetres, KITTI, millimetres, Matterport3D, TUM RGB-D, Replica's renders, 0.1 mm.
+_DEPTH_UNITS = 1, 100, 256, 1000, 4000, 5000, 6553.5, 10_000
+_USUAL_DEPTH_M = 2.0
+_ENLARGEMENTS = 1, 3, 10, 100, 1000  # of a path that is too short to give pairs
+_SCALE_PAIRS = 8
+_OTHER_SIZE = 0.1  # an image whose side differs by less is not worth a trial
+_ABOUT_FACE = np.diag([-1, 1, -1])
+
+Words = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Fix:
+    changes: Words
+    """What the user must do, each as an order."""
+    geometry: Geometry
+    rescales: bool = False
+    """Whether it changes a unit of length, which only a camera that moves can confirm."""
+    fitted: bool = False
+    """Whether its number was fitted to the frames, and is not a known convention's."""
+
+
+def fixes(recording: Recording, depth: RecordedDepth, given: Geometry, views: Views) -> Iterator[Fix]:
+    """Each way to read the poses, with each way to read the depth images."""
+    camera = recording.camera()
+    assert camera is not None
+    units = list(_depth_units(camera, views.median_depth()))
+    sizes = list(_image_sizes(camera, depth))
+    for poses in Fix((), given), *_pose_conventions(recording, depth.indices, given), *_pose_units(given):
+        for (unit_words, scale), (size_words, resize) in product(units, sizes):
+            if changes := poses.changes + unit_words + size_words:
+                geometry = replace(poses.geometry, depth_scale=scale, resize=resize)
+                yield Fix(changes, geometry, rescales=poses.rescales or scale != 1)
+    yield from _fitted_scale(given, camera, views)
+
+
+def _pose_conventions(recording: Recording, indices: list[int], given: Geometry) -> Iterator[Fix]:
+    stored, footage, height_m = recording.stored_poses(), recording.footage(), recording.elevation_m()
+    readings = _yaw_readings if stored.are_yaws else _rotation_readings
+    for changes, settings, poses in readings(recording, stored):
+        if changes:
+            with suppress(InputError):  # read so, they would be refused for another reason
+                trajectory = poses.trajectory(
+                    settings.up, settings.pose_of, height_m, settings.invert_poses, settings.qw_first
+                )
+                track = follow(trajectory, footage, recording.time_offset_s)
+                yield Fix(changes, Geometry.of(track.camera_to_world[indices]))
+    if not stored.are_yaws:
+        yield _about_face(given)
+
+
+def _rotation_readings(
+    recording: Recording, stored: StoredPoses
+) -> Iterator[tuple[Words, Recording, StoredPoses]]:
+    """``up`` is not among them: it only turns the world, and so changes no pair."""
+    orders = (False, True) if stored.turns.ndim == 2 else (recording.qw_first,)
+    for invert_poses, qw_first, pose_of in product((False, True), orders, get_args(PoseOf)):
+        changes = (
+            *_switch("--invert-poses", recording.invert_poses, invert_poses),
+            *_switch("--qw-first", recording.qw_first, qw_first),
+            *([f"give --pose-of {pose_of}"] if pose_of != recording.pose_of else []),
+        )
+        yield (
+            changes,
+            replace(recording, invert_poses=invert_poses, qw_first=qw_first, pose_of=pose_of),
+            stored,
+        )
+
+
+def _switch(flag: str, was: bool, now: bool) -> Words:
+    if was == now:
+        return ()
+    return (f"give {flag}" if now else f"leave out {flag}",)
+
+
+def _yaw_readings(
+    recording: Recording, stored: StoredPoses
+) -> Iterator[tuple[Words, Recording, StoredPoses]]:
+    units: dict[Words, np.ndarray] = {(): stored.turns}
+    if abs(stored.turns).max() <= math.tau + 0.01:
+        units["convert the yaws from radians to degrees",] = np.degrees(stored.turns)
+    # A yaw may count from any of four directions, and either way round.
+    origins: dict[Words, tuple[int, int]] = {(): (1, 0), ("negate the yaws",): (-1, 0)}
+    for offset in 90, 180, 270:
+        origins[f"add {offset} to the yaws",] = 1, offset
+        origins[f"subtract the yaws from {offset}",] = -1, offset
+    for up, (unit_words, yaws), (origin_words, (sign, offset)) in product(
+        get_args(Up), units.items(), origins.items()
+    ):
+        changes = (*([f"give --up {up}"] if up != recording.up else []), *unit_words, *origin_words)
+        yield changes, replace(recording, up=up), replace(stored, turns=sign * yaws + offset)
+
+
+def _about_face(given: Geometry) -> Fix:
+    poses = given.poses.copy()
+    poses[:, :3, :3] = _ABOUT_FACE @ poses[:, :3, :3]
+    return Fix(("turn each pose by 180° about the vertical",), replace(given, poses=poses))
+
+
+def _pose_units(given: Geometry) -> Iterator[Fix]:
+    for name, unit_m in _POSE_UNITS_M.items():
+        yield Fix((f"convert the positions from {name} to metres",), _scaled(given, unit_m), rescales=True)
+
+
+def _scaled(given: Geometry, factor: float) -> Geometry:
+    poses = given.poses.copy()
+    poses[:, :3, 3] *= factor
+    return Geometry.of(poses)
+
+
+def _fitted_scale(given: Geometry, camera: DepthCamera, views: Views) -> Iterator[Fix]:
+    """For poses with no unit, as from one camera alone. The frames cannot say which of the two is off."""
+    for enlarged in _ENLARGEMENTS:
+        geometry = _scaled(given, enlarged)
+        if len(geometry.pairs["moved"]) < LEAST_PAIRS:
+            continue
+        factor = float(f"{enlarged / views.depth_scale(geometry, _SCALE_PAIRS):.2g}")
+        words = (
+            f"multiply the positions by {factor:g} (or, if they are metres, "
+            f"give --depth-units {float(f'{camera.units_per_m * factor:.2g}'):g})"
+        )
+        yield Fix((words,), _scaled(given, factor), rescales=True, fitted=True)
+        return
+
+
+def _depth_units(camera: DepthCamera, median_m: float) -> Iterator[tuple[Words, float]]:
+    """Only those that bring the depth nearer to a room's. Otherwise it is the poses' unit that is wrong."""
+    yield (), 1.0
+    for units in _DEPTH_UNITS if median_m else ():
+        scale, unusual = camera.units_per_m / units, math.log(median_m / _USUAL_DEPTH_M)
+        if abs(unusual + math.log(scale)) < abs(unusual):
+            yield (f"give --depth-units {units:g}",), scale
+
+
+def _image_sizes(camera: DepthCamera, depth: RecordedDepth) -> Iterator[tuple[Words, tuple[float, float]]]:
+    """The intrinsics may describe the colour images, or some image with the principal point in its middle."""
+    yield (), (1.0, 1.0)
+    colour_height, colour_width = depth[0].rgb().shape[:2]
+    tried = [np.array([camera.width, camera.height])]
+    for width, height in (colour_width, colour_height), (round(2 * camera.cx + 1), round(2 * camera.cy + 1)):
+        if min(width, height) > 0 and all(
+            abs((width, height) / size - 1).max() > _OTHER_SIZE for size in tried
+        ):
+            tried.append(np.array([width, height]))
+            lens = camera.model_copy(update={"width": width, "height": height})
+            lens = lens.resized(camera.width, camera.height)
+            words = (
+                f"scale the intrinsics from {width}×{height} to the depth images' {camera.width}×"
+                f"{camera.height} (fx {lens.fx:.2f}, fy {lens.fy:.2f}, cx {lens.cx:.2f}, cy {lens.cy:.2f})"
+            )
+            yield (words,), (camera.width / width, camera.height / height)
