@@ -25,6 +25,7 @@ LEVEL_M = 0.5
 _TAIL_PERCENTILE, _TAIL_DENSITY = 20, 0.6
 _FOCAL_PX = 80  # images are thinned to about this, at which a pixel spans a voxel at 4 m
 _SECTORS = 240
+_OVERHEAD_M = 0.3  # a ray higher above the camera could pass over anything
 _REACH_M = SHAPE / 2 * VOXEL_M
 
 
@@ -81,7 +82,7 @@ def align(depth: Frames, masks: Segmenter) -> Alignment:
         # A speck is no sighting, here as in a dataset's maps.
         shown = (np.bincount(categories) >= SEEN_SHARE * valid.size)[categories]
         cloud.add(cells.compress(shown, axis=1), categories[shown], frame.index)
-        _sweep(sweeps[position[1] // LEVEL_M], camera[::2], rays[::2, ::7])
+        _sweep(sweeps[position[1] // LEVEL_M], camera[::2], rays[:, ::7])
         cameras.append([*position, math.degrees(math.atan2(facing[0], facing[2])) % 360])
         frames.append(frame.index)
     if cloud is None or not len(voxels := cloud.voxels()):
@@ -100,10 +101,16 @@ def align(depth: Frames, masks: Segmenter) -> Alignment:
 
 
 def _sweep(swept: np.ndarray, camera: np.ndarray, rays: np.ndarray) -> None:
-    """Mark the fan that (2, n) rays cover from above: in each direction, as far as the longest goes."""
-    sectors = (np.arctan2(*rays) * (_SECTORS / (2 * np.pi)) + _SECTORS).astype(int) % _SECTORS
-    reach = np.zeros(_SECTORS, np.float32)
-    np.maximum.at(reach, sectors, np.hypot(*rays))
+    """Mark the fan that (3, n) rays cover from above, in voxels.
+
+    In each direction it goes as far as the second longest, since one stray pixel would see through a wall.
+    """
+    x, rise, z = rays
+    sectors = (np.arctan2(x, z) * (_SECTORS / (2 * np.pi)) + _SECTORS).astype(int) % _SECTORS
+    lengths = np.hypot(x, z) / np.maximum(rise * (VOXEL_M / _OVERHEAD_M), 1)
+    longest, reach = np.zeros((2, _SECTORS), lengths.dtype)
+    np.maximum.at(longest, sectors, lengths)
+    np.maximum.at(reach, sectors, lengths * (lengths < longest[sectors]))
     angles = (np.arange(_SECTORS) + 0.5) * (2 * np.pi / _SECTORS)
     outline = camera + reach[:, None] * np.column_stack([np.sin(angles), np.cos(angles)])
     cv2.fillPoly(swept, [outline.astype(np.int32)], (1,))

@@ -13,6 +13,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import shapely
+from scipy.spatial import cKDTree
 
 from navmind.core.embodiment import Agent
 from navmind.core.floor import Floor
@@ -30,19 +31,45 @@ _WALL_BAND_M = (1.3, 1.7)
 _LONGEST_STRIDE_M = 0.75
 _MIN_HITS, _MIN_BLOB_HITS = 3, 30
 _TOLERANCE_M = 0.05
+_STRAY_PERCENT = 0.1
+_UNDER_SHARE = 0.05
+_TRACK_CELLS = 6
+_HAND_M = 0.25  # what lies farther below the camera can have been under it
+_BUSH_CELLS, _LONGEST_BUSH_M = 5, 1.8
 
 
 def floor_height(alignment: Alignment, categories: Sequence[str]) -> float:
-    """The lowest of the well-filled layers under the camera. Furniture is left out, or a bed would be one."""
-    heights = alignment.voxels.points[:, 1]
-    lowest = heights.min()
-    bare = np.array([True, *map(is_background, categories)])[alignment.voxels.categories]
-    below = bare & (heights < np.median(alignment.cameras[:, 1]) - _LOWEST_CAMERA_M)
-    counts = np.bincount(np.rint((heights[below] - lowest) / VOXEL_M).astype(int), minlength=1)
-    if counts.max() <= 2 * np.median(counts):  # walls alone, whose foot is the best guess
-        return round(lowest, 2)
+    """The lowest of the well-filled layers under the camera that is not the top of some furniture."""
+    voxels, eye = alignment.voxels, np.median(alignment.cameras[:, 1])
+    bare = np.array([True, *map(is_background, categories)])[voxels.categories]
+    below = voxels.points[:, 1] < eye - _LOWEST_CAMERA_M
+    points = voxels.points[bare & below]
+    while (height := _lowest_layer(points[:, 1])) is not None:
+        under = points[points[:, 1] < height - _AGENT.climb_m]
+        if not _is_furniture(points, under, height, alignment.cameras):
+            return round(height, 2)
+        points = under
+    # Walls alone, whose foot is the best guess.
+    return round(float(np.percentile(voxels.points[:, 1], _STRAY_PERCENT, method="lower")), 2)
+
+
+def _lowest_layer(heights: np.ndarray) -> float | None:
+    if not len(heights):
+        return None
+    counts = np.bincount(np.rint((heights - heights.min()) / VOXEL_M).astype(int))
+    if counts.max() <= 2 * np.median(counts):
+        return None
     layer = int(np.argmax(counts >= 0.4 * counts.max()))
-    return round(lowest + (layer + int(counts[layer : layer + 4].argmax())) * VOXEL_M, 2)
+    return float(heights.min() + (layer + counts[layer : layer + 4].argmax()) * VOXEL_M)
+
+
+def _is_furniture(points: np.ndarray, under: np.ndarray, height: float, cameras: np.ndarray) -> bool:
+    """Much goes on down past the layer, and the camera kept off it, as it would not beside a stairwell."""
+    deepest = np.median(cameras[:, 1]) - _HIGHEST_CAMERA_M
+    if (under[:, 1] > deepest).sum() <= _UNDER_SHARE * len(points):
+        return False
+    layer = cKDTree(points[abs(points[:, 1] - height) < 1.5 * VOXEL_M, ::2])
+    return bool(np.median(layer.query(cameras[:, [0, 2]])[0]) > 2 * VOXEL_M)
 
 
 def from_storey(alignment: Alignment, height: float) -> Alignment:
@@ -61,28 +88,60 @@ def from_storey(alignment: Alignment, height: float) -> Alignment:
     return replace(alignment, sweeps=sweeps, cameras=alignment.cameras[here], frames=alignment.frames[here])
 
 
-def _solid(alignment: Alignment, rows: np.ndarray) -> np.ndarray:
-    """A top-down raster of the cells that those voxels fill, less the specks that stray pixels leave."""
+def _hits(alignment: Alignment, rows: np.ndarray) -> np.ndarray:
+    """A top-down raster of how many points fell in those voxels."""
     view, voxels = alignment.view, alignment.voxels
     x, z = view.to_pixels(voxels.points[rows, ::2]).astype(int).T
     hits = np.bincount(z * view.width + x, voxels.hits[rows], view.width * view.height)
-    filled = (hits >= _MIN_HITS).reshape(view.height, view.width)
+    return hits.reshape(view.height, view.width)
+
+
+def _solid(alignment: Alignment, rows: np.ndarray) -> np.ndarray:
+    """A top-down raster of the cells that those voxels fill, less the specks that stray pixels leave."""
+    hits = _hits(alignment, rows)
+    filled = hits >= _MIN_HITS
     blobs = cv2.connectedComponents(filled.astype(np.uint8))[1].astype(int)
-    return filled & (np.bincount(blobs.ravel(), hits) >= _MIN_BLOB_HITS)[blobs]
+    return filled & (np.bincount(blobs.ravel(), hits.ravel()) >= _MIN_BLOB_HITS)[blobs]
 
 
-def find_floor(alignment: Alignment, height: float) -> Floor | None:
+def _walked(alignment: Alignment, height: float) -> np.ndarray:
+    """Where the camera went there is room, whatever noise says, unless a hand held it over furniture.
+
+    Furniture is a level top below the camera. Noise leaves specks, or smears a wall at every height.
+    """
+    view, track = alignment.view, alignment.cameras[:, [0, 2]]
+    strides = np.stack([track[:-1], track[1:]], axis=1)
+    strides = strides[np.linalg.norm(np.diff(track, axis=0), axis=1) <= _LONGEST_STRIDE_M]
+    walked = np.zeros((view.height, view.width), np.uint8)
+    cv2.polylines(walked, list(view.to_pixels(strides).astype(np.int32)), False, (1,), thickness=_TRACK_CELLS)
+
+    heights, hand = alignment.voxels.points[:, 1], np.median(alignment.cameras[:, 1]) - _HAND_M
+    low = _solid(alignment, (heights > height + _AGENT.climb_m + VOXEL_M / 2) & (heights < hand))
+    tall = _solid(alignment, (heights >= hand) & (heights < hand + 2 * _HAND_M))
+    return walked > _broad(low & ~tall, _TRACK_CELLS + 1)
+
+
+def _broad(cells: np.ndarray, side: int) -> np.ndarray:
+    """Those of a raster's cells that lie in a filled square with that side, which is odd."""
+    return cv2.morphologyEx(cells.astype(np.uint8), cv2.MORPH_OPEN, _square(side))
+
+
+def _square(side: int) -> np.ndarray:
+    return np.ones((side, side), np.uint8)
+
+
+def find_floor(alignment: Alignment, height: float, walls: np.ndarray) -> Floor | None:
+    """The part of the free space that the camera visited most."""
     view = alignment.view
     above = alignment.voxels.points[:, 1] - height
     # What lies well under the floor is seen down a stairwell.
     blocked = _solid(alignment, (abs(above) > _AGENT.climb_m + VOXEL_M / 2) & (above < _AGENT.height_m))
+    columns, rows = view.to_pixels(walls).astype(int).T
+    blocked[rows, columns] = True  # a wall reaches the floor, though only its top was seen
     free = (alignment.swept.astype(bool) & ~blocked).astype(np.uint8)
-    # Where the camera went there is room, whatever noise says.
-    track = alignment.cameras[:, [0, 2]]
-    strides = np.stack([track[:-1], track[1:]], axis=1)
-    strides = strides[np.linalg.norm(np.diff(track, axis=0), axis=1) <= _LONGEST_STRIDE_M]
-    cv2.polylines(free, list(view.to_pixels(strides).astype(np.int32)), False, (1,), thickness=6)
+    free |= _walked(alignment, height)
 
+    track = alignment.cameras[:, [0, 2]]
     parts = shapely.get_parts(standing_room(free, view, _AGENT.radius_m, _TOLERANCE_M))
     parts = parts[~shapely.is_empty(parts)]
     visits = [(shapely.dwithin(part, shapely.points(track), 0.3).sum(), part.area) for part in parts]
@@ -90,15 +149,24 @@ def find_floor(alignment: Alignment, height: float) -> Floor | None:
 
 
 def find_walls(alignment: Alignment, categories: Sequence[str], height: float) -> np.ndarray:
-    """(n, 2) points at eye height that are labelled as wall, or not labelled at all."""
+    """(n, 2) points at eye height that are labelled as wall, or have no label and could be one."""
     voxels = alignment.voxels
     above = voxels.points[:, 1] - height
+    in_band = (above > _WALL_BAND_M[0]) & (above < _WALL_BAND_M[1])
     wall_like = np.array([True, *map(is_wall, categories)])[voxels.categories]
-    solid = _solid(alignment, wall_like & (above > _WALL_BAND_M[0]) & (above < _WALL_BAND_M[1]))
+    bushes = _bushes(_hits(alignment, in_band & (voxels.categories == 0)) > 0)
+    solid = _solid(alignment, in_band & wall_like) & ~bushes
     return thin(alignment.view.to_world(np.argwhere(solid)[:, ::-1] + 0.5))
+
+
+def _bushes(cells: np.ndarray) -> np.ndarray:
+    """Where a raster has short blobs that are broad too, such as a tall plant. A wall is long or thin."""
+    _, blobs, stats, _ = cv2.connectedComponentsWithStats(cv2.dilate(cells.astype(np.uint8), _square(3)))
+    short = stats[:, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]].max(axis=1) * VOXEL_M < _LONGEST_BUSH_M
+    return short[blobs] & np.isin(blobs, blobs[_broad(cells, _BUSH_CELLS) > 0])
 
 
 def floor_area_m2(alignment: Alignment) -> float:
     """All that the rays passed over, with the gaps behind furniture closed."""
-    closed = cv2.morphologyEx(alignment.swept, cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8))
+    closed = cv2.morphologyEx(alignment.swept, cv2.MORPH_CLOSE, _square(5))
     return round(int(closed.sum()) * VOXEL_M**2, 1)

@@ -25,10 +25,11 @@ def survey_levelled(frames: Frames, rotation: np.ndarray | None, masks: Segmente
     alignment = align(frames, masks)
     height = floor_height(alignment, masks.categories)
     alignment = from_storey(alignment, height)
+    walls = find_walls(alignment, masks.categories, height)
     return Scene(
         instances=find_instances(alignment, masks.categories),
-        floor=find_floor(alignment, height),
-        walls=find_walls(alignment, masks.categories, height).round(3).tolist(),
+        floor=find_floor(alignment, height, walls),
+        walls=walls.round(3).tolist(),
         track=[Pose(x=x, y=height, z=z, yaw=yaw) for x, _, z, yaw in alignment.cameras.round(2).tolist()],
         floor_area_m2=floor_area_m2(alignment),
         perception=f"{depth_label}, {masks.label}",
