@@ -179,3 +179,44 @@ def test_a_tag_that_is_not_utf8_does_not_matter(tmp_path):
     assert b"VideoHandler" in video.read_bytes()
     video.write_bytes(video.read_bytes().replace(b"VideoHandler", b"Vid\xe9oHandler"))
     assert [number_of(frame) for frame in read_frames(video, [3, 30])] == [3, 30]
+
+
+def hdr_codes(rgb, transfer, full_range):
+    """SDR colours as ITU-R BT.2408 places them in HDR: BT.2020 primaries, with white at 203 nits."""
+    to_bt2020 = np.array([[0.6274, 0.3293, 0.0433], [0.0691, 0.9195, 0.0114], [0.0164, 0.0880, 0.8956]])
+    nits, weights = 203 * (rgb / 255) ** 2.4 @ to_bt2020.T, np.array([0.2627, 0.6780, 0.0593])
+    if transfer == "smpte2084":
+        power = (nits / 10_000) ** 0.1593017578125
+        signal = ((0.8359375 + 18.8515625 * power) / (1 + 18.6875 * power)) ** 78.84375
+    else:
+        scene = nits / 1000 * (nits @ weights / 1000)[..., None] ** (1 / 1.2 - 1)
+        bright = 0.17883277 * np.log(np.maximum(12 * scene - 0.28466892, 1e-9)) + 0.55991073
+        signal = np.where(scene <= 1 / 12, np.sqrt(3 * scene), bright)
+    luma = signal @ weights
+    blue, red = (signal[..., 2] - luma) / 1.8814, (signal[..., 0] - luma) / 1.4746
+    black, luma_span, chroma_span = (0, 1023, 1023) if full_range else (64, 876, 896)
+    return [black + luma_span * luma, *((512 + chroma_span * chroma)[::2, ::2] for chroma in (blue, red))]
+
+
+@pytest.mark.parametrize("full_range", [False, True])
+@pytest.mark.parametrize(("transfer", "number"), [("arib-std-b67", 18), ("smpte2084", 16)])
+def test_hdr_keeps_its_contrast_and_colour(tmp_path, transfer, number, full_range):
+    patches = np.array(
+        [[[20] * 3, [90] * 3, [200] * 3, [200, 60, 40], [50, 170, 70], [255] * 3, [400] * 3, [480] * 3]]
+    )
+    planes = hdr_codes(patches.repeat(32, axis=0).repeat(32, axis=1), transfer, full_range)
+    with av.open(str(tmp_path / "hdr.mov"), "w") as container:
+        stream = container.add_stream(
+            "libx265", 30, {"x265-params": "log-level=none:lossless=1:pools=none:bframes=0"}
+        )
+        stream.width, stream.height, stream.pix_fmt = 256, 32, "yuv420p10le"
+        codec = stream.codec_context
+        codec.color_trc, codec.color_primaries, codec.colorspace = number, 9, 9
+        frame = av.VideoFrame(256, 32, "yuv420p10le")
+        frame.color_range = codec.color_range = 2 if full_range else 1
+        for plane, codes in zip(frame.planes, planes):
+            plane.update(codes.round().astype("<u2").tobytes())
+        container.mux([*stream.encode(frame), *stream.encode()])
+    shown = read_frames(tmp_path / "hdr.mov", [0])[0, 16, 16::32].astype(int)
+    assert abs(shown[:5] - patches[0, :5]).max() <= 4
+    assert 235 < shown[5, 0] < shown[6, 0] <= shown[7, 0]  # what is brighter than white still looks brighter

@@ -220,3 +220,12 @@ def test_bad_poses_name_their_cause(recorded, lines, cause):
 def test_settings_load_no_decoder():
     code = "import sys, navmind.recordings.config; sys.exit('av' in sys.modules or 'cv2' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_lost_and_repeated_poses_are_skipped_with_one_warning(recorded, caplog):
+    lines = tum_lines([*FRAME_TIMES[:9], FRAME_TIMES[8], *FRAME_TIMES[9:]])
+    lines[3], lines[20] = "0.5 nan nan nan 0 0 0 1", "4.5 0 0 0 0 0 0 0"
+    recording = recorded(lines)
+    assert_walked(recording)
+    assert_walked(recording)
+    assert caplog.text.count("of 42 poses, skipped 2 that are invalid and 1 that repeat a time stamp") == 1

@@ -12,9 +12,10 @@ from typing import Any
 
 import av
 import numpy as np
-from av.video.reformatter import VideoReformatter
+from av.video.reformatter import ColorRange, VideoReformatter
 
 from navmind.core.errors import InputError
+from navmind.core.hdr import HLG, PQ, to_sdr
 from navmind.core.limits import MAX_FRAMES, check_frame_size
 
 # These hold no times of display, so FFmpeg guesses them, and wrongly where frames are reordered.
@@ -112,11 +113,20 @@ def _key_before(index: VideoIndex, frame: int) -> int:
     return index.key_ticks[bisect_right(index.key_ticks, index.ticks[frame]) - 1] if index.ticks else 0
 
 
+def _ycbcr(colours: VideoReformatter, frame: av.VideoFrame) -> np.ndarray:
+    """(height, width, 3) uint16. Asked for RGB, PyAV 15 takes BT.2020's matrix for BT.601's."""
+    planes: Any = colours.reformat(frame, format="yuv444p16le").planes
+    return np.dstack(
+        [np.frombuffer(plane, "<u2").reshape(frame.height, -1)[:, : frame.width] for plane in planes]
+    )
+
+
 def decode(path: Path, index: VideoIndex, indices: Iterable[int]) -> Iterator[np.ndarray]:
     """Upright RGB frames. It seeks only where that spares decoding."""
     ticks = index.ticks or range(len(index.times))
     with _opened(path) as container, ExitStack() as stack:
         last, colours = None, VideoReformatter()
+        transfer = container.streams.video[0].codec_context.color_trc
         for wanted in indices:
             if last is None or wanted <= last or _key_before(index, wanted) > ticks[last]:
                 stack.close()
@@ -128,5 +138,8 @@ def decode(path: Path, index: VideoIndex, indices: Iterable[int]) -> Iterator[np
                 raise InputError(f"{path}: frame {wanted} cannot be decoded. The video may be cut short.")
             last = wanted
             check_frame_size(path, frame.width, frame.height)  # a stream may grow after its header
-            pixels = colours.reformat(frame, format="rgb24").to_ndarray()
+            if transfer in (HLG, PQ):
+                pixels = to_sdr(_ycbcr(colours, frame), transfer, frame.color_range == ColorRange.JPEG)
+            else:
+                pixels = colours.reformat(frame, format="rgb24").to_ndarray()
             yield np.ascontiguousarray(np.rot90(pixels, round(frame.rotation / 90)))

@@ -24,6 +24,8 @@ EXTRAS = {
         "World2Mind's neural perception", ("torch", "torchvision", "transformers", "timm"), True
     ),
     "serve": Extra("navmind serve", ("fastapi", "uvicorn", "python_multipart")),
+    "ros": Extra("reading ROS bags", ("rosbags",)),
+    "record3d": Extra("reading Record3D files", ("lzfse",)),
     "deepspeed": Extra("ZeRO", ("deepspeed",), True),
     "wandb": Extra("logging to W&B", ("wandb",)),
     "ray": Extra("generation on a Ray cluster", ("ray",)),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -26,6 +26,8 @@ class Footage:
     pictures: Sequence[Path] = ()
     colour_from: np.ndarray | None = None
     """For each frame, the frame whose image it shows. A frame with only depth shows the nearest image."""
+    numbers: Sequence[float] = ()
+    """The number of each frame in its format's own files, if a reader found one."""
 
     def __len__(self) -> int:
         return self.count
@@ -43,6 +45,14 @@ class Footage:
             lambda wanted: self._read(indices[index] for index in wanted),
             [self.pictures[index] for index in indices] if self.pictures else (),
         )
+
+    def turned(self, quarter_turns: int) -> Footage:
+        """The footage with each frame turned counter-clockwise."""
+
+        def read(indices: Iterable[int]) -> Iterator[np.ndarray]:
+            return (np.ascontiguousarray(np.rot90(frame, quarter_turns)) for frame in self._read(indices))
+
+        return replace(self, _read=read)
 
     def frames(self, indices: Sequence[int], max_width: int | None = None) -> Iterator[np.ndarray]:
         """One at a time, upright, as (height, width, 3) RGB. Rising indices are the quickest."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import cv2
@@ -47,12 +48,13 @@ def match_times(times: np.ndarray, frame_times: np.ndarray) -> dict[int, int]:
 
 def _by_number(files: list[Path], footage: Footage) -> dict[int, Path]:
     # Pictures may be numbered from 1, or in tens. A video's frames count from 0.
-    numbers = [name_number(picture) for picture in footage.pictures]
+    numbers: Sequence[float | None] = footage.numbers or [name_number(one) for one in footage.pictures]
     named = bool(numbers) and None not in numbers and len(set(numbers)) == len(numbers)
     frames = dict(zip(numbers if named else range(len(footage)), range(len(footage))))
     matched: dict[int, Path] = {}
     for file in files:
-        if (number := name_number(file)) is None:
+        number = name_number(file)
+        if number is None or (footage.numbers and number not in frames):  # a reader may have skipped it
             continue
         if number not in frames:
             raise InputError(
@@ -64,10 +66,13 @@ def _by_number(files: list[Path], footage: Footage) -> dict[int, Path]:
     return matched
 
 
-def read_layer(path: Path) -> np.ndarray:
-    """(height, width), in the file's own type. Of an image with a palette, the indices."""
+def read_layer(path: Path, data: bytes | None = None) -> np.ndarray:
+    """(height, width), in the file's own type. Of an image with a palette, the indices.
+
+    With ``data``, ``path`` only names it in messages.
+    """
     try:
-        image = np.load(path, mmap_mode="r") if path.suffix.lower() == ".npy" else _read_image(path)
+        image = np.load(path, mmap_mode="r") if path.suffix.lower() == ".npy" else _read_image(path, data)
     except (OSError, ValueError, EOFError) as error:
         raise InputError(
             f"{path}: {getattr(error, 'strerror', None) or 'it is not an array of numbers'}"
@@ -82,11 +87,11 @@ def read_layer(path: Path) -> np.ndarray:
     return np.asarray(image)
 
 
-def _read_image(path: Path) -> np.ndarray:
-    with opened_picture(path) as picture:
+def _read_image(path: Path, data: bytes | None) -> np.ndarray:
+    with opened_picture(path, data) as picture:
         if picture.mode == "P":
             return np.array(picture)
-    image = cv2.imread(str(path), cv2.IMREAD_UNCHANGED)
+    image = cv2.imdecode(np.frombuffer(data or path.read_bytes(), np.uint8), cv2.IMREAD_UNCHANGED)
     if image is None:
         raise InputError(f"{path}: the image is damaged or cut short")
     return image

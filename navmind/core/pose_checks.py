@@ -17,7 +17,7 @@ _FAR_M = 1.0  # a shorter walk says nothing
 _FLAT = 0.25  # a floor's rise, against the extent of the walk on it
 _AHEAD = 0.5  # the least share of its way that a camera faces
 _AHEAD_MARGIN = 0.2  # by how much radians may do better
-_UPRIGHT = 0.3  # the least mean cosine between the picture's up and the world's
+UPRIGHT = 0.3  # the least mean cosine between the picture's up and the world's
 _UPRIGHT_MARGIN = 0.2  # by how much other axes may do better
 
 
@@ -38,7 +38,7 @@ def _check_upright(poses: StoredPoses, up: Up, pose_of: PoseOf, inverted: bool, 
     for other_up, other_axes in product(get_args(Up), get_args(PoseOf)):
         rotations = sample.trajectory(other_up, other_axes, 0, inverted, qw_first).rotations
         upright[other_up, other_axes] = rotations.apply([0, -1, 0])[:, 1].mean()
-    if upright[up, pose_of] < max(_UPRIGHT, max(upright.values()) - _UPRIGHT_MARGIN):
+    if upright[up, pose_of] < max(UPRIGHT, max(upright.values()) - _UPRIGHT_MARGIN):
         raise InputError(
             f"{poses.path}: with --up {up} --pose-of {pose_of}, the camera is not upright. Check --up, "
             "--pose-of, --invert-poses and --qw-first against the program that wrote the poses. "

@@ -55,7 +55,9 @@ class Recording:
     def footage(self) -> Footage:
         from navmind.core.footage import open_footage
 
-        footage = self.contents.footage if self.contents else open_footage(self.pictures or self.video)
+        if self.contents is None:
+            return open_footage(self.pictures or self.video, self.fps)
+        footage = self.contents.footage
         return replace(footage, times=np.arange(len(footage)) / self.fps) if self.fps else footage
 
     def camera(self) -> DepthCamera | None:
@@ -94,7 +96,12 @@ class Recording:
 
         if self.poses is None:
             raise InputError(f"{self.video}: it has no poses. Give --poses.")
-        return self.contents.poses if self.contents else read_poses(self.poses)
+        if self.contents is None:
+            return read_poses(self.poses)
+        poses = self.contents.poses
+        if self.fps and poses.frames is not None:  # these poses share their frames' times
+            return replace(poses, times=poses.frames / self.fps)
+        return poses
 
     def trajectory(self) -> Trajectory:
         """The poses in NavMind's world frame, at their own rate."""

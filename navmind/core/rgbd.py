@@ -52,11 +52,6 @@ class DepthCamera(Record):
         (fx, _, cx), (_, fy, cy) = matrix[:2].tolist()
         return cls(width=width, height=height, fx=fx, fy=fy, cx=cx, cy=cy, **others)
 
-    @classmethod
-    def centred(cls, width: int, height: int, focal_px: float, **others: Any) -> DepthCamera:
-        cx, cy = (width - 1) / 2, (height - 1) / 2
-        return cls(width=width, height=height, fx=focal_px, fy=focal_px, cx=cx, cy=cy, **others)
-
     def resized(self, width: int, height: int) -> DepthCamera:
         """The camera of the same view at another resolution."""
         x, y = width / self.width, height / self.height

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
@@ -58,10 +59,10 @@ def stamps(files: Sequence[Path]) -> np.ndarray | None:
 
 
 @contextmanager
-def opened_picture(path: Path) -> Iterator[Image.Image]:
-    """Only its header is read so far."""
+def opened_picture(path: Path, data: bytes | None = None) -> Iterator[Image.Image]:
+    """Only its header is read so far. With ``data``, ``path`` only names it in messages."""
     try:
-        with Image.open(path, formats=_FORMATS) as picture:
+        with Image.open(path if data is None else io.BytesIO(data), formats=_FORMATS) as picture:
             check_frame_size(path, *picture.size)
             yield picture
     except (OSError, SyntaxError, Image.DecompressionBombError) as error:
@@ -69,9 +70,9 @@ def opened_picture(path: Path) -> Iterator[Image.Image]:
         raise InputError(f"{path}: {cause}") from None
 
 
-def read_picture(path: Path) -> np.ndarray:
+def read_picture(path: Path, data: bytes | None = None) -> np.ndarray:
     """(height, width, 3) RGB, turned as its EXIF says."""
-    with opened_picture(path) as picture:
+    with opened_picture(path, data) as picture:
         ImageOps.exif_transpose(picture, in_place=True)
         if picture.mode.startswith("I"):  # 16-bit grey, which converting would clip to white
             return np.repeat((np.asarray(picture) >> 8).astype(np.uint8)[..., None], 3, axis=2)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from scipy.spatial.transform import Slerp
+from scipy.spatial.transform import Rotation, Slerp
 
 from navmind.core.errors import InputError
 from navmind.core.footage import Footage
@@ -63,12 +63,17 @@ def follow(trajectory: Trajectory, footage: Footage, time_offset_s: float | None
         raise InputError(f"{footage.path}: neither the pictures nor the poses have times. Give --fps.")
     _check_gaps(trajectory, known, wanted, times)
 
-    wanted = wanted.clip(known[0], known[-1])
-    turns = Slerp(known, trajectory.rotations)(wanted) if len(known) > 1 else trajectory.rotations
-    matrices = np.tile(np.eye(4), (len(wanted), 1, 1))
-    matrices[:, :3, :3] = turns.as_matrix()
-    matrices[:, :3, 3] = np.column_stack([np.interp(wanted, known, axis) for axis in trajectory.positions.T])
+    matrices = interpolate(known, trajectory.positions, trajectory.rotations, wanted)
     return Track(times - times[0], matrices, np.interp(wanted, known, trajectory.floors))
+
+
+def interpolate(known: np.ndarray, positions: np.ndarray, turns: Rotation, wanted: np.ndarray) -> np.ndarray:
+    """(n, 4, 4) poses at the wanted times. Outside the known times, the nearest pose stands in."""
+    wanted = wanted.clip(known[0], known[-1])
+    matrices = np.tile(np.eye(4), (len(wanted), 1, 1))
+    matrices[:, :3, :3] = (Slerp(known, turns)(wanted) if len(known) > 1 else turns).as_matrix()
+    matrices[:, :3, 3] = np.column_stack([np.interp(wanted, known, axis) for axis in positions.T])
+    return matrices
 
 
 def _on_the_poses_clock(

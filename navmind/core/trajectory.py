@@ -87,6 +87,12 @@ class StoredPoses:
             log.warning("%s: of %s poses, skipped %s.", self.path, f"{len(self):,}", " and ".join(counts))
         return rows
 
+    def rotations(self, qw_first: bool = False) -> Rotation:
+        """Of matrices or quaternions."""
+        if self.turns.ndim == 3:
+            return Rotation.from_matrix(self.turns)
+        return Rotation.from_quat(np.roll(self.turns, -1, axis=1) if qw_first else self.turns)
+
     def trajectory(
         self, up: Up, pose_of: PoseOf, camera_height_m: float, inverted: bool = False, qw_first: bool = False
     ) -> Trajectory:
@@ -103,11 +109,7 @@ class StoredPoses:
             cameras = feet + np.array([0, camera_height_m, 0])
             return Trajectory(self.path, self.times, self.frames, cameras, level, feet[:, 1])
 
-        positions = self.positions
-        if self.turns.ndim == 3:
-            turns = Rotation.from_matrix(self.turns)
-        else:
-            turns = Rotation.from_quat(np.roll(self.turns, -1, axis=1) if qw_first else self.turns)
+        positions, turns = self.positions, self.rotations(qw_first)
         if inverted:
             turns = turns.inv()
             positions = -turns.apply(positions)

@@ -9,7 +9,7 @@ import av
 import numpy as np
 
 from navmind.core.errors import InputError
-from navmind.core.footage import open_footage
+from navmind.core.footage import Footage, open_footage
 
 _GOP = 30  # short, so that reading a few spread frames decodes little else
 
@@ -32,10 +32,11 @@ def count_frames(path: Path) -> int:
     return len(open_footage(path))
 
 
-def read_frames(path: Path, indices: Sequence[int], max_width: int | None = None) -> np.ndarray:
+def read_frames(video: Path | Footage, indices: Sequence[int], max_width: int | None = None) -> np.ndarray:
     """The given frames of a video or a folder, upright, as (n, height, width, 3) RGB."""
-    frames = list(open_footage(path).frames(indices, max_width))
+    footage = video if isinstance(video, Footage) else open_footage(video)
+    frames = list(footage.frames(indices, max_width))
     for index, frame in zip(indices, frames):
         if frame.shape != frames[0].shape:
-            raise InputError(f"{path}: frames {indices[0]} and {index} differ in size")
+            raise InputError(f"{footage.path}: frames {indices[0]} and {index} differ in size")
     return np.stack(frames)

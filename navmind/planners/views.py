@@ -9,6 +9,7 @@ from typing import Protocol
 
 import numpy as np
 
+from navmind.core.footage import Footage
 from navmind.core.records import TourPose
 from navmind.models.pictures import load_frames
 from navmind.models.prompts import Prompt
@@ -22,7 +23,7 @@ class Views:
     poses: Sequence[TourPose]
 
 
-def choose_views(video: Path, poses: Sequence[TourPose], prompt: Prompt) -> Views:
+def choose_views(video: Path | Footage, poses: Sequence[TourPose], prompt: Prompt) -> Views:
     shown = prompt.shown(poses)
     return Views(load_frames(video, shown, prompt.frame_width), shown)
 

@@ -102,6 +102,6 @@ def flag(name: str) -> str:
 
 def path_keyword(path: Path, poses: object, depth: object) -> str:
     """Which setting the first argument of ``watch`` stands for: "recording" or "video"."""
-    from navmind.recordings.readers import find_reader
+    from navmind.recordings.readers import find_recordings
 
-    return "recording" if poses is None and depth is None and find_reader(path) else "video"
+    return "recording" if poses is None and depth is None and find_recordings(path) else "video"

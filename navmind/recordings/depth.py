@@ -9,8 +9,11 @@ import numpy as np
 
 from navmind.core.contents import Layer
 from navmind.core.errors import InputError
+from navmind.core.layers import match_frames
 from navmind.core.recording import Recording
 from navmind.recordings.frames import DepthFrame
+from navmind.recordings.keyframes import choose_keyframes
+from navmind.recordings.registration import register_colour
 
 _PLAUSIBLE_M = 0.1, 30.0  # for the median depth of a walk indoors
 _CHECKED_FRAMES = 5
@@ -31,10 +34,12 @@ class RecordedDepth:
         self._stored, self._camera, self._footage = stored, stored.camera, recording.footage()
         self._read_colour = self._footage.reader()
         self.track = recording.track()
-        self.indices = list(stored.images)
-        """The frame number of each item."""
-        self.coloured = [index for index in self.indices if self._footage.has_colour(index)]
-        """Those of `indices` at which a colour image was taken."""
+        coloured = set(filter(self._footage.has_colour, stored.images))
+        labelled = match_frames(recording.labels, self._footage) if recording.labels else None
+        self.indices = choose_keyframes(self.track, list(stored.images), labelled or coloured)
+        """The frame number of each item. Frames in which a fast recording has hardly moved are left out."""
+        self.coloured = [index for index in self.indices if index in coloured]
+        """Those of `indices` at which a colour image was taken. The others borrow the nearest one's."""
         self._check_units()
 
     def __len__(self) -> int:
@@ -49,8 +54,17 @@ class RecordedDepth:
 
     def _frame(self, index: int, read_colour: Callable[[int], np.ndarray]) -> DepthFrame:
         depth, pose = self._depth(index), self.track.camera_to_world[index]
-        rgb = partial(read_colour, index)
+        rgb = partial(self._colour, index, depth, read_colour)
         return DepthFrame(index, depth, self._camera.matrix(), pose, rgb, self._confidence(index))
+
+    def _colour(self, index: int, depth: np.ndarray, read: Callable[[int], np.ndarray]) -> np.ndarray:
+        move, poses = self._stored.depth_to_colour, self.track.camera_to_world
+        if (taken_at := self._footage.colour_from) is not None and taken_at[index] != index:
+            since = np.linalg.inv(poses[taken_at[index]]) @ poses[index]
+            move = since if move is None else move @ since
+        return register_colour(
+            read(index), self._stored.colour_camera or self._camera, depth, self._camera, move
+        )
 
     def _read(self, layer: Layer) -> np.ndarray:
         image, camera = layer.read(), self._camera

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Protocol
 
 from navmind.core.errors import InputError
 from navmind.core.recording import Recording
-from navmind.recordings.readers import matrices, tour
+from navmind.core.stills import SUFFIXES
+from navmind.recordings.readers import matrices, record3d, ros, scanner_app, scannet, stray, tour, tum
 
 
 class Reader(Protocol):
@@ -22,27 +24,57 @@ class Reader(Protocol):
 # The first that recognises a path reads it, so the loosest layout comes last.
 READERS: dict[str, Reader] = {
     "a NavMind tour": tour,
+    "ScanNet": scannet,
+    "TUM RGB-D": tum,
+    "3D Scanner App": scanner_app,
+    "Stray Scanner": stray,
+    "Record3D": record3d,
+    "a ROS bag": ros,
     "4×4 poses with an intrinsics matrix": matrices,
 }
 
+_MAX_LEVELS, _MAX_LOOKED_AT, _MAX_NAMED = 3, 200, 5
 
-def find_reader(path: Path) -> Reader | None:
+
+def find_recordings(path: Path) -> dict[Path, Reader]:
+    """The recording at ``path``, or else the nearest ones inside it, since downloads wrap their data."""
+    level = [path]
     try:
         path.stat()
-        return next((reader for reader in READERS.values() if reader.recognises(path)), None)
+        for _ in range(_MAX_LEVELS + 1):
+            readers = {one: next((r for r in READERS.values() if r.recognises(one)), None) for one in level}
+            if found := {one: reader for one, reader in readers.items() if reader}:
+                return found
+            inside = (one for folder in level if folder.is_dir() for one in folder.iterdir())
+            level = sorted(filter(_may_be_recording, inside))[:_MAX_LOOKED_AT]
     except OSError as error:
         raise InputError(f"{error.filename or path}: {error.strerror}") from None
+    return {}
+
+
+def _may_be_recording(path: Path) -> bool:
+    if path.name.startswith((".", "__MACOSX")) or not os.access(path, os.R_OK):
+        return False
+    return path.suffix.lower() not in (*SUFFIXES, ".txt", ".json", ".npy")
 
 
 def open_recording(path: Path, **settings: Any) -> Recording:
     """Read a recording in any known format. ``settings`` are `Recording`'s, and override the format's."""
-    reader = find_reader(path)
-    if reader is None:
+    found = find_recordings(path)
+    if len(found) > 1:
+        names = ", ".join(str(one.relative_to(path)) for one in list(found)[:_MAX_NAMED])
+        raise InputError(f"{path}: it holds several recordings. Give one, such as {names}.")
+    if not found:
+        packed = path.suffix.lower() in (".zip", ".tar", ".gz", ".tgz", ".sens")
         raise InputError(
             f"{path}: it is not a recording in a known format: {', '.join(READERS)}. "
-            "For other files, give --video, --poses and --depth."
+            + ("Unpack it first." if packed else "For other files, give --video, --poses and --depth.")
         )
-    recording = replace(reader.read(path), **settings)
+    path, reader = found.popitem()
+    try:
+        recording = replace(reader.read(path), **settings)
+    except OSError as error:
+        raise InputError(f"{error.filename or path}: {error.strerror}") from None
     if "up" not in settings and recording.contents and not recording.contents.fixes_up:
         _, y, z = abs(replace(recording, up="y").trajectory().rotations.apply([0, -1, 0]).mean(axis=0))
         return replace(recording, up="y" if y >= z else "z")

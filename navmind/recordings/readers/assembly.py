@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from navmind.core.axes import PoseOf, Up
 from navmind.core.contents import Contents, DepthImages, Layer
 from navmind.core.errors import InputError
 from navmind.core.footage import Footage
-from navmind.core.layers import nearest
+from navmind.core.layers import match_times, nearest
 from navmind.core.recording import Recording
 from navmind.core.rgbd import DepthCamera
 from navmind.core.trajectory import StoredPoses
@@ -32,6 +32,8 @@ class Frame:
     """Its place in the colour footage."""
     depth: Layer | None = None
     confidence: Layer | None = None
+    number: float | None = None
+    """In the names of its files."""
 
 
 @dataclass(frozen=True)
@@ -52,19 +54,27 @@ def assemble(
     cameras: Cameras | None,
     up: Up | None,
     pose_of: PoseOf = "optical",
+    times: np.ndarray | None = None,
 ) -> Recording:
-    """``poses`` has a pose and a time for each frame. A frame whose pose is not usable is left out."""
-    assert poses.times is not None and len(poses) == len(frames)
-    rows = poses.usable_rows()
-    rows = rows[np.argsort(poses.times[rows])]
-    rows = rows[[frames[row].colour is not None or frames[row].depth is not None for row in rows]]
-    frames, times = [frames[row] for row in rows], poses.times[rows]
+    """Join the streams. ``up`` is ``None`` if the format does not fix it.
+
+    ``poses`` has a pose and a time for each frame, and a frame whose pose is not usable is left out. If the
+    frames have ``times`` of their own, the poses come at any rate, and are all usable.
+    """
+    if times is None:
+        assert poses.times is not None and len(poses) == len(frames)
+        rows = poses.usable_rows()
+        rows = rows[np.argsort(poses.times[rows])]
+        rows = rows[[frames[row].colour is not None or frames[row].depth is not None for row in rows]]
+        frames, times = [frames[row] for row in rows], poses.times[rows]
+        poses = replace(poses.select(rows), frames=np.arange(len(rows), dtype=float))
     coloured = np.flatnonzero([frame.colour is not None for frame in frames])
     if not len(coloured):
-        raise InputError(f"{path}: no colour image in it has a valid pose")
+        raise InputError(f"{path}: no colour image in it belongs to a frame with a valid pose")
     shown = coloured[nearest(times[coloured], times)]
     footage = colour.select([frames[frame].colour or 0 for frame in shown])
-    footage = replace(footage, path=path, times=times, colour_from=shown)
+    numbers = [frame.number for frame in frames if frame.number is not None]
+    footage = replace(footage, path=path, times=times, colour_from=shown, numbers=numbers)
 
     depth = None
     if cameras and (images := {i: frame.depth for i, frame in enumerate(frames) if frame.depth}):
@@ -72,7 +82,6 @@ def assemble(
         depth = DepthImages(
             cameras.depth, cameras.file, images, confidences, cameras.colour, cameras.depth_to_colour
         )
-    poses = replace(poses.select(rows), frames=np.arange(len(rows), dtype=float))
     contents = Contents(footage, poses, depth, fixes_up=up is not None)
     return Recording(
         path, poses.path, path if depth else None, up=up or "y", pose_of=pose_of, contents=contents
@@ -82,11 +91,11 @@ def assemble(
 def numbered_frames(
     path: Path,
     numbers: Sequence[float],
-    colours: Mapping[float, Path],
+    colours: Collection[float],
     depths: Mapping[float, Path],
     confidences: Mapping[float, Path] | None = None,
 ) -> list[Frame]:
-    """A frame for each posed number. The colour footage is that of ``colours``, in their order."""
+    """A frame for each posed number. ``colours`` has the number of each frame of the colour footage."""
     if unposed := len({*colours, *depths}.difference(numbers)):
         log.warning("%s: skipped %s frames that have no pose.", path, f"{unposed:,}")
     places = {number: place for place, number in enumerate(colours)}
@@ -94,7 +103,16 @@ def numbered_frames(
     def layer(files: Mapping[float, Path] | None, number: float) -> Layer | None:
         return Layer.of_file(files[number]) if files and number in files else None
 
-    return [Frame(places.get(n), layer(depths, n), layer(confidences, n)) for n in numbers]
+    return [Frame(places.get(n), layer(depths, n), layer(confidences, n), n) for n in numbers]
+
+
+def timed_frames(colour_times: np.ndarray, depths: Mapping[float, Layer]) -> tuple[list[Frame], np.ndarray]:
+    """A frame for each depth image, or with none for each colour image, and their times. All times rise."""
+    if not depths:
+        return [Frame(place) for place in range(len(colour_times))], colour_times
+    times = np.array(list(depths))
+    colours = match_times(colour_times, times)
+    return [Frame(colours.get(place), layer) for place, layer in enumerate(depths.values())], times
 
 
 def image_size(image: np.ndarray) -> tuple[int, int]:

@@ -11,50 +11,25 @@ from collections.abc import Collection
 from pathlib import Path
 
 import numpy as np
-from pydantic import BaseModel, PositiveFloat, PositiveInt
 
 from navmind.core.errors import InputError
-from navmind.core.files import read_json
 from navmind.core.footage import open_footage
 from navmind.core.layers import SUFFIXES as LAYER_SUFFIXES
 from navmind.core.layers import read_layer
 from navmind.core.recording import Recording
-from navmind.core.rgbd import CAMERA_FILE, DepthCamera
+from navmind.core.rgbd import DepthCamera
 from navmind.core.stills import SUFFIXES, list_pictures, read_picture, stamps
 from navmind.core.trajectory import StoredPoses
-from navmind.recordings.readers.assembly import ASSUMED_FPS, Cameras, assemble, image_size, numbered_frames
-from navmind.recordings.readers.matrix_files import read_intrinsics, read_matrices, read_matrix
+from navmind.recordings.readers.assembly import ASSUMED_FPS, Cameras, assemble, numbered_frames
+from navmind.recordings.readers.camera_files import find_camera
+from navmind.recordings.readers.matrix_files import read_matrices, read_matrix
 from navmind.recordings.readers.names import by_number, first_of
 
 _POSE_FILES = ("poses.txt", "traj.txt", "traj_w_c.txt", "trajectory.txt", "pose.txt")
 _POSE_FOLDERS = ("pose", "poses")
 _COLOUR_FOLDERS = ("images", "color", "colour", "rgb", "image", "frames", "results")
 _DEPTH_FOLDERS = ("depth", "depths", "results")
-_REPLICA_FILE = "cam_params.json"
-_CAMERA_FILES = (
-    "K.txt",
-    "intrinsics.txt",
-    "intrinsic.txt",
-    "camera-intrinsics.txt",
-    "camera_intrinsics.txt",
-    CAMERA_FILE,
-    _REPLICA_FILE,
-)
 _SEVEN_SCENES = re.compile(r"frame-\d{6}\.depth\.png")
-
-
-class _ReplicaCamera(BaseModel):
-    w: PositiveInt
-    h: PositiveInt
-    fx: PositiveFloat
-    fy: PositiveFloat
-    cx: float
-    cy: float
-    scale: PositiveFloat
-
-
-class _ReplicaFile(BaseModel):
-    camera: _ReplicaCamera
 
 
 def recognises(path: Path) -> bool:
@@ -102,35 +77,23 @@ def _numbers_of_rows(file: Path, count: int, numbers: list[float]) -> list[float
     """The frame that each pose is for: one each in order, or else the frame numbered as its row."""
     if count == len(numbers):
         return numbers
-    if numbers[-1] < count and numbers[0] % 1 == 0 and len(numbers) < numbers[-1] - numbers[0] + 1:
-        return list(range(count))  # the images were thinned, and the poses were not
-    if numbers[-1] < count and numbers[0] == 0:
-        return list(range(count))  # or cut short
+    # The images may have been thinned or cut short. If they count from 1 with no gap, it is a row too many.
+    gapless = len(numbers) == numbers[-1] - numbers[0] + 1
+    if numbers[-1] < count and numbers[0] % 1 == 0 and (numbers[0] == 0 or not gapless):
+        return list(range(count))
     raise InputError(
         f"{file}: it has {count:,} poses for {len(numbers):,} frames, numbered {numbers[0]:.16g} to "
         f"{numbers[-1]:.16g}, so which is whose is unknown"
     )
 
 
-def _cameras(path: Path, depth: Path, colour: Path) -> Cameras:
-    sizes = image_size(read_layer(depth)), image_size(read_picture(colour))
+def _cameras(path: Path, depth_file: Path, colour_file: Path) -> Cameras:
+    depth, colour = read_layer(depth_file), read_picture(colour_file)
     # A dataset often keeps one file for all its sequences.
-    folders = path, depth.parent, path.resolve().parent
-    file = next(filter(None, (first_of(folder, _CAMERA_FILES) for folder in folders)), None)
-    if file is None and _SEVEN_SCENES.fullmatch(depth.name) and sizes == ((640, 480), (640, 480)):
-        # 7-Scenes has no such file. Its two cameras are a Kinect's, and are not registered.
-        return Cameras(path, *(DepthCamera.centred(640, 480, focal_px) for focal_px in (585, 525)))
-    if file is None:
-        raise InputError(f"{path}: it has no intrinsics. Put the 3×3 matrix of its images in K.txt there.")
-    if file.name.lower() == CAMERA_FILE:
-        return Cameras(file, read_json(file, DepthCamera))
-    if file.name.lower() == _REPLICA_FILE:
-        given = read_json(file, _ReplicaFile).camera
-        lens = given.model_dump(include={"fx", "fy", "cx", "cy"})
-        camera = DepthCamera(width=given.w, height=given.h, units_per_m=given.scale, **lens)
-        return Cameras(file, camera.resized(*sizes[0]))
-    matrix = read_intrinsics(file)
-    # The matrix does not say which image it describes, but its principal point is near that one's centre.
-    size = min(sizes, key=lambda size: abs(np.divide(size, 2) - matrix[:2, 2]).sum())
-    units_per_m = 1 if read_layer(depth).dtype.kind == "f" else 1000
-    return Cameras(file, DepthCamera.of_matrix(matrix, *size, units_per_m=units_per_m).resized(*sizes[0]))
+    if cameras := find_camera([path, depth_file.parent, path.resolve().parent], depth, colour, 1000):
+        return cameras
+    if _SEVEN_SCENES.fullmatch(depth_file.name) and depth.shape == colour.shape[:2] == (480, 640):
+        # 7-Scenes has no such file. Its page gives the depth camera, and the other is a Kinect's usual one.
+        kinect = (DepthCamera(width=640, height=480, fx=f, fy=f, cx=320, cy=240) for f in (585, 525))
+        return Cameras(path, next(kinect), next(kinect))
+    raise InputError(f"{path}: it has no intrinsics. Put the 3×3 matrix of its images in K.txt there.")

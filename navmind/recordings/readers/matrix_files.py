@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from navmind.core.errors import InputError
 from navmind.core.pose_files import numbered_cells, read_bounded, to_numbers
+from navmind.core.rgbd import DepthCamera
 
 _LAST_ROW = (0, 0, 0, 1)
 
@@ -51,6 +53,15 @@ def pinhole(matrix: np.ndarray, name: object) -> np.ndarray:
     if not (np.isfinite(matrix).all() and matrix.diagonal().min() > 0 and np.allclose(matrix[2], (0, 0, 1))):
         raise InputError(f"{name}: expected the intrinsics fx 0 cx, 0 fy cy, 0 0 1, with fx and fy over 0")
     return matrix
+
+
+def fit_camera(matrix: np.ndarray, size: tuple[int, int], others: Sequence[tuple[int, int]]) -> DepthCamera:
+    """The camera of images of ``size``, from a matrix that may describe the same view at another size.
+
+    A matrix does not say which, but its principal point is near the centre of that image.
+    """
+    described = min([size, *others], key=lambda one: abs(np.divide(one, 2) - matrix[:2, 2]).sum())
+    return DepthCamera.of_matrix(matrix, *described).resized(*size)
 
 
 def _is_last_row(rows: np.ndarray) -> np.ndarray:

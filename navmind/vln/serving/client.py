@@ -6,7 +6,7 @@ import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from tempfile import TemporaryFile
+from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO, Any
 from urllib.parse import quote
 
@@ -15,12 +15,14 @@ from navmind.core.errors import InputError
 from navmind.core.files import write_bytes
 from navmind.core.records import CognitiveMap, Pose
 from navmind.core.rgbd import CONFIDENCE_FOLDER
-from navmind.recordings.config import RecordingConfig
+from navmind.recordings.config import RecordingConfig, path_keyword
 from navmind.vln.keywords import FilePath, from_keywords
 from navmind.vln.planning.request import route_request
 from navmind.vln.route import Route
 from navmind.vln.serving.link import Link
 from navmind.vln.serving.wire import MAX_NAME_CHARS, PlaceInfo, ServerInfo, read_token
+
+_PARTS = ("video", "poses", "depth", "labels")
 
 
 class RemotePlace:
@@ -73,15 +75,24 @@ class RemotePlanner:
         self, video: FilePath, poses: FilePath | None = None, *, up: Up | None = None, **settings: Any
     ) -> RemotePlace:
         """Upload a tour from this machine, and wait until it is mapped."""
-        config = from_keywords(RecordingConfig, "watch", video=video, poses=poses, up=up, **settings)
+        path = {path_keyword(Path(video), poses, settings.get("depth")): video}
+        config = from_keywords(RecordingConfig, "watch", **path, poses=poses, up=up, **settings)
         recording = config.recording()
-        files = {name: getattr(recording, name) for name in ("video", "poses", "depth", "labels")}
-        options = config.model_dump(exclude={*files, "source"}, exclude_defaults=True)
-        return self._upload("/places", {name: path for name, path in files.items() if path}, options)
+        options = config.model_dump(exclude={*_PARTS, "source"}, exclude_defaults=True)
+        with TemporaryDirectory(prefix="navmind-") as folder:
+            if recording.contents:  # the server takes only NavMind's own layout
+                from navmind.recordings.conversion import write_own_layout
+
+                recording = write_own_layout(recording, Path(folder))
+                options = config.model_dump(include={"camera_height"}, exclude_none=True) | {
+                    "up": recording.up
+                }
+            files = {name: file for name in _PARTS if (file := getattr(recording, name))}
+            return self._upload("/places", Path(video), files, options)
 
     def load(self, path: FilePath) -> RemotePlace:
         """Upload a memory that the same planner saved."""
-        return self._upload("/memories", {"memory": Path(path)}, {})
+        return self._upload("/memories", Path(path), {"memory": Path(path)}, {})
 
     def place(self, id: str) -> RemotePlace:
         """One that is on the server already."""
@@ -91,19 +102,21 @@ class RemotePlanner:
         """Oldest first."""
         return [RemotePlace(self._link, info) for info in self._link.read(list[PlaceInfo], "GET", "/places")]
 
-    def _upload(self, to: str, paths: Mapping[str, Path], options: Mapping[str, Any]) -> RemotePlace:
-        first, limit = next(iter(paths.values())), self._server.max_upload_bytes
+    def _upload(
+        self, to: str, source: Path, paths: Mapping[str, Path], options: Mapping[str, Any]
+    ) -> RemotePlace:
+        limit = self._server.max_upload_bytes
         with ExitStack() as stack:
             try:
                 size = sum(file.stat().st_size for path in paths.values() for file in _files(path))
                 if size > limit:
                     raise InputError(
-                        f"{first}: the upload is {size:,} bytes, and the server's limit is {limit:,}"
+                        f"{source}: the upload is {size:,} bytes, and the server's limit is {limit:,}"
                     )
                 files = {name: (name, stack.enter_context(_opened(path))) for name, path in paths.items()}
             except OSError as error:
                 raise InputError(f"{error.filename}: {error.strerror}") from None
-            name = "/".join(first.absolute().parts[-2:]).encode(errors="replace").decode()[-MAX_NAME_CHARS:]
+            name = "/".join(source.absolute().parts[-2:]).encode(errors="replace").decode()[-MAX_NAME_CHARS:]
             info = self._link.read(PlaceInfo, "POST", to, files=files, data={**options, "name": name})
         return RemotePlace(self._link, info)
 

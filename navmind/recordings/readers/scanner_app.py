@@ -1,0 +1,57 @@
+"""The "All Data" export of 3D Scanner App: frame_00000.json and .jpg, depth_00000.png and conf_00000.png."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from navmind.core.errors import InputError
+from navmind.core.files import read_json
+from navmind.core.footage import open_footage
+from navmind.core.layers import read_layer
+from navmind.core.recording import Recording
+from navmind.core.stills import list_pictures, read_picture
+from navmind.core.trajectory import StoredPoses
+from navmind.recordings.readers.arkit import arkit_cameras, turn_upright
+from navmind.recordings.readers.assembly import assemble, image_size, numbered_frames
+from navmind.recordings.readers.names import by_number
+
+_MAX_FRAME_BYTES = 1_000_000
+
+
+class _FrameFile(BaseModel):
+    """Both matrices are stored by rows."""
+
+    time: float
+    intrinsics: list[float] = Field(min_length=9, max_length=9)
+    pose: list[float | None] = Field(alias="cameraPoseARFrame", min_length=16, max_length=16)
+
+
+def recognises(path: Path) -> bool:
+    return path.is_dir() and any(path.glob("frame_[0-9]*.json"))
+
+
+def read(path: Path) -> Recording:
+    def files(prefix: str, suffix: str) -> dict[float, Path]:
+        return by_number(file for file in list_pictures(path, [suffix]) if file.name.startswith(prefix))
+
+    colours, depths = files("frame_", ".jpg"), files("depth_", ".png")
+    if not colours:
+        raise InputError(f"{path}: there are no colour images in it, such as frame_00000.jpg")
+    described = files("frame_", ".json")
+    records = [read_json(file, _FrameFile, _MAX_FRAME_BYTES) for file in described.values()]
+    matrices = np.array([record.pose for record in records], float).reshape(-1, 4, 4)
+    poses = StoredPoses.of_matrices(path, matrices, np.array([record.time for record in records]))
+    cameras = None
+    if depths:
+        cameras = arkit_cameras(
+            next(iter(described.values())),
+            np.array([record.intrinsics for record in records]),
+            image_size(read_picture(next(iter(colours.values())))),
+            image_size(read_layer(next(iter(depths.values())))),
+        )
+    frames = numbered_frames(path, list(described), colours, depths, files("conf_", ".png"))
+    footage = open_footage(list(colours.values()))
+    return turn_upright(assemble(path, frames, poses, footage, cameras, up="y", pose_of="opengl"))

@@ -1,0 +1,54 @@
+"""A ScanNet scan, as its SensReader exports it: color/, depth/, pose/ and intrinsic/."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import numpy as np
+
+from navmind.core.errors import InputError
+from navmind.core.footage import open_footage
+from navmind.core.layers import read_layer
+from navmind.core.recording import Recording
+from navmind.core.stills import SUFFIXES, list_pictures, read_picture
+from navmind.core.trajectory import StoredPoses
+from navmind.recordings.readers.assembly import ASSUMED_FPS, Cameras, assemble, image_size, numbered_frames
+from navmind.recordings.readers.matrix_files import fit_camera, read_intrinsics, read_matrix
+from navmind.recordings.readers.names import by_number
+
+# The exporter can shrink the images, and leaves the intrinsics at the sensors' sizes.
+_SENSOR_SIZES = [(640, 480), (1296, 968)]
+
+
+def recognises(path: Path) -> bool:
+    return (path / "pose").is_dir() and _intrinsics_file(path, "depth") is not None
+
+
+def read(path: Path) -> Recording:
+    colours, depths = _files(path / "color", SUFFIXES), _files(path / "depth", (".png", ".pgm"))
+    files = _files(path / "pose", (".txt",))
+    matrices = np.array([read_matrix(file) for file in files.values()])
+    poses = StoredPoses.of_matrices(path / "pose", matrices, np.array(list(files)) / ASSUMED_FPS)
+
+    depth_file, colour_file = _intrinsics_file(path, "depth"), _intrinsics_file(path, "color")
+    assert depth_file
+    size = image_size(read_layer(next(iter(depths.values()))))
+    depth, colour = fit_camera(read_intrinsics(depth_file), size, _SENSOR_SIZES), None
+    if colour_file:  # the depth is already registered to this camera's place, so no extrinsics apply
+        size = image_size(read_picture(next(iter(colours.values()))))
+        colour = fit_camera(read_intrinsics(colour_file), size, _SENSOR_SIZES)
+    frames = numbered_frames(path, list(files), colours, depths)
+    footage = open_footage(list(colours.values()))
+    return assemble(path, frames, poses, footage, Cameras(depth_file, depth, colour), up="z")
+
+
+def _intrinsics_file(path: Path, camera: str) -> Path | None:
+    """The second name is that of the scannet_frames_25k download."""
+    names = f"intrinsic/intrinsic_{camera}.txt", f"intrinsics_{camera}.txt"
+    return next((path / name for name in names if (path / name).is_file()), None)
+
+
+def _files(folder: Path, suffixes: tuple[str, ...]) -> dict[float, Path]:
+    if not (files := by_number(list_pictures(folder, suffixes))):
+        raise InputError(f"{folder}: there are no numbered files in it, such as 0{suffixes[0]}")
+    return files

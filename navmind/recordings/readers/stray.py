@@ -1,0 +1,78 @@
+"""A Stray Scanner dataset: rgb.mp4, odometry.csv, camera_matrix.csv, depth/ and confidence/."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import numpy as np
+
+from navmind.core.errors import InputError
+from navmind.core.footage import open_footage
+from navmind.core.layers import SUFFIXES, read_layer
+from navmind.core.pose_files import numbered_cells, read_bounded, to_numbers
+from navmind.core.recording import Recording
+from navmind.core.stills import list_pictures
+from navmind.core.trajectory import StoredPoses
+from navmind.recordings.readers.arkit import arkit_cameras, turn_upright
+from navmind.recordings.readers.assembly import assemble, image_size, numbered_frames
+from navmind.recordings.readers.matrix_files import read_intrinsics
+from navmind.recordings.readers.names import by_number
+
+_POSE = ("x", "y", "z", "qx", "qy", "qz", "qw")
+_LENS = ("fx", "fy", "cx", "cy")
+_FPS = 60  # the first versions wrote neither times nor frame numbers
+
+
+def recognises(path: Path) -> bool:
+    return (path / "odometry.csv").is_file() and (path / "rgb.mp4").is_file()
+
+
+def read(path: Path) -> Recording:
+    file, footage = path / "odometry.csv", open_footage(path / "rgb.mp4")
+    columns = _columns(file)
+    table = np.column_stack([columns[name] for name in _POSE])
+    numbers = columns.get("frame", np.arange(len(table)))
+    # The app has already turned ARKit's camera axes into optical ones.
+    poses = StoredPoses(file, table[:, :3], table[:, 3:], columns.get("timestamp", numbers / _FPS))
+    # The app stamps its first frame just before the video's start, where a decoder may leave it out.
+    first = 1 if len(footage) == numbers.max() else 0
+    depths, confidences = _layers(path / "depth"), _layers(path / "confidence")
+    frames = numbered_frames(path, numbers.tolist(), range(first, first + len(footage)), depths, confidences)
+    cameras = None
+    if depths:
+        sizes = image_size(next(footage.frames([0]))), image_size(read_layer(next(iter(depths.values()))))
+        cameras = arkit_cameras(*_intrinsics(path, columns), *sizes)
+    return turn_upright(assemble(path, frames, poses, footage, cameras, up="y"))
+
+
+def _layers(folder: Path) -> dict[float, Path]:
+    return by_number(list_pictures(folder, SUFFIXES)) if folder.is_dir() else {}
+
+
+def _columns(file: Path) -> dict[str, np.ndarray]:
+    lines = list(numbered_cells(read_bounded(file)))
+    names = list(_POSE)
+    if lines and lines[0][1][0].lower() in ("timestamp", "frame", "x"):
+        names = [name.lower() for name in lines.pop(0)[1]]
+    if missing := [name for name in _POSE if name not in names]:
+        raise InputError(f"{file}: the header lacks {', '.join(missing)}")
+    # Later columns may be empty.
+    count = 1 + max(
+        place for place, name in enumerate(names) if name in ("timestamp", "frame", *_POSE, *_LENS)
+    )
+    if lines and len(lines[-1][1]) < count:  # the app was stopped in the middle of a line
+        lines.pop()
+    if not lines:
+        raise InputError(f"{file}: there are no poses in it")
+    for line, cells in lines:
+        if len(cells) < count:
+            raise InputError(f"{file}, line {line}: {len(cells)} values, where the header has {count}")
+    return dict(zip(names, np.array([to_numbers(cells[:count], file, line) for line, cells in lines]).T))
+
+
+def _intrinsics(path: Path, columns: dict[str, np.ndarray]) -> tuple[Path, np.ndarray]:
+    """Each frame's if they were kept, since camera_matrix.csv has only the last frame's."""
+    if all(name in columns for name in _LENS):
+        fx, fy, cx, cy = (np.nanmedian(columns[name]) for name in _LENS)
+        return path / "odometry.csv", np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]])
+    return path / "camera_matrix.csv", read_intrinsics(path / "camera_matrix.csv")

@@ -1,0 +1,67 @@
+"""A TUM RGB-D sequence: rgb.txt and depth.txt list the images, and groundtruth.txt holds the poses."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+
+import numpy as np
+
+from navmind.core.contents import Layer
+from navmind.core.errors import InputError
+from navmind.core.footage import open_footage
+from navmind.core.layers import read_layer
+from navmind.core.pose_files import numbered_cells, read_bounded, read_poses, to_numbers
+from navmind.core.recording import Recording
+from navmind.core.rgbd import DepthCamera
+from navmind.core.stills import read_picture
+from navmind.recordings.readers.assembly import Cameras, assemble, image_size, timed_frames
+from navmind.recordings.readers.camera_files import find_camera
+from navmind.recordings.readers.interpolation import posed_moments
+
+_UNITS_PER_M = 5000
+# fx, fy, cx and cy at 640×480, from the dataset's page on its file formats.
+_FREIBURG = {
+    "1": (517.3, 516.5, 318.6, 255.3),
+    "2": (520.9, 521.0, 325.1, 249.7),
+    "3": (535.4, 539.2, 320.1, 247.6),
+}
+_ANY_KINECT = (525.0, 525.0, 319.5, 239.5)
+
+
+def recognises(path: Path) -> bool:
+    return (path / "rgb.txt").is_file() and (path / "depth.txt").is_file()
+
+
+def read(path: Path) -> Recording:
+    colours, depths = _listed(path / "rgb.txt"), _listed(path / "depth.txt")
+    stored = read_poses(path / "groundtruth.txt")
+    frames, times = timed_frames(np.array(list(colours)), {t: Layer.of_file(f) for t, f in depths.items()})
+    posed = posed_moments(stored, times)
+    frames = [frames[frame] for frame in posed]
+    depth, colour = read_layer(next(iter(depths.values()))), read_picture(next(iter(colours.values())))
+    cameras = find_camera([path], depth, colour, _UNITS_PER_M) or _kinect(path, image_size(depth))
+    footage = open_footage(list(colours.values()))
+    return assemble(path, frames, stored, footage, cameras, up="z", times=times[posed])
+
+
+def _listed(file: Path) -> dict[float, Path]:
+    images: dict[float, Path] = {}
+    for line, cells in numbered_cells(read_bounded(file)):
+        (time,) = to_numbers(cells[:1], file, line)
+        if len(cells) != 2 or not np.isfinite(time):
+            raise InputError(f"{file}, line {line}: expected a time stamp and a file's name")
+        images.setdefault(time, file.parent / cells[1].replace("\\", "/"))
+    if not images:
+        raise InputError(f"{file}: it lists no images")
+    return dict(sorted(images.items()))
+
+
+def _kinect(path: Path, size: tuple[int, int]) -> Cameras:
+    """The sequence's name says which camera took it. The lists' headers keep that name."""
+    named = re.search(
+        r"(?:freiburg|\bfr)([123])", f"{read_bounded(path / 'rgb.txt')[:500]} {path.resolve().name}"
+    )
+    fx, fy, cx, cy = _FREIBURG[named[1]] if named else _ANY_KINECT
+    camera = DepthCamera(width=640, height=480, fx=fx, fy=fy, cx=cx, cy=cy, units_per_m=_UNITS_PER_M)
+    return Cameras(path, camera.resized(*size))
