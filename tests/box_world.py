@@ -1,6 +1,7 @@
 """A flat of boxes, ray-cast in a few lines of its own, so that its true geometry is known exactly."""
 
 from copy import copy
+from dataclasses import replace
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -55,6 +56,10 @@ def tour(pitch_deg=0.0, roll_deg=0.0):
     return [camera(*view, pitch_deg, roll_deg) for view in views]
 
 
+def rotation(axes, *degrees):
+    return Rotation.from_euler(axes, degrees, degrees=True).as_matrix().reshape(3, 3)
+
+
 class Recorded(list):
     """Both a depth source and a segmenter."""
 
@@ -82,6 +87,12 @@ class Recorded(list):
         other = copy(self)
         other[:] = map(change, self)
         return other
+
+    def turned(self, matrix):
+        """A copy in a world that is turned about its origin."""
+        motion = np.eye(4)
+        motion[:3, :3] = matrix
+        return self.changed(lambda frame: replace(frame, camera_to_world=motion @ frame.camera_to_world))
 
     def masks(self, frame):
         return self._masks[frame.index % len(self._masks)]

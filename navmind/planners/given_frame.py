@@ -47,6 +47,10 @@ class GivenFrame:
         self._linear, self._shift = self._to_scene[::2, ::2], self._height * self._to_scene[1, ::2]
         self._outlines = {thing.box: thing.outline for thing in scene.instances}
 
+    @property
+    def is_upside_down(self) -> bool:
+        return bool(self._to_scene[1, 1] < 0)
+
     def point(self, point: Point) -> Point:
         if not self._is_turned:
             return point

@@ -55,7 +55,11 @@ class RouteFinder:
         self.paths = PolygonPaths(floor)
         by_id = {thing.id: thing for thing in scene.instances}
         self._stops = MapStops(
-            self.map, entities, self.paths, walls, lambda id: seen_side_places(by_id[id], self.paths, walls)
+            self.map,
+            entities,
+            self.paths,
+            walls,
+            lambda id: seen_side_places(by_id[id], self.paths, walls, doorways),
         )
         self._points = {stop.step: stop.point for stops in self._stops.thing.values() for stop in stops}
         self._chains = ChainFinder(self._stops.landmarks, self._stops.objects, self.paths)

@@ -35,7 +35,7 @@ _STRAY_PERCENT = 0.1
 _UNDER_SHARE = 0.05
 _TRACK_CELLS = 6
 _HAND_M = 0.25  # what lies farther below the camera can have been under it
-_BUSH_CELLS, _LONGEST_BUSH_M = 5, 1.8
+_BUSH_CELLS, _LONGEST_BUSH_M = 9, 1.8
 
 
 def floor_height(alignment: Alignment, categories: Sequence[str]) -> float:
@@ -161,9 +161,10 @@ def find_walls(alignment: Alignment, categories: Sequence[str], height: float) -
 
 def _bushes(cells: np.ndarray) -> np.ndarray:
     """Where a raster has short blobs that are broad too, such as a tall plant. A wall is long or thin."""
-    _, blobs, stats, _ = cv2.connectedComponentsWithStats(cv2.dilate(cells.astype(np.uint8), _square(3)))
+    grown = cv2.dilate(cells.astype(np.uint8), _square(3))
+    _, blobs, stats, _ = cv2.connectedComponentsWithStats(grown)
     short = stats[:, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]].max(axis=1) * VOXEL_M < _LONGEST_BUSH_M
-    return short[blobs] & np.isin(blobs, blobs[_broad(cells, _BUSH_CELLS) > 0])
+    return short[blobs] & np.isin(blobs, blobs[_broad(grown, _BUSH_CELLS) > 0])
 
 
 def floor_area_m2(alignment: Alignment) -> float:

@@ -14,6 +14,7 @@ from navmind.core.records import CognitiveMap, Pose
 from navmind.planners.given_frame import GivenFrame
 from navmind.vln.memory import MAX_TRACK_POINTS, Memory
 from navmind.vln.route import Route
+from navmind.world2mind.scene import Scene
 
 T = TypeVar("T")
 
@@ -29,18 +30,18 @@ class Knowledge:
     """About how much ``route`` holds on to, beside the memory."""
 
     @cached_property
+    def frame(self) -> GivenFrame:
+        """Converts what the memory's scene holds."""
+        return GivenFrame(self.memory.scene or Scene(instances=[]))
+
+    @cached_property
     def floor(self) -> Floor | None:
         scene = self.memory.scene
-        return self._frame.floor(scene.floor) if scene and scene.floor else None
+        return self.frame.floor(scene.floor) if scene and scene.floor else None
 
     def floor_heights(self, point: Point) -> list[float]:
         """Those that the floor may have at a point; at least one."""
-        return [self._frame.floor_y(point)] if self.floor else [view.pose.y for view in self.memory.views]
-
-    @cached_property
-    def _frame(self) -> GivenFrame:
-        assert self.memory.scene
-        return GivenFrame(self.memory.scene)
+        return [self.frame.floor_y(point)] if self.floor else [view.pose.y for view in self.memory.views]
 
 
 class Mind(Protocol):

@@ -25,6 +25,8 @@ def draw_place(knowledge: Knowledge, route: Route | None) -> bytes:
     axes.plot(*np.reshape(knowledge.memory.track, (-1, 2)).T, color="#9db4d6", linewidth=0.8, zorder=0.5)
     if route:
         _draw_route(axes, route, up)
+    if knowledge.frame.is_upside_down:  # or it would be seen from below, with left and right exchanged
+        axes.invert_yaxis()
     if up == "z":  # the same view, since y is -z
         axes.set_ylabel("y (m)")
         axes.yaxis.set_major_formatter(lambda z, _: f"{0.0 - z:g}")
