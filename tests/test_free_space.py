@@ -148,3 +148,11 @@ def test_a_real_lounge_has_one_floor_from_the_sofa_to_the_sink(shared_data):
     turned = np.insert(places, 1, scene.floor.height, axis=1) @ np.transpose(scene.rotation)
     gaps_m = shapely.distance(scene.floor.polygon, shapely.points(turned[:, ::2]))
     assert ((gaps_m > 0.3) & (gaps_m < 0.9)).all()
+
+
+def test_a_route_may_start_exactly_where_it_could_end():
+    """At a corner that a waypoint was snapped to, from which another standing place is a better stop."""
+    floor = Floor.from_polygon(shapely.box(0, 1.7, 6, 4) | shapely.box(0, 0, 2.2, 4), 0)
+    finder = RouteFinder(Scene(instances=[toilet()], floor=floor))
+    for place in finder.places(toilet().box):
+        assert finder.plan(place, "the toilet").steps[-1].sem == "toilet"

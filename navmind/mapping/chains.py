@@ -130,7 +130,8 @@ class ChainFinder:
 
     def _passages(self, line: shapely.LineString) -> Iterator[Stop]:
         """Cues at the path's bends and along its straights, each a small box just behind its waypoint."""
-        points = list(shapely.segmentize(line, _PASSAGE_SPACING_M).coords)
+        # GEOS refuses to divide a line with no length.
+        points = list(shapely.segmentize(line, _PASSAGE_SPACING_M).coords) if line.length else []
         for before, (x, z) in zip(points, points[1:-1]):
             rel = nearest_bearing(bearing_deg(before, (x, z)))
             dx, dz = waypoint(Box.around((0, 0), _PASSAGE_HALF_M, _PASSAGE_HALF_M), rel)
