@@ -75,6 +75,12 @@ def test_the_track_opens_a_doorway_that_someone_stood_in_for_a_while():
     assert survey(flat, NoLabels()).floor.polygon.covers(shapely.LineString([(4.4, 1.05), (5.6, 1.05)]))
 
 
+def test_the_track_crosses_low_clutter_that_has_no_way_round():
+    shut = [*FLAT, ("wall", 4.9, 5.1, 0, 2.6, 4.5, 5.4), ("ghost", 4.2, 4.9, 0, 0.6, 0, 2)]
+    flat = Recorded(tour(pitch_deg=20), shut)
+    assert survey(flat, NoLabels()).floor.polygon.covers(shapely.multipoints([(2.5, 3), (7, 2.5)]))
+
+
 def test_a_bed_with_no_label_is_not_the_floor():
     walls = [(-0.1, 0, 0, 3), (3, 3.1, 0, 3), (0, 3, -0.1, 0), (0, 3, 3, 3.1)]
     room = [("wall", x0, x1, 0, 2.6, z0, z1) for x0, x1, z0, z1 in walls]

@@ -104,21 +104,32 @@ def _solid(alignment: Alignment, rows: np.ndarray) -> np.ndarray:
     return filled & (np.bincount(blobs.ravel(), hits.ravel()) >= _MIN_BLOB_HITS)[blobs]
 
 
-def _walked(alignment: Alignment, height: float) -> np.ndarray:
+def _with_track(free: np.ndarray, alignment: Alignment, height: float) -> np.ndarray:
     """Where the camera went there is room, whatever noise says, unless a hand held it over furniture.
 
-    Furniture is a level top below the camera. Noise leaves specks, or smears a wall at every height.
+    Furniture is broad, lies below the camera, and has a way round it, which the hand's owner took.
     """
-    view, track = alignment.view, alignment.cameras[:, [0, 2]]
-    strides = np.stack([track[:-1], track[1:]], axis=1)
-    strides = strides[np.linalg.norm(np.diff(track, axis=0), axis=1) <= _LONGEST_STRIDE_M]
-    walked = np.zeros((view.height, view.width), np.uint8)
-    cv2.polylines(walked, list(view.to_pixels(strides).astype(np.int32)), False, (1,), thickness=_TRACK_CELLS)
-
+    track = alignment.view.to_pixels(alignment.cameras[:, [0, 2]]).astype(np.int32)
     heights, hand = alignment.voxels.points[:, 1], np.median(alignment.cameras[:, 1]) - _HAND_M
     low = _solid(alignment, (heights > height + _AGENT.climb_m + VOXEL_M / 2) & (heights < hand))
     tall = _solid(alignment, (heights >= hand) & (heights < hand + 2 * _HAND_M))
-    return walked > _broad(low & ~tall, _TRACK_CELLS + 1)
+    free = free | (_draw(np.zeros_like(free), track) > _broad(low & ~tall, _TRACK_CELLS + 1))
+
+    body = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (_TRACK_CELLS - 1,) * 2)
+    parts = cv2.connectedComponents(cv2.erode(free, body), connectivity=4)[1][track[:, 1], track[:, 0]]
+    standing = np.flatnonzero(parts)
+    for before, after in zip(standing, standing[1:]):
+        if parts[before] != parts[after]:
+            _draw(free, track[before : after + 1])
+    return free
+
+
+def _draw(raster: np.ndarray, track: np.ndarray) -> np.ndarray:
+    """Set the cells along a track in pixels, but for its leaps."""
+    strides = np.stack([track[:-1], track[1:]], axis=1)
+    strides = strides[np.linalg.norm(np.diff(track, axis=0), axis=1) * VOXEL_M <= _LONGEST_STRIDE_M]
+    cv2.polylines(raster, list(strides), False, (1,), thickness=_TRACK_CELLS)
+    return raster
 
 
 def _broad(cells: np.ndarray, side: int) -> np.ndarray:
@@ -138,8 +149,7 @@ def find_floor(alignment: Alignment, height: float, walls: np.ndarray) -> Floor 
     blocked = _solid(alignment, (abs(above) > _AGENT.climb_m + VOXEL_M / 2) & (above < _AGENT.height_m))
     columns, rows = view.to_pixels(walls).astype(int).T
     blocked[rows, columns] = True  # a wall reaches the floor, though only its top was seen
-    free = (alignment.swept.astype(bool) & ~blocked).astype(np.uint8)
-    free |= _walked(alignment, height)
+    free = _with_track(alignment.swept & ~blocked, alignment, height)
 
     track = alignment.cameras[:, [0, 2]]
     parts = shapely.get_parts(standing_room(free, view, _AGENT.radius_m, _TOLERANCE_M))
