@@ -41,6 +41,25 @@ class DepthSource(Frames, Protocol):
         """Where the depth and the poses come from, in words fit for a results table."""
 
 
+Watcher = Callable[[DepthFrame], None]
+
+
+@dataclass(frozen=True)
+class Watched:
+    """Frames that are shown to a function as they pass, so that it needs no pass of its own."""
+
+    frames: Frames
+    watch: Watcher
+
+    def __len__(self) -> int:
+        return len(self.frames)
+
+    def __iter__(self) -> Iterator[DepthFrame]:
+        for frame in self.frames:
+            self.watch(frame)
+            yield frame
+
+
 @runtime_checkable
 class _Seekable(Protocol):
     def __getitem__(self, place: int, /) -> DepthFrame: ...

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from pydantic import Field, field_validator
@@ -13,7 +13,10 @@ from navmind.core.geometry import Point
 from navmind.core.objects import SceneObject
 from navmind.core.records import Pose, Record
 
-MAX_SIGHTINGS = 8
+MAX_SIGHTINGS, MAX_LABEL_SCORES = 8, 12
+_MAX_EMBEDDING_CHARS = 8192
+
+Chance = Annotated[float, Field(ge=0, le=1)]
 
 
 class Sighting(NamedTuple):
@@ -23,11 +26,29 @@ class Sighting(NamedTuple):
     point: Point
 
 
+class Embedding(Record):
+    """What a thing looks like to the scene's `encoder`, so that new words can be matched against it."""
+
+    values: str = Field(max_length=_MAX_EMBEDDING_CHARS)
+    """A vector's direction, as signed bytes in base64."""
+    log_total: float
+    """The log of its summed odds for the vocabulary's words, which a new word competes with."""
+
+
 class Instance(SceneObject):
     outline: tuple[Point, ...]
     """The convex hull of its footprint, which may be a line or a point."""
     seen_from: tuple[Sighting, ...] = Field(default=(), max_length=MAX_SIGHTINGS)
     """A line of sight to it from each side on which it was seen. Annotations and old memories have none."""
+    score: float = Field(default=1.0, ge=0, le=1)
+    """How well the views bear out that there is a thing here."""
+    label_scores: dict[str, Chance] = Field(default={}, max_length=MAX_LABEL_SCORES)
+    """The chance of each of its likely names, if it was recognised from pixels. Otherwise `label` is sure."""
+    embedding: Embedding | None = None
+
+    def renamed(self, label: str) -> Instance:
+        """With a name that is sure."""
+        return self.model_copy(update={"label": label, "score": 1.0, "label_scores": {}, "embedding": None})
 
 
 class Scene(Record):
@@ -42,6 +63,8 @@ class Scene(Record):
     """Of the rooms seen, furniture included."""
     perception: str = ""
     """Where its depth and masks came from, in words fit for a results table."""
+    encoder: str = ""
+    """The image-text model that made the instances' embeddings, if they have any."""
     rotation: tuple[Point3, Point3, Point3] | None = None
     """The rows of the matrix that turned the given poses into the frame of all the above, if any did."""
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from navmind.core.records import Pose
-from navmind.recordings.frames import DepthSource, Frames
+from navmind.recordings.frames import DepthSource, Frames, Watched, Watcher
 from navmind.recordings.levelling import level
 from navmind.world2mind.alignment import align
 from navmind.world2mind.free_space import find_floor, find_walls, floor_area_m2, floor_height, from_storey
@@ -14,10 +14,13 @@ from navmind.world2mind.perception.base import Segmenter
 from navmind.world2mind.scene import Scene
 
 
-def survey(depth: DepthSource, masks: Segmenter, square: bool = True) -> Scene:
-    """The scene in the walls' frame; without ``square``, levelled but with the heading of the given poses."""
+def survey(depth: DepthSource, masks: Segmenter, square: bool = True, watch: Watcher | None = None) -> Scene:
+    """The scene in the walls' frame; without ``square``, levelled but with the heading of the given poses.
+
+    ``watch`` is shown each frame, in the scene's frame, as it is mapped.
+    """
     frames = level(depth, square)
-    return survey_levelled(frames, frames.rotation, masks, depth.label)
+    return survey_levelled(Watched(frames, watch) if watch else frames, frames.rotation, masks, depth.label)
 
 
 def survey_levelled(frames: Frames, rotation: np.ndarray | None, masks: Segmenter, depth_label: str) -> Scene:
