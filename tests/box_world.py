@@ -28,6 +28,8 @@ FLAT = [
     ("book", 8.4, 8.7, 0.6, 0.7, 4.6, 4.9),
     ("dresser", 9.4, 10, 0, 1.0, 0.4, 1.6),
 ]
+PAINT = {"floor": (200, 170, 120), "sofa": (250, 40, 200), "bed": (20, 220, 230), "ceiling": (250, 250, 20)}
+GREY = (150, 150, 150)
 # Through the doorway at low z only.
 WALK = [
     (2.5, 3.0),
@@ -87,6 +89,11 @@ class Recorded(list):
         other = copy(self)
         other[:] = map(change, self)
         return other
+
+    def painted(self):
+        """A copy whose frames have colour: that of `PAINT` for each label."""
+        palette = np.array([(0, 0, 0), *(PAINT.get(label, GREY) for label in self.categories)], np.uint8)
+        return self.changed(lambda frame: replace(frame, rgb=lambda: palette[self.masks(frame)]))
 
     def turned(self, matrix):
         """A copy in a world that is turned about its origin."""

@@ -278,7 +278,7 @@ def test_no_model_is_fetched_unannounced_or_for_files_that_will_not_do(
     for flags, cause in (
         (["--video", files[0]], "it has no poses"),
         (["--video", tmp_path / "typo.mp4", "--poses", files[1]], "typo.mp4"),
-        (["--place", tmp_path / "home.json"], "Give --planner world2mind"),
+        (["--place", tmp_path / "home.json", "--planner", "vlm"], "Give --planner world2mind"),
         (["--video", files[0], "--poses", files[1]], "(?s)world2mind needs no model.*would be loaded now"),
     ):
         caplog.clear()

@@ -52,6 +52,8 @@ def test_the_map_is_written_once_and_a_memory_asks_as_the_tour_did(model, watch,
     assert is_map(mapping) and first == second and first["messages"][0] == mapping["messages"][0]
     assert json.loads(first["messages"][1]["content"]) == MAP
     assert place.picture().startswith(b"\x89PNG") and place.picture(route) != place.picture()
+    with pytest.raises(InputError, match="no objects to list, edit or export"):
+        place.without("the bed")
 
     with pytest.raises(InputError, match="another planner, 'some-model, zero-shot'"):
         watch("other-model")[0].load(tmp_path / "home.json")

@@ -13,7 +13,6 @@ import navmind
 from navmind import InputError, NoRoute, Pose
 from navmind.core.geometry import advance, bearing_deg, waypoint
 from navmind.planners.world2mind import RouteFinder
-from navmind.vln.planning import picture
 from navmind.world2mind.perception.sources import Perception
 from navmind.world2mind.survey import survey
 
@@ -23,7 +22,7 @@ BED = [(x, z) for x in (8, 10) for z in (4.2, 5.8)]
 
 @pytest.fixture(scope="module")
 def flat():
-    recorded = Recorded(tour())
+    recorded = Recorded(tour()).painted()
     for frame in recorded:
         frame.camera_to_world[1, 3] += FLOOR_Y
     return recorded
@@ -109,11 +108,6 @@ def test_with_x_up_the_answer_is_in_the_levelled_frame(watch, caplog):
     route = watch(rotation("yz", 30, 90)).route("the sofa", "the bed")
     assert "X axis" in caplog.text
     assert route.goal.bbox.centre == pytest.approx(on_floor(rotation("y", 30), (9, 5)), abs=0.15)
-
-
-def test_the_picture_is_from_above_in_a_world_that_is_upside_down(watch, monkeypatch):
-    monkeypatch.setattr(picture, "as_png", lambda figure: figure.axes[0].yaxis_inverted())
-    assert watch(np.eye(3)).picture() and not watch(rotation("x", 180)).picture()
 
 
 @pytest.mark.parametrize("matrix", [np.zeros((3, 3)), np.diag([1, 1, -1]), 1e300 * np.eye(3)])

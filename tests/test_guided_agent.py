@@ -65,6 +65,19 @@ def test_a_leg_ends_at_arrival_or_at_a_stop_and_only_the_last_stop_is_passed_on(
     assert guide.asked == [(Pose(x=0, y=0, z=0, yaw=0), "the sofa")]
 
 
+def test_left_and_right_are_the_walkers_in_a_world_that_is_upside_down():
+    policy, guide = Scripted(), FixedGuide()
+    guide.upside_down = True
+    agent = GuidedAgent(policy, guide)
+    agent.act(at(0, 0, yaw=90))
+    # With +Y down and facing +X, +Z is on the left.
+    assert policy.given[0][POINT_GOAL] == pytest.approx([3, math.pi / 2])
+    agent.act(at(2, 1, yaw=0))
+    assert policy.given[0]["gps"] == pytest.approx([2, -1])
+    assert policy.given[0]["compass"] == pytest.approx([math.pi / 2])
+    assert guide.asked == [(Pose(x=0, y=0, z=0, yaw=90), "the sofa")]
+
+
 def test_the_policy_gets_the_sensors_and_the_waypoint_in_place_of_the_true_goal():
     policy, depth = Scripted(), np.ones((4, 4, 1))
     seen = at(0, 0, yaw=90, depth=depth, pointgoal=[9, 9], **{POINT_GOAL: [9, 9]})

@@ -9,6 +9,7 @@ from typing import Any
 
 from navmind.core.axes import Up
 from navmind.core.errors import InputError, NoRoute
+from navmind.core.geometry import Point
 from navmind.core.records import Pose
 from navmind.mapping.queries import split_query
 from navmind.vln.observations import (
@@ -80,7 +81,8 @@ class GuidedAgent:
             return {"action": STOP}
 
         # The true goal's sensors are withheld: the policy is to head for the waypoint.
-        shown = odometry(self._start, pose) | {k: v for k, v in observations.items() if k != "pointgoal"}
+        shown = odometry(self._upright(self._start), self._upright(pose))
+        shown |= {name: value for name, value in observations.items() if name != "pointgoal"}
         while True:
             step, last = self.route.steps[self.leg], self.leg == len(self.route.steps) - 1
             waypoint = on_floor(self._up, step.waypoint)
@@ -88,7 +90,7 @@ class GuidedAgent:
             if last or distance_m > self._arrival_m:
                 task = {
                     "instruction": {"text": step.instruction},
-                    POINT_GOAL: point_goal(pose, waypoint),
+                    POINT_GOAL: point_goal(self._upright(pose), self._from_above(waypoint)),
                 }
                 action = ask(self.policy, shown | task, info, episode_id)
                 self._policy_has_acted = True
@@ -134,6 +136,16 @@ class GuidedAgent:
     @property
     def _up(self) -> Up:
         return "z" if getattr(self.guide, "up", None) == "z" else "y"
+
+    def _from_above(self, point: Point) -> Point:
+        """In a world that is upside down, mirrored, so that left and right are the walker's own."""
+        return (-point[0], point[1]) if getattr(self.guide, "upside_down", None) is True else point
+
+    def _upright(self, pose: Pose) -> Pose:
+        """As `_from_above`."""
+        if getattr(self.guide, "upside_down", None) is not True:
+            return pose
+        return Pose(x=-pose.x, y=-pose.y, z=pose.z, yaw=-pose.yaw % 360)
 
     def _pose(self, observations: Observations) -> Pose:
         """In NavMind's frame."""

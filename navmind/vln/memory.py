@@ -17,6 +17,7 @@ from navmind.core.files import read_versioned
 from navmind.core.geometry import Point
 from navmind.core.records import Record, TourPose
 from navmind.planners.views import Views
+from navmind.world2mind.colours import ColourCloud
 from navmind.world2mind.scene import Scene
 
 FORMAT_VERSION = 2
@@ -33,13 +34,14 @@ class StoredView(Record):
 
 
 class Memory(Record):
-    """Its coordinates are in NavMind's frame, whatever ``up`` is. The scene's are turned by its rotation."""
+    """Its coordinates are in NavMind's frame, whatever ``up`` is. The scene and its cloud are turned."""
 
     format_version: int
     planner: str
     up: Up
     track: list[Point] = Field(max_length=MAX_TRACK_POINTS)
     scene: Scene | None = None
+    cloud: ColourCloud | None = None
     views: list[StoredView] = []
     map_text: str = ""
 

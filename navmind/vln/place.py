@@ -10,6 +10,7 @@ from navmind.core.files import write_bytes
 from navmind.core.records import CognitiveMap, Pose
 from navmind.vln.keywords import FilePath
 from navmind.vln.planning.mind import Knowledge
+from navmind.vln.planning.objects import PlaceObject, delete_object, list_objects, rename_object, surveyed
 from navmind.vln.planning.request import route_request
 from navmind.vln.planning.user_frame import map_to, message_to, pose_from, route_to
 from navmind.vln.route import Route
@@ -33,8 +34,18 @@ class Place:
         return self._up
 
     @property
+    def upside_down(self) -> bool:
+        """Whether the depth showed that this axis points down, so that a growing yaw turns right."""
+        return self._knowledge.frame.is_upside_down
+
+    @property
     def map(self) -> CognitiveMap:
         return map_to(self._up, self._knowledge.map)
+
+    @property
+    def objects(self) -> list[PlaceObject]:
+        """All that World2Mind has on its map, by id."""
+        return list_objects(self._knowledge)
 
     def route(self, start: str | Pose, goal: str) -> Route:
         """From a description or from the present pose. Raises `NoRoute` if there is none to be had."""
@@ -46,10 +57,25 @@ class Place:
             raise NoRoute(message_to(self._up, str(reason))) from None
 
     def picture(self, route: Route | None = None) -> bytes:
-        """The map from above, with the route on it, as PNG."""
+        """The place from above, with the route on it, as PNG."""
         from navmind.vln.planning.picture import draw_place
 
         return draw_place(self._knowledge, route)
+
+    def export(self, path: FilePath) -> None:
+        """Write the coloured cloud and the objects in 3D, as PLY or GLB by the file's suffix."""
+        from navmind.vln.planning.export import export_bytes
+
+        scene, _ = surveyed(self._knowledge)
+        write_bytes(Path(path), export_bytes(self._knowledge.memory, scene, Path(path)))
+
+    def renamed(self, thing: str, label: str) -> Place:
+        """A copy in which the object with this description or #number has that label."""
+        return Place(rename_object(self._knowledge, thing, label))
+
+    def without(self, thing: str) -> Place:
+        """A copy without the object with this description or #number. The floor stays as it was seen."""
+        return Place(delete_object(self._knowledge, thing))
 
     def save(self, path: FilePath) -> None:
         """The memory of the place, as one file that `Planner.load` reads without the tour."""

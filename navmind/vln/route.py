@@ -40,7 +40,8 @@ class Route(Record):
 class Guide(Protocol):
     """A place that a planner remembers, in this process or on a server.
 
-    One whose frame has Z up says so, with an attribute ``up`` of ``"z"``.
+    One whose frame has Z up says so, with an attribute ``up`` of ``"z"``; and one in which that axis points
+    down, with ``upside_down`` set to ``True``.
     """
 
     def route(self, start: str | Pose, goal: str) -> Route:

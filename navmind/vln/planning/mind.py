@@ -9,6 +9,7 @@ from typing import Protocol, TypeVar
 
 from navmind.core.floor import Floor
 from navmind.core.geometry import Point
+from navmind.core.objects import SceneObject
 from navmind.core.recording import Recording
 from navmind.core.records import CognitiveMap, Pose
 from navmind.planners.given_frame import GivenFrame
@@ -20,14 +21,27 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
+class Editor:
+    """What it takes to change the objects of a scene."""
+
+    choices: Callable[[str], list[SceneObject]]
+    """The objects that a description may mean."""
+    recall: Callable[[Memory], Knowledge]
+
+
+@dataclass(frozen=True)
 class Knowledge:
     """A memory, ready to plan with, in the frame of the tour's poses. Threads may share it."""
 
     memory: Memory
+    label: str
+    """The planner, with the perception that really mapped this place."""
     map: CognitiveMap
     route: Callable[[str | Pose, str], Route]
     working_bytes: int
     """About how much ``route`` holds on to, beside the memory."""
+    editor: Editor | None = None
+    """A model's map has none."""
 
     @cached_property
     def frame(self) -> GivenFrame:

@@ -81,7 +81,7 @@ class ModelMind:
             log.warning("The model's map cannot be read (%s), so no route can start from a pose.", reason)
             cognitive_map = CognitiveMap(landmarks=[])
         route = partial(self._route, views, memory.map_text, cognitive_map)
-        return Knowledge(memory, cognitive_map, route, views.frames.nbytes)
+        return Knowledge(memory, self.label, cognitive_map, route, views.frames.nbytes)
 
     def _route(self, views: Views, text: str, own_map: CognitiveMap, start: str | Pose, goal: str) -> Route:
         if isinstance(start, str):

@@ -17,8 +17,9 @@ from navmind.vln.config import PlannerConfig
 from navmind.vln.memory import FORMAT_VERSION, Memory
 from navmind.vln.planning.directions import to_route
 from navmind.vln.planning.ground import SeenGround
-from navmind.vln.planning.mind import Knowledge, thinned
+from navmind.vln.planning.mind import Editor, Knowledge, thinned
 from navmind.vln.route import Route
+from navmind.world2mind.colour_fusion import ColourFusion
 from navmind.world2mind.perception.sources import Perception
 from navmind.world2mind.scene import Scene
 from navmind.world2mind.survey import survey
@@ -29,6 +30,7 @@ log = logging.getLogger(__name__)
 _MAX_THINGS = _MAX_CORNERS = 5000
 _MAX_SIDE_M = 500
 _MAX_WALL_POINTS = 200_000
+_MAX_LABEL_CHARS = 500
 _BYTES_A_PAIR = 12  # of corners: the distance between them, and the next corner on the way
 
 
@@ -38,12 +40,16 @@ class SurveyMind:
     def __init__(self, config: PlannerConfig) -> None:
         self._max_landmarks = config.max_landmarks
         self._perception, self._chat = Perception(config), _open_chat(config)
-        self.label = f"World2Mind ({self._perception.label})" + f", helped by {config.model}" * bool(
-            config.model
-        )
+        self._helped = f", helped by {config.model}" if config.model else ""
+        self.label = self._label(self._perception.label)
+
+    def _label(self, perception: str) -> str:
+        return f"World2Mind ({perception[:_MAX_LABEL_CHARS]}){self._helped}"
 
     def learn(self, recording: Recording) -> Knowledge:
-        scene, up = _with_true_up(survey(*self._perception.open(recording)), recording.up)
+        depth, masks = self._perception.open(recording)
+        colours = ColourFusion(len(depth))
+        scene, up = _with_true_up(survey(depth, masks, watch=colours), recording.up)
         scene = scene.model_copy(update={"track": thinned(scene.track)})
         return self.recall(
             Memory(
@@ -52,6 +58,7 @@ class SurveyMind:
                 up=up,
                 track=list(map(GivenFrame(scene).point, (pose.point for pose in scene.track))),
                 scene=scene,
+                cloud=colours.cloud(),
             )
         )
 
@@ -59,11 +66,13 @@ class SurveyMind:
         if (scene := memory.scene) is None:
             raise InputError("it holds no scene")
         _check_scene(scene)
-        finder = RouteFinder(scene, self._max_landmarks, self._chat)
+        finder = RouteFinder(scene, self._max_landmarks, self._chat, self._perception.embed_texts)
         floor = finder.paths.floor
         corners = sum(map(len, (floor.outline, *floor.holes)))
         route = partial(_route, finder, threading.Lock())
-        return Knowledge(memory, finder.given_map, route, _BYTES_A_PAIR * corners**2)
+        label = self._label(scene.perception or "perception not recorded")
+        editor = Editor(finder.choices, self.recall)
+        return Knowledge(memory, label, finder.given_map, route, _BYTES_A_PAIR * corners**2, editor)
 
 
 def _with_true_up(scene: Scene, stated: Up) -> tuple[Scene, Up]:
@@ -90,10 +99,10 @@ def _with_true_up(scene: Scene, stated: Up) -> tuple[Scene, Up]:
 def _route(finder: RouteFinder, turn: threading.Lock, start: str | Pose, goal: str) -> Route:
     # The words are settled first, since a model may take long over them.
     pose = None if isinstance(start, str) else finder.frame.pose_from(start)
-    origin = pose.point if pose else _number(finder, str(start))
-    target = _number(finder, goal)
+    origin = pose.point if pose else finder.find(str(start))
+    targets = finder.choices(goal)
     with turn:  # GEOS crashes the process if two threads use one prepared polygon
-        route = to_route(finder.plan(origin, target), pose, finder.map, SeenGround(finder))
+        route = to_route(finder.between(origin, targets), pose, finder.map, SeenGround(finder))
     return _given(route, finder.frame)
 
 
@@ -104,10 +113,6 @@ def _given(route: Route, frame: GivenFrame) -> Route:
     ]
     start, goal = frame.boxed(route.start), frame.boxed(route.goal)
     return Route(start=start, goal=goal, origin=frame.point(route.origin), steps=steps)
-
-
-def _number(finder: RouteFinder, words: str) -> str:
-    return f"#{finder.find(words).id}"
 
 
 def _check_scene(scene: Scene) -> None:

@@ -7,7 +7,6 @@ from typing import TypeVar
 from navmind.core.axes import Up, heading_from, heading_to, point_from, point_to
 from navmind.core.geometry import Box, Point, nearest_bearing
 from navmind.core.records import CognitiveMap, Pose, Record
-from navmind.planners.given_frame import POSITION
 from navmind.vln.route import Route
 
 R = TypeVar("R", bound=Record)
@@ -56,6 +55,8 @@ def message_to(up: Up, message: str) -> str:
     """World2Mind knows only NavMind's frame, and quotes positions in it."""
     if up == "y":
         return message
+    from navmind.planners.given_frame import POSITION  # here, since an agent must not load scipy
+
     return POSITION.sub(
         lambda at: "at x {:.1f}, y {:.1f}".format(*on_floor(up, (float(at[1]), float(at[2])))), message
     )

@@ -41,6 +41,11 @@ class RemotePlace:
         return self._info.up
 
     @property
+    def upside_down(self) -> bool:
+        """Whether the depth showed that this axis points down, so that a growing yaw turns right."""
+        return self._info.upside_down
+
+    @property
     def map(self) -> CognitiveMap:
         return self._link.read(CognitiveMap, "GET", f"{self._path}/map")
 
@@ -50,7 +55,7 @@ class RemotePlace:
         return self._link.read(Route, "POST", f"{self._path}/routes", json=request)
 
     def picture(self, route: Route | None = None) -> bytes:
-        """The map from above, with the route on it, as PNG."""
+        """The place from above, with the route on it, as PNG."""
         return self._link.fetch("POST", f"{self._path}/picture", json=route and route.model_dump(mode="json"))
 
     def save(self, path: FilePath) -> None:

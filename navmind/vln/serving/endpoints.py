@@ -19,7 +19,7 @@ from navmind.vln.planning.request import RouteRequest
 from navmind.vln.planning.user_frame import on_floor, pose_to
 from navmind.vln.route import Route
 from navmind.vln.serving.config import ServeConfig
-from navmind.vln.serving.preview import FPS, make_preview
+from navmind.vln.serving.preview import FPS, levelled, make_preview
 from navmind.vln.serving.store import Kept, Store
 from navmind.vln.serving.uploads import FewParts, MemoryForm, TourForm, receive, save, scratch
 from navmind.vln.serving.wire import API, NO_ROUTE_STATUS, Fault, Layout, PlaceInfo, ServerInfo
@@ -69,7 +69,8 @@ def endpoints(mind: Mind, config: ServeConfig) -> APIRouter:
             with scratch() as folder:
                 recording = receive(form, folder, max_upload)
                 preview = make_preview(recording, folder)
-                return store.add(form.name, mind.learn(recording), preview)
+                knowledge = mind.learn(recording)
+                return store.add(form.name, knowledge, levelled(preview, recording, knowledge))
 
         store.check_room()
         return await run("mapping", watch)

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
+from navmind.core.axes import point_from, point_to
+from navmind.core.geometry import bearing_deg
 from navmind.core.recording import Recording
 from navmind.core.records import Pose
 from navmind.core.video import write_video
+from navmind.vln.planning.mind import Knowledge
 
 FPS = 4
 _STEP_S, _MAX_FRAMES, _MAX_SIDE = 0.5, 600, 480
@@ -20,6 +23,8 @@ _STEP_S, _MAX_FRAMES, _MAX_SIDE = 0.5, 600, 480
 class Preview:
     mp4: bytes
     poses: list[Pose]
+    frames: list[int]
+    """The tour's frame that each of its own shows."""
 
 
 def make_preview(recording: Recording, folder: Path) -> Preview:
@@ -35,4 +40,23 @@ def make_preview(recording: Recording, folder: Path) -> Preview:
     height, width = (2 * max(1, round(side * scale / 2)) for side in first.shape[:2])  # H.264 wants them even
     path = folder / "preview.mp4"
     write_video(path, chain([first], frames), FPS, width, height)
-    return Preview(path.read_bytes(), [poses[index] for index in chosen] if poses else [])
+    return Preview(path.read_bytes(), [poses[index] for index in chosen] if poses else [], chosen)
+
+
+def levelled(preview: Preview, recording: Recording, knowledge: Knowledge) -> Preview:
+    """With poses on the floor that the depth showed, which may not be square to the stated up."""
+    scene, frame = knowledge.memory.scene, knowledge.frame
+    if not (preview.poses and scene and scene.rotation):
+        return preview
+
+    def in_scene(vector: np.ndarray) -> np.ndarray:
+        return np.array(scene.rotation) @ point_from(
+            knowledge.memory.up, point_to(recording.up, vector.tolist())
+        )
+
+    poses = []
+    for camera in recording.track().camera_to_world[preview.frames]:
+        at, facing = in_scene(camera[:3, 3]), in_scene(camera[:3, 2])
+        here, ahead = (frame.point((x, z)) for x, _, z in (at, at + 100 * facing))
+        poses.append(Pose(x=here[0], y=frame.floor_y(here), z=here[1], yaw=bearing_deg(here, ahead)))
+    return replace(preview, poses=poses)

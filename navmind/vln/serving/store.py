@@ -43,7 +43,14 @@ class Store:
         size = len(knowledge.memory.model_dump_json()) + knowledge.working_bytes
         size += len(preview.mp4) if preview else 0
         id = secrets.token_hex(8)
-        info = PlaceInfo(id=id, name=name or id, up=knowledge.memory.up, has_video=preview is not None)
+        info = PlaceInfo(
+            id=id,
+            name=name or id,
+            planner=knowledge.label,
+            up=knowledge.memory.up,
+            upside_down=knowledge.frame.is_upside_down,
+            has_video=preview is not None,
+        )
         with self._lock:
             self.check_room(size)
             self._places[id] = Kept(info, knowledge, preview, size)

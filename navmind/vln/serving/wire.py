@@ -35,7 +35,11 @@ class ServerInfo(_Documented):
 class PlaceInfo(_Documented):
     id: str
     name: str
+    planner: str = ""
+    """The planner, with the perception that mapped this place."""
     up: Up
+    upside_down: bool = False
+    """The depth showed that this axis points down."""
     has_video: bool
     """A place that came as a memory has none."""
 

@@ -20,7 +20,6 @@ function on(id, type, faults, handler) {
 
 async function enter() {
   server = await read("/info");
-  $("planner").textContent = server.planner;
   [$("login").hidden, $("adding").hidden] = [true, false];
   await list(location.hash.slice(1));
 }
@@ -36,6 +35,7 @@ async function list(wanted) {
 async function open() {
   const info = places.find(({ id }) => id === $("places").value);
   place = undefined;
+  $("planner").textContent = info?.planner ?? server.planner;
   $("place").hidden = true;
   video.pause();
   history.replaceState(null, "", `#${info?.id ?? ""}`);

@@ -1,4 +1,5 @@
 // The map from above. Either way +X runs to the right; with Y up +Z runs down, and with Z up +Y runs up.
+// In a world that is upside down, that second axis runs the other way.
 
 const COLOURS = ["#a8dccb", "#fdc3ab", "#c0cbe4", "#f2bfde", "#cde9a1", "#ffea8e", "#f0dec3", "#d5d5d5"];
 const [WIDTH, HEIGHT] = [900, 760];
@@ -24,8 +25,7 @@ export function regionKeys(map) {
 }
 
 // From the floor's metres to the drawing's units, with room for all these points.
-function fit(points, up) {
-  const down = up === "z" ? -1 : 1;
+function fit(points, down) {
   const range = (values) => [Math.min(...values) - MARGIN_M, Math.max(...values) + MARGIN_M];
   const [left, right] = range(points.map(([x]) => x));
   const [top, bottom] = range(points.map(([, v]) => down * v));
@@ -35,10 +35,11 @@ function fit(points, up) {
 }
 
 // Gives a function that moves the camera to a pose.
-export function draw(svg, { map, layout, up }, route) {
+export function draw(svg, { map, layout, up, upside_down }, route) {
+  const mirror = upside_down ? -1 : 1;
   const stops = route ? [route.origin, ...route.steps.map((step) => step.waypoint)] : [];
   const all = [...layout.floor.flat(), ...layout.track, ...map.landmarks.flatMap((lm) => corners(lm.bbox)), ...stops];
-  const { scale, at, width, height } = fit(all.length ? all : [[0, 0]], up);
+  const { scale, at, width, height } = fit(all.length ? all : [[0, 0]], up === "z" ? -mirror : mirror);
   const line = (points) => points.map(at).join(" ");
   svg.replaceChildren();
   svg.setAttribute("viewBox", `0 0 ${width} ${height}`);
@@ -71,7 +72,7 @@ export function draw(svg, { map, layout, up }, route) {
   });
   return (pose) => {
     const [point, turn] = up === "z" ? [[pose.x, pose.y], -pose.yaw] : [[pose.x, pose.z], 90 - pose.yaw];
-    camera.setAttribute("transform", `translate(${at(point)}) rotate(${turn})`);
+    camera.setAttribute("transform", `translate(${at(point)}) rotate(${mirror * turn})`);
     camera.removeAttribute("visibility");
   };
 }

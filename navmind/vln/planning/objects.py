@@ -1,0 +1,94 @@
+"""Listing, renaming and deleting the objects of a place that World2Mind mapped."""
+
+from __future__ import annotations
+
+import logging
+import re
+
+from navmind.core.errors import InputError, NoRoute
+from navmind.core.labels import canonical, is_structure
+from navmind.core.records import Bounds, Record
+from navmind.vln.planning.mind import Editor, Knowledge
+from navmind.vln.planning.user_frame import box_on_floor, message_to
+from navmind.world2mind.scene import Instance, Scene
+
+log = logging.getLogger(__name__)
+
+NO_OBJECTS = (
+    "a model's place holds its frames and its own map, and no objects to list, edit or export. "
+    "Map the tour with --planner world2mind."
+)
+_MAX_LABEL_CHARS = 60
+_LISTED = 12
+
+
+class PlaceObject(Record):
+    id: int
+    """``"#7"`` names the object with id 7. No edit changes it."""
+    label: str
+    bbox: Bounds
+    score: float
+    """From 0 to 1: how well the views bear out that it is there, and has this label."""
+
+
+def surveyed(knowledge: Knowledge) -> tuple[Scene, Editor]:
+    scene, editor = knowledge.memory.scene, knowledge.editor
+    if scene is None or editor is None:
+        raise InputError(NO_OBJECTS)
+    return scene, editor
+
+
+def list_objects(knowledge: Knowledge) -> list[PlaceObject]:
+    """Those on the map, in the user's frame."""
+    return [_listed(knowledge, thing) for thing in surveyed(knowledge)[0].instances if thing.is_on_the_map]
+
+
+def rename_object(knowledge: Knowledge, words: str, label: str) -> Knowledge:
+    if not (isinstance(label, str) and label.isprintable() and len(label) <= _MAX_LABEL_CHARS):
+        raise InputError(f"a label is one line of text, of at most {_MAX_LABEL_CHARS} characters")
+    # Spelled as descriptions are read, or they would not find it.
+    name = canonical(re.sub(r"(?i)^\s*(?:the|an?|my|our)\s+", "", label))
+    if is_structure(name):
+        raise InputError(f"{label!r} is not a label for an object. To take it off the map, delete it.")
+    thing = _named(knowledge, words)
+    log.info("Renaming #%d from %r to %r", thing.id, thing.label, name)
+    return _replaced(knowledge, thing, thing.renamed(name))
+
+
+def delete_object(knowledge: Knowledge, words: str) -> Knowledge:
+    thing = _named(knowledge, words)
+    log.info("Deleting #%d, %r", thing.id, thing.label)
+    return _replaced(knowledge, thing, None)
+
+
+def _listed(knowledge: Knowledge, thing: Instance) -> PlaceObject:
+    bbox = box_on_floor(knowledge.memory.up, knowledge.frame.box(thing.box))
+    score = thing.score * thing.label_scores.get(thing.label, 1)
+    return PlaceObject(id=thing.id, label=thing.label, bbox=bbox, score=round(score, 2))
+
+
+def _named(knowledge: Knowledge, words: str) -> Instance:
+    """The one object that the words fit. A route may take the nearest of several, but an edit may not."""
+    scene, editor = surveyed(knowledge)
+    if not (isinstance(words, str) and words.strip()):
+        raise InputError("name the object in words, such as 'the sofa', or by its number, such as '#7'")
+    by_id = {thing.id: thing for thing in scene.instances}
+    if number := re.fullmatch(r"#(\d{1,9})", words.strip()):  # even one that routes pass over, such as a rug
+        if int(number[1]) not in by_id:
+            raise InputError(f"the place has no object {number[0]}")
+        return by_id[int(number[1])]
+    try:
+        things = [by_id[thing.id] for thing in editor.choices(words) if thing.id in by_id]
+    except NoRoute as reason:
+        raise InputError(message_to(knowledge.memory.up, str(reason))) from None
+    if len(things) != 1:
+        listed = ", ".join(f"#{thing.id} {thing.label}" for thing in things[:_LISTED])
+        raise InputError(f"{words!r} fits {len(things)} things. Say which by its #number: {listed}")
+    return things[0]
+
+
+def _replaced(knowledge: Knowledge, old: Instance, new: Instance | None) -> Knowledge:
+    scene, editor = surveyed(knowledge)
+    things = [kept for thing in scene.instances if (kept := new if thing is old else thing)]
+    scene = scene.model_copy(update={"instances": things})
+    return editor.recall(knowledge.memory.model_copy(update={"scene": scene}))
