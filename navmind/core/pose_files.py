@@ -96,8 +96,8 @@ def _read_table(path: Path, text: str) -> tuple[np.ndarray, StoredPoses]:
     if not numbered:
         raise InputError(f"{path}: there are no poses in it")
     lines, rows = zip(*numbered)
-    times = _column(path, lines, "time", [row.time for row in rows])
-    frames = _column(path, lines, "frame", [row.frame for row in rows])
+    times = optional_column(path, lines, "time", [row.time for row in rows])
+    frames = optional_column(path, lines, "frame", [row.frame for row in rows])
     if times is None and frames is None:
         raise InputError(f"{path}: it needs a column 'time' or 'frame'")
     table = np.array([(row.x, row.y, row.z, row.yaw) for row in rows])
@@ -123,7 +123,10 @@ def _read_tum(path: Path, text: str) -> tuple[np.ndarray, StoredPoses]:
     return np.array(lines), StoredPoses(path, table[:, 1:4], table[:, 4:], table[:, 0])
 
 
-def _column(path: Path, lines: Sequence[int], name: str, values: list[float | None]) -> np.ndarray | None:
+def optional_column(
+    path: Path, lines: Sequence[int], name: str, values: list[float | None]
+) -> np.ndarray | None:
+    """The values of a column that every row must have, or none."""
     if all(value is None for value in values):
         return None
     if None in values:

@@ -14,7 +14,7 @@ from navmind.core.errors import InputError
 from navmind.core.recording import Recording
 from navmind.core.rgbd import DepthCamera
 from navmind.recordings.agreement import check_agreement
-from navmind.recordings.agreement_measure import Geometry, Views
+from navmind.recordings.agreement.reprojection import Geometry, Views
 from navmind.recordings.depth import RecordedDepth
 from navmind.recordings.readers import open_recording
 from navmind.world2mind.perception.noise import NoisyDepth
@@ -79,6 +79,12 @@ def scaled(poses, factor):
     return poses
 
 
+def facing_backwards(poses):
+    poses = poses.copy()
+    poses[:, :3, :3] = np.diag([-1, 1, -1]) @ poses[:, :3, :3]
+    return poses
+
+
 def with_people(frames, count):
     """Each frame has them at new places."""
     random, crowded = np.random.default_rng(0), []
@@ -92,14 +98,24 @@ def with_people(frames, count):
     return crowded
 
 
+# How it is stored, the advice, and the settings that follow it.
+MISTAKES = {
+    "world to camera": (
+        lambda poses: {"poses": np.linalg.inv(poses)},
+        "give --invert-poses",
+        {"invert_poses": True},
+    ),
+    "qw first": (lambda poses: {"order": (3, 0, 1, 2)}, "give --qw-first", {"qw_first": True}),
+    "5000 a metre": (lambda poses: {"units": 5000}, "give --depth-units 5000", {"depth_units": 5000}),
+}
+
+
 @pytest.mark.parametrize(
     ("stored", "words", "settings"),
     [
-        (lambda poses: {"poses": np.linalg.inv(poses)}, "give --invert-poses", {"invert_poses": True}),
-        (lambda poses: {"order": (3, 0, 1, 2)}, "give --qw-first", {"qw_first": True}),
+        *MISTAKES.values(),
         (lambda poses: {"poses": poses @ OPENGL}, "give --pose-of opengl", {"pose_of": "opengl"}),
         (lambda poses: {"poses": poses @ BODY}, "give --pose-of body", {"pose_of": "body"}),
-        (lambda poses: {"units": 5000}, "give --depth-units 5000", {"depth_units": 5000}),
         (
             lambda poses: {"lens": CAMERA.model_copy(update={"units_per_m": 5000})},
             "give --depth-units 1000",
@@ -135,8 +151,7 @@ def test_noise_does_not_hide_the_cause(tmp_path, walk):
 
 
 def test_full_poses_that_face_backwards(tmp_path, walk):
-    poses = poses_of(walk)
-    poses[:, :3, :3] = np.diag([-1, 1, -1]) @ poses[:, :3, :3]
+    poses = facing_backwards(poses_of(walk))
     assert advice(save(tmp_path, walk, poses)) == "turn each pose by 180° about the vertical"
 
 
@@ -299,7 +314,44 @@ def test_a_long_recording_costs_no_more_images(tmp_path, walk, monkeypatch):
     assert 12 <= len(read) <= 64
 
 
-def test_a_real_walk(shared_data):
-    lounge = open_recording(shared_data / "real" / "office-lounge")
+@pytest.fixture
+def lounge(shared_data):
+    return open_recording(shared_data / "real" / "office-lounge")
+
+
+def test_a_real_walk_is_accepted(lounge):
     check_agreement(lounge)
-    assert advice(replace(lounge, invert_poses=True)) == "leave out --invert-poses"
+
+
+@pytest.mark.parametrize(("stored", "words", "settings"), MISTAKES.values(), ids=MISTAKES)
+def test_the_setting_that_is_named_mends_a_real_walk(tmp_path, lounge, stored, words, settings):
+    frames = list(RecordedDepth(lounge))
+    recording = save(tmp_path, frames, lens=lounge.camera(), **stored(poses_of(frames)))
+    assert advice(recording) == words
+    check_agreement(replace(recording, **settings))
+
+
+def test_a_real_walk_that_faces_backwards(tmp_path, lounge):
+    frames = list(RecordedDepth(lounge))
+    recording = save(tmp_path, frames, facing_backwards(poses_of(frames)), lens=lounge.camera())
+    assert advice(recording) == "turn each pose by 180° about the vertical"
+
+
+def test_the_intrinsics_that_are_named_mend_a_real_walk(lounge):
+    camera = lounge.camera()
+    large = camera.resized(3 * camera.width, 3 * camera.height)
+    wrong = large.model_copy(update={"width": camera.width, "height": camera.height})
+    named = re.findall(r"([fc][xy]) ([\d.]+)", advice(replace(lounge, depth_camera=wrong)))
+    mended = wrong.model_copy(update={name: float(value) for name, value in named})
+    assert mended.matrix() == pytest.approx(camera.matrix(), rel=0.03)
+    check_agreement(replace(lounge, depth_camera=mended))
+
+
+def test_a_real_walk_with_the_poses_of_its_other_half(tmp_path, lounge):
+    frames = list(RecordedDepth(lounge))
+    assert NO_ADVICE in refusal(save(tmp_path, frames[:62], poses_of(frames[63:]), lens=lounge.camera()))
+
+
+def test_a_real_walk_with_the_depth_of_another_place(tmp_path, lounge, walk):
+    poses = poses_of(RecordedDepth(lounge))[: len(walk)]
+    assert NO_ADVICE in refusal(save(tmp_path, walk, poses))

@@ -89,8 +89,11 @@ def test_frames_with_only_depth_are_known_and_borrow_the_nearest_colour(tmp_path
     assert not depth[5].rgb()[:, 0].any()  # the camera has since turned left
 
 
-def test_seven_scenes_needs_no_intrinsics(tmp_path):
-    depth, rgb = ({"size": (640, 480), "matrix": [[f, 0, 320], [0, f, 240], [0, 0, 1]]} for f in (585, 525))
+@pytest.mark.parametrize(("in_file", "focals"), [(False, (585, 525)), (True, (585, 525)), (True, (570, 570))])
+def test_only_seven_scenes_has_a_wider_colour_camera_than_it_says(tmp_path, in_file, focals):
+    depth, rgb = ({"size": (640, 480), "matrix": [[f, 0, 320], [0, f, 240], [0, 0, 1]]} for f in focals)
+    if in_file:
+        save(tmp_path / "camera-intrinsics.txt", depth["matrix"])
     save(tmp_path / "frame-000000.color.png", colour(pose(0), **rgb))
     save(tmp_path / "frame-000000.depth.png", depth_image(pose(0), **depth))
     save(tmp_path / "frame-000000.pose.txt", pose(0))
@@ -271,8 +274,13 @@ def written(name, content):
         (made.tum_rgbd, written("rgb.txt", "# none"), "rgb.txt: it lists no images"),
         (made.tum_rgbd, written("depth.txt", "1.5"), "depth.txt, line 1: expected a time stamp and a file"),
         (made.scanner_app, written("frame_00002.json", '{"time": 1}'), "frame_00002.json: intrinsics: Field"),
-        (made.stray, written("odometry.csv", "timestamp, frame, x, y"), "the header lacks z, qx"),
+        (made.stray, written("odometry.csv", "timestamp, frame, x, y, qw"), "the header lacks z, qx"),
         (made.stray, written("odometry.csv", "nan, " * 7), "none of its 1 poses is valid"),
+        (
+            made.stray,
+            lambda path: edit(path / "odometry.csv", lambda text: text.replace("811.7", "")),
+            "line 3: the timestamp is missing",
+        ),
         (made.stray, written("rgb.mp4", ""), "rgb.mp4: it cannot be read as a video"),
         (made.record3d, lambda path: path.write_bytes(path.read_bytes()[:999]), "not a whole zip"),
         (lambda path: made.record3d(path, poses=[[0, 0, 0, 1, 0, 0, 0]] * 6), str, "no poses.*Face ID"),

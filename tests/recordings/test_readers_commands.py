@@ -104,12 +104,27 @@ def test_a_model_is_shown_upright_frames_that_have_colour(model, tmp_path, caplo
     assert "+Y does not seem to point up" in caplog.text
 
 
-def test_a_model_is_not_shown_frames_that_contradict_each_other(model, theirs, tmp_path):  # noqa: F811
-    planner = navmind.load_planner(model="some-model", base_url=f"http://127.0.0.1:{model.server_port}/v1")
-    for file in shutil.copytree(theirs, tmp_path / "inverted").glob("pose/*"):
+@pytest.fixture(scope="module")
+def inverted(theirs, tmp_path_factory):
+    folder = shutil.copytree(theirs, tmp_path_factory.mktemp("inverted"), dirs_exist_ok=True)
+    for file in folder.glob("pose/*"):
         save(file, np.linalg.inv(np.loadtxt(file)))
+    return folder
+
+
+def test_world2mind_refuses_a_wrong_recording_and_maps_it_as_advised(ours, inverted, local, tmp_path, capsys):
+    flags = ["--recording", str(inverted), "--labels", str(ours / "labels")]
+    for command in ["plan", "--from", "a", "--to", "b"], ["tree", "--out", str(tmp_path)]:
+        assert main([*command, *flags]) == 2
+        assert "They do if you give --invert-poses." in capsys.readouterr().err
+    place = navmind.load_planner("world2mind").watch(inverted, labels=ours / "labels", invert_poses=True)
+    assert labels_of(place) == labels_of(local)
+
+
+def test_a_model_is_not_shown_frames_that_contradict_each_other(model, inverted):  # noqa: F811
+    planner = navmind.load_planner(model="some-model", base_url=f"http://127.0.0.1:{model.server_port}/v1")
     with pytest.raises(InputError, match="do not agree"):
-        planner.watch(tmp_path / "inverted")
+        planner.watch(inverted)
     assert not model.requests
 
 

@@ -9,8 +9,10 @@ from painted_room import opened
 
 from navmind.core.errors import InputError
 from navmind.core.pose_files import read_poses
+from navmind.recordings.agreement import check_agreement
 from navmind.recordings.depth import RecordedDepth
 from navmind.recordings.frames import back_project
+from navmind.recordings.levelling import level
 from navmind.recordings.readers.ros_bag import Bag
 from navmind.recordings.readers.ros_transforms import Transforms
 
@@ -32,13 +34,14 @@ def depth_error_m(one, other):
     return np.median(abs(measured - seen[2, inside])[measured > 0])
 
 
-def assert_sound(path, frames, up):
+def assert_sound(path, frames, up, upside_down=False):
     recording = opened(path)
+    check_agreement(recording)
     depth = RecordedDepth(recording)
     assert (len(recording.footage()), recording.up) == (frames, up)
     places = range(0, len(depth) - 1, len(depth) // 10 + 1)
     assert np.median([depth_error_m(depth[place], depth[place + 1]) for place in places]) < 0.04
-    assert depth.track.camera_to_world[:, 1, 1].mean() < -0.6
+    assert depth.track.camera_to_world[:, 1, 1].mean() * (1 if upside_down else -1) > 0.6
     return depth
 
 
@@ -52,6 +55,12 @@ def test_scannet():
 
 def test_tum_rgbd():
     assert len(assert_sound(sample("gpu_odometry/data"), 722, "z")) < 200
+
+
+def test_seven_scenes_whose_y_points_down():
+    depth = assert_sound(sample("tsdf-fusion-python/data"), 1000, "y", upside_down=True)
+    assert len(depth) < 100
+    assert np.mean([frame.camera_to_world[1, 1] for frame in level(depth)]) < -0.6
 
 
 def test_3d_scanner_app():

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -30,6 +31,8 @@ _POSE_FOLDERS = ("pose", "poses")
 _COLOUR_FOLDERS = ("images", "color", "colour", "rgb", "image", "frames", "results")
 _DEPTH_FOLDERS = ("depth", "depths", "results")
 _SEVEN_SCENES = re.compile(r"frame-\d{6}\.depth\.png")
+_KINECT_DEPTH = DepthCamera(width=640, height=480, fx=585, fy=585, cx=320, cy=240)
+_KINECT_COLOUR = DepthCamera(width=640, height=480, fx=525, fy=525, cx=320, cy=240)
 
 
 def recognises(path: Path) -> bool:
@@ -90,10 +93,12 @@ def _numbers_of_rows(file: Path, count: int, numbers: list[float]) -> list[float
 def _cameras(path: Path, depth_file: Path, colour_file: Path) -> Cameras:
     depth, colour = read_layer(depth_file), read_picture(colour_file)
     # A dataset often keeps one file for all its sequences.
-    if cameras := find_camera([path, depth_file.parent, path.resolve().parent], depth, colour, 1000):
-        return cameras
+    cameras = find_camera([path, depth_file.parent, path.resolve().parent], depth, colour, 1000)
     if _SEVEN_SCENES.fullmatch(depth_file.name) and depth.shape == colour.shape[:2] == (480, 640):
-        # 7-Scenes has no such file. Its page gives the depth camera, and the other is a Kinect's usual one.
-        kinect = (DepthCamera(width=640, height=480, fx=f, fy=f, cx=320, cy=240) for f in (585, 525))
-        return Cameras(path, next(kinect), next(kinect))
-    raise InputError(f"{path}: it has no intrinsics. Put the 3×3 matrix of its images in K.txt there.")
+        # 7-Scenes has no such file, and its copies have one for the depth. Its colour is not registered.
+        cameras = cameras or Cameras(path, _KINECT_DEPTH)
+        if np.array_equal(cameras.depth.matrix(), _KINECT_DEPTH.matrix()):
+            return replace(cameras, colour=_KINECT_COLOUR)
+    if cameras is None:
+        raise InputError(f"{path}: it has no intrinsics. Put the 3×3 matrix of its images in K.txt there.")
+    return cameras

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from array import array
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from navmind.core.errors import InputError
 from navmind.core.track import interpolate
@@ -42,11 +44,12 @@ class Transforms:
         """If tf never moves ``camera``, a topic of poses moves the root of its tree."""
         self._bag = bag
         self._links: dict[str, Link] = {}
-        rows: dict[str, dict[str, list[list[float]]]] = defaultdict(lambda: defaultdict(list))
+        # By child and parent. A robot with many joints sends millions, so they are kept flat.
+        rows: dict[str, dict[str, array[float]]] = defaultdict(lambda: defaultdict(lambda: array("d")))
         for address, message in bag.messages(bag.topics(*_TF_TYPES)):
             for one in message.transforms:
                 row = [stamp_s(one.header, address), *_numbers(one)]
-                rows[frame_name(one.child_frame_id)][frame_name(one.header.frame_id)].append(row)
+                rows[frame_name(one.child_frame_id)][frame_name(one.header.frame_id)].extend(row)
         self._rows = rows
         if not any(link.moves for _, link in self.chain(camera)):
             self._add_pose_topic(camera)
@@ -83,8 +86,8 @@ class Transforms:
             self._links[frame] = Link(parent, self._poses(f"{parent} to {frame}", rows))
         return self._links.get(frame)
 
-    def _poses(self, name: str, rows: list[list[float]]) -> StoredPoses:
-        table = np.unique(np.array(rows), axis=0)  # in order of time, and without a static link's repeats
+    def _poses(self, name: str, rows: ArrayLike) -> StoredPoses:
+        table = np.unique(np.reshape(rows, (-1, 8)), axis=0)  # by time, and without a static link's repeats
         poses = StoredPoses(self._bag.path / name.lstrip("/"), table[:, 1:4], table[:, 4:], table[:, 0])
         return poses.select(poses.usable_rows())
 

@@ -5,13 +5,16 @@ from __future__ import annotations
 from pathlib import Path
 
 import numpy as np
+from pydantic import BaseModel, NonNegativeInt
 
 from navmind.core.errors import InputError
 from navmind.core.footage import open_footage
 from navmind.core.layers import SUFFIXES, read_layer
-from navmind.core.pose_files import numbered_cells, read_bounded, to_numbers
+from navmind.core.limits import MAX_FRAMES
+from navmind.core.pose_files import optional_column, read_bounded
 from navmind.core.recording import Recording
 from navmind.core.stills import list_pictures
+from navmind.core.tables import numbered_records
 from navmind.core.trajectory import StoredPoses
 from navmind.recordings.readers.arkit import arkit_cameras, turn_upright
 from navmind.recordings.readers.assembly import assemble, image_size, numbered_frames
@@ -23,6 +26,24 @@ _LENS = ("fx", "fy", "cx", "cy")
 _FPS = 60  # the first versions wrote neither times nor frame numbers
 
 
+class _Row(BaseModel):
+    """A pose is NaN where ARKit gave none."""
+
+    timestamp: float | None = None
+    frame: NonNegativeInt | None = None
+    x: float
+    y: float
+    z: float
+    qx: float
+    qy: float
+    qz: float
+    qw: float
+    fx: float | None = None
+    fy: float | None = None
+    cx: float | None = None
+    cy: float | None = None
+
+
 def recognises(path: Path) -> bool:
     return (path / "odometry.csv").is_file() and (path / "rgb.mp4").is_file()
 
@@ -31,7 +52,7 @@ def read(path: Path) -> Recording:
     file, footage = path / "odometry.csv", open_footage(path / "rgb.mp4")
     columns = _columns(file)
     table = np.column_stack([columns[name] for name in _POSE])
-    numbers = columns.get("frame", np.arange(len(table)))
+    numbers = columns["frame"]
     # The app has already turned ARKit's camera axes into optical ones.
     poses = StoredPoses(file, table[:, :3], table[:, 3:], columns.get("timestamp", numbers / _FPS))
     # The app stamps its first frame just before the video's start, where a decoder may leave it out.
@@ -50,24 +71,19 @@ def _layers(folder: Path) -> dict[float, Path]:
 
 
 def _columns(file: Path) -> dict[str, np.ndarray]:
-    lines = list(numbered_cells(read_bounded(file)))
-    names = list(_POSE)
-    if lines and lines[0][1][0].lower() in ("timestamp", "frame", "x"):
-        names = [name.lower() for name in lines.pop(0)[1]]
-    if missing := [name for name in _POSE if name not in names]:
-        raise InputError(f"{file}: the header lacks {', '.join(missing)}")
-    # Later columns may be empty.
-    count = 1 + max(
-        place for place, name in enumerate(names) if name in ("timestamp", "frame", *_POSE, *_LENS)
-    )
-    if lines and len(lines[-1][1]) < count:  # the app was stopped in the middle of a line
-        lines.pop()
-    if not lines:
+    """The columns that the file has, by name, and always the frames' numbers."""
+    text = read_bounded(file)
+    if "qw" not in text.lower():  # the first versions wrote no header
+        text = ",".join(_POSE) + "\n" + text
+    numbered = list(numbered_records(text, _Row, file, MAX_FRAMES))
+    if not numbered:
         raise InputError(f"{file}: there are no poses in it")
-    for line, cells in lines:
-        if len(cells) < count:
-            raise InputError(f"{file}, line {line}: {len(cells)} values, where the header has {count}")
-    return dict(zip(names, np.array([to_numbers(cells[:count], file, line) for line, cells in lines]).T))
+    lines, rows = zip(*numbered)
+    columns = {"frame": np.arange(len(rows), dtype=float)}
+    for name in _Row.model_fields:
+        if (values := optional_column(file, lines, name, [getattr(row, name) for row in rows])) is not None:
+            columns[name] = values
+    return columns
 
 
 def _intrinsics(path: Path, columns: dict[str, np.ndarray]) -> tuple[Path, np.ndarray]:

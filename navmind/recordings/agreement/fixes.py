@@ -17,12 +17,10 @@ from navmind.core.recording import Recording
 from navmind.core.rgbd import DepthCamera
 from navmind.core.track import follow
 from navmind.core.trajectory import StoredPoses
-from navmind.recordings.agreement_measure import LEAST_PAIRS, Geometry, Views
-from navmind.recordings.depth import RecordedDepth
+from navmind.recordings.agreement.reprojection import LEAST_PAIRS, Geometry, Size, Views
 
 _POSE_UNITS_M = {"millimetres": 0.001, "centimetres": 0.01, "inches": 0.0254, "feet": 0.3048}
-# In a metre: metres, centimetres, KITTI, millimetres, Matterport3D, TUM RGB-D, Replica's renders, 0.1 mm.
-_DEPTH_UNITS = 1, 100, 256, 1000, 4000, 5000, 6553.5, 10_000
+_COMMON_UNITS, _RARE_UNITS = (1, 1000, 5000), (100, 256, 4000, 6553.5, 10_000)  # of depth, in a metre
 _USUAL_DEPTH_M = 2.0
 _ENLARGEMENTS = 1, 3, 10, 100, 1000  # of a path that is too short to give pairs
 _SCALE_PAIRS = 8
@@ -38,22 +36,22 @@ class Fix:
     """What the user must do, each as an order."""
     geometry: Geometry
     rescales: bool = False
-    """Whether it changes a unit of length, which only a camera that moves can confirm."""
-    fitted: bool = False
-    """Whether its number was fitted to the frames, and is not a known convention's."""
+    """Whether it changes a unit of length."""
+    rarity: int = 0
+    """Breaks a tie: 0 for a common convention, 1 for a rare one, 2 for a fitted number."""
 
 
-def fixes(recording: Recording, depth: RecordedDepth, given: Geometry, views: Views) -> Iterator[Fix]:
-    """Each way to read the poses, with each way to read the depth images."""
+def fixes(recording: Recording, indices: list[int], given: Geometry, views: Views) -> Iterator[Fix]:
+    """Each way to read the poses, with each way to read the depth images of these frames."""
     camera = recording.camera()
     assert camera is not None
     units = list(_depth_units(camera, views.median_depth()))
-    sizes = list(_image_sizes(camera, depth))
-    for poses in Fix((), given), *_pose_conventions(recording, depth.indices, given), *_pose_units(given):
-        for (unit_words, scale), (size_words, resize) in product(units, sizes):
+    sizes = list(_image_sizes(camera, recording))
+    for poses in Fix((), given), *_pose_conventions(recording, indices, given), *_pose_units(given):
+        for (unit_words, scale, rarity), (size_words, size) in product(units, sizes):
             if changes := poses.changes + unit_words + size_words:
-                geometry = replace(poses.geometry, depth_scale=scale, resize=resize)
-                yield Fix(changes, geometry, rescales=poses.rescales or scale != 1)
+                geometry = replace(poses.geometry, depth_scale=scale, described_size=size)
+                yield Fix(changes, geometry, poses.rescales or scale != 1, rarity)
     yield from _fitted_scale(given, camera, views)
 
 
@@ -142,25 +140,28 @@ def _fitted_scale(given: Geometry, camera: DepthCamera, views: Views) -> Iterato
             f"multiply the positions by {factor:g} (or, if they are metres, "
             f"give --depth-units {float(f'{camera.units_per_m * factor:.2g}'):g})"
         )
-        yield Fix((words,), _scaled(given, factor), rescales=True, fitted=True)
+        yield Fix((words,), _scaled(given, factor), rescales=True, rarity=2)
         return
 
 
-def _depth_units(camera: DepthCamera, median_m: float) -> Iterator[tuple[Words, float]]:
+def _depth_units(camera: DepthCamera, median_m: float) -> Iterator[tuple[Words, float, int]]:
     """Only those that bring the depth nearer to a room's. Otherwise it is the poses' unit that is wrong."""
-    yield (), 1.0
-    for units in _DEPTH_UNITS if median_m else ():
+    yield (), 1.0, 0
+    for units in (*_COMMON_UNITS, *_RARE_UNITS) if median_m else ():
         scale, unusual = camera.units_per_m / units, math.log(median_m / _USUAL_DEPTH_M)
         if abs(unusual + math.log(scale)) < abs(unusual):
-            yield (f"give --depth-units {units:g}",), scale
+            yield (f"give --depth-units {units:g}",), scale, int(units in _RARE_UNITS)
 
 
-def _image_sizes(camera: DepthCamera, depth: RecordedDepth) -> Iterator[tuple[Words, tuple[float, float]]]:
+def _image_sizes(camera: DepthCamera, recording: Recording) -> Iterator[tuple[Words, Size | None]]:
     """The intrinsics may describe the colour images, or some image with the principal point in its middle."""
-    yield (), (1.0, 1.0)
-    colour_height, colour_width = depth[0].rgb().shape[:2]
+    yield (), None
+    colour_height, colour_width = next(recording.footage().frames([0])).shape[:2]
     tried = [np.array([camera.width, camera.height])]
-    for width, height in (colour_width, colour_height), (round(2 * camera.cx + 1), round(2 * camera.cy + 1)):
+    centred = round(2 * camera.cx + 1), round(2 * camera.cy + 1)
+    # A principal point may be some way off the middle, so the depth images' own shape comes first.
+    same_shape = centred[0], round(centred[0] * camera.height / camera.width)
+    for width, height in (colour_width, colour_height), same_shape, centred:
         if min(width, height) > 0 and all(
             abs((width, height) / size - 1).max() > _OTHER_SIZE for size in tried
         ):
@@ -171,4 +172,4 @@ def _image_sizes(camera: DepthCamera, depth: RecordedDepth) -> Iterator[tuple[Wo
                 f"scale the intrinsics from {width}×{height} to the depth images' {camera.width}×"
                 f"{camera.height} (fx {lens.fx:.2f}, fy {lens.fy:.2f}, cx {lens.cx:.2f}, cy {lens.cy:.2f})"
             )
-            yield (words,), (camera.width / width, camera.height / height)
+            yield (words,), (width, height)

@@ -1,4 +1,4 @@
-"""Refuse a recording whose depth images and poses do not show one scene. See docs/recordings.md."""
+"""Refuse a recording whose depth images and poses do not show one scene."""
 
 from __future__ import annotations
 
@@ -8,16 +8,18 @@ from dataclasses import dataclass, replace
 from navmind.core.errors import InputError
 from navmind.core.pose_checks import check_plausible
 from navmind.core.recording import Recording
-from navmind.recordings.agreement_fixes import Fix, fixes
-from navmind.recordings.agreement_measure import LEAST_PAIRS, MOTIONS, Agreement, Geometry, Motion, Views
+from navmind.recordings.agreement.fixes import Fix, fixes
+from navmind.recordings.agreement.reprojection import LEAST_PAIRS, MOTIONS, Agreement, Geometry, Motion, Views
 from navmind.recordings.depth import RecordedDepth
 
 _PAIRS, _FIRST_PAIRS = 16, 4  # of each motion: for a verdict, and for a first look at a fix
 _AGREED, _PROMISING = 0.7, 0.4  # shares of points on the surface
-_GAIN = 0.25  # in that share, for a fix to be better than chance
+_GAIN, _EXACT_GAIN = 0.25, 0.2  # in that share or in the exact one, for a fix to be better than chance
+_PLAIN, _PLAIN_EXACT = 0.75, 0.5  # with these shares, no fix is tried
+_OTHER_SCALES, _WORSE = (1 / 3, 3), 0.8
 _AS_EXACT = 0.9  # of the best fix's exactness: a simpler fix that reaches it is preferred
 # Noise, people and hidden surfaces each pass one or two of these, and wrong poses all three.
-_MOST_ON, _LEAST_IN_FRONT, _LEAST_OFF = 0.3, 0.1, 0.45
+_MOST_ON, _LEAST_IN_FRONT, _LEAST_OFF = 0.3, 0.1, 0.55
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,14 @@ class _Cure:
     before: Agreement
     after: Agreement
     """Both on the fix's pairs of the motion for which it gains most."""
+
+    @property
+    def gain(self) -> float:
+        return self.after.support - self.before.support
+
+    @property
+    def exact_gain(self) -> float:
+        return self.after.exact_support - self.before.exact_support
 
 
 def check_agreement(recording: Recording) -> None:
@@ -38,9 +48,11 @@ def check_agreement(recording: Recording) -> None:
     depth = RecordedDepth(recording)
     views, given = Views(depth.__getitem__), Geometry.of(depth.track.camera_to_world[depth.indices])
     found = [views.agreement(given, motion, _PAIRS) for motion in MOTIONS]
-    if all(len(agreement.telling) >= LEAST_PAIRS and agreement.support > 1 - _GAIN for agreement in found):
+    if all(map(_is_plain, found)):
         return
-    if cures := [cure for fix in fixes(recording, depth, given, views) if (cure := _cure(fix, given, views))]:
+    if cures := [
+        cure for fix in fixes(recording, depth.indices, given, views) if (cure := _cure(fix, given, views))
+    ]:
         raise InputError(_advice(recording, _best(cures, views)))
     for agreement in _pooled(found), *found:
         if _contradicts(agreement):
@@ -54,6 +66,11 @@ def _pooled(agreements: Iterable[Agreement]) -> Agreement:
     return Agreement([pair for agreement in agreements for pair in agreement.counts])
 
 
+def _is_plain(agreement: Agreement) -> bool:
+    enough = len(agreement.telling) >= LEAST_PAIRS
+    return enough and agreement.support > _PLAIN and agreement.exact_support > _PLAIN_EXACT
+
+
 def _agree(agreements: list[Agreement]) -> bool:
     pooled = _pooled(agreements)
     tested = [agreement for agreement in agreements if len(agreement.telling) >= LEAST_PAIRS / 2]
@@ -61,9 +78,11 @@ def _agree(agreements: list[Agreement]) -> bool:
 
 
 def _contradicts(agreement: Agreement) -> bool:
+    # Few pairs may be poor by chance, so they must be poorer.
+    most_on = _MOST_ON * min(1, len(agreement.telling) / _PAIRS) ** 2
     return (
         len(agreement.telling) >= LEAST_PAIRS
-        and agreement.on < _MOST_ON
+        and agreement.on < most_on
         and agreement.in_front > _LEAST_IN_FRONT
         and agreement.off > _LEAST_OFF
     )
@@ -72,37 +91,48 @@ def _contradicts(agreement: Agreement) -> bool:
 def _cure(fix: Fix, given: Geometry, views: Views) -> _Cure | None:
     """Try a fix. It cures if the frames then agree, and did far worse on the same pairs without it."""
     unfixed = replace(given, pairs=fix.geometry.pairs)
-
-    def gain(motion: Motion, after: Agreement, count: int) -> float:
-        return after.support - views.agreement(unfixed, motion, count).support
-
-    glance = {}
-    for motion in MOTIONS:
-        glance[motion] = views.agreement(fix.geometry, motion, _FIRST_PAIRS)
-        if len(glance[motion].telling) > _FIRST_PAIRS / 2 and glance[motion].on < _PROMISING:
-            return None
-    if not any(after.support and gain(motion, after, _FIRST_PAIRS) > 0 for motion, after in glance.items()):
+    if not _promises(fix.geometry, unfixed, views):
         return None
-
     after = {motion: views.agreement(fix.geometry, motion, _PAIRS) for motion in MOTIONS}
-    if not _agree(list(after.values())) or (fix.rescales and len(after["moved"].telling) < LEAST_PAIRS):
+    if not _agree(list(after.values())):
         return None
-    before = {
-        motion: views.agreement(unfixed, motion, _PAIRS)
-        for motion in MOTIONS
-        if len(after[motion].telling) >= LEAST_PAIRS
-    }
-    gains = {motion: after[motion].support - before[motion].support for motion in before}
-    best = max(gains, key=gains.__getitem__, default=None)
-    if best is None or gains[best] < _GAIN:
-        return None
-    return _Cure(fix, before[best], after[best])
+    cures = [
+        _Cure(fix, views.agreement(unfixed, motion, _PAIRS), agreement)
+        for motion, agreement in after.items()
+        if len(agreement.telling) >= LEAST_PAIRS
+        and (not fix.rescales or _shows_scale(fix.geometry, motion, agreement, views))
+    ]
+    cures = [cure for cure in cures if cure.gain >= _GAIN or cure.exact_gain >= _EXACT_GAIN]
+    return max(cures, key=lambda cure: cure.gain, default=None)
+
+
+def _promises(fixed: Geometry, unfixed: Geometry, views: Views) -> bool:
+    """A first look, which rules out most fixes on a few pairs."""
+    glances = {}
+    for motion in MOTIONS:
+        glances[motion] = glance = views.agreement(fixed, motion, _FIRST_PAIRS)
+        if len(glance.telling) > _FIRST_PAIRS / 2 and glance.on < _PROMISING:
+            return False
+    return any(
+        glance.exact_support > views.agreement(unfixed, motion, _FIRST_PAIRS).exact_support
+        for motion, glance in glances.items()
+        if glance.telling
+    )
+
+
+def _shows_scale(geometry: Geometry, motion: Motion, agreement: Agreement, views: Views) -> bool:
+    """Whether other scales do worse. Any fits a camera that only turns, and many fit a bare corridor."""
+    others = (replace(geometry, depth_scale=geometry.depth_scale * factor) for factor in _OTHER_SCALES)
+    return all(
+        views.agreement(other, motion, _PAIRS).exact_support < _WORSE * agreement.exact_support
+        for other in others
+    )
 
 
 def _best(cures: list[_Cure], views: Views) -> list[_Cure]:
     """The simplest cure among the most exact, with any that the frames cannot tell from it."""
     # Nearer frames agree more exactly, so all are judged on the same pairs.
-    pairs = max(cures, key=lambda cure: cure.after.exactly_on).fix.geometry.pairs
+    pairs = max(cures, key=lambda cure: cure.after.exact_support).fix.geometry.pairs
 
     def exactness(cure: _Cure) -> float:
         geometry = replace(cure.fix.geometry, pairs=pairs)
@@ -112,7 +142,7 @@ def _best(cures: list[_Cure], views: Views) -> list[_Cure]:
     scores = [exactness(cure) for cure in cures]
     most = max(scores) or 1
     ranked = [
-        ((len(cure.fix.changes), cure.fix.fitted, -round(score / most, 3)), cure)
+        ((len(cure.fix.changes), cure.fix.rarity, -round(score / most, 3)), cure)
         for cure, score in zip(cures, scores)
         if score >= _AS_EXACT * max(scores)
     ]
@@ -126,7 +156,8 @@ def _advice(recording: Recording, cures: list[_Cure]) -> str:
     return (
         f"{recording.poses}: the depth images and these poses do not agree. They do if you {orders}. "
         f"In {len(after.counts)} pairs of near frames, the share of one frame's points that land on the "
-        f"other's surface then rises from {before.support:.0%} to {after.support:.0%}."
+        f"other's surface then goes from {before.support:.0%} to {after.support:.0%}, and exactly on it from "
+        f"{before.exact_support:.0%} to {after.exact_support:.0%}."
     )
 
 

@@ -14,11 +14,14 @@ from typing import Literal, NamedTuple
 import cv2
 import numpy as np
 
+from navmind.core.rgbd import DepthCamera
 from navmind.recordings.frames import DepthFrame
 
 Motion = Literal["moved", "turned"]
 """Some mistakes show only when the camera moves, and some only when it turns."""
 Pair = tuple[int, int]
+Size = tuple[int, int]
+"""Width and height."""
 MOTIONS: tuple[Motion, ...] = "moved", "turned"
 LEAST_PAIRS = 6
 """Fewer prove nothing."""
@@ -32,7 +35,7 @@ _EXACT = 1 / 3  # of the slack
 _TELLING = 0.03  # the share of an image that must be compared
 
 _MOVED_M, _TURNED_RAD = 0.7, np.radians(25)
-_SMALL_MOTION, _ENOUGH_PAIRS = 1 / 3, 8  # a camera that gives fewer pairs is asked for that much less
+_SMALL_MOTION, _ENOUGH_PAIRS = 1 / 3, 8  # a motion that gives fewer pairs need be only that large
 _STARTS, _LOOK_AHEAD = 128, 1000  # from how many frames a pair is sought, and over how many later ones
 _WAY_OVER_DEPTH = np.geomspace(0.01, 2, 22)  # how far the camera may truly have moved within a pair
 
@@ -46,14 +49,15 @@ class Geometry:
     pairs: dict[Motion, list[Pair]]
     """The places of near frames whose poses differ enough to tell."""
     depth_scale: float = 1.0
-    resize: tuple[float, float] = (1.0, 1.0)
-    """The width and height of the depth image, over those of the image that the intrinsics describe."""
+    described_size: Size | None = None
+    """That of the image which the intrinsics describe, if it is not the depth image."""
 
     @classmethod
     def of(cls, poses: np.ndarray) -> Geometry:
         pairs = _near_pairs(poses, 1)
-        if sum(map(len, pairs.values())) < _ENOUGH_PAIRS:
-            pairs = _near_pairs(poses, _SMALL_MOTION)
+        if few := [motion for motion in MOTIONS if len(pairs[motion]) < _ENOUGH_PAIRS]:
+            smaller = _near_pairs(poses, _SMALL_MOTION)
+            pairs.update({motion: max(pairs[motion], smaller[motion], key=len) for motion in few})
         return cls(poses, pairs)
 
 
@@ -109,16 +113,17 @@ class Agreement:
         """The mean share of points that land on the surface, where a pair with no overlap has none."""
         return sum(pair.on / pair.compared for pair in self.telling) / max(len(self.counts), 1)
 
+    @property
+    def exact_support(self) -> float:
+        """The same for points that land exactly on it."""
+        return sum(pair.exactly_on / pair.compared for pair in self.telling) / max(len(self.counts), 1)
+
     def _median(self, share: Callable[[Counts], float]) -> float:
         return float(np.median([share(pair) for pair in self.telling])) if self.telling else 0.0
 
     @property
     def on(self) -> float:
         return self._median(lambda pair: pair.on / pair.compared)
-
-    @property
-    def exactly_on(self) -> float:
-        return self._median(lambda pair: pair.exactly_on / pair.compared)
 
     @property
     def in_front(self) -> float:
@@ -151,15 +156,12 @@ class _View:
         around = np.ones((3, 3), np.uint8)
         self.nearest = cv2.erode(np.where(known, cells, np.float32("inf")), around) - self.slack
         self.farthest = cv2.dilate(cells, around) + self.slack
-        self._intrinsics, self._reduced = frame.intrinsics, (columns / width, rows / height)
+        self._intrinsics, self._size = frame.intrinsics, (width, height)
 
-    def intrinsics(self, resize: tuple[float, float]) -> np.ndarray:
-        return resized(self._intrinsics, *np.multiply(resize, self._reduced))
-
-
-def resized(intrinsics: np.ndarray, across: float, down: float) -> np.ndarray:
-    """The intrinsics of the same view, in an image whose sides are that many times as long."""
-    return np.array([[across, 0, (across - 1) / 2], [0, down, (down - 1) / 2], [0, 0, 1]]) @ intrinsics
+    def intrinsics(self, described_size: Size | None) -> np.ndarray:
+        """(3, 3), in cells."""
+        camera = DepthCamera.of_matrix(self._intrinsics, *(described_size or self._size))
+        return camera.resized(*self.depth.shape[::-1]).matrix()
 
 
 class Views:
@@ -200,19 +202,20 @@ class Views:
         alike = abs(a.depth - b.depth) <= a.slack
         a_to_b = np.linalg.solve(geometry.poses[second], geometry.poses[first])
         a_to_b[:3, 3] /= geometry.depth_scale
-        there = _reproject(a, b, a_to_b, geometry.resize, alike)
-        back = _reproject(b, a, np.linalg.inv(a_to_b), geometry.resize, alike)
+        intrinsics = a.intrinsics(geometry.described_size)  # a recording has one camera
+        there = _reproject(a, b, a_to_b, intrinsics, alike)
+        back = _reproject(b, a, np.linalg.inv(a_to_b), intrinsics, alike)
         return Counts(*((there + back) / (2 * alike.size)).tolist())
 
 
 def _reproject(
-    source: _View, target: _View, motion: np.ndarray, resize: tuple[float, float], alike: np.ndarray
+    source: _View, target: _View, motion: np.ndarray, intrinsics: np.ndarray, alike: np.ndarray
 ) -> np.ndarray:
     """The number of the source's cells for each field of `Counts`."""
     rows, columns = np.nonzero(source.depth > 0)
     depth = source.depth[rows, columns]
-    points = np.linalg.inv(source.intrinsics(resize)) @ [columns * depth, rows * depth, depth]
-    x, y, z = target.intrinsics(resize) @ (motion[:3, :3] @ points + motion[:3, 3:])
+    points = np.linalg.inv(intrinsics) @ [columns * depth, rows * depth, depth]
+    x, y, z = intrinsics @ (motion[:3, :3] @ points + motion[:3, 3:])
     u, v = np.rint([x, y] / np.maximum(z, 1e-9))
     inside = (z > 0) & (u >= 0) & (u < alike.shape[1]) & (v >= 0) & (v < alike.shape[0])
     at, z = (v[inside].astype(int), u[inside].astype(int)), z[inside]
