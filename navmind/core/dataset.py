@@ -133,6 +133,10 @@ class Dataset:
     def tour(self, tour_id: str) -> Tour:
         return Tour(self.root / "tours" / tour_id)
 
+    def has_labels(self, tour_ids: Iterable[str]) -> bool:
+        """Whether all those tours have category images."""
+        return all(self.tour(tour_id).labels.is_dir() for tour_id in set(tour_ids))
+
     def split_path(self, split: Split) -> Path:
         return self.root / "episodes" / f"{split}.jsonl"
 

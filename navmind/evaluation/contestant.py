@@ -70,5 +70,7 @@ def _world2mind(config: PredictConfig, manifest: Manifest, task: dict[str, Any])
     settings = config.model_dump(
         mode="json", include=set(PerceptionConfig.model_fields), exclude_defaults=True
     )
+    if config.masks_from == "recorded":  # stored runs leave it unsaid, and must resume
+        del settings["masks_from"]
     label += f", helped by {config.model}" if config.model else ""
     return Contestant(label, Provenance(**task, model=config.model, settings=settings))

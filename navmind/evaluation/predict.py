@@ -49,10 +49,12 @@ def estimate_tokens(config: PredictConfig) -> Estimate:
 
 class _Run:
     def __init__(self, config: PredictConfig) -> None:
-        self._config = config
         self._dataset = Dataset(config.data)
         self._split = split_episodes(self._dataset, config.split)
         self._tour_of = {episode.episode_id: episode.tour_id for episode in self._split}
+        if config.planner == "world2mind":
+            config = config.settled(self._dataset.has_labels(self._tour_of.values()))
+        self._config = config
         self.contestant = choose_contestant(config, self._dataset.manifest)
         self._shard = Shard.parse(config.shard or "0/1").of_this_process()
         # Dealt from the whole split, so that a tour keeps its shard when --limit grows.

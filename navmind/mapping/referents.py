@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 from navmind.core.labels import head_word, noun_phrase
 from navmind.core.objects import SceneObject
@@ -15,13 +16,19 @@ _TIE_M = 0.25
 _TIE_RATIO = 1.1
 
 
-def called(label: str, things: Sequence[SceneObject]) -> list[SceneObject]:
-    """All that a person might call by this label.
+@lru_cache(maxsize=2**16)
+def may_mean(words: str, label: str) -> bool:
+    """Whether a person might use these words for a thing with that label.
 
     A coffee table is a table and an armchair a chair; and a plain "table" may be a coffee table.
     """
-    name, bare = noun_phrase(label), head_word(label)
-    return [t for t in things if noun_phrase(t.label).endswith(name) or noun_phrase(t.label) == bare]
+    name = noun_phrase(label)
+    return name.endswith(noun_phrase(words)) or name == head_word(words)
+
+
+def called(words: str, things: Sequence[SceneObject]) -> list[SceneObject]:
+    """All that a person might call by these words."""
+    return [thing for thing in things if may_mean(words, thing.label)]
 
 
 def _least(
@@ -31,17 +38,23 @@ def _least(
     return [thing for thing in things if measure(thing) <= least + tie]
 
 
+def read_description(description: str) -> tuple[str | None, str, str | None, str | None] | None:
+    """Its parts: "larg" or "small", the noun, the relation, and the noun that it is related to."""
+    match = _DESCRIPTION.fullmatch(description)
+    return (match[1], match[2], match[3], match[4]) if match else None
+
+
 def referents(description: str, things: Sequence[SceneObject]) -> list[SceneObject]:
     """A near tie counts for both sides."""
-    match = _DESCRIPTION.fullmatch(description)
-    if match is None:
+    parts = read_description(description)
+    if parts is None:
         return []
-    size, label, relation, other = match.groups()
+    size, label, relation, other = parts
     named = called(label, things)
     if size:
         sign = -1 if size == "larg" else 1
         return _least(named, lambda thing: sign * math.log(thing.box.area + 1e-9), math.log(_TIE_RATIO))
-    if relation is None:
+    if other is None:
         return named
     anchors = called(other, things)
     if relation == "on":

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 
 from navmind.core.floor import Paths
 from navmind.core.geometry import Box, Point
+from navmind.core.objects import SceneObject
 from navmind.core.records import DOORWAY, CognitiveMap, Step
 from navmind.mapping.chains import LANDMARK_COST_M, OBJECT_COST_M, Stop, make_stop
 from navmind.mapping.cognitive_map import Entity
@@ -26,13 +27,7 @@ class MapStops:
         walls: Walls,
         places_at: Callable[[int], dict[int, Point]] | None = None,
     ) -> None:
-        def stops_at(lm: int, label: str, box: Box, cost_m: float, id: int | None = None) -> list[Stop]:
-            places = places_at(id) if places_at and id is not None else standing_places(box, paths, walls)
-            return [
-                make_stop(Step(lm=lm, sem=label, rel=rel, bbox=box), at, cost_m, paths)
-                for rel, at in places.items()
-            ]
-
+        self._paths, self._walls, self._places_at = paths, walls, places_at
         self.landmarks: list[Stop] = []
         self.objects: list[Stop] = []
         """Of those objects that are near their landmark."""
@@ -40,12 +35,26 @@ class MapStops:
         """By a thing's id."""
         for doorway in cognitive_map.landmarks:
             if doorway.label == DOORWAY:
-                self.landmarks += stops_at(doorway.id, DOORWAY, doorway.bbox, LANDMARK_COST_M)
+                self.landmarks += self._at(doorway.id, DOORWAY, doorway.bbox, LANDMARK_COST_M)
         for entity in entities:
-            thing, cost_m = entity.thing, LANDMARK_COST_M if entity.is_landmark else OBJECT_COST_M
-            stops = self.thing[thing.id] = stops_at(entity.landmark, thing.label, thing.box, cost_m, thing.id)
+            stops = self.add(
+                entity.thing, entity.landmark, LANDMARK_COST_M if entity.is_landmark else OBJECT_COST_M
+            )
             if entity.dist_m <= MAX_OBJECT_DISTANCE_M:
                 (self.landmarks if entity.is_landmark else self.objects).extend(stops)
+
+    def add(self, thing: SceneObject, landmark: int, cost_m: float = OBJECT_COST_M) -> list[Stop]:
+        """The stops at a thing, which need not be on the map. They are kept in `thing`."""
+        self.thing[thing.id] = self._at(landmark, thing.label, thing.box, cost_m, thing.id)
+        return self.thing[thing.id]
+
+    def _at(self, lm: int, label: str, box: Box, cost_m: float, id: int | None = None) -> list[Stop]:
+        own = self._places_at(id) if self._places_at and id is not None else None
+        places = standing_places(box, self._paths, self._walls) if own is None else own
+        return [
+            make_stop(Step(lm=lm, sem=label, rel=rel, bbox=box), at, cost_m, self._paths)
+            for rel, at in places.items()
+        ]
 
 
 def roomiest(stops: Sequence[Stop], paths: Paths) -> Point:

@@ -6,6 +6,8 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from navmind.core.errors import InputError, NoRoute, suggest
 from navmind.core.labels import noun_phrase
 from navmind.core.objects import SceneObject
@@ -15,14 +17,17 @@ from navmind.mapping.cognitive_map import Entity
 from navmind.mapping.descriptions import describe
 from navmind.mapping.queries import MAX_WORDS_CHARS, plain, split_query
 from navmind.mapping.referents import referents
+from navmind.planners.ranking import rank
+from navmind.world2mind.recognition.matching import FOUND, Matcher
 
 if TYPE_CHECKING:
     from navmind.models.chat import Chat
 
+_ANY = re.compile(r"^(?:an?|any|some|(?:the )?(?:nearest|closest)) ")
 # Other ways of saying what `referents` reads.
 _SPELLINGS = (
     (r",? please$", ""),
-    (r"^(?:(?:the|a|an|my|our) )?", "the "),
+    (rf"{_ANY.pattern}|^(?:(?:the|my|our) )?", "the "),
     (r"^the (?:bigg(?:er|est)|big|large) ", "the largest "),
     (r"^the (?:small|little) ", "the smallest "),
     (r" (?:that|which) is ", " "),
@@ -33,12 +38,16 @@ _SPELLINGS = (
     (r" (?:f[au]rthest|far)(?: away)? from (?:the |a |my )?", " farthest from the "),
     (r" on(?: top of)? (?:the |a |my )?", " on the "),
 )
+_AS_GOOD = 0.7  # of the best fit
 _LISTED = 12
 _REPLY_TOKENS = 1024
 
 
 class Names:
-    """``chat`` is asked only about words that the rules cannot settle."""
+    """``chat`` is asked only about words that the rules cannot settle.
+
+    With a ``matcher``, labels are uncertain: its things are ranked by evidence, and the best one is meant.
+    """
 
     def __init__(
         self,
@@ -46,8 +55,10 @@ class Names:
         entities: Sequence[Entity],
         seen: Sequence[SceneObject],
         chat: Chat | None,
+        matcher: Matcher | None = None,
     ) -> None:
         self._seen, self._chat = seen, chat
+        self._is_ranked, self._matcher = matcher is not None, matcher or Matcher(seen)
         self._landmarks = [entity.thing for entity in entities if entity.is_landmark]
         region_of = {id: region for region in cognitive_map.regions for id in region.landmarks}
         self._regions = {entity.thing.id: region_of[entity.landmark] for entity in entities}
@@ -62,12 +73,24 @@ class Names:
         raise NoRoute(f"cannot tell the start from the goal in {query!r}. Write 'from the sofa to the bed'.")
 
     def find(self, words: str) -> SceneObject:
+        return self.choices(words)[0]
+
+    def choices(self, words: str, guess: bool = False) -> list[SceneObject]:
+        """The one thing that is meant; or for "a sink", all that would do, the likeliest first.
+
+        With ``guess``, words that fit several things or none get the best candidate, if there is any.
+        """
         _check_length(words)
-        fitting = self._fitting(plain(words))
-        if len(fitting) == 1:
-            return fitting[0]
+        said = plain(words)
+        fitting = self._fitting(said)
+        if fitting and _ANY.match(said):
+            return fitting
+        if len(fitting) == 1 or (fitting and self._is_ranked):
+            return fitting[:1]
         if self._chat and (chosen := self._ask(self._chat, words, fitting or self._seen)):
-            return chosen
+            return [chosen]
+        if guess and (best := self._ranked(_spelt(said), fitting or self._matcher.things) or fitting):
+            return best[:1]
         if fitting:
             listed = "; ".join(self._lines(fitting[:_LISTED])) + "; ..." * (len(fitting) > _LISTED)
             raise NoRoute(
@@ -79,18 +102,29 @@ class Names:
 
     def _fitting(self, words: str) -> list[SceneObject]:
         if number := re.search(r"#(\d+)", words):
-            return [thing for thing in self._seen if thing.id == int(number[1])]
-        for pattern, spelling in _SPELLINGS:
-            words = re.sub(pattern, spelling, words, count=1)
+            return [thing for thing in self._matcher.things if thing.id == int(number[1])]
+        words = _spelt(words)
         if inside := self._in_region(words.removeprefix("the ")):
             by_size = sorted(inside, key=lambda thing: thing.box.area)  # so each region keeps its largest
             return list({self._regions[thing.id].id: thing for thing in by_size}.values())
         words, _, region = words.partition(" in the ")
-        things = self._in_region(region) if region else self._seen
+        things = self._in_region(region) if region else self._matcher.things
+        if self._is_ranked:
+            return self._ranked(words, things, FOUND)
         fitting = referents(words, things)
         # "The chair" is the one plain chair, though an armchair is a chair too.
         exact = [thing for thing in fitting if f"the {noun_phrase(thing.label)}" == words]
         return exact if len(exact) == 1 else fitting
+
+    def _ranked(self, words: str, things: Sequence[SceneObject], least: float = 0.0) -> list[SceneObject]:
+        """Those of ``things`` that fit about as well as any, the best first."""
+        every, ids = self._matcher.things, {thing.id for thing in things}
+        weights = rank(words, every, self._matcher.chances, least) * [thing.id in ids for thing in every]
+        return [
+            every[row]
+            for row in np.argsort(-weights, kind="stable")
+            if weights[row] > _AS_GOOD * weights.max()
+        ]
 
     def _in_region(self, name: str) -> list[SceneObject]:
         ids = {id for id, region in self._regions.items() if region.label == name}
@@ -123,6 +157,12 @@ class Names:
         answer = spoken(reply.text)
         numbers = set(re.findall(r"(?:#|^)(\d{1,9})", answer))
         return next((thing for thing in things if numbers == {str(thing.id)}), None)
+
+
+def _spelt(words: str) -> str:
+    for pattern, spelling in _SPELLINGS:
+        words = re.sub(pattern, spelling, words, count=1)
+    return words
 
 
 def _check_length(words: str) -> None:

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from navmind.core.errors import NoRoute
+from navmind.core.floor import geodesic_m
 from navmind.core.geometry import Box, Point, waypoint
 from navmind.core.objects import SceneObject
 from navmind.core.records import MAX_STEPS, Endpoint, Plan, Step
@@ -16,6 +18,7 @@ from navmind.mapping.chains import ChainFinder, Stop
 from navmind.mapping.cleaning import foreground, on_storey
 from navmind.mapping.cognitive_map import build_map
 from navmind.mapping.doorways import find_doorways
+from navmind.mapping.landmarks import attach
 from navmind.mapping.paths import PolygonPaths
 from navmind.mapping.rooms import with_rooms
 from navmind.mapping.stops import MapStops, roomiest
@@ -25,6 +28,7 @@ from navmind.planners.base import Answer, Briefing, Question
 from navmind.planners.given_frame import GivenFrame
 from navmind.planners.naming import Names
 from navmind.world2mind.perception.sources import Perception
+from navmind.world2mind.recognition.matching import EmbedTexts, Matcher
 from navmind.world2mind.scene import Scene
 from navmind.world2mind.survey import survey
 
@@ -40,18 +44,22 @@ class RouteFinder:
     It works in the scene's frame. `given_map`, `answer` and its messages are in that of the tour's poses.
     """
 
-    def __init__(self, scene: Scene, max_landmarks: int = 30, chat: Chat | None = None) -> None:
+    def __init__(
+        self, scene: Scene, max_landmarks: int = 30, chat: Chat | None = None, embed: EmbedTexts | None = None
+    ) -> None:
         floor = scene.floor
         if floor is None:
             raise NoRoute("the depth images show no floor to walk on")
         self.frame = GivenFrame(scene)
         walls = Walls(np.reshape(scene.walls, (-1, 2)))
         doorways = find_doorways(floor, walls)
-        things = [thing for thing in foreground(scene.instances) if on_storey(thing, floor.height)]
-        things = with_rooms(things, floor, doorways)
+        here = [thing for thing in scene.instances if on_storey(thing, floor.height)]
+        things = with_rooms(foreground(thing for thing in here if thing.is_on_the_map), floor, doorways)
         self.map, entities = build_map(things, floor.height, doorways, max_landmarks)
         self.given_map = self.frame.map(self.map, [one.thing.box for one in entities if not one.is_landmark])
-        self.names = Names(self.map, entities, things, chat)
+        matcher = Matcher(here, embed and partial(embed, scene.encoder)) if scene.encoder else None
+        self.names = Names(self.map, entities, things, chat, matcher)
+        self._anchors = [entity.thing for entity in entities if entity.is_landmark]
         self.paths = PolygonPaths(floor)
         by_id = {thing.id: thing for thing in scene.instances}
         self._stops = MapStops(
@@ -66,8 +74,12 @@ class RouteFinder:
         self._chains.prepare()
 
     def find(self, words: str) -> SceneObject:
+        return self.choices(words)[0]
+
+    def choices(self, words: str, guess: bool = False) -> list[SceneObject]:
+        """As `Names.choices`. Any thread may ask."""
         try:
-            return self.names.find(words)
+            return self.names.choices(words, guess)
         except NoRoute as failure:
             raise NoRoute(self.frame.message(str(failure))) from None
 
@@ -79,16 +91,24 @@ class RouteFinder:
         """The standing places of the thing with that box."""
         return [point for step, point in self._points.items() if step.bbox == box]
 
-    def plan(self, start: str | Point, goal: str) -> Plan:
-        if isinstance(start, str):
-            thing = self.find(start)
-            origin, here = Endpoint(label=thing.label, bbox=thing.box), roomiest(self._at(thing), self.paths)
+    def plan(self, start: str | Point, goal: str, guess: bool = False) -> Plan:
+        origin = self.choices(start, guess)[0] if isinstance(start, str) else start
+        return self.between(origin, self.choices(goal, guess))
+
+    def between(self, start: SceneObject | Point, targets: Sequence[SceneObject]) -> Plan:
+        """The plan to whichever target is nearest on foot."""
+        if isinstance(start, SceneObject):
+            origin, here = Endpoint(label=start.label, bbox=start.box), roomiest(self._at(start), self.paths)
+            targets = [target for target in targets if target.id != start.id] or targets
         elif np.isfinite(start).all() and (snapped := self.paths.snap(start)):
             origin, here = Endpoint(label=HERE, bbox=Box.around(start, 0.1, 0.1).rounded(2)), snapped
         else:
             x, z = self.frame.point(start)
             raise NoRoute(f"the start, at x {x:.1f}, z {z:.1f}, is off the floor that the tour saw")
-        target = self.find(goal)
+        target = min(
+            targets,
+            key=lambda one: geodesic_m(self.paths, here, [stop.point for stop in self._stops_at(one)]),
+        )
         goals = self._at(target)
         path = self.paths.shortest_path(here, [stop.point for stop in goals])
         steps = self._chains.find(path, goals) if path else None
@@ -100,8 +120,14 @@ class RouteFinder:
         """One of its plans as it is scored, in the given frame."""
         return self.frame.plan(plan, [self.stop(step) for step in plan.steps])
 
+    def _stops_at(self, thing: SceneObject) -> list[Stop]:
+        if thing.id not in self._stops.thing and self._anchors:  # a door, say, or a thing of weak evidence
+            stops = self._stops.add(thing, attach(thing, self._anchors).landmark)
+            self._points.update((stop.step, stop.point) for stop in stops)
+        return self._stops.thing.get(thing.id, [])
+
     def _at(self, thing: SceneObject) -> list[Stop]:
-        if stops := self._stops.thing.get(thing.id):
+        if stops := self._stops_at(thing):
             return stops
         raise NoRoute(f"the tour saw no place to stand at the {thing.label} (#{thing.id})")
 
@@ -118,14 +144,16 @@ class World2MindPlanner:
         assert briefing.recording
         scene = survey(*self._perception.open(briefing.recording))
         try:
-            finder = RouteFinder(scene, self._max_landmarks, self._chat)
+            finder = RouteFinder(scene, self._max_landmarks, self._chat, self._perception.embed_texts)
         except NoRoute as failure:
             yield from (Answer(f"No route: {failure}", "") for _ in questions)
             return
         written_map = map_text(finder.given_map, "json")
         for question in questions:
             try:
-                text = plan_text(finder.answer(finder.plan(*finder.names.ends(question.query))), "json")
+                text = plan_text(
+                    finder.answer(finder.plan(*finder.names.ends(question.query), guess=True)), "json"
+                )
             except NoRoute as failure:
                 text = f"No route: {failure}"
             yield Answer(text, written_map)

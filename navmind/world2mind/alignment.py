@@ -16,6 +16,7 @@ from navmind.core.objects import SEEN_SHARE
 from navmind.core.progress import progress
 from navmind.recordings.frames import Frames, back_project
 from navmind.world2mind.perception.base import Segmenter
+from navmind.world2mind.voting import vote
 from navmind.world2mind.voxels import MAX_CATEGORIES, MAX_FRAMES, SHAPE, VOXEL_M, VoxelCloud, Voxels
 
 PIXEL_CONFIDENCE, FRAME_CONFIDENCE = 0.3, 0.4
@@ -53,12 +54,14 @@ def valid_pixels(depth: np.ndarray, confidence: np.ndarray | None) -> np.ndarray
     return valid & (confidence > PIXEL_CONFIDENCE) & (confidence.mean() > FRAME_CONFIDENCE)
 
 
-def align(depth: Frames, masks: Segmenter) -> Alignment:
-    if len(masks.categories) > MAX_CATEGORIES:
+def align(depth: Frames, masks: Segmenter | None) -> Alignment:
+    """A frame in which nothing is named, as when no network looked at it, has no vote."""
+    if masks and len(masks.categories) > MAX_CATEGORIES:
         raise InputError(
             f"{len(masks.categories):,} categories are more than the limit of {MAX_CATEGORIES:,}"
         )
-    cloud, cameras, frames = None, [], []
+    clouds: list[VoxelCloud] = []
+    cameras, frames = [], []
     sweeps: dict[float, np.ndarray] = defaultdict(lambda: np.zeros(SHAPE[::2], np.uint8))
     for number, frame in enumerate(progress(depth, "Mapping", "frame", brief=True)):
         # The thinned grid shifts from frame to frame, so that a thin thing is not always missed.
@@ -68,8 +71,8 @@ def align(depth: Frames, masks: Segmenter) -> Alignment:
         if not valid.any():
             continue
         position, facing = frame.camera_to_world[:3, 3], frame.camera_to_world[:3, 2]
-        cloud = cloud or VoxelCloud(position)
-        camera = (position - cloud.origin) / VOXEL_M
+        silent, voting = clouds = clouds or [VoxelCloud(position), VoxelCloud(position)]
+        camera = (position - silent.origin) / VOXEL_M
         rays = back_project(frame, *grid).reshape(3, -1).compress(valid.ravel(), axis=1) / VOXEL_M
         cells = rays + camera.astype(np.float32)[:, None]
         if not (cells.min() >= 0 and (cells.max(axis=1) < SHAPE).all() and frame.index < MAX_FRAMES):
@@ -78,24 +81,25 @@ def align(depth: Frames, masks: Segmenter) -> Alignment:
                 f"{_REACH_M[1]:.0f} m above or below it, or {MAX_FRAMES:,} frames. "
                 "Are the poses in metres, and is --up right?"
             )
-        categories = masks.masks(frame)[grid][valid]
+        categories = masks.masks(frame)[grid][valid] if masks else np.zeros(valid.sum(), np.uint8)
         # A speck is no sighting, here as in a dataset's maps.
         shown = (np.bincount(categories) >= SEEN_SHARE * valid.size)[categories]
+        cloud = voting if categories.any() else silent
         cloud.add(cells.compress(shown, axis=1), categories[shown], frame.index)
         _sweep(sweeps[position[1] // LEVEL_M], camera[::2], rays[:, ::7])
         cameras.append([*position, math.degrees(math.atan2(facing[0], facing[2])) % 360])
         frames.append(frame.index)
-    if cloud is None or not len(voxels := cloud.voxels()):
+    if not clouds or not len(voxels := silent.voxels() + vote(voting.voxels())):
         raise InputError(
             f"no frame has confident depth within {MAX_DEPTH_M:g} m. Are the depth's units right?"
         )
 
     corners = np.concatenate([voxels.points[:, ::2], np.array(cameras)[:, [0, 2]]])
-    first = np.maximum((corners.min(axis=0) - cloud.origin[::2]) // VOXEL_M - 2, 0).astype(int)
-    last = ((corners.max(axis=0) - cloud.origin[::2]) // VOXEL_M + 3).astype(int)
+    first = np.maximum((corners.min(axis=0) - silent.origin[::2]) // VOXEL_M - 2, 0).astype(int)
+    last = ((corners.max(axis=0) - silent.origin[::2]) // VOXEL_M + 3).astype(int)
     sweeps = {level: one[first[1] : last[1], first[0] : last[0]].copy() for level, one in sweeps.items()}
     height, width = next(iter(sweeps.values())).shape
-    x, z = cloud.origin[::2] + first * VOXEL_M
+    x, z = silent.origin[::2] + first * VOXEL_M
     view = PlanView(origin=(x, z), pixels_per_m=1 / VOXEL_M, width=width, height=height)
     return Alignment(voxels, sweeps, view, np.array(cameras), np.array(frames))
 

@@ -75,6 +75,7 @@ def make_instance(id: int, label: str, voxels: Voxels, alignment: Alignment) -> 
         label=label,
         **bounds,
         first_frame=voxels.first_frames.min(),
+        score=round(float(np.average(voxels.shares, weights=voxels.hits)), 3),
         outline=tuple(plan[corners].round(2).tolist()),
         seen_from=_sightings(voxels, alignment),
     )

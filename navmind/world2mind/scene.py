@@ -10,10 +10,12 @@ from pydantic import Field, field_validator
 from navmind.core.axes import Point3
 from navmind.core.floor import Floor
 from navmind.core.geometry import Point
+from navmind.core.labels import is_structure
 from navmind.core.objects import SceneObject
 from navmind.core.records import Pose, Record
 
 MAX_SIGHTINGS, MAX_LABEL_SCORES = 8, 12
+BELIEVED = 0.3
 _MAX_EMBEDDING_CHARS = 8192
 
 Chance = Annotated[float, Field(ge=0, le=1)]
@@ -42,9 +44,19 @@ class Instance(SceneObject):
     """A line of sight to it from each side on which it was seen. Annotations and old memories have none."""
     score: float = Field(default=1.0, ge=0, le=1)
     """How well the views bear out that there is a thing here."""
+    views: int | None = Field(default=None, ge=0)
+    """How many crops showed it, if it was recognised from pixels."""
     label_scores: dict[str, Chance] = Field(default={}, max_length=MAX_LABEL_SCORES)
     """The chance of each of its likely names, if it was recognised from pixels. Otherwise `label` is sure."""
     embedding: Embedding | None = None
+
+    def __hash__(self) -> int:
+        return hash(self.id)
+
+    @property
+    def is_on_the_map(self) -> bool:
+        """Whether it is believed. Others are kept in case they are the best match for some words."""
+        return not is_structure(self.label) and self.score * self.label_scores.get(self.label, 1) >= BELIEVED
 
     def renamed(self, label: str) -> Instance:
         """With a name that is sure."""

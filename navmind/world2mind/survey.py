@@ -10,11 +10,13 @@ from navmind.recordings.levelling import level
 from navmind.world2mind.alignment import align
 from navmind.world2mind.free_space import find_floor, find_walls, floor_area_m2, floor_height, from_storey
 from navmind.world2mind.instances import find_instances
-from navmind.world2mind.perception.base import Segmenter
+from navmind.world2mind.perception.base import Recogniser, Segmenter
 from navmind.world2mind.scene import Scene
 
 
-def survey(depth: DepthSource, masks: Segmenter, square: bool = True, watch: Watcher | None = None) -> Scene:
+def survey(
+    depth: DepthSource, masks: Segmenter | Recogniser, square: bool = True, watch: Watcher | None = None
+) -> Scene:
     """The scene in the walls' frame; without ``square``, levelled but with the heading of the given poses.
 
     ``watch`` is shown each frame, in the scene's frame, as it is mapped.
@@ -23,18 +25,27 @@ def survey(depth: DepthSource, masks: Segmenter, square: bool = True, watch: Wat
     return survey_levelled(Watched(frames, watch) if watch else frames, frames.rotation, masks, depth.label)
 
 
-def survey_levelled(frames: Frames, rotation: np.ndarray | None, masks: Segmenter, depth_label: str) -> Scene:
+def survey_levelled(
+    frames: Frames, rotation: np.ndarray | None, masks: Segmenter | Recogniser, depth_label: str
+) -> Scene:
     """The scene in frames that ``rotation`` has already turned. The segmenter is given them as they are."""
-    alignment = align(frames, masks)
-    height = floor_height(alignment, masks.categories)
+    if isinstance(masks, Recogniser):
+        alignment = align(Watched(frames, masks.watch), None)
+        height, encoder = floor_height(alignment, ()), masks.encoder
+        instances, alignment = masks.recognise(alignment, height)
+    else:
+        alignment = align(frames, masks)
+        height, encoder = floor_height(alignment, masks.categories), ""
+        instances = find_instances(alignment, masks.categories)
     alignment = from_storey(alignment, height)
     walls = find_walls(alignment, masks.categories, height)
     return Scene(
-        instances=find_instances(alignment, masks.categories),
+        instances=instances,
         floor=find_floor(alignment, height, walls),
         walls=walls.round(3).tolist(),
         track=[Pose(x=x, y=height, z=z, yaw=yaw) for x, _, z, yaw in alignment.cameras.round(2).tolist()],
         floor_area_m2=floor_area_m2(alignment),
         perception=f"{depth_label}, {masks.label}",
+        encoder=encoder,
         rotation=None if rotation is None else rotation.tolist(),
     )

@@ -27,12 +27,35 @@ class Voxels:
     hits: np.ndarray
     """How many points fell in it."""
     first_frames: np.ndarray
+    shares: np.ndarray
+    """The category's share of the voxel's votes, or 1 before a vote."""
 
     def __getitem__(self, rows: np.ndarray | slice) -> Voxels:
-        return Voxels(self.points[rows], self.categories[rows], self.hits[rows], self.first_frames[rows])
+        return Voxels(*(column[rows] for column in vars(self).values()))
+
+    def __add__(self, other: Voxels) -> Voxels:
+        return Voxels(*map(np.concatenate, zip(vars(self).values(), vars(other).values())))
 
     def __len__(self) -> int:
         return len(self.points)
+
+
+class VoxelIndex:
+    """Finds the voxel that holds a point. The voxels are a cloud's, of one category."""
+
+    def __init__(self, points: np.ndarray) -> None:
+        self._corner = points.min(axis=0)
+        self._keys = self._key(points)
+
+    def _key(self, points: np.ndarray) -> np.ndarray:
+        x, y, z = np.moveaxis(np.rint((points - self._corner) / VOXEL_M).astype(np.int64), -1, 0)
+        return (x * 4 * SHAPE[2] + z) * 4 * SHAPE[1] + y  # with room for points outside the cloud
+
+    def rows(self, points: np.ndarray) -> np.ndarray:
+        """For (..., 3) points, their voxels' rows, or -1."""
+        keys = self._key(points)
+        rows = np.searchsorted(self._keys, keys).clip(max=len(self._keys) - 1)
+        return np.where(self._keys[rows] == keys, rows, -1).astype(np.int32)
 
 
 class VoxelCloud:
@@ -56,9 +79,8 @@ class VoxelCloud:
         self._merge()
         rest, frames = np.divmod(self._keys, MAX_FRAMES)
         categories, x, z, y = np.unravel_index(rest, (MAX_CATEGORIES + 1, *SHAPE[[0, 2, 1]]))
-        return Voxels(
-            (np.column_stack([x, y, z]) + 0.5) * VOXEL_M + self.origin, categories, self._hits, frames
-        )
+        points = (np.column_stack([x, y, z]) + 0.5) * VOXEL_M + self.origin
+        return Voxels(points, categories, self._hits, frames, np.ones(len(points), np.float32))
 
     def _merge(self) -> None:
         if not self._count:

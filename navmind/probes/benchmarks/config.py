@@ -23,7 +23,7 @@ class BenchmarkConfig(PerceptionConfig, LoopConfig):
     # The benchmarks come with neither depth nor masks.
     depth_from: Literal["depth-anything-3"] = "depth-anything-3"
     """Where World2Mind gets depth."""
-    masks_from: Literal["sam3", "detr"] = "sam3"
+    masks_from: Literal["sam3", "siglip", "detr"] = "sam3"
     """Where World2Mind gets masks."""
 
     def objects_file(self, scene: str) -> Path | None:

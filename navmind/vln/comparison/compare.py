@@ -42,6 +42,8 @@ def compare_guidance(config: GuidanceConfig) -> Comparison:
     if not routes:
         raise InputError(f"{dataset.split_path(config.split)} has no {' or '.join(config.difficulty)} routes")
     episodes = sample(routes, config.limit)
+    if config.planner == "world2mind":
+        config = config.settled(dataset.has_labels(episode.tour_id for episode in whole_split))
 
     run = _Run(
         config, dataset, locate_scenes(dataset, {episode.scene_id for episode in episodes}, config.scenes)
@@ -66,6 +68,8 @@ class _Run:
         self._config, self._dataset, self._scenes = config, dataset, scenes
         self._mind, camera = open_mind(config), dataset.manifest.camera
         chosen = sorted(set(config.changed) & PlannerConfig.model_fields.keys() - _PLUMBING)
+        if config.masks_from == "recorded":  # stored runs leave it unsaid, and must resume
+            chosen.remove("masks_from")
         self.setting = Setting(
             dataset_id=dataset.manifest.dataset_id,
             split=config.split,

@@ -2,34 +2,38 @@
 
 from __future__ import annotations
 
-from typing import Literal
+from typing import Literal, TypeVar
 
-from pydantic import Field, PositiveInt
+from pydantic import Field, PositiveInt, model_validator
 
 from navmind.core.config import Config
 
 DEFAULT_MODELS = {
     "depth-anything-3": "depth-anything/DA3NESTED-GIANT-LARGE-1.1",
+    "siglip": "google/siglip-base-patch16-224",
     "sam3": "facebook/sam3",
     "detr": "facebook/detr-resnet-50",
 }
+
+P = TypeVar("P", bound="PerceptionConfig")
 
 
 class PerceptionConfig(Config):
     depth_from: Literal["recorded", "depth-anything-3"] = "recorded"
     """Where World2Mind gets depth."""
-    masks_from: Literal["recorded", "sam3", "detr"] = "recorded"
-    """Where World2Mind gets masks."""
+    masks_from: Literal["auto", "recorded", "siglip", "sam3", "detr"] = "auto"
+    """Where World2Mind gets masks. By default the recorded ones, and where there are none, siglip."""
     categories: list[str] = []
-    """What to look for. By default all that are recorded, or a list of common furniture."""
+    """What to look for. By default all that are recorded, or common things, to which siglip adds these."""
     depth_model: str | None = None
     """Depth Anything 3's weights, by name or folder. By default depth-anything/DA3NESTED-GIANT-LARGE-1.1."""
     mask_model: str | None = None
-    """The segmenter's weights, by name or folder. By default facebook/sam3 or facebook/detr-resnet-50."""
+    """The segmenter's weights, by name or folder. By default google/siglip-base-patch16-224, facebook/sam3 or
+    facebook/detr-resnet-50."""
     mask_threshold: float | None = Field(None, ge=0, le=1)
     """The score from which a detection counts. By default 0.5 for SAM 3 and 0.9 for DETR."""
     neural_frames: PositiveInt = 128
-    """How many frames of a video a network looks at, chosen to cover the floor, or without poses evenly."""
+    """The most frames of a video that a network looks at, or for siglip, the most crops."""
     depth_chunk: int = Field(32, ge=4)
     """How many frames Depth Anything 3 sees at once. Its memory follows this."""
     depth_noise: float = Field(0, ge=0, le=10)
@@ -38,6 +42,20 @@ class PerceptionConfig(Config):
     """Add a tracker's faults. At 1, a jitter of 1 cm and 0.3°, and a slow drift of 5 cm and 1°."""
     noise_seed: int = 0
     """The seed of that noise."""
+
+    @model_validator(mode="after")
+    def _has_no_idle_threshold(self: P) -> P:
+        if self.masks_from == "siglip" and self.mask_threshold is not None:
+            raise ValueError("--mask-threshold is for sam3 and detr. siglip weighs all that it sees.")
+        return self
+
+    def masks_for(self, has_labels: bool) -> str:
+        """Where masks come from, for recordings with or without category images."""
+        return ("recorded" if has_labels else "siglip") if self.masks_from == "auto" else self.masks_from
+
+    def settled(self: P, has_labels: bool) -> P:
+        """With that choice made once for many recordings, so that one label holds for all their results."""
+        return self.model_copy(update={"masks_from": self.masks_for(has_labels)})
 
     @property
     def in_a_dataset(self) -> str:

@@ -15,7 +15,7 @@ def ready(network: Any) -> Any:
 
 
 def load(network_class: Any, processor_class: Any, model: str) -> tuple[Any, Any]:
-    """A transformers network and its processor."""
+    """A transformers network, and its processor if a class is given for one."""
     verbosity = logging.get_verbosity()
     logging.set_verbosity_error()  # DETR's sound weights get a table of warnings
     try:
@@ -23,7 +23,7 @@ def load(network_class: Any, processor_class: Any, model: str) -> tuple[Any, Any
             network, report = network_class.from_pretrained(
                 model, dtype=torch.float32, output_loading_info=True
             )
-            processor = processor_class.from_pretrained(model)
+            processor = processor_class and processor_class.from_pretrained(model)
     finally:
         logging.set_verbosity(verbosity)
     check_whole(model, report)

@@ -29,7 +29,7 @@ class RecordedLabels:
         if recording.labels is None:
             raise InputError(
                 f"{recording.video}: no category images were recorded with it. Generate tours with "
-                "--save-depth, give --labels for a recording of your own, or use --masks-from sam3 or detr."
+                "--save-depth, give --labels for a recording of your own, or use --masks-from siglip."
             )
         self._names_file = recording.labels / CATEGORIES_FILE
         recorded = [

@@ -4,77 +4,95 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from navmind.core.errors import InputError
 from navmind.core.extras import require_extra
 from navmind.core.recording import Recording
 from navmind.core.track import Track
 from navmind.models.frames import choose_frames
+from navmind.recordings.agreement import check_agreement
 from navmind.recordings.depth import RecordedDepth
 from navmind.recordings.frames import DepthSource
-from navmind.world2mind.perception.base import Segmenter
+from navmind.world2mind.perception.base import Recogniser, Segmenter
 from navmind.world2mind.perception.config import DEFAULT_MODELS, PerceptionConfig
 from navmind.world2mind.perception.masks import Finder, FoundMasks
 from navmind.world2mind.perception.noise import NoisyDepth, noise_label
 from navmind.world2mind.perception.reconstruction import Estimator, ReconstructedDepth
 from navmind.world2mind.perception.recorded import RecordedLabels
+from navmind.world2mind.recognition.recogniser import KEYFRAMES_A_VIEW, OpenVocabulary
+from navmind.world2mind.recognition.vocabulary import Vocabulary, caption, with_words
+
+if TYPE_CHECKING:
+    from navmind.world2mind.recognition.encoders import Dino, Siglip
+
+_WHAT = {
+    "siglip": "regions in up to {} crops",
+    "sam3": "masks on {} frames",
+    "detr": "boxes cut by depth on {} frames",
+}
 
 
 class Perception:
     """Any network is loaded once, at its first use, and serves every recording."""
 
     def __init__(self, config: PerceptionConfig) -> None:
-        self._config, self._loading = config, threading.Lock()
+        self._config, self._loading = config, threading.RLock()
         self._depth_model = config.depth_model or DEFAULT_MODELS["depth-anything-3"]
-        self._mask_model = config.mask_model or DEFAULT_MODELS.get(config.masks_from, "")
+        self._network = config.masks_for(has_labels=False)
+        self._mask_model = config.mask_model or DEFAULT_MODELS.get(self._network, "")
+        self._encoders: dict[str, Siglip] = {}
         for flag, choice in ("--depth-from", config.depth_from), ("--masks-from", config.masks_from):
-            if choice != "recorded":
+            if choice not in ("auto", "recorded"):
                 require_extra("world2mind", f"{flag} {choice}")
 
     @property
     def label(self) -> str:
         noise = noise_label(self._config.depth_noise, self._config.pose_noise)
-        return f"{self._depth_label()}{noise}, {self._mask_label()}"
+        choices = dict.fromkeys(map(self._config.masks_for, (True, False)))
+        return f"{self._depth_label()}{noise}, " + " or else ".join(map(self._mask_label, choices))
 
     def _depth_label(self) -> str:
         if self._config.depth_from == "recorded":
             return RecordedDepth.label
         return f"depth from {self._depth_model} on {self._config.neural_frames} frames"
 
-    def _mask_label(self) -> str:
-        if self._config.masks_from == "recorded":
+    def _mask_label(self, choice: str) -> str:
+        if choice == "recorded":
             return RecordedLabels.label
-        what = "boxes cut by depth" if self._config.masks_from == "detr" else "masks"
-        return f"{self._mask_model} {what} on {self._config.neural_frames} frames"
+        return f"{self._mask_model} {_WHAT[choice].format(self._config.neural_frames)}"
 
     def recorded(
         self, recording: Recording, wanted: Sequence[str] = ()
     ) -> tuple[RecordedDepth | None, RecordedLabels | None]:
         """The parts that come from files. Opening them checks those files, and loads no network."""
-        return (
-            RecordedDepth(recording) if self._config.depth_from == "recorded" else None,
-            RecordedLabels(recording, wanted) if self._config.masks_from == "recorded" else None,
+        depth = RecordedDepth(recording) if self._config.depth_from == "recorded" else None
+        if depth is not None:
+            check_agreement(recording)
+        if self._config.masks_for(recording.labels is not None) == "recorded":
+            return depth, RecordedLabels(recording, wanted)
+        require_extra(
+            "world2mind", f"{recording.video} has no category images, and naming things from pixels"
         )
+        return depth, None
 
     def open(
         self, recording: Recording, categories: Sequence[str] | None = None, posed: Sequence[int] = ()
-    ) -> tuple[DepthSource, Segmenter]:
+    ) -> tuple[DepthSource, Segmenter | Recogniser]:
         """``categories`` replaces those of the settings. A depth network's frames include ``posed``."""
         config, wanted = self._config, categories or self._config.categories
         recorded, labels = self.recorded(recording, wanted)
-        if recorded is not None and labels is not None:
-            return self._noisy(recorded), labels
-
         if recorded is not None:
             depth: DepthSource = recorded
-            frames = _spread(recorded.coloured, recorded.track, config.neural_frames)
+            frames, track = recorded.coloured, recorded.track
         else:
-            track = recording.track() if recording.poses else None
+            known = recording.track() if recording.poses else None
             offered = list(labels.files if labels else range(len(recording.footage())))
-            frames = _including(_spread(offered, track, config.neural_frames), set(posed) & set(offered))
-            poses = track.camera_to_world if track else None
+            frames = _including(_spread(offered, known, config.neural_frames), set(posed) & set(offered))
+            poses = known.camera_to_world if known else None
             with self._loading:
                 estimator = self._estimator
             depth = ReconstructedDepth(
@@ -83,10 +101,49 @@ class Perception:
         if labels is not None:
             return self._noisy(depth), labels
         with self._loading:
+            if self._network == "siglip":
+                return self._noisy(depth), self._recogniser(frames, wanted)
             finder = self._finder
-        return self._noisy(depth), FoundMasks(
-            self._mask_label(), finder, finder.categories(wanted), set(frames)
+        if recorded is not None:
+            frames = _spread(frames, track, config.neural_frames)
+        masks = FoundMasks(self._mask_label(self._network), finder, finder.categories(wanted), set(frames))
+        return self._noisy(depth), masks
+
+    def embed_texts(self, model: str, texts: Sequence[str]) -> np.ndarray:
+        """Embeddings to match against those that ``model`` made. A stored name alone loads no other model."""
+        if model not in (self._mask_model, DEFAULT_MODELS["siglip"]):
+            raise InputError(
+                f"new words need the model that mapped this place. Give --mask-model {model[:200]!r}."
+            )
+        return self._encoder(model).texts(texts)
+
+    def _encoder(self, model: str) -> Siglip:
+        require_extra("world2mind", "a word outside the place's vocabulary")
+        from navmind.world2mind.recognition.encoders import Siglip
+
+        with self._loading:
+            if model not in self._encoders:
+                self._encoders[model] = Siglip(model)
+            return self._encoders[model]
+
+    def _recogniser(self, frames: list[int], wanted: Sequence[str]) -> Recogniser:
+        from navmind.world2mind.recognition.encoders import describe
+
+        views, siglip, words = self._config.neural_frames, self._encoder(self._mask_model), with_words(wanted)
+        return OpenVocabulary(
+            self._mask_label("siglip"),
+            self._mask_model,
+            partial(describe, self._dino, siglip),
+            Vocabulary(words, siglip.texts([caption(word) for word in words])),
+            set(_spread(frames, None, KEYFRAMES_A_VIEW * views)),
+            views,
         )
+
+    @cached_property
+    def _dino(self) -> Dino:
+        from navmind.world2mind.recognition.encoders import Dino
+
+        return Dino()
 
     def _noisy(self, depth: DepthSource) -> DepthSource:
         levels = self._config.depth_noise, self._config.pose_noise

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import logging
 import threading
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from functools import lru_cache
+from dataclasses import replace
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -14,34 +13,19 @@ from navmind.core.errors import InputError
 from navmind.core.geometry import bearing_deg
 from navmind.core.recording import Recording
 from navmind.core.records import Pose
-from navmind.recordings.frames import DepthFrame, DepthSource, Frames
+from navmind.recordings.frames import DepthFrame, DepthSource, Frames, Watched
 from navmind.recordings.levelling import level
 from navmind.world2mind.perception.config import PerceptionConfig
 from navmind.world2mind.perception.sources import Perception
 from navmind.world2mind.reasoning.place import Survey, ToolError
 from navmind.world2mind.reasoning.viewing import shown_frames
+from navmind.world2mind.recognition.matching import Matcher
 from navmind.world2mind.survey import survey_levelled
 from navmind.world2mind.tree.hierarchy import floor_height
 
 log = logging.getLogger(__name__)
 
 _KEPT_DEPTHS, _KEPT_SURVEYS = 4, 64
-
-
-@dataclass
-class _Watched:
-    """Frames whose poses are noted as they pass."""
-
-    frames: Frames
-    poses: dict[int, np.ndarray] = field(default_factory=dict)
-
-    def __len__(self) -> int:
-        return len(self.frames)
-
-    def __iter__(self) -> Iterator[DepthFrame]:
-        for frame in self.frames:
-            self.poses[frame.index] = frame.camera_to_world
-            yield frame
 
 
 def _pose(camera_to_world: np.ndarray, floor_y: float) -> Pose:
@@ -57,7 +41,6 @@ class Surveys:
         self._perception, self._lock = Perception(config), threading.Lock()
         self._surveys = lru_cache(_KEPT_SURVEYS)(self._survey)
         self._depths: dict[Recording, list[DepthFrame]] = {}
-        self._is_recorded = config.depth_from == config.masks_from == "recorded"
 
     @property
     def label(self) -> str:
@@ -68,13 +51,18 @@ class Surveys:
         self._perception.recorded(recording)
 
     def of(self, recording: Recording, categories: tuple[str, ...]) -> Survey:
-        # The others know a fixed list of categories, and one survey finds them all.
+        # For the others, one survey finds all that can be found.
         takes_any_word = self._config.masks_from == "sam3"
         with self._lock:
             found = self._surveys(recording, categories if takes_any_word else ())
         if found is None:
             raise ToolError("the place could not be reconstructed for this call.")
-        return found
+        if not found.scene.encoder:
+            return found
+        matcher = Matcher(found.scene.instances, partial(self._perception.embed_texts, found.scene.encoder))
+        return replace(
+            found, scene=found.scene.model_copy(update={"instances": matcher.with_names(categories)})
+        )
 
     def _frames(self, recording: Recording, depth: DepthSource) -> Frames:
         """A network's depth is kept, so that looking for other categories does not run it again."""
@@ -87,18 +75,18 @@ class Surveys:
     def _survey(self, recording: Recording, categories: tuple[str, ...]) -> Survey | None:
         shown = shown_frames(len(recording.footage()), self._views)
         depth, masks = self._perception.open(recording, categories, shown)
+        config, poses = self._config.settled(recording.labels is not None), {}
         try:
             frames = level(self._frames(recording, depth), square=False)
-            source = _Watched(frames)
+            source = Watched(frames, lambda frame: poses.update({frame.index: frame.camera_to_world}))
             scene = survey_levelled(source, frames.rotation, masks, depth.label)
         except InputError as error:
-            if self._is_recorded:
+            if config.depth_from == config.masks_from == "recorded":
                 raise
             # A network fails on some places, and on some of a model's words. The question still stands.
             log.warning("%s could not be reconstructed: %s", recording.video, error)
             return None
         floor_y = floor_height(scene)
-        views = {n: _pose(source.poses[i], floor_y) for n, i in enumerate(shown, 1) if i in source.poses}
-        config = self._config
+        views = {n: _pose(poses[i], floor_y) for n, i in enumerate(shown, 1) if i in poses}
         is_limited = config.masks_from == "detr" or (config.masks_from == "recorded" and config.categories)
         return Survey(scene, views, masks.categories if is_limited else ())

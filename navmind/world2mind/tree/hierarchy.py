@@ -143,7 +143,8 @@ def _add_neighbours(graph: nx.DiGraph, standing: Sequence[Node], floor_y: float)
 
 def build_tree(scene: Scene) -> Tree:
     graph = nx.DiGraph()
-    graph.add_nodes_from(map(Node, sorted(scene.instances, key=lambda one: (one.first_frame or 0, one.id))))
+    believed = (thing for thing in scene.instances if thing.is_on_the_map)
+    graph.add_nodes_from(map(Node, sorted(believed, key=lambda one: (one.first_frame or 0, one.id))))
     _add_supports(graph, list(graph))
     _add_neighbours(graph, Tree(scene, graph).roots, floor_height(scene))
     return Tree(scene, graph)

@@ -1,0 +1,63 @@
+"""How likely each thing is to be the one described, where labels are uncertain."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from navmind.core.objects import SceneObject
+from navmind.mapping.referents import read_description
+
+Chances = Callable[[str], np.ndarray]
+"""For a noun, the chance that each thing is one."""
+
+_ANCHORS = 5
+_NEAR_M, _ON_M = 2.0, 0.2  # over these, the likelihood of such a description falls by 1/e
+_TIE_M = 0.25
+_SURE = 0.9
+
+
+def rank(description: str, things: Sequence[SceneObject], chances: Chances, least: float = 0.0) -> np.ndarray:
+    """A weight for each thing, given that one of them fits the description.
+
+    All are 0 if it cannot be read, or if it has a noun for which no thing has a chance of ``least``.
+    """
+    parts = read_description(description)
+    if parts is None or not things:
+        return np.zeros(len(things))
+    size, noun, relation, other = parts
+    named = _given_that_there_is_one(chances(noun), least)
+    boxes = np.array([thing.box for thing in things])
+    if size:
+        areas = np.log([thing.box.area + 0.01 for thing in things])
+        return _first(named, -areas if size == "larg" else areas)
+    if other is None:
+        return named
+    anchors, weights = _given_that_there_is_one(chances(other), least), np.zeros(len(things))
+    centres = np.array([thing.box.centre for thing in things])
+    for anchor in np.argsort(-anchors)[: len(things) if relation == "on" else _ANCHORS]:
+        others = named * (np.arange(len(things)) != anchor)
+        apart_m = cdist(centres, centres[anchor, None]).ravel()
+        gaps = np.maximum(boxes[:, ::2] - boxes[anchor, 1::2], boxes[anchor, ::2] - boxes[:, 1::2])
+        gaps_m = np.linalg.norm(gaps.clip(0), axis=1)
+        if relation == "on":
+            fits = others * np.exp(-gaps_m / _ON_M) * [t.ymax > things[anchor].ymin + 0.3 for t in things]
+        elif relation == "nearest":
+            fits = _first(others, apart_m) * np.exp(-gaps_m / _NEAR_M)
+        else:
+            fits = _first(others, -apart_m)
+        weights += anchors[anchor] * fits
+    return weights
+
+
+def _given_that_there_is_one(chances: np.ndarray, least: float) -> np.ndarray:
+    return (chances >= least) * chances * _SURE / max(chances.max(), 1e-30)
+
+
+def _first(chances: np.ndarray, measures: np.ndarray) -> np.ndarray:
+    """The chance that each thing is one, and that none with a clearly lower measure is."""
+    order = np.argsort(measures)
+    none_yet = np.append(1, np.cumprod(1 - chances[order]))
+    return chances * none_yet[np.searchsorted(measures[order], measures - _TIE_M)]

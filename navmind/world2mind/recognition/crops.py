@@ -1,0 +1,99 @@
+"""Which parts of which frames the networks look at. Most of a tour shows bare wall, which depth can tell."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from scipy.sparse import csr_matrix
+
+from navmind.recordings.frames import DepthFrame
+from navmind.world2mind.recognition.keyframes import world_points
+from navmind.world2mind.voxels import VOXEL_M, VoxelIndex
+
+FLOOR_M, OVERHEAD_M = 0.075, 2.15
+_ON_A_WALL = 0.04  # the worth of a wall's voxel, where a picture may hang, beside one of furniture
+_SPAN_M, _SPAN_SPREAD = 2.4, 0.55  # the best width of view at a thing: it shows a bed whole, and still a vase
+_SIDES = (1.0, 0.66, 0.44)  # of the frame's short side
+_LEARNT = 0.7  # of what a voxel has left to show, by an ideal view
+_SAMPLES = 24  # along a crop's side
+_WORTHWHILE = 12.0  # voxels
+
+
+class Crop(NamedTuple):
+    """A square in a keyframe, in the pixels of its depth."""
+
+    keyframe: int
+    top: int
+    left: int
+    side: int
+
+    def of(self, image: np.ndarray, shape: tuple[int, ...] | None = None) -> np.ndarray:
+        """Its part of the depth image, or of a larger one of the same view if given the depth's shape."""
+        down, across = np.divide(image.shape[:2], shape or image.shape[:2])
+        rows = slice(round(self.top * down), round((self.top + self.side) * down))
+        return image[rows, round(self.left * across) : round((self.left + self.side) * across)]
+
+
+def resized(image: np.ndarray, side: int) -> np.ndarray:
+    """By the nearest pixel, for depth and ids."""
+    rows, columns = (((np.arange(side) + 0.5) * size / side).astype(int) for size in image.shape[:2])
+    return image[rows[:, None], columns]
+
+
+def view_quality(depth_m: np.ndarray, side_px: int, focal_px: float) -> np.ndarray:
+    """From 0 to 1: how well a crop of that side shows what lies at each depth."""
+    depth_m = np.maximum(depth_m, 0.01)
+    scale = np.log(depth_m * side_px / focal_px / _SPAN_M) / _SPAN_SPREAD
+    return np.exp(-(scale**2) / 2) * np.minimum(1, 2.3 / depth_m)
+
+
+def _worth(points: np.ndarray, floor_y: float) -> np.ndarray:
+    """For each voxel. Walls are told from furniture by reaching overhead."""
+    above = points[:, 1] - floor_y
+    x, z = np.rint((points[:, ::2] - points[:, ::2].min(axis=0)) / VOXEL_M).astype(int).T
+    tall = np.zeros((x.max() + 1, z.max() + 1), np.uint8)
+    band = abs(above - OVERHEAD_M) < 0.1
+    tall[x[band], z[band]] = 1
+    is_wall = cv2.dilate(tall, np.ones((3, 3), np.uint8))[x, z]
+    worth = np.where(is_wall, _ON_A_WALL * (1 + 3 * (above > 1.1)), 1.0)
+    return worth * ((above > FLOOR_M) & (above < OVERHEAD_M))
+
+
+def _squares(keyframe: int, shape: tuple[int, ...]) -> Iterator[Crop]:
+    for share in _SIDES:
+        side = max(1, round(share * min(shape)))
+        tops, lefts = (np.linspace(0, n - side, 1 + int(np.ceil(2.2 * (n - side) / side))) for n in shape)
+        yield from (Crop(keyframe, int(top), int(left), side) for top in tops for left in lefts)
+
+
+def covering_crops(frames: Sequence[DepthFrame], points: np.ndarray, floor_y: float, most: int) -> list[Crop]:
+    """Crops that show the voxels at ``points``: each in turn best shows what earlier ones have not."""
+    crops, columns, values = [], [], []
+    worth, index = _worth(points, floor_y), VoxelIndex(points)
+    # Coarse cells, so that a crop's few samples find what another crop showed.
+    _, cell_of = np.unique((points // (3 * VOXEL_M)) @ [1, 2**16, 2**32], return_inverse=True)
+    for number, frame in enumerate(frames):
+        voxels = np.where(frame.depth > 0, index.rows(world_points(frame)), -1)
+        for crop in _squares(number, voxels.shape):
+            rows, depth = (resized(crop.of(image), _SAMPLES) for image in (voxels, frame.depth))
+            shown = (rows >= 0) & (worth[rows] > 0)
+            cells, first = np.unique(cell_of[rows[shown]], return_index=True)
+            crops.append(crop)
+            columns.append(cells.astype(np.int32))
+            values.append(view_quality(depth[shown][first], crop.side, frame.intrinsics[0, 0]))
+    starts = np.cumsum([0, *map(len, columns)])
+    left = np.bincount(cell_of, worth)
+    sight = csr_matrix((np.concatenate(values), np.concatenate(columns), starts), (len(crops), len(left)))
+    chosen: list[int] = []
+    while len(chosen) < min(most, len(crops)):
+        gains = sight @ left
+        gains[chosen] = -1
+        best = int(gains.argmax())
+        if gains[best] < _WORTHWHILE:
+            break
+        chosen.append(best)
+        left[columns[best]] *= 1 - _LEARNT * values[best]
+    return sorted(crops[row] for row in chosen)

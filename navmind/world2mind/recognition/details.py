@@ -1,0 +1,43 @@
+"""Things that grouping loses in a larger one, as a sink in its counter, though some views name them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from navmind.world2mind.recognition.grouping import rows_of
+from navmind.world2mind.recognition.shapes import connected, touching
+from navmind.world2mind.recognition.votes import Votes
+
+_SURE = 0.5  # a region's chance of a word
+_LEAST_SHARE = 0.1  # of a voxel's votes
+_OF_THE_PEAK = 0.4
+_LEAST_VOXELS = 4
+
+
+class Detail(NamedTuple):
+    rows: np.ndarray
+    """Its voxels."""
+    weights: np.ndarray
+    """The votes that each region gave it, of those that are sure of the word."""
+
+
+def find_details(
+    points: np.ndarray, votes: Votes, support: np.ndarray, chances: np.ndarray
+) -> Iterator[Detail]:
+    """Where regions that are sure of one word agree. ``chances`` has that word's, for each region."""
+    sure = chances * (chances > _SURE)
+    named = votes.weights @ sure
+    candidates = np.flatnonzero(named > _LEAST_SHARE * support)
+    for blob in _blobs(points, candidates):
+        for rows in _blobs(points, blob[named[blob] > _OF_THE_PEAK * named[blob].max()]):
+            yield Detail(rows, np.asarray(votes.weights[rows].sum(axis=0)).ravel() * sure)
+
+
+def _blobs(points: np.ndarray, rows: np.ndarray) -> list[np.ndarray]:
+    if len(rows) < _LEAST_VOXELS:
+        return []
+    parts = rows_of(connected(touching(points[rows]), len(rows)))
+    return [rows[part] for part in parts if len(part) >= _LEAST_VOXELS]

@@ -1,0 +1,66 @@
+"""What geometry alone says about voxels: which touch, which lie on a wall, and which stand on a surface."""
+
+from __future__ import annotations
+
+import cv2
+import numpy as np
+from scipy.sparse import coo_matrix, csgraph
+from scipy.spatial import cKDTree
+
+from navmind.world2mind.voxels import VOXEL_M
+
+_TOUCHING_M = 1.8 * VOXEL_M
+_WALL_VOXELS = 8.0  # in one column
+_SUPPORTS_M = 0.25, 1.5
+_SMALL_M = 0.7
+_SURFACE_VOXELS = 30
+
+
+def touching(points: np.ndarray) -> np.ndarray:
+    """(n, 2) pairs of rows."""
+    return cKDTree(points).query_pairs(_TOUCHING_M, output_type="ndarray")
+
+
+def connected(pairs: np.ndarray, count: int) -> np.ndarray:
+    """A component's number for each of ``count`` items."""
+    graph = coo_matrix((np.ones(len(pairs), bool), tuple(pairs.T)), (count, count))
+    return csgraph.connected_components(graph, directed=False)[1]
+
+
+def cells(points: np.ndarray) -> np.ndarray:
+    """(3, n) whole numbers from 0."""
+    return np.rint((points - points.min(axis=0)) / VOXEL_M).astype(int).T
+
+
+def on_walls(points: np.ndarray, wall_chances: np.ndarray) -> np.ndarray:
+    """Whether each voxel is above or below much that looks like wall."""
+    x, _, z = cells(points)
+    columns = np.zeros((x.max() + 1, z.max() + 1), np.float32)
+    np.add.at(columns, (x, z), wall_chances)
+    return (
+        cv2.morphologyEx((columns >= _WALL_VOXELS).astype(np.uint8), cv2.MORPH_CLOSE, np.ones((3, 3)))[x, z]
+        > 0
+    )
+
+
+def standing_on_surfaces(points: np.ndarray, pairs: np.ndarray, floor_y: float) -> np.ndarray:
+    """A number from 1 for each small thing that rises from a level surface, and 0 for other voxels."""
+    x, y, z = cells(points)
+    things = np.zeros(len(points), int)
+    pairs = np.take_along_axis(pairs, y[pairs].argsort(axis=1), axis=1)
+    lower, upper = y[pairs].T
+    heights = points[:, 1] - floor_y
+    for level in np.unique(y[(heights > _SUPPORTS_M[0]) & (heights < _SUPPORTS_M[1])])[::-1]:
+        surfaces = connected(pairs[(lower == level) & (upper == level)], len(points))
+        areas = np.bincount(surfaces)[surfaces]
+        feet = pairs[(lower == level) & (upper > level)]
+        feet = feet[(areas[feet[:, 0]] >= _SURFACE_VOXELS) & (things[feet[:, 1]] == 0)]
+        above = connected(pairs[lower > level], len(points))
+        for part in np.unique(above[feet[:, 1]]):
+            rows = np.flatnonzero(above == part)
+            sides = np.ptp(points[rows], axis=0)
+            footprint = len(np.unique(x[rows] << 20 | z[rows]))
+            support = areas[feet[above[feet[:, 1]] == part, 0]].max()
+            if sides[::2].max() <= _SMALL_M and sides[1] > 0 and support >= 1.5 * footprint:
+                things[rows[things[rows] == 0]] = things.max() + 1
+    return things

@@ -1,0 +1,145 @@
+"""From voxels and their votes to things, each with a chance for every word."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import softmax
+
+from navmind.core.labels import is_structure
+from navmind.world2mind.recognition.crops import FLOOR_M
+from navmind.world2mind.recognition.details import find_details
+from navmind.world2mind.recognition.grouping import (
+    TEMPERATURE,
+    between,
+    bounds,
+    fit_of,
+    group_voxels,
+    rows_of,
+    unit,
+)
+from navmind.world2mind.recognition.shapes import on_walls, standing_on_surfaces, touching
+from navmind.world2mind.recognition.vocabulary import FLAT, WALL_PARTS, Vocabulary
+from navmind.world2mind.recognition.votes import Votes
+
+SOFTENING = 0.7  # the model is surer than it is right
+_HIGHEST_M = 2.5
+_ON_A_WALL, _FREE = -1, 0  # kinds of voxel; small things on surfaces are numbered from 1
+_LEAST_VOXELS, _LEAST_SMALL_VOXELS = 10, 4
+_HALF_SURE, _HALF_SURE_SMALL = 20.0, 3.0  # votes, at which a thing's score is a half
+_NOT_FLAT = 4.0  # the log odds against a solid thing lying in a wall
+_MERGE_LOSS = 0.3
+_FOCUS = 0.0
+_D_VOTES, _D_VIEWS, _D_SHARE, _D_COVER = 10.0, 1.0, 0.15, 0.3
+
+
+class Thing(NamedTuple):
+    rows: np.ndarray
+    """Its voxels."""
+    embedding: np.ndarray
+    logits: np.ndarray
+    """Each word's log odds, from the thing's looks, size and place."""
+    score: float
+    views: int
+    """How many crops showed it."""
+
+    @property
+    def word(self) -> int:
+        return int(self.logits.argmax())
+
+
+def find_things(points: np.ndarray, floor_y: float, votes: Votes, vocabulary: Vocabulary) -> list[Thing]:
+    heights, support = points[:, 1] - floor_y, np.asarray(votes.weights.sum(axis=1)).ravel()
+    kept = np.flatnonzero((heights > FLOOR_M) & (heights < _HIGHEST_M) & (support > 0))
+    if not len(kept):
+        return []
+    cloud = _Cloud(points[kept], floor_y, votes.of(kept), support[kept], vocabulary)
+    things = cloud.wholes()
+    return [thing._replace(rows=kept[thing.rows]) for thing in (*things, *cloud.details(things))]
+
+
+class _Cloud:
+    """Voxels that each have some votes."""
+
+    def __init__(
+        self, points: np.ndarray, floor_y: float, votes: Votes, support: np.ndarray, vocabulary: Vocabulary
+    ) -> None:
+        self._points, self._floor_y, self._votes, self._support = points, floor_y, votes, support
+        self._vocabulary, self._is_solid = vocabulary, ~vocabulary.among(FLAT)
+        self._chances = softmax(TEMPERATURE * votes.embeddings @ vocabulary.embeddings.T, axis=1)
+        wall_like = self._chances[:, vocabulary.among(WALL_PARTS)].sum(axis=1)
+        is_wall, self._pairs = on_walls(points, votes.weights @ wall_like / support), touching(points)
+        small = standing_on_surfaces(points, self._pairs[~is_wall[self._pairs].any(axis=1)], floor_y)
+        self._kinds = np.where(is_wall, _ON_A_WALL, small)
+        self._focus = self._chances.max(axis=1) ** _FOCUS
+
+    def wholes(self) -> list[Thing]:
+        """Things that share no voxel."""
+        alike = self._pairs[self._kinds[self._pairs[:, 0]] == self._kinds[self._pairs[:, 1]]]
+        groups = group_voxels(alike, self._votes, self._vocabulary.embeddings)
+        things = [self._whole(rows) for rows in rows_of(groups)]
+        groups = self._joined(things, groups)[groups]
+        return [thing for thing in map(self._whole, rows_of(groups)) if thing.score]
+
+    def details(self, wholes: list[Thing]) -> Iterator[Thing]:
+        """Things within the wholes, under other names."""
+        names = np.full(len(self._points), -1)
+        for thing in wholes:
+            names[thing.rows] = thing.word
+        for word, label in enumerate(self._vocabulary.words):
+            if is_structure(label):
+                continue
+            for rows, weights in find_details(
+                self._points, self._votes, self._support, self._chances[:, word]
+            ):
+                if (names[rows] == word).mean() < _D_COVER:
+                    thing, total = self._thing(rows, weights), weights.sum()
+                    share = total / self._support[rows].sum()
+                    score = (
+                        total
+                        / (total + _D_VOTES)
+                        * thing.views
+                        / (thing.views + _D_VIEWS)
+                        * share
+                        / (share + _D_SHARE)
+                    )
+                    if thing.word == word:
+                        yield thing._replace(score=score)
+
+    def _whole(self, rows: np.ndarray) -> Thing:
+        weights = np.asarray(self._votes.weights[rows].sum(axis=0)).ravel()
+        is_small, total = np.median(self._kinds[rows]) > _FREE, weights.sum()
+        least, half = (_LEAST_SMALL_VOXELS, _HALF_SURE_SMALL) if is_small else (_LEAST_VOXELS, _HALF_SURE)
+        return self._thing(rows, weights * self._focus)._replace(
+            score=total / (total + half) if len(rows) >= least else 0.0
+        )
+
+    def _thing(self, rows: np.ndarray, weights: np.ndarray) -> Thing:
+        """Without its score. ``weights`` has one for each region."""
+        regions = np.flatnonzero(weights)
+        embedding = unit(weights[regions] @ self._votes.embeddings[regions])
+        logits = TEMPERATURE * self._vocabulary.embeddings @ embedding
+        logits += fit_of(self._vocabulary.words, *bounds(self._points, [rows]), self._floor_y)[0]
+        if (self._kinds[rows] == _ON_A_WALL).mean() > 0.5:
+            logits -= _NOT_FLAT * self._is_solid
+        return Thing(rows, embedding, SOFTENING * logits, 0.0, len(set(self._votes.crops[regions])))
+
+    def _joined(self, things: list[Thing], groups: np.ndarray) -> np.ndarray:
+        """A whole's number for each thing. Touching things of one name join while they suit its size."""
+        names, scores = np.array([t.word for t in things]), np.array([t.score for t in things])
+        low, high = bounds(self._points, [thing.rows for thing in things])
+        linked = between(self._pairs, groups)
+        linked = linked[names[linked[:, 0]] == names[linked[:, 1]]]
+        wholes = np.arange(len(things))
+        for pair in linked[np.argsort(-scores[linked].prod(axis=1), kind="stable")]:
+            one, other = both = wholes[pair]
+            lows = np.vstack([low[both], low[both].min(axis=0)])
+            highs = np.vstack([high[both], high[both].max(axis=0)])
+            *apart, together = fit_of(
+                [self._vocabulary.words[names[one]]], lows, highs, self._floor_y
+            ).ravel()
+            if together >= max(apart) - _MERGE_LOSS:
+                wholes[wholes == other], low[one], high[one] = one, lows[-1], highs[-1]
+        return np.unique(wholes, return_inverse=True)[1]
