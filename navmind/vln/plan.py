@@ -51,15 +51,15 @@ def plan(config: PlanConfig, show: Callable[[str], None] = print) -> Route | Non
 
 def _knowledge(config: PlanConfig) -> Knowledge:
     """The files are read before the planner is opened, which may fetch and load a large model."""
-    if config.place:
-        memory = read_memory(config.place)
+    if path := config.place:
+        memory = read_memory(path)
         if memory.scene and not {"planner", "model"} & config.model_fields_set:
             config = config.model_copy(update={"planner": "world2mind"})
         if config.needs_objects and not memory.scene:
-            raise InputError(f"{config.place}: {NO_OBJECTS}")
+            raise InputError(f"{path}: {NO_OBJECTS}")
         if memory.scene and config.planner != "world2mind":
-            raise InputError(f"{config.place}: this is World2Mind's memory. Give --planner world2mind.")
-        return recall(open_mind(config), memory, config.place)
+            raise InputError(f"{path}: this is World2Mind's memory. Give --planner world2mind.")
+        return recall(open_mind(config), memory, path)
     if config.needs_objects and config.planner != "world2mind":
         raise InputError(NO_OBJECTS)
     recording = config.recording()

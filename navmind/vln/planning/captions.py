@@ -35,7 +35,7 @@ def write_captions(axes: Axes, captions: Sequence[Caption], keep_clear: shapely.
     things = [shapely.MultiPoint(axes.transData.transform(one.outline)).convex_hull for one in captions]
     for caption, thing in zip(captions, things):
         text = axes.text(0, 0, caption.text, ha="center", va="center", parse_math=False, **caption.style)
-        half = text.get_window_extent().size / 2 + _PAD_PX
+        half = np.divide(text.get_window_extent().size, 2) + _PAD_PX
         centres = _candidates(thing, half)
         boxes = shapely.box(*(centres - half).T, *(centres + half).T)
         free = shapely.contains(frame, boxes) & ~shapely.intersects(np.array(taken)[:, None], boxes).any(

@@ -19,7 +19,7 @@ from matplotlib.transforms import Affine2D
 from navmind.core.axes import Up
 from navmind.core.figures import figure_bytes
 from navmind.core.floor import Floor, box_shape
-from navmind.core.geometry import Box, Point, path_length
+from navmind.core.geometry import Box, Point
 from navmind.core.labels import is_background
 from navmind.core.records import MAX_COORDINATE_M
 from navmind.mapping.cleaning import on_storey
@@ -39,6 +39,7 @@ _LEFT_IN, _RIGHT_IN, _BOTTOM_IN, _TOP_IN = 0.7, 0.25, 0.95, 0.6
 _MARGIN_M, _SAME_SPOT_M = 0.45, 0.25
 _NAMED, _NAMED_WITH_ROUTE, _MAX_PLAIN_THINGS = 45, 22, 1000
 _MOST_SHARED = 0.4  # of the smaller footprint
+_LEAST_M2 = 0.3  # with its margin: beside a route, the names of smaller things are clutter
 _DISC_PX, _LINE_PX = 24, 6
 _FAR_M = 1000  # points this far apart give the frame's turn exactly, though each is rounded
 
@@ -70,7 +71,7 @@ def scene_figure(knowledge: Knowledge, scene: Scene, floor: Floor, route: Route 
     figure, axes = _figure(np.vstack([shown, way]), knowledge.frame.is_upside_down)
 
     (left, top), (right, bottom) = view.to_world([(0, 0), (view.width, view.height)])
-    place = {"extent": (left, right, bottom, top), "transform": to_given + axes.transData}
+    place: dict[str, Any] = {"extent": (left, right, bottom, top), "transform": to_given + axes.transData}
     axes.imshow(image, **place, aspect="auto", interpolation="bilinear", zorder=0)
     _draw_track(axes, knowledge)
     keep_clear = shapely.Polygon()
@@ -78,7 +79,7 @@ def scene_figure(knowledge: Knowledge, scene: Scene, floor: Floor, route: Route 
         stops = axes.transData.transform(_draw_route(axes, route, up))
         line = shapely.LineString(axes.transData.transform(way))
         keep_clear = line.buffer(_LINE_PX) | shapely.MultiPoint(stops).buffer(_DISC_PX)
-        title = f"{_title(route)}: {path_length(way.tolist()):.1f} m"
+        title = f"{_title(route)}: {shapely.LineString(way).length:.1f} m"
         axes.set_title(title, loc="left", size=15, weight="bold", color=_INK, pad=10, parse_math=False)
     _draw_things(axes, knowledge, scene, floor, route, keep_clear)
     _name_axes(axes, up)
@@ -112,8 +113,8 @@ def _name_axes(axes: Axes, up: Up) -> None:
 
 def _draw_key(figure: Figure, has_colour: bool) -> None:
     keys = [
-        Patch(color=np.divide(WALL, 255), label="wall"),
-        Patch(color=np.divide(UNSEEN_FLOOR, 255), label="free, floor not seen" if has_colour else "free"),
+        Patch(color=_hex(WALL), label="wall"),
+        Patch(color=_hex(UNSEEN_FLOOR), label="free, floor not seen" if has_colour else "free"),
         Patch(facecolor="white", edgecolor="0.7", label="unknown" if has_colour else "unknown or occupied"),
         Line2D([], [], color=_TRACK, linewidth=1, label="the tour"),
     ]
@@ -122,9 +123,14 @@ def _draw_key(figure: Figure, has_colour: bool) -> None:
     )
 
 
+def _hex(rgb: tuple[int, int, int]) -> str:
+    return f"#{bytes(rgb).hex()}"
+
+
 def _draw_track(axes: Axes, knowledge: Knowledge) -> None:
     track = np.reshape(knowledge.memory.track, (-1, 2))
-    axes.plot(*track.T, color=_TRACK, alpha=0.6, linewidth=0.9, zorder=0.5)
+    casing = [withStroke(linewidth=1.9, foreground="white", alpha=0.45)]  # a floor may be blue too
+    axes.plot(*track.T, color=_TRACK, linewidth=0.8, path_effects=casing, zorder=0.5)
 
 
 def _way(route: Route, up: Up) -> np.ndarray:
@@ -221,7 +227,7 @@ def _is_in_view(thing: Instance, floor: Floor) -> bool:
 
 
 def _apart(things: list[Instance], ends: list[Instance], passed: set[int]) -> list[Instance]:
-    """The first of the things that do not lie over or under an earlier one, so that the route stands out."""
+    """The first of the large things that lie neither over nor under an earlier one, and those passed."""
 
     def shape(thing: Instance) -> shapely.Geometry:
         return shapely.MultiPoint(footprint(thing)).convex_hull.buffer(0.05)
@@ -230,7 +236,8 @@ def _apart(things: list[Instance], ends: list[Instance], passed: set[int]) -> li
     for thing in things:
         own = shape(thing)
         shared = shapely.area(shapely.intersection(taken, own)) / np.minimum(shapely.area(taken), own.area)
-        if thing not in ends and (thing.id in passed or not (shared > _MOST_SHARED).any()):
+        stands_out = own.area > _LEAST_M2 and not (shared > _MOST_SHARED).any()
+        if thing not in ends and (thing.id in passed or stands_out):
             taken.append(own)
             chosen.append(thing)
         if len(chosen) == _NAMED_WITH_ROUTE:

@@ -175,7 +175,7 @@ def _closed(cells: np.ndarray, gap_px: float) -> np.ndarray:
 
 def _without_specks(cells: np.ndarray, least_px: float) -> np.ndarray:
     _, blobs, stats, _ = cv2.connectedComponentsWithStats(cells.astype(np.uint8))
-    return cells & (stats[:, cv2.CC_STAT_AREA] >= least_px)[blobs]
+    return cells & (stats[:, cv2.CC_STAT_AREA] >= least_px)[np.asarray(blobs, int)]
 
 
 def _cropped(image: np.ndarray, view: PlanView) -> tuple[np.ndarray, PlanView]:
