@@ -54,11 +54,12 @@ class RecordedDepth:
 
     def _frame(self, index: int, read_colour: Callable[[int], np.ndarray]) -> DepthFrame:
         depth, pose = self._depth(index), self.track.camera_to_world[index]
-        rgb = partial(self._colour, index, depth, read_colour)
+        rgb = partial(self._colour, index, read_colour)
         return DepthFrame(index, depth, self._camera.matrix(), pose, rgb, self._confidence(index))
 
-    def _colour(self, index: int, depth: np.ndarray, read: Callable[[int], np.ndarray]) -> np.ndarray:
-        move, poses = self._stored.depth_to_colour, self.track.camera_to_world
+    def _colour(self, index: int, read: Callable[[int], np.ndarray]) -> np.ndarray:
+        """It reads the depth again, so that a frame which is kept for its colour does not hold that."""
+        move, poses, depth = self._stored.depth_to_colour, self.track.camera_to_world, self._depth(index)
         if (taken_at := self._footage.colour_from) is not None and taken_at[index] != index:
             since = np.linalg.inv(poses[taken_at[index]]) @ poses[index]
             move = since if move is None else move @ since
