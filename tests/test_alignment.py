@@ -54,6 +54,26 @@ def test_a_doubted_frame_leaves_no_ghost(flat):
     assert with_ghost(0.35) == len(align(flat, flat).voxels) < with_ghost(0.9)
 
 
+def test_false_masks_are_outvoted_and_frames_with_none_do_not_vote():
+    frames = Recorded([*tour(), *tour(10), *tour(20)] * 2)
+    true, bed, sofa = frames.masks, *(1 + frames.categories.index(name) for name in ("bed", "sofa"))
+    mistaken = max(range(28), key=lambda index: (true(frames[index]) == bed).sum())
+
+    def masks(frame):
+        if frame.index == mistaken:
+            return np.where(true(frame) == bed, sofa, true(frame))
+        return true(frame)
+
+    frames.masks = masks
+    scene = survey(frames, frames)
+    assert_finds_the_furniture(scene)
+    scores = {thing.label: thing.score for thing in scene.instances}
+    assert 0.5 < scores["bed"] < scores["dresser"]
+
+    frames.masks = lambda frame: true(frame) * (frame.index < 28)
+    assert_finds_the_furniture(survey(frames, frames))
+
+
 def test_the_density_filter_drops_a_tail_and_leaves_a_clean_surface_whole():
     sheet = np.mgrid[:20, :1, :20].reshape(3, -1).T * VOXEL_M
     tail = np.linspace((0.5, 0.2, 0.5), (0.5, 1.4, 0.5), 9)

@@ -50,7 +50,7 @@ def walk(tmp_path):
 
 def perceive(walk, categories=None):
     recording = RecordingConfig(video=walk / "rgb", poses=walk / "poses.csv").recording()
-    depth, masks = Perception(PerceptionConfig()).open(recording, categories)
+    depth, masks = Perception(PerceptionConfig(masks_from="recorded")).open(recording, categories)
     frames = list(depth)
     return frames, masks.categories, [masks.masks(frame) for frame in frames]
 
@@ -165,7 +165,7 @@ def truth(recording):
 
 def test_noise_is_seeded_and_labelled(recording):
     def first(**settings):
-        perception = Perception(PerceptionConfig(**settings))
+        perception = Perception(PerceptionConfig(masks_from="recorded", **settings))
         depth, masks = perception.open(recording)
         assert perception.label == f"{depth.label}, {masks.label}"
         return next(iter(depth)), depth.label

@@ -19,6 +19,7 @@ from navmind.mapping.queries import MAX_WORDS_CHARS, plain, split_query
 from navmind.mapping.referents import referents
 from navmind.planners.ranking import rank
 from navmind.world2mind.recognition.matching import FOUND, Matcher
+from navmind.world2mind.scene import Instance
 
 if TYPE_CHECKING:
     from navmind.models.chat import Chat
@@ -53,7 +54,7 @@ class Names:
         self,
         cognitive_map: CognitiveMap,
         entities: Sequence[Entity],
-        seen: Sequence[SceneObject],
+        seen: Sequence[Instance],
         chat: Chat | None,
         matcher: Matcher | None = None,
     ) -> None:

@@ -15,8 +15,9 @@ Chances = Callable[[str], np.ndarray]
 
 _ANCHORS = 5
 _NEAR_M, _ON_M = 2.0, 0.2  # over these, the likelihood of such a description falls by 1/e
-_TIE_M = 0.25
+_TIE_M, _LOWEST_SUPPORT_M = 0.25, 0.3
 _SURE = 0.9
+_MISSED = 1e-4  # that a thing fits against all the evidence, so that a guess can use the other words
 
 
 def rank(description: str, things: Sequence[SceneObject], chances: Chances, least: float = 0.0) -> np.ndarray:
@@ -36,14 +37,15 @@ def rank(description: str, things: Sequence[SceneObject], chances: Chances, leas
     if other is None:
         return named
     anchors, weights = _given_that_there_is_one(chances(other), least), np.zeros(len(things))
-    centres = np.array([thing.box.centre for thing in things])
+    centres, tops = np.array([thing.box.centre for thing in things]), np.array([t.ymax for t in things])
     for anchor in np.argsort(-anchors)[: len(things) if relation == "on" else _ANCHORS]:
         others = named * (np.arange(len(things)) != anchor)
         apart_m = cdist(centres, centres[anchor, None]).ravel()
         gaps = np.maximum(boxes[:, ::2] - boxes[anchor, 1::2], boxes[anchor, ::2] - boxes[:, 1::2])
         gaps_m = np.linalg.norm(gaps.clip(0), axis=1)
         if relation == "on":
-            fits = others * np.exp(-gaps_m / _ON_M) * [t.ymax > things[anchor].ymin + 0.3 for t in things]
+            rests = np.exp(-gaps_m / _ON_M) * (tops > things[anchor].ymin + _LOWEST_SUPPORT_M)
+            fits = others * (rests >= least) * (rests + _MISSED)
         elif relation == "nearest":
             fits = _first(others, apart_m) * np.exp(-gaps_m / _NEAR_M)
         else:
@@ -53,7 +55,7 @@ def rank(description: str, things: Sequence[SceneObject], chances: Chances, leas
 
 
 def _given_that_there_is_one(chances: np.ndarray, least: float) -> np.ndarray:
-    return (chances >= least) * chances * _SURE / max(chances.max(), 1e-30)
+    return (chances >= least) * (chances + _MISSED) * _SURE / (chances.max() + _MISSED)
 
 
 def _first(chances: np.ndarray, measures: np.ndarray) -> np.ndarray:

@@ -33,7 +33,7 @@ class PerceptionConfig(Config):
     mask_threshold: float | None = Field(None, ge=0, le=1)
     """The score from which a detection counts. By default 0.5 for SAM 3 and 0.9 for DETR."""
     neural_frames: PositiveInt = 128
-    """The most frames of a video that a network looks at, or for siglip, the most crops."""
+    """The most frames of a video that a network looks at, or for siglip, crops for each five minutes."""
     depth_chunk: int = Field(32, ge=4)
     """How many frames Depth Anything 3 sees at once. Its memory follows this."""
     depth_noise: float = Field(0, ge=0, le=10)

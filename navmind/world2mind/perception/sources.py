@@ -29,8 +29,9 @@ from navmind.world2mind.recognition.vocabulary import Vocabulary, caption, with_
 if TYPE_CHECKING:
     from navmind.world2mind.recognition.encoders import Dino, Siglip
 
+_PERIOD_S = 300
 _WHAT = {
-    "siglip": "regions in up to {} crops",
+    "siglip": "regions in up to {} crops for each five minutes",
     "sam3": "masks on {} frames",
     "detr": "boxes cut by depth on {} frames",
 }
@@ -85,14 +86,14 @@ class Perception:
         """``categories`` replaces those of the settings. A depth network's frames include ``posed``."""
         config, wanted = self._config, categories or self._config.categories
         recorded, labels = self.recorded(recording, wanted)
+        track = recording.track() if recording.poses else None
         if recorded is not None:
             depth: DepthSource = recorded
-            frames, track = recorded.coloured, recorded.track
+            frames = recorded.coloured
         else:
-            known = recording.track() if recording.poses else None
             offered = list(labels.files if labels else range(len(recording.footage())))
-            frames = _including(_spread(offered, known, config.neural_frames), set(posed) & set(offered))
-            poses = known.camera_to_world if known else None
+            frames = _including(_spread(offered, track, config.neural_frames), set(posed) & set(offered))
+            poses = track.camera_to_world if track else None
             with self._loading:
                 estimator = self._estimator
             depth = ReconstructedDepth(
@@ -102,7 +103,7 @@ class Perception:
             return self._noisy(depth), labels
         with self._loading:
             if self._network == "siglip":
-                return self._noisy(depth), self._recogniser(frames, wanted)
+                return self._noisy(depth), self._recogniser(frames, track, wanted)
             finder = self._finder
         if recorded is not None:
             frames = _spread(frames, track, config.neural_frames)
@@ -126,10 +127,11 @@ class Perception:
                 self._encoders[model] = Siglip(model)
             return self._encoders[model]
 
-    def _recogniser(self, frames: list[int], wanted: Sequence[str]) -> Recogniser:
+    def _recogniser(self, frames: list[int], track: Track | None, wanted: Sequence[str]) -> Recogniser:
         from navmind.world2mind.recognition.encoders import describe
 
-        views, siglip, words = self._config.neural_frames, self._encoder(self._mask_model), with_words(wanted)
+        views = round(self._config.neural_frames * max(1, track.times[-1] / _PERIOD_S if track else 0))
+        siglip, words = self._encoder(self._mask_model), with_words(wanted)
         return OpenVocabulary(
             self._mask_label("siglip"),
             self._mask_model,

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import heapq
+import logging
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import cv2
 import numpy as np
-from scipy.sparse import csr_matrix
 
 from navmind.recordings.frames import DepthFrame
 from navmind.world2mind.recognition.keyframes import world_points
 from navmind.world2mind.voxels import VOXEL_M, VoxelIndex
+
+log = logging.getLogger(__name__)
 
 FLOOR_M, OVERHEAD_M = 0.075, 2.15
 _ON_A_WALL = 0.04  # the worth of a wall's voxel, where a picture may hang, beside one of furniture
@@ -20,6 +23,7 @@ _SIDES = (1.0, 0.66, 0.44)  # of the frame's short side
 _LEARNT = 0.7  # of what a voxel has left to show, by an ideal view
 _SAMPLES = 24  # along a crop's side
 _WORTHWHILE = 12.0  # voxels
+_MUCH_MISSED = 0.4
 
 
 class Crop(NamedTuple):
@@ -83,17 +87,35 @@ def covering_crops(frames: Sequence[DepthFrame], points: np.ndarray, floor_y: fl
             cells, first = np.unique(cell_of[rows[shown]], return_index=True)
             crops.append(crop)
             columns.append(cells.astype(np.int32))
-            values.append(view_quality(depth[shown][first], crop.side, frame.intrinsics[0, 0]))
-    starts = np.cumsum([0, *map(len, columns)])
-    left = np.bincount(cell_of, worth)
-    sight = csr_matrix((np.concatenate(values), np.concatenate(columns), starts), (len(crops), len(left)))
-    chosen: list[int] = []
-    while len(chosen) < min(most, len(crops)):
-        gains = sight @ left
-        gains[chosen] = -1
-        best = int(gains.argmax())
-        if gains[best] < _WORTHWHILE:
-            break
-        chosen.append(best)
-        left[columns[best]] *= 1 - _LEARNT * values[best]
+            values.append(
+                view_quality(depth[shown][first], crop.side, frame.intrinsics[0, 0]).astype(np.float32)
+            )
+    whole = np.bincount(cell_of, worth)
+    chosen, left = _greedy(columns, values, whole, most)
+    if len(chosen) == most and (missed := left[left == whole].sum() / whole.sum()) > _MUCH_MISSED:
+        log.warning(
+            "%d crops were too few: %.0f%% of the furniture is in none. Raise --neural-frames.",
+            most,
+            100 * missed,
+        )
     return sorted(crops[row] for row in chosen)
+
+
+def _greedy(
+    cells: list[np.ndarray], qualities: list[np.ndarray], worth: np.ndarray, most: int
+) -> tuple[list[int], np.ndarray]:
+    """The chosen rows, and the worth that each cell has left. Gains only fall, so few are reckoned twice."""
+    left, chosen = worth.copy(), list[int]()
+
+    def entry(row: int) -> tuple[float, int]:
+        return -float(left[cells[row]] @ qualities[row]), row
+
+    queue = sorted(map(entry, range(len(cells))))
+    while queue and len(chosen) < most and -queue[0][0] >= _WORTHWHILE:
+        stored = heapq.heappop(queue)
+        if (fresh := entry(row := stored[1])) == stored:
+            chosen.append(row)
+            left[cells[row]] *= 1 - _LEARNT * qualities[row]
+        else:
+            heapq.heappush(queue, fresh)
+    return chosen, left

@@ -56,6 +56,7 @@ class Siglip:
         if self._network.config.model_type != "siglip":
             raise InputError(f"{model}: it is a {self._network.config.model_type}, not a SigLIP model")
         self._vision = self._network.vision_model
+        self.head = self._vision.head
 
     @torch.inference_mode()
     def tokens(self, image: np.ndarray) -> torch.Tensor:
@@ -69,7 +70,7 @@ class Siglip:
 
         The pooling head attends to a mask's patches alone, each by the share of it that the mask covers.
         """
-        tokens, head = self.tokens(image), self._vision.head
+        tokens, head = self.tokens(image), self.head
         side, attention = round(len(tokens) ** 0.5), head.attention
         shares = np.stack(
             [cv2.resize(m.astype(np.float32), (side, side), None, 0, 0, cv2.INTER_AREA) for m in masks]

@@ -15,6 +15,8 @@ from navmind.world2mind.voxels import VOXEL_M
 
 TEMPERATURE = 100.0
 _TOGETHER, _ALIKE, _JOIN = 0.3, 0.9, 0.88
+_DOUBT = 0.3  # of a view: two groups that one poor crop showed together are not yet one
+_PAIRS_AT_ONCE = 20_000
 _TRIM = 2  # percent of a group's voxels, which may be strays
 
 
@@ -59,7 +61,7 @@ def group_voxels(pairs: np.ndarray, votes: Votes, texts: np.ndarray) -> np.ndarr
     pairs, weights = between(pairs, groups), members(groups) @ votes.weights
     chances = softmax(TEMPERATURE * votes.embeddings @ texts.T, axis=1)
     while len(pairs):
-        affinity = _affinity(weights, votes.crops, chances, *pairs.T)
+        affinity = _affinity(weights, votes.crops, chances, pairs)
         best = np.zeros(weights.shape[0])
         np.maximum.at(best, pairs, affinity[:, None])
         sizes = np.bincount(groups)[pairs]
@@ -73,16 +75,15 @@ def group_voxels(pairs: np.ndarray, votes: Votes, texts: np.ndarray) -> np.ndarr
     return groups
 
 
-def _affinity(
-    weights: csr_matrix, crops: np.ndarray, chances: np.ndarray, one: np.ndarray, other: np.ndarray
-) -> np.ndarray:
+def _affinity(weights: csr_matrix, crops: np.ndarray, chances: np.ndarray, pairs: np.ndarray) -> np.ndarray:
     """How alike each pair of groups is, and how often a crop that shows both has them in one region."""
-    in_crop = (weights @ members(crops).T).toarray()
-    shares = weights.tocoo()
-    values = np.sqrt(shares.data / np.sqrt(in_crop[shares.row, crops[shares.col]]))
+    trust, shares = (weights @ members(crops).T).power(0.25), weights.tocoo()
+    values = np.sqrt(shares.data) / np.asarray(trust[shares.row, crops[shares.col]]).ravel()
     roots = csr_matrix((values, (shares.row, shares.col)), weights.shape)
-    trust = in_crop**0.25
-    together = np.asarray(roots[one].multiply(roots[other]).sum(axis=1)).ravel()
-    together /= (trust[one] * trust[other]).sum(axis=1) + 0.3
     looks = unit(np.sqrt(weights @ chances))
-    return _TOGETHER * together + _ALIKE * (looks[one] * looks[other]).sum(axis=1)
+
+    def of(one: np.ndarray, other: np.ndarray) -> np.ndarray:
+        same, both = (np.asarray(m[one].multiply(m[other]).sum(axis=1)).ravel() for m in (roots, trust))
+        return _TOGETHER * same / (both + _DOUBT) + _ALIKE * (looks[one] * looks[other]).sum(axis=1)
+
+    return np.concatenate([of(*some.T) for some in np.array_split(pairs, 1 + len(pairs) // _PAIRS_AT_ONCE)])

@@ -40,7 +40,7 @@ def _upsampled(patches: np.ndarray, guide: np.ndarray) -> np.ndarray:
     flat = patches.reshape(side * side, -1)
     flat = flat / np.linalg.norm(flat, axis=1, keepdims=True)
     left, spreads, _ = np.linalg.svd(flat - flat.mean(axis=0), full_matrices=False)
-    places = (np.dstack(np.mgrid[:SIDE, :SIDE]) + 0.5) * side / SIDE
+    places = (np.moveaxis(np.mgrid[:SIDE, :SIDE], 0, 2) + 0.5) * side / SIDE
     fine = np.dstack([places / 0.8, guide / _EDGE]).astype(np.float32)
     coarse = np.stack(
         [cv2.resize(one, (side, side), None, 0, 0, cv2.INTER_AREA) for one in cv2.split(fine)], 2
