@@ -3,6 +3,8 @@
 import json
 import math
 import re
+from itertools import permutations
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -118,3 +120,13 @@ def test_a_memory_with_a_damaged_rotation_is_refused(watch, matrix, tmp_path):
     path.write_text(json.dumps(memory))
     with pytest.raises(InputError, match="not a rotation matrix"):
         navmind.load_planner("world2mind").load(path)
+
+
+def test_a_route_from_a_thing_is_the_route_from_where_it_begins():
+    place = navmind.load_planner("world2mind").load(Path(__file__).parent / "fixtures" / "v1" / "place.json")
+    for start, goal in permutations(
+        ["the sofa", "the bed", "the dining table", "the bathtub", "the bench"], 2
+    ):
+        route = place.route(start, goal)
+        here = Pose(x=route.origin[0], y=0, z=route.origin[1], yaw=0)
+        assert route.waypoints == place.route(here, goal).waypoints and start == f"the {route.start.label}"

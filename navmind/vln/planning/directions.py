@@ -12,19 +12,27 @@ from navmind.vln.planning.instructions import instructions
 from navmind.vln.route import Route, RouteStep
 
 
-def to_route(plan: Plan, pose: Pose | None, cognitive_map: CognitiveMap, ground: Ground) -> Route:
-    """With no pose there is no heading, so the route opens by giving one: away from the start."""
+def starting_point(plan: Plan, ground: Ground) -> Point:
+    """The standing place at the plan's start that is nearest to its first stop."""
+    stop = ground.stop(plan.steps[0])
+    return _tidy(min(ground.beside(plan.start.bbox), key=lambda point: math.dist(point, stop)))
+
+
+def to_route(plan: Plan, start: Pose | Point | None, cognitive_map: CognitiveMap, ground: Ground) -> Route:
+    """With no pose there is no heading, so the route opens by giving one: away from the start.
+
+    With no point either, it begins at the `starting_point`.
+    """
     stops = [_tidy(ground.stop(step)) for step in plan.steps]
-    if pose:
-        origin, yaw_deg = pose.point, pose.yaw
+    if isinstance(start, Pose):
+        origin, yaw_deg = start.point, start.yaw
     else:
-        box = plan.start.bbox
-        origin = _tidy(min(ground.beside(box), key=lambda point: math.dist(point, stops[0])))
-        yaw_deg = bearing_deg(box.nearest(origin), origin)
+        origin = start or starting_point(plan, ground)
+        yaw_deg = bearing_deg(plan.start.bbox.nearest(origin), origin)
     legs = [[here, *ground.corners(here, stop), stop] for here, stop in zip([origin, *stops], stops)]
     doorways = [landmark.bbox for landmark in cognitive_map.landmarks if canonical(landmark.label) == DOORWAY]
     words = instructions(yaw_deg, plan.steps, legs, doorways)
-    if not pose:
+    if not isinstance(start, Pose):
         words[0] = f"Stand with your back to the {plan.start.label or 'start'}. {words[0]}"
     steps = [
         RouteStep(**dict(step), waypoint=leg[-1], via=leg[1:-1], instruction=sentence)

@@ -7,15 +7,17 @@ import threading
 from functools import partial
 
 from navmind.core.axes import Up, point_from, point_to
-from navmind.core.errors import InputError
+from navmind.core.errors import InputError, NoRoute
+from navmind.core.objects import SceneObject
 from navmind.core.recording import Recording
 from navmind.core.records import MAX_COORDINATE_M, Pose
 from navmind.models.chat import Chat, open_chat
 from navmind.planners.given_frame import GivenFrame, up_axis
 from navmind.planners.world2mind import RouteFinder
 from navmind.vln.config import PlannerConfig
+from navmind.vln.errors import Unavailable
 from navmind.vln.memory import FORMAT_VERSION, Memory
-from navmind.vln.planning.directions import to_route
+from navmind.vln.planning.directions import starting_point, to_route
 from navmind.vln.planning.ground import SeenGround
 from navmind.vln.planning.mind import Editor, Knowledge, thinned
 from navmind.vln.route import Route
@@ -71,7 +73,7 @@ class SurveyMind:
         corners = sum(map(len, (floor.outline, *floor.holes)))
         route = partial(_route, finder, threading.Lock())
         label = self._label(scene.perception or "perception not recorded")
-        editor = Editor(finder.choices, self.recall)
+        editor = Editor(partial(_choices, finder), self.recall)
         return Knowledge(memory, label, finder.given_map, route, _BYTES_A_PAIR * corners**2, editor)
 
 
@@ -96,14 +98,28 @@ def _with_true_up(scene: Scene, stated: Up) -> tuple[Scene, Up]:
     return scene.model_copy(update={"rotation": rows}), found
 
 
+def _choices(finder: RouteFinder, words: str) -> list[SceneObject]:
+    try:
+        return finder.choices(words)
+    except (NoRoute, Unavailable):
+        raise
+    except InputError as error:  # such as a missing model, whose message cannot say which words needed it
+        raise InputError(f"{words!r}: {error}") from None
+
+
 def _route(finder: RouteFinder, turn: threading.Lock, start: str | Pose, goal: str) -> Route:
     # The words are settled first, since a model may take long over them.
     pose = None if isinstance(start, str) else finder.frame.pose_from(start)
-    origin = pose.point if pose else finder.find(str(start))
-    targets = finder.choices(goal)
+    origin = pose.point if pose else _choices(finder, str(start))[0]
+    targets = _choices(finder, goal)
     with turn:  # GEOS crashes the process if two threads use one prepared polygon
-        route = to_route(finder.between(origin, targets), pose, finder.map, SeenGround(finder))
-    return _given(route, finder.frame)
+        plan, ground = finder.between(origin, targets), SeenGround(finder)
+        if pose:
+            return _given(to_route(plan, pose, finder.map, ground), finder.frame)
+        # Planned again from the side where the route begins, or its first leg could lead backwards.
+        point, goals = starting_point(plan, ground), [one for one in targets if one.box == plan.goal.bbox]
+        plan = finder.between(point, goals).model_copy(update={"start": plan.start})
+        return _given(to_route(plan, point, finder.map, ground), finder.frame)
 
 
 def _given(route: Route, frame: GivenFrame) -> Route:
