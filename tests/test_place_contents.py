@@ -5,6 +5,8 @@ import io
 import json
 import os
 import shutil
+import subprocess
+import sys
 import zlib
 from dataclasses import replace
 from itertools import combinations
@@ -28,10 +30,17 @@ from navmind.vln.serving.preview import Preview, levelled
 from navmind.world2mind import colour_fusion
 from navmind.world2mind.colour_fusion import ColourFusion
 from navmind.world2mind.colours import MAX_POINTS
+from navmind.world2mind.perception.config import DEFAULT_MODELS
 from navmind.world2mind.perception.sources import Perception
 
 V1 = Path(__file__).parent / "fixtures" / "v1" / "place.json"
 BED, SOFA = (9, 0.6, 5.4), (0.45, 0.8, 4.6)  # on their tops
+BASE_INSTALL = """
+import sys, navmind.cli.main, navmind.core.extras
+navmind.core.extras.has_extra = lambda extra: False
+status = navmind.cli.main.main()
+sys.exit("torch was imported" if "torch" in sys.modules else status)
+"""
 # The axis that is said to be up, and the turn of the world.
 WORLDS = {
     "square": ("y", np.eye(3)),
@@ -357,3 +366,60 @@ def test_an_edit_that_fails_leaves_the_file_as_it_was(tmp_path, monkeypatch, cap
 )
 def test_a_wrong_command_is_refused_at_once(flags, cause, capsys):
     assert plan(*flags.split()) == 2 and cause in capsys.readouterr().err
+
+
+@pytest.fixture
+def from_pixels(home):
+    """The flat as if it had been recognised from pixels: only the dresser looks like the first feature."""
+
+    def recognise(memory):
+        memory["scene"].update(encoder=DEFAULT_MODELS["siglip"], perception="recorded depth, a network")
+        for thing in memory["scene"]["instances"]:
+            values = bytes([127, 0] if thing["label"] == "dresser" else [0, 127])
+            embedding = {"values": base64.b64encode(values).decode(), "log_total": 10}
+            thing.update(score=0.9, views=5, label_scores={thing["label"]: 0.9}, embedding=embedding)
+
+    return edited(home, recognise)
+
+
+def test_a_place_from_pixels_needs_torch_only_for_new_words(from_pixels, tmp_path):
+    def without_torch(*flags):
+        command = [sys.executable, "-c", BASE_INSTALL, "plan", "--place", from_pixels, *flags]
+        return subprocess.run(command, capture_output=True, text=True)
+
+    files = ["--picture", tmp_path / "route.png", "--export", tmp_path / "home.ply"]
+    known = without_torch("--rename", "the bed", "futon", "--from", "the couch", "--to", "the futon", *files)
+    assert known.returncode == 0 and "to the futon" in known.stdout, known.stderr
+    assert "World2Mind (recorded depth, a network)" in known.stderr
+    new = without_torch("--from", "the sofa", "--to", "the harpsichord")
+    assert new.returncode == 2 and "'the harpsichord': a word outside" in new.stderr
+    assert "needs the 'world2mind' extra" in new.stderr and "Traceback" not in new.stderr
+
+
+def test_a_new_word_is_matched_against_the_stored_embeddings(from_pixels, place, monkeypatch):
+    monkeypatch.setattr(Perception, "embed_texts", lambda self, model, texts: np.array([[1.0, 0]]))
+    loaded, dresser = load(from_pixels), place.route("the sofa", "the dresser").goal.bbox
+    assert loaded.route("the sofa", "the harpsichord").goal.bbox == dresser
+    with pytest.raises(NoRoute, match="nothing on the map fits 'the toilet'"):
+        loaded.route("the sofa", "the toilet")
+
+
+def test_a_place_of_another_encoder_takes_the_flag_that_it_asks_for(from_pixels, monkeypatch, capsys):
+    edited(from_pixels, lambda memory: memory["scene"].update(encoder="my/siglip"))
+    encoder = SimpleNamespace(texts=lambda texts: np.array([[1.0, 0]]))
+    monkeypatch.setattr(Perception, "_encoder", lambda self, model: encoder)
+    asked = ["--place", from_pixels, "--from", "the sofa", "--to", "the harpsichord"]
+    assert plan(*asked) == 2 and "Give --mask-model 'my/siglip'" in capsys.readouterr().err
+    assert plan(*asked, "--mask-model", "my/siglip") == 0
+
+
+@pytest.mark.parametrize("memory", ["home", "from_pixels"])
+def test_an_armchair_is_the_nearest_one_and_no_edit_guesses(memory, request):
+    place = load(request.getfixturevalue(memory))
+    for x in (1.0, 3.8):
+        goal = place.route(Pose(x=x, y=0, z=1.5, yaw=0), "an armchair").goal
+        assert abs(goal.bbox.centre[0] - x) < 1.2
+    for words in ("the armchair", "armchair", "an armchair"):
+        with pytest.raises(InputError, match="fits 2 things"):
+            place.without(words)
+    assert len(place.without("the armchair nearest the sofa").objects) == len(place.objects) - 1

@@ -78,6 +78,15 @@ def test_the_place_still_gives_routes():
     assert fridge.box.distance(route.waypoints[-1]) < 1
 
 
+def test_the_place_plans_by_todays_defaults_and_names_its_own_perception(capsys):
+    asked = ["plan", "--place", str(V1 / "place.json"), "--from", "the sofa", "--to", "the refrigerator"]
+    for flags in [], ["--planner", "world2mind"]:
+        assert main([*asked, *flags]) == 0
+        shown = capsys.readouterr()
+        assert "World2Mind (recorded depth and poses, recorded category masks)\n" in shown.err
+        assert "to the refrigerator" in shown.out
+
+
 @pytest.mark.parametrize("name", ["dataset/manifest.json", "predictions.jsonl", "place.json"])
 def test_a_newer_version_is_refused_by_name(name, tmp_path, capsys):
     root = shutil.copytree(V1, tmp_path / "v2")

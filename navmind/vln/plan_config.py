@@ -11,6 +11,7 @@ from navmind.core.config import Config
 from navmind.core.records import Pose
 from navmind.recordings.config import RecordingConfig, flag
 from navmind.vln.config import PlannerConfig
+from navmind.world2mind.perception.config import PerceptionConfig
 
 
 class _Question(Config):
@@ -41,8 +42,11 @@ class _Question(Config):
 class PlanConfig(PlannerConfig, _Question, RecordingConfig):
     @model_validator(mode="before")
     @classmethod
-    def _needs_no_model_for_a_recording(cls, values: Any) -> Any:
-        if isinstance(values, dict) and values.get("recording") and not values.get("model"):
+    def _implies_world2mind(cls, values: Any) -> Any:
+        """A recording needs no model, and only World2Mind's memory takes settings for perception."""
+        if not isinstance(values, dict) or values.get("model"):
+            return values
+        if values.get("recording") or (values.get("place") and values.keys() & PerceptionConfig.model_fields):
             return {"planner": "world2mind", **values}
         return values
 

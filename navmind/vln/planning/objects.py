@@ -20,6 +20,7 @@ NO_OBJECTS = (
 )
 _MAX_LABEL_CHARS = 60
 _LISTED = 12
+_ARTICLE = re.compile(r"(?i)^\s*(?:the|an?|any|my|our)\s+")
 
 
 class PlaceObject(Record):
@@ -47,7 +48,7 @@ def rename_object(knowledge: Knowledge, words: str, label: str) -> Knowledge:
     if not (isinstance(label, str) and label.isprintable() and len(label) <= _MAX_LABEL_CHARS):
         raise InputError(f"a label is one line of text, of at most {_MAX_LABEL_CHARS} characters")
     # Spelled as descriptions are read, or they would not find it.
-    name = canonical(re.sub(r"(?i)^\s*(?:the|an?|my|our)\s+", "", label))
+    name = canonical(_ARTICLE.sub("", label))
     if is_structure(name):
         raise InputError(f"{label!r} is not a label for an object. To take it off the map, delete it.")
     thing = _named(knowledge, words)
@@ -78,13 +79,15 @@ def _named(knowledge: Knowledge, words: str) -> Instance:
             raise InputError(f"the place has no object {number[0]}")
         return by_id[int(number[1])]
     try:
-        things = [by_id[thing.id] for thing in editor.choices(words) if thing.id in by_id]
+        things = editor.choices(words)
+        if scene.encoder and len(things) == 1:  # there "the chair" is the likeliest of several
+            things = editor.choices(f"any {_ARTICLE.sub('', words)}")
     except NoRoute as reason:
         raise InputError(message_to(knowledge.memory.up, str(reason))) from None
     if len(things) != 1:
         listed = ", ".join(f"#{thing.id} {thing.label}" for thing in things[:_LISTED])
         raise InputError(f"{words!r} fits {len(things)} things. Say which by its #number: {listed}")
-    return things[0]
+    return by_id[things[0].id]
 
 
 def _replaced(knowledge: Knowledge, old: Instance, new: Instance | None) -> Knowledge:
