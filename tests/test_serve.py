@@ -17,7 +17,9 @@ from contextlib import closing
 import httpx
 import numpy as np
 import pytest
+from box_world import rotation
 from PIL import Image
+from scipy.spatial.transform import Rotation
 from short_tours import FRAMES, GIVE_UP_S, cut, routes_from, serving, tours_of
 
 pytest.importorskip("fastapi", reason="needs the serve extra")
@@ -26,7 +28,9 @@ pytest.importorskip("python_multipart", reason="needs the serve extra")
 import navmind
 from navmind import InputError, NoRoute, Unavailable
 from navmind.cli.main import main
+from navmind.core.geometry import advance, bearing_deg
 from navmind.core.video import read_frames
+from navmind.recordings.config import own_layout
 from navmind.vln.config import PlannerConfig
 from navmind.vln.planning.survey_mind import SurveyMind
 from navmind.vln.serving import archives, guard
@@ -134,8 +138,62 @@ def test_frames_arrays_confidence_and_z_up_poses_arrive_as_they_are(url, dataset
     assert there.up == navmind.connect(url).place(there.id).up == "z"
 
 
+class Walker:
+    """Heads straight for its point goal, in the upright world, as a body would whatever its poses' frame."""
+
+    def __init__(self, pose):
+        self.point, self.yaw = pose.point, pose.yaw
+
+    def reset(self):
+        pass
+
+    def act(self, observations):
+        metres, left = observations["pointgoal_with_gps_compass"]
+        if metres < 0.2:
+            return "stop"
+        if abs(left) > 0.15:
+            self.yaw += 10 * np.sign(left)
+            return "turn_left" if left > 0 else "turn_right"
+        self.point = advance(self.point, self.yaw, 0.25)
+        return "move_forward"
+
+
+@pytest.mark.parametrize("angles", [(25, 20), (25, 180), (-40, 165)], ids=str)
+def test_an_agent_is_led_through_a_world_that_is_tilted_or_upside_down(
+    url, dataset, start, routes, angles, tmp_path
+):
+    world = rotation("yx", *angles)
+    video, _ = cut(tours_of(dataset)[0], tmp_path)
+    poses = turned_poses(video, world)
+    place = navmind.connect(url).watch(video, poses)
+    assert place.upside_down == (angles[1] > 90)
+
+    def given(point, yaw):
+        here, ahead = (world @ (x, start.y, z) for x, z in (point, advance(point, yaw, 1)))
+        return navmind.Pose(x=here[0], y=here[1], z=here[2], yaw=bearing_deg(here[::2], ahead[::2]))
+
+    shown = httpx.get(f"{url}/v1/places/{place.id}/layout").json()["video_poses"][0]
+    assert shown == pytest.approx(dict(given(start.point, start.yaw)), abs=0.5)
+    goal = max(routes, key=lambda goal: routes[goal].goal.bbox.distance(start.point))
+    agent = navmind.GuidedAgent(walker := Walker(start), place)
+    agent.reset(goal)
+    assert any(agent.act({"pose": given(walker.point, walker.yaw)}) == "stop" for _ in range(300))
+    assert routes[goal].goal.bbox.distance(walker.point) < 1 < routes[goal].goal.bbox.distance(start.point)
+    assert agent.replans == 0 and place.picture(agent.route).startswith(b"\x89PNG")
+    place.delete()
+
+
+def turned_poses(video, world):
+    """The poses beside a video as a TUM trajectory, in a world that is turned about its origin."""
+    track = own_layout(video, video.with_name("poses.csv")).track()
+    cameras = world @ track.camera_to_world[:, :3]
+    rows = np.column_stack([track.times, cameras[..., 3], Rotation.from_matrix(cameras[..., :3]).as_quat()])
+    np.savetxt(path := video.with_name("turned.txt"), rows)
+    return path
+
+
 def test_a_tour_with_no_floor_is_no_route_there_as_here(url, files, monkeypatch):
-    monkeypatch.setattr("navmind.world2mind.survey.find_floor", lambda alignment, height: None)
+    monkeypatch.setattr("navmind.world2mind.survey.find_floor", lambda *_: None)
     for planner in (navmind.connect(url), navmind.load_planner("world2mind")):
         with pytest.raises(NoRoute, match="no floor"):
             planner.watch(*files)
@@ -244,7 +302,7 @@ def test_a_size_is_refused_before_or_while_the_body_is_read(url, remote, tmp_pat
         url, Content_Type="application/x-www-form-urlencoded", Content_Length=10**6
     ) as connection:
         assert connection.getresponse().status == 413
-    many = httpx.post(f"{url}/v1/places", files=[("video", b"")] * 11)
+    many = httpx.post(f"{url}/v1/places", files=[("video", b"")] * 14)
     assert many.status_code == 400 and "Too many files" in many.json()["detail"]
     routes = f"{url}/v1/places/{remote.id}/routes"
     assert httpx.post(routes, json={"start": "a", "goal": "b" * guard.MAX_JSON_BYTES}).status_code == 413
@@ -295,11 +353,11 @@ def test_a_page_elsewhere_cannot_drive_it(url, headers, status):
 
 def test_storage_is_bounded_and_nothing_is_dropped(memory, tmp_path):
     (tmp_path / "large.json").write_text(
-        json.dumps(json.loads(memory.read_text()) | {"map_text": "x" * 10**6})
+        json.dumps(json.loads(memory.read_text()) | {"map_text": "x" * 10**7})
     )
-    with serving(max_places=1, max_storage_mb=1) as url:
+    with serving(max_places=1, max_storage_mb=10) as url:
         planner = navmind.connect(url)
-        with pytest.raises(InputError, match="limit of 1,000,000 bytes"):
+        with pytest.raises(InputError, match="limit of 10,000,000 bytes"):
             planner.load(tmp_path / "large.json")
         first = planner.load(memory)
         with pytest.raises(InputError, match="limit of 1 places"):

@@ -1,11 +1,16 @@
 """The server's page, as a user meets it in headless Chromium."""
 
+import io
 import json
 import math
 import shutil
 
+import numpy as np
 import pytest
+from box_world import PAINT
+from PIL import Image
 from short_tours import cut, routes_from, serving, tours_of
+from test_place_contents import flat, near, world  # noqa: F401
 from test_report import MARKUP, browser, expect  # noqa: F401
 
 pytest.importorskip("fastapi", reason="needs the serve extra")
@@ -129,3 +134,20 @@ def test_a_memory_is_loaded_saved_and_deleted_and_its_labels_stay_text(page, dat
     page.click("#delete")
     expect(page.locator("#chooser")).to_be_hidden()
     expect(page.locator("#tour")).to_be_visible()
+
+
+def test_the_top_view_lies_under_its_outlines_and_is_never_mirrored(page, url, world, tmp_path):  # noqa: F811
+    world.place.save(tmp_path / "home.json")
+    navmind.connect(url, token=TOKEN).load(tmp_path / "home.json")
+    submit(page, "login", token=TOKEN)
+    expect(page.locator("#map image")).to_be_visible()
+    page.wait_for_load_state("networkidle")
+    shown = np.asarray(Image.open(io.BytesIO(page.screenshot())))
+    sofa, bed, dresser = (
+        np.array(centre(page.locator(".landmark", has_text=label))) for label in ("sofa", "bed", "dresser")
+    )
+    for label, outline in ("sofa", sofa), ("bed", bed):
+        assert math.dist(np.argwhere(near(shown, PAINT[label])).mean(axis=0)[::-1], outline) < 20
+    # From the sofa towards the bed, the dresser lies to the left.
+    (right, down), (dresser_right, dresser_down) = bed - sofa, dresser - sofa
+    assert right * dresser_down - down * dresser_right < 0

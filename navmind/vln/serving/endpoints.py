@@ -16,10 +16,10 @@ from navmind.vln.place import Place
 from navmind.vln.planner import recall
 from navmind.vln.planning.mind import Mind
 from navmind.vln.planning.request import RouteRequest
-from navmind.vln.planning.user_frame import on_floor, pose_to
 from navmind.vln.route import Route
 from navmind.vln.serving.config import ServeConfig
-from navmind.vln.serving.preview import FPS, levelled, make_preview
+from navmind.vln.serving.layout import make_layout
+from navmind.vln.serving.preview import levelled, make_preview
 from navmind.vln.serving.store import Kept, Store
 from navmind.vln.serving.uploads import FewParts, MemoryForm, TourForm, receive, save, scratch
 from navmind.vln.serving.wire import API, NO_ROUTE_STATUS, Fault, Layout, PlaceInfo, ServerInfo
@@ -122,16 +122,9 @@ def endpoints(mind: Mind, config: ServeConfig) -> APIRouter:
         return Response(kept.knowledge.memory.model_dump_json(), media_type="application/json")
 
     @api.get("/places/{id}/layout")
-    def get_layout(kept: Found) -> Layout:
-        """The floor and the camera's track."""
-        up, floor = kept.info.up, kept.knowledge.floor
-        rings = [floor.outline, *floor.holes] if floor else []
-        return Layout(
-            floor=[[on_floor(up, point) for point in ring] for ring in rings],
-            track=[on_floor(up, point) for point in kept.knowledge.memory.track],
-            video_fps=FPS,
-            video_poses=[pose_to(up, pose) for pose in kept.preview.poses] if kept.preview else [],
-        )
+    async def get_layout(kept: Found) -> Layout:
+        """The floor, the top view, the objects' outlines and the camera's track."""
+        return await run("planning", lambda: make_layout(kept.knowledge, kept.preview))
 
     @api.get("/places/{id}/video", **_file_of("video/mp4"))
     def get_video(kept: Found) -> Response:

@@ -8,7 +8,7 @@ from pydantic import ConfigDict
 
 from navmind.core.axes import Up
 from navmind.core.errors import InputError
-from navmind.core.geometry import Point
+from navmind.core.geometry import Box, Point
 from navmind.core.records import Pose, Record
 
 API = "/v1"
@@ -44,6 +44,23 @@ class PlaceInfo(_Documented):
     """A place that came as a memory has none."""
 
 
+class TopView(_Documented):
+    """The place from above, with its walls. Unknown space is transparent."""
+
+    png: str
+    """In base64."""
+    corners: list[Point]
+    """Where the image's top left, top right and bottom left corners lie on the floor."""
+    has_colour: bool
+
+
+class Outline(_Documented):
+    """An object's footprint, which its box overstates if the building is not square to the axes."""
+
+    bbox: Box
+    points: list[Point]
+
+
 class Layout(_Documented):
     """What the page draws beside the map, in the frame of the tour's poses."""
 
@@ -53,6 +70,9 @@ class Layout(_Documented):
     video_fps: int
     video_poses: list[Pose]
     """One for each frame of the preview video, if the tour came with poses."""
+    top_view: TopView | None = None
+    """Only World2Mind has one, and outlines."""
+    outlines: list[Outline] = []
 
 
 def read_token(token: str | None = None) -> str:

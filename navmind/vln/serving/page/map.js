@@ -4,6 +4,7 @@
 const COLOURS = ["#a8dccb", "#fdc3ab", "#c0cbe4", "#f2bfde", "#cde9a1", "#ffea8e", "#f0dec3", "#d5d5d5"];
 const [WIDTH, HEIGHT] = [900, 760];
 const MARGIN_M = 0.8;
+const [HALF_LETTER, HALF_LINE] = [3.4, 6];
 
 function add(parent, tag, attributes = {}, text = "") {
   const element = document.createElementNS(parent.namespaceURI, tag);
@@ -34,6 +35,26 @@ function fit(points, down) {
   return { scale, at, width: (right - left) * scale, height: (bottom - top) * scale };
 }
 
+function addTopView(svg, view, at) {
+  const [[x, y], ...ends] = view.corners.map(at);
+  const transform = `matrix(${ends.map((end) => [end[0] - x, end[1] - y])},${x},${y})`;
+  add(svg, "image", { href: `data:image/png;base64,${view.png}`, width: 1, height: 1, preserveAspectRatio: "none", transform });
+}
+
+// The first first. A name that would cover an earlier one is left out.
+function addNames(svg, things, at) {
+  const written = [];
+  for (const { label, bbox: [xmin, xmax, vmin, vmax] } of things) {
+    const [x, y] = at([(xmin + xmax) / 2, (vmin + vmax) / 2]);
+    const lines = label.slice(0, 30).split(/ (?=\S+$)/);
+    const [reach, rise] = [HALF_LETTER * Math.max(...lines.map((words) => words.length)), HALF_LINE * lines.length];
+    const covers = (other) => Math.abs(other.x - x) < other.reach + reach && Math.abs(other.y - y) < other.rise + rise;
+    if (label === "doorway" || written.some(covers)) continue;
+    written.push({ x, y, reach, rise });
+    lines.forEach((words, row) => add(svg, "text", { class: "name", x, y: y - rise + HALF_LINE * (2 * row + 1) }, words));
+  }
+}
+
 // Gives a function that moves the camera to a pose.
 export function draw(svg, { map, layout, up, upside_down }, route) {
   const mirror = upside_down ? -1 : 1;
@@ -43,23 +64,22 @@ export function draw(svg, { map, layout, up, upside_down }, route) {
   const line = (points) => points.map(at).join(" ");
   svg.replaceChildren();
   svg.setAttribute("viewBox", `0 0 ${width} ${height}`);
+  svg.classList.toggle("coloured", !!layout.top_view?.has_colour);
+  const outlines = new Map(layout.outlines.map(({ bbox, points }) => [`${bbox}`, points]));
+  const outline = (bbox) => line(outlines.get(`${bbox}`) ?? corners(bbox));
 
-  add(svg, "path", { class: "floor", d: layout.floor.map((ring) => `M${line(ring)}Z`).join("") });
+  if (layout.top_view) addTopView(svg, layout.top_view, at);
   add(svg, "polyline", { class: "track", points: line(layout.track) });
   for (const { id, label, bbox } of map.landmarks) {
-    const box = add(svg, "polygon", { class: label === "doorway" ? "landmark doorway" : "landmark", points: line(corners(bbox)) });
+    const box = add(svg, "polygon", { class: label === "doorway" ? "landmark doorway" : "landmark", points: outline(bbox) });
     add(paint(box, map.regions.findIndex((region) => region.landmarks.includes(id))), "title", {}, label);
   }
   if (route) {
-    add(svg, "polygon", { class: "goal", points: line(corners(route.goal.bbox)) });
+    add(svg, "polygon", { class: "goal", points: outline(route.goal.bbox) });
     const way = [route.origin, ...route.steps.flatMap((step) => [...step.via, step.waypoint])];
-    add(svg, "polyline", { class: "leg", points: line(way) });
+    for (const part of ["casing", "leg"]) add(svg, "polyline", { class: part, points: line(way) });
   }
-  for (const { label, bbox: [xmin, xmax, vmin, vmax] } of map.landmarks) {
-    const [x, y] = at([(xmin + xmax) / 2, (vmin + vmax) / 2]);
-    const lines = label === "doorway" ? [] : label.slice(0, 30).split(/ (?=\S+$)/);
-    lines.forEach((words, row) => add(svg, "text", { class: "name", x, y: y + 6 * (2 * row + 1 - lines.length) }, words));
-  }
+  addNames(svg, route ? [route.goal, ...map.landmarks] : map.landmarks, at);
   add(svg, "path", { class: "scale", d: `M10 ${height - 6}h${scale}` });
   add(svg, "text", { x: 10 + scale / 2, y: height - 18 }, "1 m");
 
