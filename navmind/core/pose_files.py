@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +19,9 @@ from navmind.core.tables import MAX_BYTES, numbered_records
 from navmind.core.trajectory import StoredPoses
 
 _TUM_COLUMNS = ("timestamp", "tx", "ty", "tz", "qx", "qy", "qz", "qw")
-_SEPARATOR = re.compile(r"[\s,]+")
+_HEAD_LINES = 20
+_COMMA_IN_NUMBER = re.compile(r"(?<=\d),(?=\d)")
+_WRAPPING = '[]"'  # as a spreadsheet saves a cell, or as numpy and MATLAB print a matrix
 
 
 class _Row(Pose):
@@ -43,10 +46,17 @@ def read_bounded(path: Path) -> str:
 
 
 def numbered_cells(text: str) -> Iterator[tuple[int, list[str]]]:
-    """Each line's number and its cells, which spaces or commas part. ``#`` starts a comment."""
+    """Each line's number and its cells, which spaces, commas or semicolons part. ``#`` starts a comment."""
     for number, line in enumerate(_lines(text), start=1):
-        if cells := [cell for cell in _SEPARATOR.split(line.partition("#")[0]) if cell]:
+        if cells := _cells(line.partition("#")[0].replace(";", " ")):
             yield number, cells
+
+
+def _cells(line: str) -> list[str]:
+    parts = line.split()
+    if "." not in line and len(parts) > 1 and all(part.count(",") <= 1 for part in parts):
+        line = _COMMA_IN_NUMBER.sub(".", line)  # something else parts the cells, so these are decimal commas
+    return [cell for part in line.replace(",", " ").split() if (cell := part.strip(_WRAPPING))]
 
 
 def to_numbers(cells: Sequence[str], path: Path, line: int) -> list[float]:
@@ -60,9 +70,7 @@ def to_numbers(cells: Sequence[str], path: Path, line: int) -> list[float]:
 
 @lru_cache(maxsize=1)  # a recording's poses are asked for many times, and should warn once
 def _parse(path: Path, text: str) -> StoredPoses:
-    _, first = next(numbered_cells(text), (0, []))
-    is_tum = _is_tum_header(first) or (len(first) > 1 and all(map(_is_number, first)))
-    lines, poses = _read_tum(path, text) if is_tum or not first else _read_table(path, text)
+    lines, poses = _read_tum(path, text) if _is_tum(text) else _read_table(path, text)
     rows = poses.usable_rows()
     lines, poses = lines[rows], poses.select(rows)
     _check_order(path, lines, "time", poses.times)
@@ -77,6 +85,15 @@ def _parse(path: Path, text: str) -> StoredPoses:
 
 def _lines(text: str) -> list[str]:
     return text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+
+
+def _is_tum(text: str) -> bool:
+    head = [cells for _, cells in islice(numbered_cells(text), _HEAD_LINES)]
+    if not head or _is_tum_header(head[0]) or (len(head[0]) > 1 and all(map(_is_number, head[0]))):
+        return True
+    # A trajectory under a stray line is refused as one, and not for lacking our CSV's header.
+    has_yaw = any("yaw" in cell.lower() for cells in head for cell in cells)
+    return not has_yaw and sum(map(_is_number, head[-1])) >= len(_TUM_COLUMNS)
 
 
 def _is_tum_header(cells: list[str]) -> bool:

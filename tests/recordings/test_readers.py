@@ -28,6 +28,7 @@ from navmind.core.errors import InputError
 from navmind.core.layers import match_frames
 from navmind.recordings.conversion import write_own_layout
 from navmind.recordings.depth import RecordedDepth
+from navmind.recordings.readers.matrix_files import read_intrinsics
 
 PHONES = [made.scanner_app, made.stray, made.record3d]
 UPS = {
@@ -119,6 +120,38 @@ def test_other_spellings_of_one_pose_file(tmp_path, rows):
     assert_shows_the_room(opened(tmp_path))
 
 
+def with_decimal_commas(separator):
+    return lambda rows: "\n".join(separator.join(f"{n:.6f}".replace(".", ",") for n in row) for row in rows)
+
+
+SPELLINGS = {
+    "semicolons and decimal commas": with_decimal_commas(";"),
+    "spaces and decimal commas": with_decimal_commas(" "),
+    "quoted": lambda rows: "\n".join(",".join(f'"{n}"' for n in row) for row in rows),
+    "as Python lists": lambda rows: str(rows.tolist()).replace("], ", "],\n"),
+}
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS)
+@pytest.mark.parametrize(
+    ("write", "name"),
+    [(made.one_pose_file, "K.txt"), (made.one_pose_file, "poses.txt"), (made.tum_rgbd, "groundtruth.txt")],
+)
+def test_numbers_as_other_programs_save_them(tmp_path, write, name, spelling):
+    file = write(tmp_path) / name
+    file.write_text(SPELLINGS[spelling](np.loadtxt(file)))
+    assert_shows_the_room(opened(tmp_path))
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["[500 0 320; 0 500 240; 0 0 1]", "[500,0,320; 0,500,240; 0,0,1]", "500, 0, 320\n0, 500, 240\n0,0,1"],
+)
+def test_commas_between_whole_numbers_are_not_decimal(tmp_path, text):
+    (tmp_path / "K.txt").write_text(text)
+    assert read_intrinsics(tmp_path / "K.txt").tolist() == [[500, 0, 320], [0, 500, 240], [0, 0, 1]]
+
+
 def test_float_depth_is_metres_and_no_depth_is_allowed(tmp_path):
     shutil.rmtree(made.one_pose_file(tmp_path) / "depth")
     assert opened(tmp_path).depth is None and len(opened(tmp_path).tour_poses()) == COUNT
@@ -167,6 +200,12 @@ def test_a_repeated_stamp_and_a_gap_in_tum_poses(tmp_path, caplog):
     assert frames[2].camera_to_world == pytest.approx(pose(4), abs=1e-4)
     assert caplog.text.count("skipped 1 that repeat a time stamp") == 1
     assert "skipped 2 frames that have no pose" in caplog.text
+
+
+def test_a_repeated_stamp_in_a_tum_list(tmp_path, caplog):
+    edit(made.tum_rgbd(tmp_path) / "depth.txt", lambda text: text + text.splitlines()[-1])
+    assert_shows_the_room(opened(tmp_path))
+    assert "depth.txt: of 7 images, skipped 1 that repeat a time stamp" in caplog.text
 
 
 @pytest.mark.parametrize(("version", "first_in_video"), [(1, 0), (2, 1), (3, 1)])
@@ -271,6 +310,11 @@ def written(name, content):
         (made.scannet, written("pose/4.txt", "1 0 0 x"), "4.txt, line 1: expected a number, not 'x'"),
         (made.tum_rgbd, without("groundtruth.txt"), "groundtruth.txt: No such file"),
         (made.tum_rgbd, written("groundtruth.txt", "5 0 0 0 0 0 0 1"), "no image has a pose"),
+        (
+            made.tum_rgbd,
+            lambda path: edit(path / "groundtruth.txt", lambda text: "My walk\n" + text),
+            "line 1: 2 values, where a TUM trajectory has 8",
+        ),
         (made.tum_rgbd, written("rgb.txt", "# none"), "rgb.txt: it lists no images"),
         (made.tum_rgbd, written("depth.txt", "1.5"), "depth.txt, line 1: expected a time stamp and a file"),
         (made.scanner_app, written("frame_00002.json", '{"time": 1}'), "frame_00002.json: intrinsics: Field"),

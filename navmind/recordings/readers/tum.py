@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import re
 from pathlib import Path
 
@@ -18,6 +19,8 @@ from navmind.core.stills import read_picture
 from navmind.recordings.readers.assembly import Cameras, assemble, image_size, timed_frames
 from navmind.recordings.readers.camera_files import find_camera
 from navmind.recordings.readers.interpolation import posed_moments
+
+log = logging.getLogger(__name__)
 
 _UNITS_PER_M = 5000
 # fx, fy, cx and cy at 640×480, from the dataset's page on its file formats.
@@ -47,13 +50,16 @@ def read(path: Path) -> Recording:
 
 def _listed(file: Path) -> dict[float, Path]:
     images: dict[float, Path] = {}
-    for line, cells in numbered_cells(read_bounded(file)):
+    rows = list(numbered_cells(read_bounded(file)))
+    for line, cells in rows:
         (time,) = to_numbers(cells[:1], file, line)
         if len(cells) != 2 or not np.isfinite(time):
             raise InputError(f"{file}, line {line}: expected a time stamp and a file's name")
         images.setdefault(time, file.parent / cells[1].replace("\\", "/"))
     if not images:
         raise InputError(f"{file}: it lists no images")
+    if repeated := len(rows) - len(images):
+        log.warning("%s: of %s images, skipped %s that repeat a time stamp.", file, len(rows), repeated)
     return dict(sorted(images.items()))
 
 
