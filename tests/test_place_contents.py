@@ -299,6 +299,14 @@ def test_an_edit_gives_a_new_place_that_routes_by_the_new_name(place):
 def test_a_thing_that_routes_pass_over_can_be_renamed_back(place):
     (id,) = (id for id, label in labels(place).items() if label == "bed")
     assert place.renamed("the bed", "rug").renamed(f"#{id}", "bed").map == place.map
+    assert place.without(id).objects == place.without(str(id)).objects == place.without("the bed").objects
+
+
+@pytest.mark.parametrize("label", ["Anna’s chest", "desk 2", "床", r"<b>$x^$ chest"])
+def test_a_new_label_is_found_as_it_was_typed(place, label):
+    changed = place.renamed("the dresser", label)
+    route = changed.route("the sofa", label)
+    assert route.goal.bbox == place.route("the sofa", "the dresser").goal.bbox
 
 
 @pytest.mark.parametrize(
@@ -308,7 +316,9 @@ def test_a_thing_that_routes_pass_over_can_be_renamed_back(place):
         ("an armchair", "throne", "fits 2 things"),
         ("the unicorn", "horse", "nothing on the map fits"),
         ("#999", "horse", "no object #999"),
-        (3, "horse", "by its number"),
+        (None, "horse", "by its number"),
+        ("the bed", "bed in the corner", "would not find"),
+        ("the book", "big bed", "would not find"),
         ("the bed", " ", "not a label"),
         ("the bed", "wall", "delete it"),
         ("the bed", "\x1b[2J", "one line of text"),

@@ -69,12 +69,12 @@ class Place:
         scene, _ = surveyed(self._knowledge)
         write_bytes(Path(path), export_bytes(self._knowledge.memory, scene, Path(path)))
 
-    def renamed(self, thing: str, label: str) -> Place:
-        """A copy in which the object with this description or #number has that label."""
+    def renamed(self, thing: str | int, label: str) -> Place:
+        """A copy in which the object with this description or id has that label."""
         return Place(rename_object(self._knowledge, thing, label))
 
-    def without(self, thing: str) -> Place:
-        """A copy without the object with this description or #number. The floor stays as it was seen."""
+    def without(self, thing: str | int) -> Place:
+        """A copy without the object with this description or id. The floor stays as it was seen."""
         return Place(delete_object(self._knowledge, thing))
 
     def save(self, path: FilePath) -> None:

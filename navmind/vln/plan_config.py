@@ -32,9 +32,9 @@ class _Question(Config):
     list_objects: bool = False
     """Print each object's #number, label and position."""
     rename: list[str] = []
-    """THING LABEL: give an object of --place a new label, as in --rename '#7' 'piano'. May be repeated."""
+    """THING LABEL: give an object of --place a new label, as in --rename 7 'piano'. May be repeated."""
     delete: list[str] = []
-    """Take these objects off the map of --place. Edits are saved in that file, or else in --save-place."""
+    """Take these objects off the map of --place. Edits are saved in --save-place, or else in that file."""
     out: Path | None = None
     """Write the route to this JSON file."""
 

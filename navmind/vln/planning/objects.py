@@ -6,8 +6,9 @@ import logging
 import re
 
 from navmind.core.errors import InputError, NoRoute
-from navmind.core.labels import canonical, is_structure
+from navmind.core.labels import canonical, is_background, is_structure
 from navmind.core.records import Bounds, Record
+from navmind.mapping.queries import plain
 from navmind.vln.planning.mind import Editor, Knowledge
 from navmind.vln.planning.user_frame import box_on_floor, message_to
 from navmind.world2mind.scene import Instance, Scene
@@ -44,22 +45,36 @@ def list_objects(knowledge: Knowledge) -> list[PlaceObject]:
     return [_listed(knowledge, thing) for thing in surveyed(knowledge)[0].instances if thing.is_on_the_map]
 
 
-def rename_object(knowledge: Knowledge, words: str, label: str) -> Knowledge:
+def rename_object(knowledge: Knowledge, words: str | int, label: str) -> Knowledge:
     if not (isinstance(label, str) and label.isprintable() and len(label) <= _MAX_LABEL_CHARS):
         raise InputError(f"a label is one line of text, of at most {_MAX_LABEL_CHARS} characters")
     # Spelled as descriptions are read, or they would not find it.
-    name = canonical(_ARTICLE.sub("", label))
+    said = _ARTICLE.sub("", plain(label))
+    name = canonical(said)
     if is_structure(name):
         raise InputError(f"{label!r} is not a label for an object. To take it off the map, delete it.")
     thing = _named(knowledge, words)
+    changed = _replaced(knowledge, thing, thing.renamed(name))
+    if not (is_background(name) or _is_found(changed, thing.id, said)):
+        raise InputError(
+            f"a route to {label!r} would not find #{thing.id}. Use a plain name such as 'corner table', "
+            "with no room, size or neighbour in it."
+        )
     log.info("Renaming #%d from %r to %r", thing.id, thing.label, name)
-    return _replaced(knowledge, thing, thing.renamed(name))
+    return changed
 
 
-def delete_object(knowledge: Knowledge, words: str) -> Knowledge:
+def delete_object(knowledge: Knowledge, words: str | int) -> Knowledge:
     thing = _named(knowledge, words)
     log.info("Deleting #%d, %r", thing.id, thing.label)
     return _replaced(knowledge, thing, None)
+
+
+def _is_found(knowledge: Knowledge, id: int, noun: str) -> bool:
+    try:
+        return any(thing.id == id for thing in surveyed(knowledge)[1].choices(f"any {noun}"))
+    except InputError:
+        return False
 
 
 def _listed(knowledge: Knowledge, thing: Instance) -> PlaceObject:
@@ -68,15 +83,16 @@ def _listed(knowledge: Knowledge, thing: Instance) -> PlaceObject:
     return PlaceObject(id=thing.id, label=thing.label, bbox=bbox, score=round(score, 2))
 
 
-def _named(knowledge: Knowledge, words: str) -> Instance:
+def _named(knowledge: Knowledge, words: str | int) -> Instance:
     """The one object that the words fit. A route may take the nearest of several, but an edit may not."""
     scene, editor = surveyed(knowledge)
+    words = f"#{words}" if type(words) is int else words
     if not (isinstance(words, str) and words.strip()):
         raise InputError("name the object in words, such as 'the sofa', or by its number, such as '#7'")
     by_id = {thing.id: thing for thing in scene.instances}
-    if number := re.fullmatch(r"#(\d{1,9})", words.strip()):  # even one that routes pass over, such as a rug
+    if number := re.fullmatch(r"#?(\d{1,9})", words.strip()):  # even one that routes pass over, such as a rug
         if int(number[1]) not in by_id:
-            raise InputError(f"the place has no object {number[0]}")
+            raise InputError(f"the place has no object #{number[1]}")
         return by_id[int(number[1])]
     try:
         things = editor.choices(words)
