@@ -79,7 +79,8 @@ def scene_figure(knowledge: Knowledge, scene: Scene, floor: Floor, route: Route 
         stops = axes.transData.transform(_draw_route(axes, route, up))
         line = shapely.LineString(axes.transData.transform(way))
         keep_clear = line.buffer(_LINE_PX) | shapely.MultiPoint(stops).buffer(_DISC_PX)
-        title = f"{_title(route)}: {shapely.LineString(way).length:.1f} m"
+        walked = shapely.LineString(to_given.inverted().transform(way))  # a tilted frame foreshortens it
+        title = f"{_title(route)}: {walked.length:.1f} m"
         axes.set_title(title, loc="left", size=15, weight="bold", color=_INK, pad=10, parse_math=False)
     _draw_things(axes, knowledge, scene, floor, route, keep_clear)
     _name_axes(axes, up)
