@@ -1,4 +1,4 @@
-"""The memory of a place: all that a planner needs to plan there without the tour. See docs/api.md."""
+"""The memory of a place: all that a planner needs to plan there without the tour. See docs/formats.md."""
 
 from __future__ import annotations
 

@@ -32,7 +32,7 @@ def voxel_cells(keys: np.ndarray) -> np.ndarray:
 
 
 class ColourCloud(Record):
-    """The surfaces that a tour saw, in the scene's frame. docs/api.md gives the layout of ``data``."""
+    """The surfaces that a tour saw, in the scene's frame. docs/formats.md gives the layout of ``data``."""
 
     origin: Point3
     """The lowest corner of the grid."""
