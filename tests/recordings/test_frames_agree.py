@@ -323,6 +323,12 @@ def test_a_real_walk_is_accepted(lounge):
     check_agreement(lounge)
 
 
+@pytest.mark.parametrize("level", [3, 6])
+def test_a_real_walk_with_more_noise_is_accepted(tmp_path, lounge, level):
+    frames = list(NoisyDepth(RecordedDepth(lounge), level, level, seed=0))
+    check_agreement(save(tmp_path, frames, lens=lounge.camera()))
+
+
 @pytest.mark.parametrize(("stored", "words", "settings"), MISTAKES.values(), ids=MISTAKES)
 def test_the_setting_that_is_named_mends_a_real_walk(tmp_path, lounge, stored, words, settings):
     frames = list(RecordedDepth(lounge))

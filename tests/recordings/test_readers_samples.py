@@ -57,6 +57,11 @@ def test_tum_rgbd():
     assert len(assert_sound(sample("gpu_odometry/data"), 722, "z")) < 200
 
 
+def test_the_usual_unit_is_named_where_a_camera_that_only_turns_fits_several():
+    with pytest.raises(InputError, match=r"They do if you give --depth-units 5000\."):
+        check_agreement(opened(sample("gpu_odometry/data"), depth_units=1000))
+
+
 def test_seven_scenes_whose_y_points_down():
     depth = assert_sound(sample("tsdf-fusion-python/data"), 1000, "y", upside_down=True)
     assert len(depth) < 100

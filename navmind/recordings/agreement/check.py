@@ -37,6 +37,11 @@ class _Cure:
     def exact_gain(self) -> float:
         return self.after.exact_support - self.before.exact_support
 
+    @property
+    def is_decisive(self) -> bool:
+        """Whether the frames did far worse without the fix."""
+        return self.gain >= _GAIN or self.exact_gain >= _EXACT_GAIN
+
 
 def check_agreement(recording: Recording) -> None:
     """Raise `InputError` if near frames contradict each other, or agree far better when read otherwise.
@@ -50,9 +55,10 @@ def check_agreement(recording: Recording) -> None:
     found = [views.agreement(given, motion, _PAIRS) for motion in MOTIONS]
     if all(map(_is_plain, found)):
         return
-    if cures := [
-        cure for fix in fixes(recording, depth.indices, given, views) if (cure := _cure(fix, given, views))
-    ]:
+    tried = (_cure(fix, given, views) for fix in fixes(recording, depth.indices, given, views))
+    cures = [cure for cure in tried if cure]
+    if any(cure.is_decisive for cure in cures):
+        # All compete, or a rare unit that just reaches the gain would beat a common one that just misses it.
         raise InputError(_advice(recording, _best(cures, views)))
     for agreement in _pooled(found), *found:
         if _contradicts(agreement):
@@ -89,7 +95,7 @@ def _contradicts(agreement: Agreement) -> bool:
 
 
 def _cure(fix: Fix, given: Geometry, views: Views) -> _Cure | None:
-    """Try a fix. It cures if the frames then agree, and did far worse on the same pairs without it."""
+    """Try a fix. It cures if the frames then agree."""
     unfixed = replace(given, pairs=fix.geometry.pairs)
     if not _promises(fix.geometry, unfixed, views):
         return None
@@ -102,8 +108,7 @@ def _cure(fix: Fix, given: Geometry, views: Views) -> _Cure | None:
         if len(agreement.telling) >= LEAST_PAIRS
         and (not fix.rescales or _shows_scale(fix.geometry, motion, agreement, views))
     ]
-    cures = [cure for cure in cures if cure.gain >= _GAIN or cure.exact_gain >= _EXACT_GAIN]
-    return max(cures, key=lambda cure: cure.gain, default=None)
+    return max(cures, key=lambda cure: (cure.is_decisive, cure.gain), default=None)
 
 
 def _promises(fixed: Geometry, unfixed: Geometry, views: Views) -> bool:
