@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from typing import TypeVar
 
 from navmind.core.labels import canonical, is_background, longest_plausible_side_m
 from navmind.core.objects import SceneObject
+
+T = TypeVar("T", bound=SceneObject)
 
 _MAX_HEIGHT_M = 4.0
 _STOREY_HEIGHT_M = 2.3
@@ -30,5 +33,5 @@ def on_storey(thing: SceneObject, floor_height: float) -> bool:
     return thing.ymax > floor_height - 0.2 and -0.5 <= thing.ymin - floor_height <= _STOREY_HEIGHT_M
 
 
-def foreground(things: Iterable[SceneObject]) -> list[SceneObject]:
+def foreground(things: Iterable[T]) -> list[T]:
     return [thing for thing in things if not is_background(thing.label)]

@@ -15,6 +15,7 @@ _SURE = 0.5  # a region's chance of a word
 _LEAST_SHARE = 0.1  # of a voxel's votes
 _OF_THE_PEAK = 0.4
 _LEAST_VOXELS = 4
+_HALF_SURE = 10.0, 1.0, 0.15  # votes, views, and the share of all the votes there; each halves the score
 
 
 class Detail(NamedTuple):
@@ -22,6 +23,7 @@ class Detail(NamedTuple):
     """Its voxels."""
     weights: np.ndarray
     """The votes that each region gave it, of those that are sure of the word."""
+    score: float
 
 
 def find_details(
@@ -33,7 +35,10 @@ def find_details(
     candidates = np.flatnonzero(named > _LEAST_SHARE * support)
     for blob in _blobs(points, candidates):
         for rows in _blobs(points, blob[named[blob] > _OF_THE_PEAK * named[blob].max()]):
-            yield Detail(rows, np.asarray(votes.weights[rows].sum(axis=0)).ravel() * sure)
+            weights = np.asarray(votes.weights[rows].sum(axis=0)).ravel() * sure
+            total, views = weights.sum(), len(set(votes.crops[weights > 0]))
+            evidence = np.array([total, views, total / support[rows].sum()])
+            yield Detail(rows, weights, float(np.prod(evidence / (evidence + _HALF_SURE))))
 
 
 def _blobs(points: np.ndarray, rows: np.ndarray) -> list[np.ndarray]:

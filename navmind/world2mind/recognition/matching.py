@@ -21,7 +21,7 @@ from navmind.world2mind.scene import MAX_LABEL_SCORES, Embedding, Instance
 EmbedTexts = Callable[[str, Sequence[str]], np.ndarray]
 """From an image-text model's name and some texts, to their (texts, features) embeddings."""
 
-FOUND = 0.3
+FOUND = 0.25
 """The chance from which a thing that is asked for counts as being there."""
 
 _LEAST_CHANCE = 0.002

@@ -31,8 +31,9 @@ _LEAST_VOXELS, _LEAST_SMALL_VOXELS = 10, 4
 _HALF_SURE, _HALF_SURE_SMALL = 20.0, 3.0  # votes, at which a thing's score is a half
 _NOT_FLAT = 4.0  # the log odds against a solid thing lying in a wall
 _MERGE_LOSS = 0.3
-_FOCUS = 0.0
-_D_VOTES, _D_VIEWS, _D_SHARE, _D_COVER = 10.0, 1.0, 0.15, 0.3
+_ECHO = 0.25  # of its score
+_ECHO_M, _ECHO_ON_A_WALL_M = 0.15, 0.7
+_NAMED_ALREADY = 0.3  # of a detail's voxels
 
 
 class Thing(NamedTuple):
@@ -57,7 +58,8 @@ def find_things(points: np.ndarray, floor_y: float, votes: Votes, vocabulary: Vo
         return []
     cloud = _Cloud(points[kept], floor_y, votes.of(kept), support[kept], vocabulary)
     things = cloud.wholes()
-    return [thing._replace(rows=kept[thing.rows]) for thing in (*things, *cloud.details(things))]
+    things += list(cloud.details(things))
+    return [thing._replace(rows=kept[thing.rows]) for thing in cloud.doubting_echoes(things)]
 
 
 class _Cloud:
@@ -73,7 +75,6 @@ class _Cloud:
         is_wall, self._pairs = on_walls(points, votes.weights @ wall_like / support), touching(points)
         small = standing_on_surfaces(points, self._pairs[~is_wall[self._pairs].any(axis=1)], floor_y)
         self._kinds = np.where(is_wall, _ON_A_WALL, small)
-        self._focus = self._chances.max(axis=1) ** _FOCUS
 
     def wholes(self) -> list[Thing]:
         """Things that share no voxel."""
@@ -91,40 +92,41 @@ class _Cloud:
         for word, label in enumerate(self._vocabulary.words):
             if is_structure(label):
                 continue
-            for rows, weights in find_details(
-                self._points, self._votes, self._support, self._chances[:, word]
-            ):
-                if (names[rows] == word).mean() < _D_COVER:
-                    thing, total = self._thing(rows, weights), weights.sum()
-                    share = total / self._support[rows].sum()
-                    score = (
-                        total
-                        / (total + _D_VOTES)
-                        * thing.views
-                        / (thing.views + _D_VIEWS)
-                        * share
-                        / (share + _D_SHARE)
-                    )
-                    if thing.word == word:
-                        yield thing._replace(score=score)
+            for detail in find_details(self._points, self._votes, self._support, self._chances[:, word]):
+                if (names[detail.rows] == word).mean() < _NAMED_ALREADY:
+                    thing = self._thing(detail.rows, detail.weights, detail.score)
+                    if thing.word == word:  # its size may speak against the word
+                        yield thing
+
+    def doubting_echoes(self, things: list[Thing]) -> Iterator[Thing]:
+        """A thing beside a surer one of its name is likely a piece of it, or wall that took on its looks."""
+        low, high = (corners[:, ::2] for corners in bounds(self._points, [thing.rows for thing in things]))
+        names = np.array([thing.word for thing in things])
+        sureness = np.array([thing.score * softmax(thing.logits).max() for thing in things])
+        for thing, centre, own in zip(things, (low + high) / 2, sureness):
+            surer = (names == thing.word) & (sureness > own)
+            gaps_m = np.linalg.norm(centre - centre.clip(low[surer], high[surer]), axis=1)
+            is_echo = (gaps_m < (_ECHO_ON_A_WALL_M if self._is_on_a_wall(thing.rows) else _ECHO_M)).any()
+            yield thing._replace(score=thing.score * _ECHO) if is_echo else thing
+
+    def _is_on_a_wall(self, rows: np.ndarray) -> bool:
+        return bool((self._kinds[rows] == _ON_A_WALL).mean() > 0.5)
 
     def _whole(self, rows: np.ndarray) -> Thing:
         weights = np.asarray(self._votes.weights[rows].sum(axis=0)).ravel()
         is_small, total = np.median(self._kinds[rows]) > _FREE, weights.sum()
         least, half = (_LEAST_SMALL_VOXELS, _HALF_SURE_SMALL) if is_small else (_LEAST_VOXELS, _HALF_SURE)
-        return self._thing(rows, weights * self._focus)._replace(
-            score=total / (total + half) if len(rows) >= least else 0.0
-        )
+        return self._thing(rows, weights, total / (total + half) if len(rows) >= least else 0.0)
 
-    def _thing(self, rows: np.ndarray, weights: np.ndarray) -> Thing:
-        """Without its score. ``weights`` has one for each region."""
+    def _thing(self, rows: np.ndarray, weights: np.ndarray, score: float) -> Thing:
+        """``weights`` has one for each region."""
         regions = np.flatnonzero(weights)
         embedding = unit(weights[regions] @ self._votes.embeddings[regions])
         logits = TEMPERATURE * self._vocabulary.embeddings @ embedding
         logits += fit_of(self._vocabulary.words, *bounds(self._points, [rows]), self._floor_y)[0]
-        if (self._kinds[rows] == _ON_A_WALL).mean() > 0.5:
+        if self._is_on_a_wall(rows):
             logits -= _NOT_FLAT * self._is_solid
-        return Thing(rows, embedding, SOFTENING * logits, 0.0, len(set(self._votes.crops[regions])))
+        return Thing(rows, embedding, SOFTENING * logits, score, len(set(self._votes.crops[regions])))
 
     def _joined(self, things: list[Thing], groups: np.ndarray) -> np.ndarray:
         """A whole's number for each thing. Touching things of one name join while they suit its size."""
