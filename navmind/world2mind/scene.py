@@ -14,7 +14,7 @@ from navmind.core.labels import is_structure
 from navmind.core.objects import SceneObject
 from navmind.core.records import Pose, Record
 
-MAX_SIGHTINGS, MAX_LABEL_SCORES = 8, 12
+MAX_INSTANCES, MAX_SIGHTINGS, MAX_LABEL_SCORES = 5000, 8, 12
 BELIEVED = 0.3
 _MAX_EMBEDDING_CHARS = 8192
 

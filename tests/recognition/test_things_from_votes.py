@@ -11,6 +11,7 @@ from box_world import FLAT, Recorded, camera, tour
 from navmind.core.errors import NoRoute
 from navmind.planners.world2mind import RouteFinder
 from navmind.world2mind.alignment import align
+from navmind.world2mind.recognition import recogniser
 from navmind.world2mind.recognition.crops import covering_crops
 from navmind.world2mind.recognition.grouping import unit
 from navmind.world2mind.recognition.keyframes import thinned, world_points
@@ -139,6 +140,12 @@ def test_crops_go_to_the_furniture_and_too_few_are_reported(flat, caplog):
     with caplog.at_level(logging.WARNING):
         assert len(covering_crops(frames, points, 0, 2)) == 2
     assert "Raise --neural-frames" in caplog.text
+
+
+def test_of_too_many_things_those_on_the_map_are_kept(flat, scene, monkeypatch):
+    monkeypatch.setattr(recogniser, "MAX_INSTANCES", sum(mapped(scene).values()))
+    few = recognised(flat)
+    assert len(few.instances) < len(scene.instances) and mapped(few) == mapped(scene)
 
 
 def test_a_bare_floor_has_no_things():

@@ -23,13 +23,12 @@ from navmind.vln.planning.mind import Editor, Knowledge, thinned
 from navmind.vln.route import Route
 from navmind.world2mind.colour_fusion import ColourFusion
 from navmind.world2mind.perception.sources import Perception
-from navmind.world2mind.scene import Scene
+from navmind.world2mind.scene import MAX_INSTANCES, Scene
 from navmind.world2mind.survey import survey
 
 log = logging.getLogger(__name__)
 
-# Planning takes memory by the square of these.
-_MAX_THINGS = _MAX_CORNERS = 5000
+_MAX_CORNERS = 5000  # planning takes memory by their square
 _MAX_SIDE_M = 500
 _MAX_WALL_POINTS = 200_000
 _MAX_LABEL_CHARS = 500
@@ -133,8 +132,8 @@ def _given(route: Route, frame: GivenFrame) -> Route:
 
 def _check_scene(scene: Scene) -> None:
     """A memory is a file, which anyone may have edited."""
-    if len(scene.instances) > _MAX_THINGS:
-        raise InputError(f"the place has more than the limit of {_MAX_THINGS:,} objects")
+    if len(scene.instances) > MAX_INSTANCES:
+        raise InputError(f"the place has more than the limit of {MAX_INSTANCES:,} objects")
     if len(scene.walls) > _MAX_WALL_POINTS:
         raise InputError(f"the walls have more than the limit of {_MAX_WALL_POINTS:,} points")
     if len({thing.id for thing in scene.instances if thing.id >= 0}) < len(scene.instances):

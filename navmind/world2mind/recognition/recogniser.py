@@ -17,7 +17,7 @@ from navmind.world2mind.recognition.matching import described
 from navmind.world2mind.recognition.things import find_things
 from navmind.world2mind.recognition.vocabulary import Vocabulary
 from navmind.world2mind.recognition.votes import Describe, gather_votes
-from navmind.world2mind.scene import Instance
+from navmind.world2mind.scene import MAX_INSTANCES, Instance
 
 KEYFRAMES_A_VIEW = 3
 
@@ -57,6 +57,7 @@ class OpenVocabulary:
                 categories[thing.rows] = 1 + thing.word
             if not (is_structure(instance.label) and instance.label_scores[instance.label] > 0.9):
                 instances.append(instance)
+        instances = sorted(instances, key=lambda one: (not one.is_on_the_map, -one.score))[:MAX_INSTANCES]
         instances.sort(key=lambda one: (not one.is_on_the_map, one.first_frame))
         numbered = [instance.model_copy(update={"id": id}) for id, instance in enumerate(instances)]
         return numbered, replace(alignment, voxels=replace(voxels, categories=categories))
