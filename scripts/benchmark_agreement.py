@@ -136,7 +136,7 @@ def main() -> int:
         refused, good, seconds = zip(*results)
         times = f"{np.median(seconds):.2f} | {max(seconds):.2f}"
         print(f"| {name} | {len(results)} | {sum(refused)} | {sum(good)} | {times} |")
-    return 0
+    return any(refused for name in rows if name.startswith("right") for refused, *_ in rows[name])
 
 
 if __name__ == "__main__":

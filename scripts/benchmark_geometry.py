@@ -12,6 +12,7 @@ from __future__ import annotations
 
 import argparse
 import math
+import sys
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
@@ -27,7 +28,7 @@ from navmind.core.errors import NoRoute
 from navmind.core.geometry import STAND_OFF_M, Box, Point, waypoint
 from navmind.core.records import Episode, Plan
 from navmind.evaluation.execution import execute
-from navmind.mapping.cleaning import tidy
+from navmind.mapping.cleaning import foreground, tidy
 from navmind.planners.world2mind import RouteFinder
 from navmind.recordings.frames import DepthFrame
 from navmind.recordings.levelling import turned
@@ -41,6 +42,7 @@ from navmind.world2mind.perception.sources import Perception
 from navmind.world2mind.survey import survey
 
 EYE_M = 1.5
+MOST_LOST = 3  # points, against the first world
 
 
 @dataclass(frozen=True)
@@ -95,6 +97,7 @@ def count_goals(
         pose = poses[random.integers(len(poses))]
         x, y, z = world.rotation @ (pose.x, pose.y, pose.z)
         start = finder.frame.pose_from(pose.model_copy(update={"x": x, "y": y, "z": z}))
+        counts.update(asked=1)
         with suppress(NoRoute):
             plan = world.true_plan(finder, finder.plan(start.point, f"#{id}"))
             stop = floor.nearest(waypoint(plan.steps[-1].bbox, plan.steps[-1].rel))
@@ -117,7 +120,7 @@ def count_successes(finder: RouteFinder, world: World, dataset: Dataset, episode
     return successes
 
 
-def main() -> None:
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--worlds", nargs="+", default=["0,0", "30,0", "45,0", "197,0", "0,20", "110,20"])
@@ -137,13 +140,18 @@ def main() -> None:
             scene = survey(world, masks)
             finder = RouteFinder(scene, dataset.manifest.max_landmarks)
             total.update(episodes=len(episodes), successes=count_successes(finder, world, dataset, episodes))
-            total.update(count_goals(finder, [thing.id for thing in scene.instances], world, tour, mesh))
+            total.update(
+                count_goals(finder, [thing.id for thing in foreground(scene.instances)], world, tour, mesh)
+            )
     for name, total in totals.items():
         print(
             f"turn,tilt {name:>7}: sr_strict {100 * total['successes'] / total['episodes']:.1f} in "
             f"{total['episodes']} episodes; {total['behind']} of {total['goals']:,} routes end behind a wall"
+            f"; {total['asked'] - total['goals']} goals get no route"
         )
+    scores = [100 * total["successes"] / total["episodes"] for total in totals.values()]
+    return scores[0] - min(scores) > MOST_LOST or any(total["behind"] for total in totals.values())
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

@@ -6,7 +6,8 @@ Usage: python scripts/benchmark_goals.py RECORDING GOALS.csv
 GOALS.csv has the columns words, x and z, in the recording's own frame. With no x, the thing is absent and
 must be refused. RECORDING is any that `navmind plan` opens, or a folder with Replica frames and GT_pose.npy.
 DATA is from `navmind generate --save-depth --unseen-share 1`: its goals are "a" and each label of a house's
-true map, and what is absent is any other house's label that could mean nothing in this one.
+true map, and what is absent is any other house's label that could mean nothing in this one, and
+five things that no house has.
 
 A goal is found if the route's goal box has its centre within 1 m of a thing with those words. Routes start
 where the tour does.
@@ -18,6 +19,7 @@ import argparse
 import csv
 import math
 import shutil
+import sys
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
@@ -39,6 +41,7 @@ from navmind.scenes.reading import read_scene
 
 Goals = dict[str, list[Point]]
 WITHIN_M = 1.0
+STRANGERS = ("kayak", "harp", "trampoline", "telescope", "rocking horse")  # outside the vocabulary too
 REPLICA_POSES = "GT_pose.npy"
 
 
@@ -56,7 +59,7 @@ def generated_goals(dataset: Dataset) -> Iterator[tuple[Path, Goals]]:
     for id, episodes in tours.items():
         mesh = read_scene(*find_scenes([dataset.houses / episodes[0].scene_id]))
         things, goals = list(map(tidy, mesh.objects)), {}
-        for label in sorted(set().union(*labels.values())):
+        for label in (*sorted(set().union(*labels.values())), *STRANGERS):
             fitting = [thing.box.centre for thing in called(label, things)]
             if label in labels[id] or not fitting:
                 goals[f"a {label}"] = fitting
@@ -87,7 +90,8 @@ def score(planner: Planner, recording: Path, goals: Goals) -> Counter[str]:
         try:
             goal = place.route(start, words).goal
         except NoRoute as refusal:
-            right, outcome = not points, str(refusal).partition(" It has")[0]
+            outcome = str(refusal).partition(" It has")[0]
+            right = not points and outcome.startswith("nothing on the map fits")
         else:
             off_m = min((math.dist(goal.bbox.centre, point) for point in points), default=math.inf)
             right = off_m <= WITHIN_M
@@ -98,10 +102,12 @@ def score(planner: Planner, recording: Path, goals: Goals) -> Counter[str]:
     return counts
 
 
-def main() -> None:
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("source", type=Path, help="a recording, or a dataset")
     parser.add_argument("goals", type=Path, nargs="?")
+    parser.add_argument("--least", type=int, default=0, help="fail if fewer goals are found")
+    parser.add_argument("--most-absent", type=float, default=math.inf, help="or if more absent ones are")
     settings = parser.parse_args()
     planner, source = load_planner("world2mind", masks_from="siglip"), settings.source
     with tempfile.TemporaryDirectory() as scratch:
@@ -115,7 +121,8 @@ def main() -> None:
         f"{planner.label}: found {total['found']} of {total['present']}; "
         f"accepted {total['accepted']} of {total['absent']} absent things"
     )
+    return total["found"] < settings.least or total["accepted"] > settings.most_absent
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

@@ -27,6 +27,7 @@ from navmind.core.records import TourPose
 from navmind.core.rgbd import CAMERA_FILE
 from navmind.core.video import write_video
 
+MOST_GB = 3  # for five minutes
 PLOT_M, PLOTS_IN_A_ROW = 20, 4
 
 
@@ -75,11 +76,12 @@ def mapping(folder: Path) -> tuple[float, float, float]:
     return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, peak_gb
 
 
-def main() -> None:
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--minutes", type=float, nargs="+", default=[5, 50])
     settings = parser.parse_args()
+    missed = False
     for minutes in settings.minutes:
         with tempfile.TemporaryDirectory() as folder:
             join_tours(Dataset(settings.data), minutes, Path(folder))
@@ -89,7 +91,9 @@ def main() -> None:
             f"{seconds / minutes / 60:.2f}× their length, and {peak_gb:.2f} GB",
             flush=True,
         )
+        missed |= seconds > 60 * minutes or (minutes <= 5 and peak_gb > MOST_GB)
+    return missed
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

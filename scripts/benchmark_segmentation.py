@@ -10,6 +10,7 @@ is SAM 2.1 tiny's automatic masks, then one SigLIP crop for each. It runs on the
 from __future__ import annotations
 
 import argparse
+import sys
 import time
 from collections.abc import Callable
 from functools import partial
@@ -87,7 +88,7 @@ def measure(name: str, method: Method, folder: Path, numbers: np.ndarray) -> flo
     return seconds
 
 
-def main() -> None:
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("splits", type=Path)
@@ -105,7 +106,9 @@ def main() -> None:
         methods = {"ours": method, "usual": partial(usual, pipeline("mask-generation", SAM), siglip, texts)}
         fast, slow = (measure(*one, settings.folder, numbers[: settings.usual]) for one in methods.items())
         print(f"ours is {slow / fast:.0f}× as fast (10×)")
+        return slow < 10 * fast
+    return 0
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

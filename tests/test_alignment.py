@@ -8,6 +8,7 @@ import shapely
 from box_world import FLAT, Recorded, camera, tour
 
 from navmind.core.errors import InputError
+from navmind.mapping.walls import Walls
 from navmind.recordings.frames import back_project
 from navmind.world2mind import voxels
 from navmind.world2mind.alignment import align, core, valid_pixels
@@ -145,7 +146,10 @@ def test_a_chair_cut_by_a_table_is_joined_and_its_neighbour_is_not():
     neighbour = block((0.55, 0.95), (0.45, 0.9), (0, 0.4))
     points = np.concatenate([back, seat, neighbour])
     clusters = np.split(np.arange(len(points)), np.cumsum([len(back), len(seat)]))
-    assert sorted(map(len, join(clusters, points, "chair"))) == [len(back) + len(seat), len(neighbour)]
+    behind, between = (Walls(block((-1, 1), (0, 0), (z, z))[:, ::2]) for z in (-0.3, 0.125))
+    whole = sorted(map(len, join(clusters, points, "chair", behind)))
+    assert whole == [len(back) + len(seat), len(neighbour)]
+    assert len(join(clusters[:2], points, "chair", between)) == 2
 
 
 @pytest.mark.parametrize(

@@ -146,6 +146,13 @@ def test_bad_rgbd_names_its_cause(walk, name, content, cause):
         perceive(walk)
 
 
+def test_a_model_that_recorded_labels_leave_idle_is_reported_once(walk, caplog):
+    perception = Perception(PerceptionConfig(mask_model="some/siglip"))
+    for _ in range(2):
+        perception.open(RecordingConfig(video=walk / "rgb", poses=walk / "poses.csv").recording())
+    assert caplog.messages == ["--mask-model is not used, since the masks are from --masks-from recorded."]
+
+
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setattr(extras, "has_extra", lambda extra: False)
     with pytest.raises(InputError, match="--masks-from sam3 needs the 'world2mind' extra"):

@@ -406,17 +406,28 @@ def test_a_place_from_pixels_needs_torch_only_for_new_words(from_pixels, tmp_pat
     assert "needs the 'world2mind' extra" in new.stderr and "Traceback" not in new.stderr
 
 
+def harpsichords(texts):
+    return np.array([[float("harpsichord" in text), 0] for text in texts])
+
+
 def test_a_new_word_is_matched_against_the_stored_embeddings(from_pixels, place, monkeypatch):
-    monkeypatch.setattr(Perception, "embed_texts", lambda self, model, texts: np.array([[1.0, 0]]))
+    monkeypatch.setattr(Perception, "embed_texts", lambda self, model, texts: harpsichords(texts))
     loaded, dresser = load(from_pixels), place.route("the sofa", "the dresser").goal.bbox
     assert loaded.route("the sofa", "the harpsichord").goal.bbox == dresser
     with pytest.raises(NoRoute, match="nothing on the map fits 'the toilet'"):
         loaded.route("the sofa", "the toilet")
+    with pytest.raises(InputError, match=r"may be #\d+, the dresser"):
+        loaded.without("the harpsichord")
+
+
+def test_a_saved_place_says_which_settings_it_cannot_use(home, capsys):
+    assert plan("--place", home, "--list-objects", "--categories", "harp") == 0
+    assert "--categories is not used" in capsys.readouterr().err
 
 
 def test_a_place_of_another_encoder_takes_the_flag_that_it_asks_for(from_pixels, monkeypatch, capsys):
     edited(from_pixels, lambda memory: memory["scene"].update(encoder="my/siglip"))
-    encoder = SimpleNamespace(texts=lambda texts: np.array([[1.0, 0]]))
+    encoder = SimpleNamespace(texts=harpsichords)
     monkeypatch.setattr(Perception, "_encoder", lambda self, model: encoder)
     asked = ["--place", from_pixels, "--from", "the sofa", "--to", "the harpsichord"]
     assert plan(*asked) == 2 and "Give --mask-model 'my/siglip'" in capsys.readouterr().err

@@ -16,6 +16,8 @@ from navmind.core.dataset import Dataset
 from navmind.core.files import read_jsonl
 from navmind.core.predictions import Prediction
 from navmind.core.records import SPLITS
+from navmind.evaluation.predict_config import PredictConfig
+from navmind.vln.config import PlannerConfig
 from navmind.vln.memory import read_memory
 from navmind.world2mind.perception.config import PerceptionConfig
 from navmind.world2mind.perception.sources import Perception
@@ -98,6 +100,12 @@ def test_a_newer_version_is_refused_by_name(name, tmp_path, capsys):
         assert evaluate(root, tmp_path / "out") == 2
     message = capsys.readouterr().err.splitlines()[-1]
     assert str(root / name) in message and "format version 3 is newer" in message and "Upgrade" in message
+
+
+def test_any_planner_takes_the_released_default_of_masks_from():
+    assert PlannerConfig(planner="vlm", model="m", masks_from="recorded").masks_from == "recorded"
+    config = PredictConfig(data="d", split="test_seen", out="o", planner="random", masks_from="recorded")
+    assert "masks_from" not in config.changed
 
 
 def test_the_stable_surface_only_grows():

@@ -67,10 +67,6 @@ def _world2mind(config: PredictConfig, manifest: Manifest, task: dict[str, Any])
             "episodes as they are, or choose --depth-from and --masks-from."
         )
     label = f"world2mind, {config.in_a_dataset} ({Perception(config).label})"
-    settings = config.model_dump(
-        mode="json", include=set(PerceptionConfig.model_fields), exclude_defaults=True
-    )
-    if config.masks_from == "recorded":  # stored runs leave it unsaid, and must resume
-        del settings["masks_from"]
+    settings = config.model_dump(mode="json", include=PerceptionConfig.model_fields.keys() & config.changed)
     label += f", helped by {config.model}" if config.model else ""
     return Contestant(label, Provenance(**task, model=config.model, settings=settings))

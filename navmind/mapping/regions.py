@@ -29,6 +29,7 @@ _EVIDENCE = {
     "laundry": {"washing machine": 4, "dryer": 3},
     "hall": {"coat rack": 2, "shoe rack": 2, "console table": 1, "bench": 1},
 }
+ROOM_KINDS = tuple(_EVIDENCE)
 
 
 def affinity(centres: Sequence[Point]) -> np.ndarray:

@@ -30,6 +30,10 @@ class Walls:
         self.points = thin(points)
         self._tree = cKDTree(self.points)
 
+    def touch(self, point: Point) -> bool:
+        """Whether it lies on a wall, as a picture does."""
+        return bool(self._tree.query(point)[0] < _SHORT_M)
+
     def separate(self, point: Point, box: Box) -> bool:
         """Whether a wall crosses the shortest line from ``point`` to ``box``."""
         target = box.nearest(point)

@@ -20,7 +20,7 @@ def faults_of(model: str) -> Iterator[None]:
         raise InputError(f"{model} needs another package. {' '.join(str(error).split())}") from None
     except (OSError, ValueError, SafetensorError) as error:
         cause = str(error).strip().partition("\n")[0]
-        what = "cannot load it" if Path(model).is_dir() else "not a folder, and not a model within reach"
+        what = "cannot load it" if Path(model).is_dir() else "not a folder, and it could not be downloaded"
         raise InputError(f"{model}: {what}. {cause}") from None
 
 

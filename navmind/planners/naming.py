@@ -9,16 +9,17 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from navmind.core.errors import InputError, NoRoute, suggest
-from navmind.core.labels import noun_phrase
+from navmind.core.labels import head_word, noun_phrase
 from navmind.core.objects import SceneObject
 from navmind.core.records import CognitiveMap
 from navmind.core.thinking import spoken
 from navmind.mapping.cognitive_map import Entity
 from navmind.mapping.descriptions import describe
 from navmind.mapping.queries import MAX_WORDS_CHARS, plain, split_query
-from navmind.mapping.referents import referents
+from navmind.mapping.referents import read_description, referents
+from navmind.mapping.regions import ROOM_KINDS
 from navmind.planners.ranking import rank
-from navmind.world2mind.recognition.matching import FOUND, Matcher
+from navmind.world2mind.recognition.matching import FOUND, Matcher, bare_noun
 from navmind.world2mind.scene import Instance
 
 if TYPE_CHECKING:
@@ -28,12 +29,13 @@ _ANY = re.compile(r"^(?:an?|any|some|(?:the )?(?:nearest|closest)) ")
 # Other ways of saying what `referents` reads.
 _SPELLINGS = (
     (r",? please$", ""),
+    (r"^(?:the )?(?:nearest|closest) (.+?) to ", r"the \1 nearest "),
     (rf"{_ANY.pattern}|^(?:(?:the|my|our) )?", "the "),
     (r"^the (?:bigg(?:er|est)|big|large) ", "the largest "),
     (r"^the (?:small|little) ", "the smallest "),
     (r" (?:that|which) is ", " "),
     (
-        r" (?:nearest(?: to)?|closest(?: to)?|close to|next to|near|beside|by) (?:the |a |my )?",
+        r" (?:nearest(?: to)?|closest(?: to)?|close to|next to|near|beside|by|at) (?:the |a |my )?",
         " nearest the ",
     ),
     (r" (?:f[au]rthest|far)(?: away)? from (?:the |a |my )?", " farthest from the "),
@@ -84,6 +86,8 @@ class Names:
         _check_length(words)
         said = plain(words)
         fitting = self._fitting(said)
+        if self._is_ranked and not guess:
+            fitting = [_as_asked(thing, _spelt(said)) for thing in fitting]
         if fitting and _ANY.match(said):
             return fitting
         if len(fitting) == 1 or (fitting and self._is_ranked):
@@ -97,15 +101,22 @@ class Names:
             raise NoRoute(
                 f"{words!r} fits {len(fitting)} things. Say which, in words or by its #number: {listed}"
             )
+        raise NoRoute(f"nothing on the map fits {words!r}.{self._advice(_spelt(said))}")
+
+    def _advice(self, words: str) -> str:
+        noun, _, region = words.removeprefix("the ").partition(" in the ")
+        if (region and not self._in_region(region)) or noun in ROOM_KINDS:
+            regions = sorted({region.label for region in self._regions.values()})
+            return f" Its regions are: {', '.join(regions) or 'none'}"
         labels = sorted({thing.label for thing in self._seen})
-        hint = suggest(plain(words).removeprefix("the "), labels)
-        raise NoRoute(f"nothing on the map fits {words!r}.{hint} It has: {', '.join(labels)}")
+        hint = suggest(head_word(noun) if head_word(noun) in labels else noun, labels)
+        return f"{hint} It has: {', '.join(labels) or 'no objects'}"
 
     def _fitting(self, words: str) -> list[SceneObject]:
         if number := re.search(r"#(\d+)", words):
             return [thing for thing in self._matcher.things if thing.id == int(number[1])]
         words = _spelt(words)
-        if inside := self._in_region(words.removeprefix("the ")):
+        if (inside := self._in_region(noun := words.removeprefix("the "))) or noun in ROOM_KINDS:
             by_size = sorted(inside, key=lambda thing: thing.box.area)  # so each region keeps its largest
             return list({self._regions[thing.id].id: thing for thing in by_size}.values())
         words, _, region = words.partition(" in the ")
@@ -164,6 +175,16 @@ def _spelt(words: str) -> str:
     for pattern, spelling in _SPELLINGS:
         words = re.sub(pattern, spelling, words, count=1)
     return words
+
+
+def _as_asked(thing: SceneObject, words: str) -> SceneObject:
+    """Under the noun that found it, if its label is another: a foosball table may be labelled a desk."""
+    parts = read_description(words.partition(" in the ")[0])
+    if parts is None or "#" in words or parts[1] in (*ROOM_KINDS, "room"):
+        return thing
+    noun = noun_phrase(bare_noun(parts[1]))
+    is_its_label = noun_phrase(thing.label).endswith(noun)
+    return thing if is_its_label else thing.model_copy(update={"label": noun})
 
 
 def _check_length(words: str) -> None:

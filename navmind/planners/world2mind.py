@@ -114,7 +114,11 @@ class RouteFinder:
         steps = self._chains.find(path, goals) if path else None
         if not steps or len(steps) > MAX_STEPS:
             raise NoRoute(f"no way to the {target.label} was found on the floor that the tour saw")
-        return Plan(start=origin, steps=steps, goal=Endpoint(label=target.label, bbox=target.box))
+        last = steps[-1].model_copy(update={"sem": target.label})  # as it was asked for
+        self._points[last] = self.stop(steps[-1])
+        return Plan(
+            start=origin, steps=[*steps[:-1], last], goal=Endpoint(label=target.label, bbox=target.box)
+        )
 
     def answer(self, plan: Plan) -> Plan:
         """One of its plans as it is scored, in the given frame."""

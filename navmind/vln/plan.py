@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from navmind.core.errors import InputError
 from navmind.core.files import write_bytes, write_json
+from navmind.recordings.config import flag
 from navmind.vln.memory import read_memory
 from navmind.vln.place import Place
 from navmind.vln.plan_config import PlanConfig
@@ -15,6 +16,7 @@ from navmind.vln.planning.mind import Knowledge
 from navmind.vln.planning.objects import NO_OBJECTS
 from navmind.vln.planning.request import route_request
 from navmind.vln.route import Route
+from navmind.world2mind.perception.config import PerceptionConfig
 
 log = logging.getLogger(__name__)
 
@@ -59,6 +61,8 @@ def _knowledge(config: PlanConfig) -> Knowledge:
             raise InputError(f"{path}: {NO_OBJECTS}")
         if memory.scene and config.planner != "world2mind":
             raise InputError(f"{path}: this is World2Mind's memory. Give --planner world2mind.")
+        for name in sorted((PerceptionConfig.model_fields.keys() & config.changed) - {"mask_model"}):
+            log.warning("%s is not used, since the place is mapped already.", flag(name))
         return recall(open_mind(config), memory, path)
     if config.needs_objects and config.planner != "world2mind":
         raise InputError(NO_OBJECTS)

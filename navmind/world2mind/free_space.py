@@ -79,7 +79,8 @@ def from_storey(alignment: Alignment, height: float) -> Alignment:
     if here.all() or not here.any():
         return alignment
     log.warning(
-        "%d of %d frames are from above or below the storey at y = %g, and add nothing to its free space.",
+        "%d of %d frames are from above or below the storey at y = %g, and add nothing to its free space. "
+        "If the walk kept to one storey, up was misjudged: give --up.",
         (~here).sum(),
         len(here),
         height,

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.sparse import coo_matrix, csgraph
 
 from navmind.core.labels import canonical, is_structure
+from navmind.mapping.walls import Walls
 from navmind.world2mind.alignment import Alignment, core
 from navmind.world2mind.pieces import join, split
 from navmind.world2mind.scene import MAX_SIGHTINGS, Instance, Sighting
@@ -21,7 +22,7 @@ _MIN_HITS = 20
 _LEAST_SIDE_SHARE = 0.03  # less may be stray pixels
 
 
-def find_instances(alignment: Alignment, categories: Sequence[str]) -> list[Instance]:
+def find_instances(alignment: Alignment, categories: Sequence[str], walls: Walls) -> list[Instance]:
     """Numbered by first sighting."""
     voxels = alignment.voxels
     bounds = np.searchsorted(voxels.categories, np.arange(len(categories) + 1) + 1)
@@ -29,15 +30,15 @@ def find_instances(alignment: Alignment, categories: Sequence[str]) -> list[Inst
         (label, part)
         for label, first, last in zip(map(canonical, categories), bounds, bounds[1:])
         if last - first > _MIN_NEIGHBOURS and not is_structure(label)
-        for part in _separate(voxels[first:last], label)
+        for part in _separate(voxels[first:last], label, walls)
     ]
     found.sort(key=lambda pair: pair[1].first_frames.min())
     return [make_instance(id, label, part, alignment) for id, (label, part) in enumerate(found)]
 
 
-def _separate(voxels: Voxels, label: str) -> list[Voxels]:
+def _separate(voxels: Voxels, label: str, walls: Walls) -> list[Voxels]:
     clusters = _dbscan(*core(voxels.points))
-    wholes = join(clusters, voxels.points, label)
+    wholes = join(clusters, voxels.points, label, walls)
     parts = (voxels[rows] for whole in wholes for rows in split(whole, voxels.points, label))
     return [part for part in parts if part.hits.sum() >= _MIN_HITS]
 

@@ -7,7 +7,9 @@ import math
 import numpy as np
 from sklearn.cluster import KMeans
 
+from navmind.core.geometry import Box
 from navmind.core.labels import head_word, noun_phrase
+from navmind.mapping.walls import Walls
 from navmind.world2mind.voxels import VOXEL_M
 
 # For furniture that comes in sets or is often half hidden: the least footprint of a whole one (m²), and its
@@ -36,7 +38,7 @@ def _usual(label: str) -> tuple[float, float]:
     return _USUAL.get(noun_phrase(label)) or _USUAL.get(head_word(label), (0.0, math.inf))
 
 
-def join(clusters: list[np.ndarray], points: np.ndarray, label: str) -> list[np.ndarray]:
+def join(clusters: list[np.ndarray], points: np.ndarray, label: str, walls: Walls) -> list[np.ndarray]:
     """Each cluster, as rows of ``points``, goes to the nearest larger one of which it can be a piece."""
     least_m2, longest_m = _usual(label)
     wholes: list[np.ndarray] = []
@@ -44,11 +46,12 @@ def join(clusters: list[np.ndarray], points: np.ndarray, label: str) -> list[np.
     for rows in sorted(clusters, key=len, reverse=True):
         piece = points[rows]
         low, high = piece.min(axis=0), piece.max(axis=0)
-        owners = []
+        owners, centre = [], tuple((low + high)[::2] / 2)
         for index, (its_low, its_high) in enumerate(bounds):
             apart = np.maximum(np.maximum(low - its_high, its_low - high), 0)
             gap_m = math.hypot(*apart[::2])
-            if gap_m > _GAP_M:
+            box = Box(its_low[0], its_high[0], its_low[2], its_high[2])
+            if gap_m > _GAP_M or (walls.separate(centre, box) and not walls.touch(centre)):
                 continue
             over = ((piece > its_low - _OVER_M) & (piece < its_high + _OVER_M))[:, ::2].all(
                 axis=1

@@ -54,9 +54,14 @@ class Instance(SceneObject):
         return hash(self.id)
 
     @property
+    def belief(self) -> float:
+        """The chance that it is there, and has its label."""
+        return self.score * self.label_scores.get(self.label, 1)
+
+    @property
     def is_on_the_map(self) -> bool:
         """Whether it is believed. Others are kept in case they are the best match for some words."""
-        return not is_structure(self.label) and self.score * self.label_scores.get(self.label, 1) >= BELIEVED
+        return not is_structure(self.label) and self.belief >= BELIEVED
 
     def renamed(self, label: str) -> Instance:
         """With a name that is sure."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from navmind.core.records import Pose
+from navmind.mapping.walls import Walls
 from navmind.recordings.frames import DepthSource, Frames, Watched, Watcher
 from navmind.recordings.levelling import level
 from navmind.world2mind.alignment import align
@@ -33,12 +34,13 @@ def survey_levelled(
         alignment = align(Watched(frames, masks.watch), None)
         height, encoder = floor_height(alignment, ()), masks.encoder
         instances, alignment = masks.recognise(alignment, height)
+        walls = find_walls(alignment, masks.categories, height)
     else:
         alignment = align(frames, masks)
         height, encoder = floor_height(alignment, masks.categories), ""
-        instances = find_instances(alignment, masks.categories)
+        walls = find_walls(alignment, masks.categories, height)
+        instances = find_instances(alignment, masks.categories, Walls(walls))
     alignment = from_storey(alignment, height)
-    walls = find_walls(alignment, masks.categories, height)
     return Scene(
         instances=instances,
         floor=find_floor(alignment, height, walls),

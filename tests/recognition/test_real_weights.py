@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 import pytest
 
+import navmind
 from navmind.cli.main import main
 from navmind.core.errors import InputError
 from navmind.world2mind.perception.config import DEFAULT_MODELS, PerceptionConfig
@@ -21,7 +22,7 @@ def networks():
     try:
         return encoders.Dino(), encoders.Siglip(DEFAULT_MODELS["siglip"])
     except InputError as error:
-        if "within reach" not in str(error):
+        if "could not be downloaded" not in str(error):
             raise
         pytest.skip("the weights cannot be downloaded")
 
@@ -58,6 +59,14 @@ def test_a_recording_with_no_labels_is_named_from_pixels(networks, dataset, tmp_
     scene = json.loads(home.read_text())["scene"]
     assert scene["encoder"] == DEFAULT_MODELS["siglip"] and scene["encoder"] in capsys.readouterr().err
     assert scene["instances"] and all(thing["embedding"] for thing in scene["instances"])
+
+
+def test_a_real_lounge_has_a_sofa_and_no_bed_kayak_or_nonsense(networks, shared_data):
+    place = navmind.load_planner("world2mind", neural_frames=24).watch(shared_data / "real" / "office-lounge")
+    assert place.route("a plant", "the sofa").goal.bbox.centre == pytest.approx((1.7, -0.8), abs=0.6)
+    for words in "the bed", "the kayak", "xyzzy":
+        with pytest.raises(navmind.NoRoute, match="nothing on the map fits"):
+            place.route("the sofa", words)
 
 
 def test_a_stored_name_alone_loads_no_model():

@@ -1,8 +1,10 @@
 """From views to named things, in a flat of boxes where each colour stands for a word."""
 
+import base64
 import logging
 from collections import Counter
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -14,14 +16,15 @@ from navmind.world2mind.alignment import align
 from navmind.world2mind.recognition import recogniser
 from navmind.world2mind.recognition.crops import covering_crops
 from navmind.world2mind.recognition.grouping import unit
-from navmind.world2mind.recognition.keyframes import thinned, world_points
+from navmind.world2mind.recognition.matching import Matcher
 from navmind.world2mind.recognition.recogniser import OpenVocabulary
+from navmind.world2mind.recognition.small_frames import shrunk, world_points
 from navmind.world2mind.recognition.vocabulary import WORDS, Vocabulary, caption, with_words
 from navmind.world2mind.scene import Scene
 from navmind.world2mind.survey import survey
 
 KNOWN = list(WORDS)
-EVERY = [*KNOWN, "harp", "aquarium"]
+EVERY = [*KNOWN, "harp", "aquarium", "object", "thing", "room", "something", "pink armchair"]
 BOXES = [
     *FLAT[:10],
     ("armchair", 3.3, 4.15, 0, 0.9, 0, 0.85),
@@ -116,6 +119,39 @@ def test_a_guess_uses_the_words_that_do_fit(scene, words, label):
     assert RouteFinder(scene).plan("the sofa", words, guess=True).goal.label == label
 
 
+def test_a_route_calls_its_goal_what_was_asked_for(scene):
+    plan = RouteFinder(scene, embed=embed).plan("the sofa", "the harp")
+    assert plan.goal.label == plan.steps[-1].sem == "harp"
+
+
+def test_a_colour_chooses_among_things_of_the_kind(scene):
+    def embed_pink(_, texts):
+        return embed(_, texts) + 0.5 * embed(_, [caption("armchair")]) * ("pink" in texts[0])
+
+    pink = max((thing for thing in scene.instances if thing.label == "armchair"), key=lambda t: t.xmin)
+    values = np.rint(127 * unit(looks("armchair") + looks("pink armchair"))).astype(np.int8)
+    embedding = pink.embedding.model_copy(update={"values": base64.b64encode(values.tobytes()).decode()})
+    things = [t.model_copy(update={"embedding": embedding}) if t is pink else t for t in scene.instances]
+    finder = RouteFinder(scene.model_copy(update={"instances": things}), embed=embed_pink)
+    assert [(t.id, t.label) for t in finder.choices("any pink armchair")] == [(pink.id, "armchair")]
+
+
+@pytest.mark.parametrize("words", ["the bathroom", "the bed in the bathroom"])
+def test_a_room_that_is_not_there_is_refused_with_those_that_are(scene, words):
+    with pytest.raises(NoRoute, match="Its regions are: bedroom, living room"):
+        RouteFinder(scene, embed=embed).find(words)
+
+
+def test_the_nearest_one_to_another_thing(scene):
+    assert RouteFinder(scene).find("the nearest armchair to the dresser").xmin > 3
+
+
+def test_a_new_category_names_one_thing_once(scene):
+    matcher = Matcher([*scene.instances, *scene.instances], partial(embed, ""))
+    labels = Counter(thing.label for thing in matcher.with_names(["harp", "aquarium", "bed"]))
+    assert (labels["harp"], labels["aquarium"], labels["bed"]) == (1, 0, 2)
+
+
 def test_any_one_means_the_nearest(scene):
     finder = RouteFinder(scene)
     goals = [finder.plan(start, "an armchair").goal.bbox.centre[0] for start in ((0.7, 0.6), (4.4, 1.4))]
@@ -130,7 +166,7 @@ def test_a_thing_that_is_flush_with_a_larger_one_is_kept():
 
 
 def test_crops_go_to_the_furniture_and_too_few_are_reported(flat, caplog):
-    frames, points = list(map(thinned, flat)), align(flat, None).voxels.points
+    frames, points = list(map(shrunk, flat)), align(flat, None).voxels.points
     crops = covering_crops(frames, points, 0, 1000)
     assert len(crops) < 150 and not caplog.messages
     shown = np.vstack([crop.of(world_points(frames[crop.keyframe])).reshape(-1, 3) for crop in crops])

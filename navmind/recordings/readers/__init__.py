@@ -7,6 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Protocol
 
+import numpy as np
+
 from navmind.core.errors import InputError
 from navmind.core.recording import Recording
 from navmind.core.stills import SUFFIXES
@@ -33,6 +35,7 @@ READERS: dict[str, Reader] = {
     "4×4 poses with an intrinsics matrix": matrices,
 }
 
+_PANNING = 4  # its weight against how the camera is held
 _MAX_LEVELS, _MAX_LOOKED_AT, _MAX_NAMED = 3, 200, 5
 
 
@@ -76,6 +79,8 @@ def open_recording(path: Path, **settings: Any) -> Recording:
     except OSError as error:
         raise InputError(f"{error.filename or path}: {error.strerror}") from None
     if "up" not in settings and recording.contents and not recording.contents.fixes_up:
-        _, y, z = abs(replace(recording, up="y").trajectory().rotations.apply([0, -1, 0]).mean(axis=0))
+        # Most cameras are upright, but one on its side still pans about up.
+        axes = replace(recording, up="y").trajectory().rotations.as_matrix().mean(axis=0)
+        _, y, z = abs(axes[:, 1]) + _PANNING * np.linalg.norm(axes, axis=1)
         return replace(recording, up="y" if y >= z else "z")
     return recording

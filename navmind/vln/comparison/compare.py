@@ -68,8 +68,6 @@ class _Run:
         self._config, self._dataset, self._scenes = config, dataset, scenes
         self._mind, camera = open_mind(config), dataset.manifest.camera
         chosen = sorted(set(config.changed) & PlannerConfig.model_fields.keys() - _PLUMBING)
-        if config.masks_from == "recorded":  # stored runs leave it unsaid, and must resume
-            chosen.remove("masks_from")
         self.setting = Setting(
             dataset_id=dataset.manifest.dataset_id,
             split=config.split,

@@ -79,8 +79,7 @@ def _is_found(knowledge: Knowledge, id: int, noun: str) -> bool:
 
 def _listed(knowledge: Knowledge, thing: Instance) -> PlaceObject:
     bbox = box_on_floor(knowledge.memory.up, knowledge.frame.box(thing.box))
-    score = thing.score * thing.label_scores.get(thing.label, 1)
-    return PlaceObject(id=thing.id, label=thing.label, bbox=bbox, score=round(score, 2))
+    return PlaceObject(id=thing.id, label=thing.label, bbox=bbox, score=round(thing.belief, 2))
 
 
 def _named(knowledge: Knowledge, words: str | int) -> Instance:
@@ -103,7 +102,10 @@ def _named(knowledge: Knowledge, words: str | int) -> Instance:
     if len(things) != 1:
         listed = ", ".join(f"#{thing.id} {thing.label}" for thing in things[:_LISTED])
         raise InputError(f"{words!r} fits {len(things)} things. Say which by its #number: {listed}")
-    return by_id[things[0].id]
+    thing = by_id[things[0].id]
+    if things[0].label != thing.label:
+        raise InputError(f"{words!r} may be #{thing.id}, the {thing.label}. If so, name it by that #number.")
+    return thing
 
 
 def _replaced(knowledge: Knowledge, old: Instance, new: Instance | None) -> Knowledge:

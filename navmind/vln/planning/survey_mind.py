@@ -51,6 +51,8 @@ class SurveyMind:
         depth, masks = self._perception.open(recording)
         colours = ColourFusion(len(depth))
         scene, up = _with_true_up(survey(depth, masks, watch=colours), recording.up)
+        if not any(thing.is_on_the_map for thing in scene.instances):
+            log.warning("No object was found in %s.", recording.video)
         scene = scene.model_copy(update={"track": thinned(scene.track)})
         return self.recall(
             Memory(

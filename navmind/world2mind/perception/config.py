@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Literal, TypeVar
 
-from pydantic import Field, PositiveInt, model_validator
+from pydantic import Field, PositiveInt
 
 from navmind.core.config import Config
 
@@ -43,11 +43,15 @@ class PerceptionConfig(Config):
     noise_seed: int = 0
     """The seed of that noise."""
 
-    @model_validator(mode="after")
-    def _has_no_idle_threshold(self: P) -> P:
-        if self.masks_from == "siglip" and self.mask_threshold is not None:
-            raise ValueError("--mask-threshold is for sam3 and detr. siglip weighs all that it sees.")
-        return self
+    @property
+    def changed(self) -> list[str]:
+        """``recorded`` masks count as the default, which they are to older scripts and stored runs."""
+        return [name for name in super().changed if (name, self.masks_from) != ("masks_from", "recorded")]
+
+    def idle(self, has_labels: bool) -> list[str]:
+        """The settings that were given, and that the source of such a recording's masks does not use."""
+        unused = {"recorded": ("mask_model", "mask_threshold"), "siglip": ("mask_threshold",)}
+        return [name for name in unused.get(self.masks_for(has_labels), ()) if name in self.changed]
 
     def masks_for(self, has_labels: bool) -> str:
         """Where masks come from, for recordings with or without category images."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import threading
 from collections.abc import Sequence
 from functools import cached_property, partial
@@ -15,6 +16,7 @@ from navmind.core.recording import Recording
 from navmind.core.track import Track
 from navmind.models.frames import choose_frames
 from navmind.recordings.agreement import check_agreement
+from navmind.recordings.config import flag
 from navmind.recordings.depth import RecordedDepth
 from navmind.recordings.frames import DepthSource
 from navmind.world2mind.perception.base import Recogniser, Segmenter
@@ -28,6 +30,8 @@ from navmind.world2mind.recognition.vocabulary import Vocabulary, caption, with_
 
 if TYPE_CHECKING:
     from navmind.world2mind.recognition.encoders import Dino, Siglip
+
+log = logging.getLogger(__name__)
 
 _PERIOD_S = 300
 _WHAT = {
@@ -46,9 +50,10 @@ class Perception:
         self._network = config.masks_for(has_labels=False)
         self._mask_model = config.mask_model or DEFAULT_MODELS.get(self._network, "")
         self._encoders: dict[str, Siglip] = {}
-        for flag, choice in ("--depth-from", config.depth_from), ("--masks-from", config.masks_from):
-            if choice not in ("auto", "recorded"):
-                require_extra("world2mind", f"{flag} {choice}")
+        self._warned: set[str] = set()
+        for name in "depth_from", "masks_from":
+            if name in config.changed:
+                require_extra("world2mind", f"{flag(name)} {getattr(config, name)}")
 
     @property
     def label(self) -> str:
@@ -73,7 +78,11 @@ class Perception:
         depth = RecordedDepth(recording) if self._config.depth_from == "recorded" else None
         if depth is not None:
             check_agreement(recording)
-        if self._config.masks_for(recording.labels is not None) == "recorded":
+        choice = self._config.masks_for(has_labels := recording.labels is not None)
+        for name in set(self._config.idle(has_labels)) - self._warned:
+            self._warned.add(name)
+            log.warning("%s is not used, since the masks are from --masks-from %s.", flag(name), choice)
+        if choice == "recorded":
             return depth, RecordedLabels(recording, wanted)
         require_extra(
             "world2mind", f"{recording.video} has no category images, and naming things from pixels"

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from navmind.recordings.frames import DepthFrame
-from navmind.world2mind.recognition.keyframes import world_points
+from navmind.world2mind.recognition.small_frames import world_points
 from navmind.world2mind.voxels import VOXEL_M, VoxelIndex
 
 log = logging.getLogger(__name__)
@@ -94,7 +94,7 @@ def covering_crops(frames: Sequence[DepthFrame], points: np.ndarray, floor_y: fl
     chosen, left = _greedy(columns, values, whole, most)
     if len(chosen) == most and (missed := left[left == whole].sum() / whole.sum()) > _MUCH_MISSED:
         log.warning(
-            "%d crops were too few: %.0f%% of the furniture is in none. Raise --neural-frames.",
+            "The limit on crops, %d, leaves %.0f%% of the furniture unseen. Raise --neural-frames.",
             most,
             100 * missed,
         )

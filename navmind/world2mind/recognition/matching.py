@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import re
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import filterfalse
@@ -11,7 +12,7 @@ import numpy as np
 from scipy.special import expit, logsumexp, softmax
 
 from navmind.core.errors import InputError
-from navmind.core.labels import noun_phrase
+from navmind.core.labels import is_structure, noun_phrase
 from navmind.mapping.referents import may_mean
 from navmind.world2mind.recognition.grouping import TEMPERATURE, unit
 from navmind.world2mind.recognition.things import SOFTENING, Thing
@@ -27,9 +28,15 @@ FOUND = 0.25
 _LEAST_CHANCE = 0.002
 _KEPT_NOUNS = 256
 _KINDRED = 0.5  # an armchair is a chair, but less surely the one meant
+_VAGUE, _VAGUE_PRIOR = ("object", "thing", "room", "something"), 1.0
+_PIECE_M = 0.5
+_LOOKS = re.compile(
+    r"^(?:(?:dark|light|black|white|gr[ae]y|brown|beige|cream|red|orange|yellow|green|blue|purple|pink|gold|"
+    r"silver|wood|wooden|leather|metal|steel|glass|plastic|marble|stone|wicker|fabric) )+"
+)
 
 
-def described(instance: Instance, words: Sequence[str], thing: Thing) -> Instance:
+def with_evidence(instance: Instance, words: Sequence[str], thing: Thing) -> Instance:
     """The instance with the thing's evidence, the chances of its likeliest words, and its embedding."""
     chances = softmax(thing.logits)
     likely = [place for place in np.argsort(-chances)[:MAX_LABEL_SCORES] if chances[place] >= _LEAST_CHANCE]
@@ -53,15 +60,21 @@ class Matcher:
     ) -> None:
         self.things, self._embed = things, embed
         self.chances = lru_cache(_KEPT_NOUNS)(self._chances)
+        self._text = lru_cache(_KEPT_NOUNS)(lambda noun: embed and embed([caption(noun)])[0])
         self._known = {noun_phrase(word) for thing in things for word in (thing.label, *thing.label_scores)}
         self._known.update(map(noun_phrase, WORDS))
 
     def with_names(self, nouns: Sequence[str]) -> list[Instance]:
-        """The things, with those renamed that are likely one of these nouns from outside the vocabulary."""
+        """The things, with those renamed that a new noun suits better than their own label."""
         things = list(self.things)
         for noun in filterfalse(self._is_known, nouns):
-            for row in np.flatnonzero(self.chances(noun) >= FOUND):
-                things[row] = things[row].renamed(noun)
+            chances, named = self.chances(noun), list[Instance]()
+            for row in np.argsort(-chances):
+                thing = things[row]
+                is_a_piece = any(one.box.distance(thing.box.centre) < _PIECE_M for one in named)
+                if chances[row] >= max(FOUND, thing.belief) and not is_a_piece:
+                    things[row] = thing.renamed(noun)
+                    named.append(thing)
         return things
 
     def _is_known(self, noun: str) -> bool:
@@ -69,26 +82,52 @@ class Matcher:
 
     def _chances(self, noun: str) -> np.ndarray:
         """For each thing, the chance that it is there and is one of those."""
-        name = noun_phrase(noun)
-        text = self._embed([caption(noun)])[0] if self._embed and not self._is_known(noun) else None
-        return np.array([thing.score * self._chance(thing, name, text) for thing in self.things])
+        scores = np.array([thing.score for thing in self.things])
+        if self._embed is None or not self.things or self._is_known(noun):
+            return scores * [self._by_label(thing, noun) for thing in self.things]
+        kind = bare_noun(noun)
+        if kind == noun or not self._is_known(kind):
+            return scores * self._by_embedding(noun)
+        # Colour and material choose among things of the kind: "the grey sofa" may be the beige one.
+        chances, (whole, bare) = self.chances(kind), self._logits([noun, kind])
+        gains = whole - bare
+        best = gains[chances >= min(FOUND, chances.max())].max()
+        return chances * np.exp(np.minimum(gains - best, 0))
 
-    def _chance(self, thing: Instance, name: str, text: np.ndarray | None) -> float:
-        if text is not None and thing.embedding:
-            logit = SOFTENING * (TEMPERATURE * _direction(thing.embedding, len(text)) @ text + UNKNOWN_SIZE)
-            return float(expit(logit - thing.embedding.log_total))
+    def _by_label(self, thing: Instance, noun: str) -> float:
+        name = noun_phrase(noun)
         kindred = _KINDRED if name in self._known else 1.0
-        return min(
-            1.0,
-            sum(
-                chance * (1.0 if noun_phrase(word) == name else kindred)
-                for word, chance in (thing.label_scores or {thing.label: 1.0}).items()
-                if may_mean(name, word)
-            ),
+        scores = (thing.label_scores or {thing.label: 1.0}).items()
+        fitting = ((noun_phrase(word), chance) for word, chance in scores if may_mean(name, word))
+        return min(1.0, sum(chance * (1.0 if word == name else kindred) for word, chance in fitting))
+
+    def _by_embedding(self, noun: str) -> np.ndarray:
+        """The noun competes with the vocabulary, and with vague words, as which any nonsense reads."""
+        own, vague = self._logits([noun])[0], logsumexp(self._logits(_VAGUE), axis=0) + _VAGUE_PRIOR
+        return np.array(
+            [
+                expit(logit - np.logaddexp(thing.embedding.log_total, rival))
+                if thing.embedding and not is_structure(thing.label)
+                else self._by_label(thing, noun)
+                for thing, logit, rival in zip(self.things, own, vague)
+            ]
         )
 
+    def _logits(self, nouns: Sequence[str]) -> np.ndarray:
+        """(nouns, things), on the scale of the vocabulary's."""
+        texts = np.array(list(map(self._text, nouns)))
+        looks = [_direction(thing.embedding, texts.shape[1]) for thing in self.things]
+        return SOFTENING * (TEMPERATURE * texts @ np.reshape(looks, (-1, texts.shape[1])).T + UNKNOWN_SIZE)
 
-def _direction(embedding: Embedding, features: int) -> np.ndarray:
+
+def bare_noun(noun: str) -> str:
+    """Without the colours and materials before it."""
+    return _LOOKS.sub("", noun)
+
+
+def _direction(embedding: Embedding | None, features: int) -> np.ndarray:
+    if embedding is None:
+        return np.zeros(features)
     try:
         return unit(
             np.frombuffer(base64.b64decode(embedding.values), np.int8).reshape(features).astype(float)

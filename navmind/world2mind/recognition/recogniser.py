@@ -12,8 +12,8 @@ from navmind.recordings.frames import DepthFrame
 from navmind.world2mind.alignment import Alignment
 from navmind.world2mind.instances import make_instance
 from navmind.world2mind.recognition.crops import covering_crops
-from navmind.world2mind.recognition.keyframes import thinned
-from navmind.world2mind.recognition.matching import described
+from navmind.world2mind.recognition.matching import with_evidence
+from navmind.world2mind.recognition.small_frames import shrunk
 from navmind.world2mind.recognition.things import find_things
 from navmind.world2mind.recognition.vocabulary import Vocabulary
 from navmind.world2mind.recognition.votes import Describe, gather_votes
@@ -41,7 +41,7 @@ class OpenVocabulary:
 
     def watch(self, frame: DepthFrame) -> None:
         if frame.index in self.frames:
-            self._keyframes.append(thinned(frame))
+            self._keyframes.append(shrunk(frame))
 
     def recognise(self, alignment: Alignment, floor_y: float) -> tuple[list[Instance], Alignment]:
         voxels, frames, self._keyframes = alignment.voxels, self._keyframes, []
@@ -52,7 +52,7 @@ class OpenVocabulary:
         instances, categories = [], np.zeros_like(voxels.categories)
         for thing in find_things(voxels.points, floor_y, votes, self.vocabulary):
             instance = make_instance(0, self.categories[thing.word], voxels[thing.rows], alignment)
-            instance = described(instance, self.categories, thing)
+            instance = with_evidence(instance, self.categories, thing)
             if instance.is_on_the_map:
                 categories[thing.rows] = 1 + thing.word
             if not (is_structure(instance.label) and instance.label_scores[instance.label] > 0.9):

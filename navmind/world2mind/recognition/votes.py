@@ -14,7 +14,7 @@ from navmind.core.progress import progress
 from navmind.recordings.frames import DepthFrame
 from navmind.world2mind.perception.masks import check_same_view
 from navmind.world2mind.recognition.crops import Crop, resized, view_quality
-from navmind.world2mind.recognition.keyframes import world_points
+from navmind.world2mind.recognition.small_frames import world_points
 from navmind.world2mind.voxels import VoxelIndex
 
 Describe = Callable[[np.ndarray, Optional[np.ndarray]], tuple[np.ndarray, np.ndarray]]

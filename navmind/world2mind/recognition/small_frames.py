@@ -12,7 +12,7 @@ from navmind.world2mind.alignment import valid_pixels
 _SHORT_SIDE_PX = 120
 
 
-def thinned(frame: DepthFrame) -> DepthFrame:
+def shrunk(frame: DepthFrame) -> DepthFrame:
     """The frame with small depth, which is 0 wherever the map does not trust it."""
     stride = max(1, round(min(frame.depth.shape) / _SHORT_SIDE_PX))
     grid = (slice(stride // 2, None, stride),) * 2
