@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from navmind.core.floor import Paths
-from navmind.core.geometry import Box, Point
+from navmind.core.geometry import Box, Point, bearing_deg, nearest_bearing
 from navmind.core.objects import SceneObject
 from navmind.core.records import DOORWAY, CognitiveMap, Step
 from navmind.mapping.chains import LANDMARK_COST_M, OBJECT_COST_M, Stop, make_stop
@@ -46,6 +46,14 @@ class MapStops:
     def add(self, thing: SceneObject, landmark: int, cost_m: float = OBJECT_COST_M) -> list[Stop]:
         """The stops at a thing, which need not be on the map. They are kept in `thing`."""
         self.thing[thing.id] = self._at(landmark, thing.label, thing.box, cost_m, thing.id)
+        return self.thing[thing.id]
+
+    def add_nearest(self, thing: SceneObject, landmark: int) -> list[Stop]:
+        """For a thing with no standing place: a stop on the nearest floor, whatever is between."""
+        point = self._paths.floor.nearest(thing.box.centre)
+        rel = nearest_bearing(bearing_deg(thing.box.centre, point))
+        step = Step(lm=landmark, sem=thing.label, rel=rel, bbox=thing.box)
+        self.thing[thing.id] = [make_stop(step, point, OBJECT_COST_M, self._paths)]
         return self.thing[thing.id]
 
     def _at(self, lm: int, label: str, box: Box, cost_m: float, id: int | None = None) -> list[Stop]:

@@ -92,8 +92,14 @@ class RouteFinder:
         return [point for step, point in self._points.items() if step.bbox == box]
 
     def plan(self, start: str | Point, goal: str, guess: bool = False) -> Plan:
+        """With ``guess``, the best that can be done stands in for a refusal."""
         origin = self.choices(start, guess)[0] if isinstance(start, str) else start
-        return self.between(origin, self.choices(goal, guess))
+        targets = self.choices(goal, guess)
+        for thing in origin, targets[0]:
+            if guess and isinstance(thing, SceneObject) and self._anchors and not self._stops_at(thing):
+                (stop,) = self._stops.add_nearest(thing, attach(thing, self._anchors).landmark)
+                self._points[stop.step] = stop.point
+        return self.between(origin, targets)
 
     def between(self, start: SceneObject | Point, targets: Sequence[SceneObject]) -> Plan:
         """The plan to whichever target is nearest on foot."""

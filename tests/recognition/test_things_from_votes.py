@@ -152,6 +152,15 @@ def test_a_new_category_names_one_thing_once(scene):
     assert (labels["harp"], labels["aquarium"], labels["bed"]) == (1, 0, 2)
 
 
+def test_a_guess_stops_near_a_thing_that_has_no_standing_place(scene):
+    bed = next(thing for thing in scene.instances if thing.label == "bed")
+    far = bed.renamed("piano").model_copy(update={"id": 99, "xmin": 14, "xmax": 15, "seen_from": ()})
+    finder = RouteFinder(scene.model_copy(update={"instances": [*scene.instances, far]}))
+    with pytest.raises(NoRoute, match="no place to stand"):
+        finder.plan("the sofa", "the piano")
+    assert finder.stop(finder.plan("the sofa", "the piano", guess=True).steps[-1])[0] > 9
+
+
 def test_any_one_means_the_nearest(scene):
     finder = RouteFinder(scene)
     goals = [finder.plan(start, "an armchair").goal.bbox.centre[0] for start in ((0.7, 0.6), (4.4, 1.4))]
