@@ -144,7 +144,7 @@ def test_a_finished_run_is_left_alone(few, memorised, packed):
 
 
 def test_a_mistyped_model_does_not_claim_the_folder(few, tmp_path):
-    with pytest.raises(InputError, match="not a folder, and not a model"):
+    with pytest.raises(InputError, match="not a folder, and it could not be downloaded"):
         train(config(few, tmp_path, model="tyni"))
     train(config(few, tmp_path))
     assert read_run(tmp_path).finished

@@ -78,8 +78,8 @@ def test_another_model_is_asked_zero_shot_and_the_tour_is_read_once(foreign, few
     [
         ("tiny", "has no weights yet"),
         ("./runs/stage1", "no such model folder"),
-        ("nobody/no-such-model", "not a folder, and not a model"),
-        ("a/b/c", "not a folder, and not a model"),
+        ("nobody/no-such-model", "not a folder, and it could not be downloaded"),
+        ("a/b/c", "not a folder, and it could not be downloaded"),
         (".", "has no config.json"),
     ],
 )
