@@ -17,7 +17,9 @@ _GOP = 30  # short, so that reading a few spread frames decodes little else
 def write_video(path: Path, frames: Iterable[np.ndarray], fps: int, width: int, height: int) -> None:
     """Encode (height, width, 3) RGB frames as they come."""
     with av.open(str(path), "w") as container:
-        stream = container.add_stream("libx264", rate=fps, options={"preset": "veryfast", "crf": "23"})
+        # Without cpu-independent, x264 on a CPU with AVX-512 gives other bytes from run to run.
+        options = {"preset": "veryfast", "crf": "23", "x264-params": "cpu-independent=1"}
+        stream = container.add_stream("libx264", rate=fps, options=options)
         codec = stream.codec_context
         codec.width, codec.height, codec.pix_fmt = width, height, "yuv420p"
         codec.gop_size = _GOP
