@@ -12,7 +12,7 @@ from navmind.core.objects import SceneObject
 from navmind.mapping.landmarks import rests_on
 
 _DESCRIPTION = re.compile(r"the (?:(larg|small)e(?:r|st) )?(.+?)(?: (on|nearest|farthest from) the (.+))?")
-_TIE_M = 0.25
+TIE_M = 0.25
 _TIE_RATIO = 1.1
 
 
@@ -62,4 +62,4 @@ def referents(description: str, things: Sequence[SceneObject]) -> list[SceneObje
     if len(anchors) != 1:
         return named if anchors else []
     sign = 1 if relation == "nearest" else -1
-    return _least(named, lambda thing: sign * math.dist(thing.box.centre, anchors[0].box.centre), _TIE_M)
+    return _least(named, lambda thing: sign * math.dist(thing.box.centre, anchors[0].box.centre), TIE_M)

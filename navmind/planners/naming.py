@@ -85,23 +85,23 @@ class Names:
         """
         _check_length(words)
         said = plain(words)
-        fitting = self._fitting(said)
+        fitting, spelt = self._fitting(said), _spelt(said)
         if self._is_ranked and not guess:
-            fitting = [_as_asked(thing, _spelt(said)) for thing in fitting]
+            fitting = [_as_asked(thing, spelt) for thing in fitting]
         if fitting and _ANY.match(said):
             return fitting
         if len(fitting) == 1 or (fitting and self._is_ranked):
             return fitting[:1]
         if self._chat and (chosen := self._ask(self._chat, words, fitting or self._seen)):
             return [chosen]
-        if guess and (best := self._ranked(_spelt(said), fitting or self._matcher.things) or fitting):
+        if guess and (best := self._ranked(spelt, fitting or self._matcher.things) or fitting):
             return best[:1]
         if fitting:
             listed = "; ".join(self._lines(fitting[:_LISTED])) + "; ..." * (len(fitting) > _LISTED)
             raise NoRoute(
                 f"{words!r} fits {len(fitting)} things. Say which, in words or by its #number: {listed}"
             )
-        raise NoRoute(f"nothing on the map fits {words!r}.{self._advice(_spelt(said))}")
+        raise NoRoute(f"nothing on the map fits {words!r}.{self._advice(spelt)}")
 
     def _advice(self, words: str) -> str:
         noun, _, region = words.removeprefix("the ").partition(" in the ")
@@ -132,11 +132,8 @@ class Names:
         """Those of ``things`` that fit about as well as any, the best first."""
         every, ids = self._matcher.things, {thing.id for thing in things}
         weights = rank(words, every, self._matcher.chances, least) * [thing.id in ids for thing in every]
-        return [
-            every[row]
-            for row in np.argsort(-weights, kind="stable")
-            if weights[row] > _AS_GOOD * weights.max()
-        ]
+        good = _AS_GOOD * weights.max(initial=0)
+        return [every[row] for row in np.argsort(-weights, kind="stable") if weights[row] > good]
 
     def _in_region(self, name: str) -> list[SceneObject]:
         ids = {id for id, region in self._regions.items() if region.label == name}

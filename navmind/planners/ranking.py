@@ -8,14 +8,14 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from navmind.core.objects import SceneObject
-from navmind.mapping.referents import read_description
+from navmind.mapping.referents import TIE_M, read_description
 
 Chances = Callable[[str], np.ndarray]
 """For a noun, the chance that each thing is one."""
 
 _ANCHORS = 5
 _NEAR_M, _ON_M = 2.0, 0.2  # over these, the likelihood of such a description falls by 1/e
-_TIE_M, _LOWEST_SUPPORT_M = 0.25, 0.3
+_LOWEST_SUPPORT_M = 0.3
 _SURE = 0.9
 _MISSED = 1e-4  # that a thing fits against all the evidence, so that a guess can use the other words
 
@@ -62,4 +62,4 @@ def _first(chances: np.ndarray, measures: np.ndarray) -> np.ndarray:
     """The chance that each thing is one, and that none with a clearly lower measure is."""
     order = np.argsort(measures)
     none_yet = np.append(1, np.cumprod(1 - chances[order]))
-    return chances * none_yet[np.searchsorted(measures[order], measures - _TIE_M)]
+    return chances * none_yet[np.searchsorted(measures[order], measures - TIE_M)]

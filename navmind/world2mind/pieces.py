@@ -50,8 +50,10 @@ def join(clusters: list[np.ndarray], points: np.ndarray, label: str, walls: Wall
         for index, (its_low, its_high) in enumerate(bounds):
             apart = np.maximum(np.maximum(low - its_high, its_low - high), 0)
             gap_m = math.hypot(*apart[::2])
+            if gap_m > _GAP_M:
+                continue
             box = Box(its_low[0], its_high[0], its_low[2], its_high[2])
-            if gap_m > _GAP_M or (walls.separate(centre, box) and not walls.touch(centre)):
+            if walls.separate(centre, box) and not walls.touch(centre):
                 continue
             over = ((piece > its_low - _OVER_M) & (piece < its_high + _OVER_M))[:, ::2].all(
                 axis=1

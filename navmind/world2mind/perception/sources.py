@@ -95,11 +95,12 @@ class Perception:
         """``categories`` replaces those of the settings. A depth network's frames include ``posed``."""
         config, wanted = self._config, categories or self._config.categories
         recorded, labels = self.recorded(recording, wanted)
-        track = recording.track() if recording.poses else None
+        track: Track | None
         if recorded is not None:
             depth: DepthSource = recorded
-            frames = recorded.coloured
+            frames, track = recorded.coloured, recorded.track
         else:
+            track = recording.track() if recording.poses else None
             offered = list(labels.files if labels else range(len(recording.footage())))
             frames = _including(_spread(offered, track, config.neural_frames), set(posed) & set(offered))
             poses = track.camera_to_world if track else None
