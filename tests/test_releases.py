@@ -2,6 +2,10 @@
 
 fixtures/v1 was written by format version 1, and is never written again. To keep it small, its dataset lacks
 scenes/ and most of its depth and label images.
+
+Its two runs were trained on that dataset by the same code, with the flags in test_stored_runs.py. To keep
+them small, the tiny model's widths and layers were cut down in memory. `run` is finished, and knows the train
+split by heart. `interrupted_run` was killed just after its checkpoint at step 2 of 4.
 """
 
 import json

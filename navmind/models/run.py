@@ -17,6 +17,8 @@ FORMAT_VERSION = 1
 RUN_FILE = "navmind_run.json"
 DEFAULT_MODEL = "Qwen/Qwen3-VL-8B-Instruct"
 TINY = "tiny"
+# The fields with a default that format version 1 hashed. Any later one is hashed only away from its default.
+_ALWAYS_HASHED = {"format_version", "after_query", "frame_choice"}
 
 
 class AnswerLimits(Record):
@@ -30,6 +32,8 @@ ZERO_SHOT_LIMITS = AnswerLimits(map_tokens=16_384, plan_tokens=2048)
 
 
 class Run(Record):
+    """A field added here or to `Prompt` needs a default that says what earlier runs did."""
+
     format_version: int = FORMAT_VERSION
     origin: str
     """The model that the first stage began with: ``tiny``, or a name or folder."""
@@ -50,8 +54,9 @@ class Run(Record):
 
     @property
     def id(self) -> str:
-        """A short hash, which differs between runs that were trained differently."""
-        return digest(self.model_dump_json(exclude={"limits", "parameters", "engine"}))[:8]
+        """A short hash, which differs between runs that were trained differently. No release changes it."""
+        left_out: dict[str, Any] = dict.fromkeys(["limits", "parameters", "engine", *_at_default(self)], True)
+        return digest(self.model_dump_json(exclude={**left_out, "prompt": _at_default(self.prompt)}))[:8]
 
     @property
     def label(self) -> str:
@@ -68,6 +73,21 @@ class Run(Record):
     @property
     def finished(self) -> bool:
         return self.limits is not None
+
+
+def prompt_id(prompt: Prompt) -> str:
+    """A short hash of a prompt, which stays the same when `Prompt` gains a field."""
+    return digest(prompt.model_dump_json(exclude=_at_default(prompt)))[:8]
+
+
+def _at_default(record: Record) -> set[str]:
+    """The fields added since format version 1 that have their default, and so must not change a hash."""
+    return {
+        name
+        for name, field in type(record).model_fields.items()
+        if name not in _ALWAYS_HASHED
+        and getattr(record, name) == field.get_default(call_default_factory=True)
+    }
 
 
 def read_run(folder: Path) -> Run | None:

@@ -37,7 +37,11 @@ _TINY_RATES, _LORA_RATES, _FULL_RATES = (4e-3, 1e-4), (1e-4, 5e-5), (1e-5, 5e-6)
 
 
 class Recipe(Record):
-    """What decides a run's weights, beside its prompt. Inputs go by content, so that folders can move."""
+    """What decides a run's weights, beside its prompt. Inputs go by content, so that folders can move.
+
+    A new setting needs a default that says what earlier runs did. A run stores it only where it differs, so
+    that the same command keeps giving the same id.
+    """
 
     model: str
     data: str
@@ -105,7 +109,7 @@ def plan_run(
         gt_map=gt_map,
         lora_rank=lora_rank,
         base=_base(config.model, parent) if lora_rank else None,
-        settings=recipe.model_dump(),
+        settings=recipe.model_dump(exclude_defaults=True),
     )
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from navmind.core.errors import InputError
 from navmind.models.run import RUN_FILE, Run, read_run
+from navmind.training.recipe import Recipe
 
 CHECKPOINTS = "checkpoints"
 DRAFTS = f"{CHECKPOINTS}/draft"  # where the Trainer writes
@@ -61,4 +62,6 @@ def last_checkpoint(folder: Path) -> Path | None:
 
 
 def _flat(run: Run) -> dict[str, Any]:
-    return {**run.settings, **run.prompt.model_dump(), "gt_map": run.gt_map, "lora_rank": run.lora_rank}
+    """The settings that a resumed run must repeat. One that the run did not store counts as its default."""
+    recipe = Recipe.model_construct(**run.settings)  # fills in defaults, and refuses nothing
+    return {**dict(recipe), **run.prompt.model_dump(), "gt_map": run.gt_map, "lora_rank": run.lora_rank}
