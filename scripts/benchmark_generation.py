@@ -21,10 +21,10 @@ import numpy as np
 from embreex import mesh_construction, rtcore_scene
 from threadpoolctl import threadpool_limits
 
-from navmind.core.dataset import Dataset, Tour
 from navmind.core.embodiment import Agent
 from navmind.core.seeds import stream
 from navmind.core.video import write_video
+from navmind.formats.dataset import Dataset, Tour
 from navmind.generation.config import PRESETS, GenerateConfig
 from navmind.generation.episodes import EpisodeSampler
 from navmind.generation.filming import film

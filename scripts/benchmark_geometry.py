@@ -23,11 +23,11 @@ import numpy as np
 import shapely
 from scipy.spatial.transform import Rotation
 
-from navmind.core.dataset import Dataset, Tour, by_tour
 from navmind.core.errors import NoRoute
 from navmind.core.geometry import STAND_OFF_M, Box, Point, waypoint
 from navmind.core.records import Episode, Plan
 from navmind.evaluation.execution import execute
+from navmind.formats.dataset import Dataset, Tour, by_tour
 from navmind.mapping.cleaning import foreground, tidy
 from navmind.planners.world2mind import RouteFinder
 from navmind.recordings.frames import DepthFrame

@@ -30,9 +30,9 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from navmind import NoRoute, Planner, load_planner
-from navmind.core.dataset import Dataset, by_tour
 from navmind.core.geometry import Point
 from navmind.core.records import DOORWAY
+from navmind.formats.dataset import Dataset, by_tour
 from navmind.mapping.cleaning import tidy
 from navmind.mapping.referents import called
 from navmind.recordings.readers import open_recording

@@ -14,13 +14,13 @@ import numpy as np
 from tabulate import tabulate
 
 from navmind.cli.main import main as run_command
-from navmind.core.dataset import Dataset, by_tour
 from navmind.core.files import read_json, read_jsonl, write_json
 from navmind.core.seeds import stream
 from navmind.core.video import write_video
 from navmind.evaluation.metrics import EpisodeResult
 from navmind.evaluation.results import Metrics, cell, figure, span
 from navmind.evaluation.statistics import paired_difference
+from navmind.formats.dataset import Dataset, by_tour
 from navmind.training.subset import Subset
 
 CONFIGS = Path(__file__).parents[1] / "configs" / "tiny"

@@ -22,10 +22,10 @@ from pathlib import Path
 
 import numpy as np
 
-from navmind.core.dataset import Dataset, by_tour
 from navmind.core.records import TourPose
 from navmind.core.rgbd import CAMERA_FILE
 from navmind.core.video import write_video
+from navmind.formats.dataset import Dataset, by_tour
 
 MOST_GB = 3  # for five minutes
 PLOT_M, PLOTS_IN_A_ROW = 20, 4

@@ -16,9 +16,9 @@ import torch
 from tabulate import tabulate
 from transformers import GenerationConfig
 
-from navmind.core.dataset import Dataset, by_tour
 from navmind.core.progress import progress
 from navmind.core.records import SPLITS
+from navmind.formats.dataset import Dataset, by_tour
 from navmind.models.conversation import Conversation
 from navmind.models.loading import load_for_inference
 from navmind.models.run import AnswerLimits

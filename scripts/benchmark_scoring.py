@@ -21,15 +21,15 @@ from typing import TypeVar
 
 import numpy as np
 
-from navmind.core.dataset import Dataset, by_tour
 from navmind.core.files import read_json, write_jsonl
 from navmind.core.geometry import Box
-from navmind.core.predictions import Prediction
 from navmind.core.records import Landmark, Split, Step
 from navmind.core.seeds import stream
-from navmind.core.text_forms import map_text, plan_text
 from navmind.evaluation.results import Metrics
 from navmind.evaluation.selection import split_episodes
+from navmind.formats.dataset import Dataset, by_tour
+from navmind.formats.predictions import Prediction
+from navmind.formats.text_forms import map_text, plan_text
 
 EPISODES, TOURS = 2650, 246
 NOISE_M = 0.15

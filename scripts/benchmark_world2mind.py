@@ -16,8 +16,8 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from navmind.core.dataset import Dataset, Tour, by_tour
 from navmind.core.errors import NoRoute
+from navmind.formats.dataset import Dataset, Tour, by_tour
 from navmind.generation.config import GenerateConfig
 from navmind.generation.filming import film
 from navmind.generation.generate import generate

@@ -22,13 +22,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navmind.core.dataset import Dataset, by_tour
 from navmind.core.geometry import Box, Point, waypoint
 from navmind.core.records import Episode, Plan
 from navmind.core.seeds import stream
-from navmind.core.text_forms import plan_text
 from navmind.evaluation.metrics import score_plan
 from navmind.evaluation.selection import sample, split_episodes
+from navmind.formats.dataset import Dataset, by_tour
+from navmind.formats.text_forms import plan_text
 from navmind.generation.export.pointnav import write_pointnav
 from navmind.sim.backends import open_navigator
 

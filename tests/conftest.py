@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from navmind.core.dataset import Dataset
+from navmind.formats.dataset import Dataset
 from navmind.generation.config import GenerateConfig
 from navmind.generation.generate import generate
 

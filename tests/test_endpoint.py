@@ -12,11 +12,11 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from navmind.cli.main import main
-from navmind.core.dataset import by_tour
 from navmind.core.files import read_jsonl
-from navmind.core.predictions import Prediction
 from navmind.core.records import CognitiveMap, Plan
 from navmind.evaluation.selection import sample
+from navmind.formats.dataset import by_tour
+from navmind.formats.predictions import Prediction
 from navmind.models.endpoint import PATIENCE
 from navmind.models.endpoint_schemas import response_format
 

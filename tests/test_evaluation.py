@@ -8,9 +8,9 @@ import sys
 import pytest
 
 from navmind.cli.main import main
-from navmind.core.dataset import Dataset
 from navmind.core.files import read_jsonl
-from navmind.core.predictions import Prediction
+from navmind.formats.dataset import Dataset
+from navmind.formats.predictions import Prediction
 
 
 def run(command, dataset, split="test_unseen", **options):

@@ -5,11 +5,11 @@ import tracemalloc
 
 import pytest
 
-from navmind.core import dataset
-from navmind.core.dataset import Tour
 from navmind.core.errors import InputError
 from navmind.core.files import read_jsonl
-from navmind.core.predictions import Prediction
+from navmind.formats import dataset
+from navmind.formats.dataset import Tour
+from navmind.formats.predictions import Prediction
 from navmind.training.subset import read_subset
 
 ROWS = [{"episode_id": "a", "plan_text": "one\u2028line"}, {"episode_id": "b", "plan_text": None}]

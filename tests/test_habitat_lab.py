@@ -10,7 +10,7 @@ import pytest
 def test_our_spl_is_within_a_point_of_habitat_labs(tmp_path):
     pytest.importorskip("habitat_sim")
     pytest.importorskip("habitat")
-    from navmind.core.dataset import Dataset
+    from navmind.formats.dataset import Dataset
     from navmind.generation.config import GenerateConfig
     from navmind.generation.generate import generate
 

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from test_text_forms import COMPACT, MAP, PLAN
 
 from navmind.core.geometry import BEARINGS
-from navmind.core.parsing import MAX_ANSWER_CHARS, UnusableAnswer, parse_map, parse_plan
 from navmind.core.records import CognitiveMap, Plan
-from navmind.core.text_forms import map_text, plan_text
+from navmind.formats.parsing import MAX_ANSWER_CHARS, UnusableAnswer, parse_map, parse_plan
+from navmind.formats.text_forms import map_text, plan_text
 
 JSON = json.dumps(PLAN)
 OTHER = json.dumps({**PLAN, "steps": PLAN["steps"][1:]})

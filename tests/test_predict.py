@@ -8,14 +8,14 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from navmind.cli.main import main
-from navmind.core.dataset import Dataset, by_tour
 from navmind.core.errors import InputError
 from navmind.core.files import read_jsonl
-from navmind.core.predictions import Prediction
 from navmind.evaluation.journal import Journal
 from navmind.evaluation.selection import sample
 from navmind.evaluation.shards import Shard
 from navmind.evaluation.submission import read_submission
+from navmind.formats.dataset import Dataset, by_tour
+from navmind.formats.predictions import Prediction
 
 
 def command(dataset, out, *flags, split="train"):

@@ -17,13 +17,13 @@ pytest.importorskip("transformers", reason="needs the train extra")
 from transformers import AutoProcessor
 
 from navmind.cli.main import main
-from navmind.core.dataset import by_tour
 from navmind.core.files import read_jsonl, write_json, write_jsonl
-from navmind.core.predictions import Prediction
-from navmind.core.text_forms import map_text
 from navmind.evaluation.predict import estimate_tokens
 from navmind.evaluation.predict_config import PredictConfig
 from navmind.evaluation.selection import sample
+from navmind.formats.dataset import by_tour
+from navmind.formats.predictions import Prediction
+from navmind.formats.text_forms import map_text
 from navmind.models.pictures import load_frames
 from navmind.models.prompts import training_prompt, zero_shot_prompt
 from navmind.models.run import RUN_FILE, AnswerLimits, Run

@@ -1,8 +1,8 @@
 import math
 
 from navmind.core.geometry import STAND_OFF_M, waypoint
-from navmind.core.parsing import parse_map, parse_plan
 from navmind.core.records import TourPose
+from navmind.formats.parsing import parse_map, parse_plan
 from navmind.models.prompts import training_prompt, zero_shot_prompt
 
 POSE = TourPose(frame=25, time=12.4, x=3.14, y=0, z=-0.46, yaw=359.7)

@@ -16,11 +16,11 @@ import pytest
 
 import navmind
 from navmind.cli.main import main
-from navmind.core.dataset import Dataset
 from navmind.core.files import read_jsonl
-from navmind.core.predictions import Prediction
 from navmind.core.records import SPLITS
 from navmind.evaluation.predict_config import PredictConfig
+from navmind.formats.dataset import Dataset
+from navmind.formats.predictions import Prediction
 from navmind.vln.config import PlannerConfig
 from navmind.vln.memory import read_memory
 from navmind.world2mind.perception.config import PerceptionConfig

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from navmind.core.parsing import parse_map, parse_plan
 from navmind.core.records import CognitiveMap, Plan
-from navmind.core.text_forms import decision_spans, map_text, plan_text
+from navmind.formats.parsing import parse_map, parse_plan
+from navmind.formats.text_forms import decision_spans, map_text, plan_text
 
 PLAN = {
     "start": {"label": "sofa", "bbox": [0.5, 2.5, -4.9, -4.0]},

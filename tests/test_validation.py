@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from navmind.cli.main import main
-from navmind.core.dataset import Dataset
+from navmind.formats.dataset import Dataset
 from navmind.generation.validation import validate
 
 

@@ -7,12 +7,12 @@ import pytest
 from box_world import FLAT, Recorded, tour
 
 from navmind.cli.main import main
-from navmind.core.dataset import Dataset, Tour
 from navmind.core.errors import InputError, NoRoute
 from navmind.core.files import read_jsonl
 from navmind.core.geometry import waypoint
-from navmind.core.predictions import Prediction
 from navmind.core.records import DOORWAY
+from navmind.formats.dataset import Dataset, Tour
+from navmind.formats.predictions import Prediction
 from navmind.mapping.descriptions import phrase_query
 from navmind.mapping.queries import split_query
 from navmind.models.replies import Reply

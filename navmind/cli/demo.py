@@ -10,12 +10,12 @@ from pydantic import Field, NonNegativeInt, PositiveInt
 
 from navmind.cli.pipeline import PipelineConfig, run_pipeline
 from navmind.core.config import Config
-from navmind.core.dataset import SimulatorName
 from navmind.core.extras import has_extra, install_advice
 from navmind.core.files import write_text
 from navmind.core.records import Split
 from navmind.evaluation.config import EvaluateConfig
 from navmind.evaluation.predict_config import BASELINES, PlannerName, PredictConfig
+from navmind.formats.dataset import SimulatorName
 from navmind.generation.config import GenerateConfig
 from navmind.models.run import TINY
 

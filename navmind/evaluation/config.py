@@ -8,8 +8,8 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field, PositiveInt
 
 from navmind.core.config import Config
-from navmind.core.dataset import SimulatorName
 from navmind.core.records import Split
+from navmind.formats.dataset import SimulatorName
 
 Key = Literal[
     "ne",

@@ -5,11 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from navmind.core.dataset import Manifest
 from navmind.core.errors import InputError
-from navmind.core.predictions import Provenance
 from navmind.core.seeds import digest
 from navmind.evaluation.predict_config import PredictConfig
+from navmind.formats.dataset import Manifest
+from navmind.formats.predictions import Provenance
 from navmind.planners.baselines import baseline_label
 from navmind.planners.model_setup import ModelSetup, choose_model
 from navmind.world2mind.perception.config import PerceptionConfig

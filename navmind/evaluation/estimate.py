@@ -6,10 +6,10 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from navmind.core.dataset import Dataset, by_tour
 from navmind.core.records import Episode
-from navmind.core.text_forms import map_text, plan_text
 from navmind.evaluation.contestant import ModelSetup
+from navmind.formats.dataset import Dataset, by_tour
+from navmind.formats.text_forms import map_text, plan_text
 
 # Byte-pair tokenizers cut text into these pieces first, and most pieces then stay one token.
 _PIECE = re.compile(r"\d| ?[^\W\d_]{1,10}| ?(?:[^\s\w]|_){1,3}|\s")

@@ -7,12 +7,12 @@ from statistics import fmean
 from typing import Any, Union
 
 from navmind.core.geometry import Point, path_length
-from navmind.core.parsing import UnusableAnswer, parse_map, parse_predicted_plan
 from navmind.core.records import STRATA, CognitiveMap, Difficulty, Episode, Record
 from navmind.evaluation.causes import CAUSES, Cause, Thing, diagnose
 from navmind.evaluation.execution import Leg, execute
 from navmind.evaluation.map_metrics import landmark_f1, landmark_iou
 from navmind.evaluation.target import finds_target, navigation_error
+from navmind.formats.parsing import UnusableAnswer, parse_map, parse_predicted_plan
 from navmind.sim.base import Navigator
 
 DISTANCES = ("ne", "ne_waypoint")

@@ -7,10 +7,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass
 
-from navmind.core.dataset import Dataset, by_tour
 from navmind.core.errors import InputError
 from navmind.core.extras import require_extra
-from navmind.core.predictions import Prediction, Provenance
 from navmind.core.records import Episode
 from navmind.evaluation.contestant import Contestant, choose_contestant
 from navmind.evaluation.estimate import Estimate, estimate
@@ -19,6 +17,8 @@ from navmind.evaluation.predict_config import PredictConfig
 from navmind.evaluation.runner import run_jobs
 from navmind.evaluation.selection import check_episode, sample, split_episodes
 from navmind.evaluation.shards import Shard, local_rank
+from navmind.formats.dataset import Dataset, by_tour
+from navmind.formats.predictions import Prediction, Provenance
 from navmind.planners.base import Answer, Briefing, Planner, Question, add_tokens
 from navmind.planners.baselines import Baseline
 from navmind.planners.model_setup import ModelSetup

@@ -6,15 +6,15 @@ from collections.abc import Mapping
 
 from tabulate import tabulate
 
-from navmind.core.dataset import FORMAT_VERSION, SimulatorName
 from navmind.core.embodiment import Agent
 from navmind.core.floor import MAX_SNAP_M
-from navmind.core.predictions import Provenance
 from navmind.core.records import MAX_STEPS, STRATA, Record, Split
 from navmind.evaluation.causes import Cause
 from navmind.evaluation.execution import STRICT_LEG_M, STRICT_RATIO, STRICT_SLACK_M, SUCCESS_M
 from navmind.evaluation.metrics import DISTANCES, RATES, Summary
 from navmind.evaluation.statistics import RESAMPLES, Interval, Intervals, LengthBin
+from navmind.formats.dataset import FORMAT_VERSION, SimulatorName
+from navmind.formats.predictions import Provenance
 
 COLUMNS = ("n", *DISTANCES, *RATES)
 _HEADLINE = ("sr_t", "sr_p", "sr_strict")

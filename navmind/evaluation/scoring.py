@@ -10,13 +10,13 @@ from functools import cache, partial
 
 from navmind.core.children import follow_parent
 from navmind.core.cores import default_workers
-from navmind.core.dataset import Dataset, SimulatorName, by_tour
 from navmind.core.errors import InputError
-from navmind.core.predictions import Prediction
 from navmind.core.records import Episode
 from navmind.evaluation.causes import true_things
 from navmind.evaluation.metrics import EpisodeResult, score_map, score_plan, unasked, unusable
 from navmind.evaluation.submission import Submission
+from navmind.formats.dataset import Dataset, SimulatorName, by_tour
+from navmind.formats.predictions import Prediction
 from navmind.sim.backends import open_navigator
 
 _EPISODES_PER_WORKER = 200  # fewer are walked in less time than a process takes to start

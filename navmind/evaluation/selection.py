@@ -6,11 +6,11 @@ from collections import Counter
 from collections.abc import Container, Sequence
 from pathlib import Path
 
-from navmind.core.dataset import Dataset
 from navmind.core.errors import InputError
-from navmind.core.predictions import Prediction
 from navmind.core.records import SPLITS, Episode, Split
 from navmind.core.seeds import digest
+from navmind.formats.dataset import Dataset
+from navmind.formats.predictions import Prediction
 
 
 def split_episodes(dataset: Dataset, split: Split) -> list[Episode]:

@@ -8,9 +8,9 @@ from statistics import fmean
 
 from tabulate import tabulate
 
-from navmind.core.dataset import Dataset
 from navmind.core.files import write_bytes, write_text
 from navmind.core.records import Episode
+from navmind.formats.dataset import Dataset
 from navmind.generation.card_plots import draw_card
 from navmind.generation.statistics import Statistics
 from navmind.generation.tours import TourRecord

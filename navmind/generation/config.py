@@ -9,10 +9,10 @@ from typing import Literal
 from pydantic import Field, NonNegativeInt, PositiveInt, field_validator, model_validator
 
 from navmind.core.config import Config
-from navmind.core.dataset import SimulatorName
 from navmind.core.embodiment import Camera
 from navmind.core.records import SPLITS, Split
 from navmind.evaluation.shards import Shard
+from navmind.formats.dataset import SimulatorName
 
 _DEFAULT_HOUSES = 10
 _DEFAULT_EPISODES = 60

@@ -11,10 +11,10 @@ import numpy as np
 
 from navmind.core.floor import geodesic_m
 from navmind.core.geometry import Point, path_length
-from navmind.core.parsing import parse_plan
 from navmind.core.records import STRATA, Difficulty, Endpoint, Episode, Plan, Pose, Record, Split, difficulty
-from navmind.core.text_forms import plan_text
 from navmind.evaluation.execution import execute
+from navmind.formats.parsing import parse_plan
+from navmind.formats.text_forms import plan_text
 from navmind.generation.sites import Site, Survey
 from navmind.generation.splits import Quota, deal
 from navmind.mapping.chains import ChainFinder

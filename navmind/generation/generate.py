@@ -9,12 +9,12 @@ from collections.abc import Sequence
 from tqdm.contrib.logging import logging_redirect_tqdm
 
 from navmind.core.cores import default_workers
-from navmind.core.dataset import Dataset, Manifest
 from navmind.core.errors import InputError
 from navmind.core.files import read_json, write_json, write_jsonl
 from navmind.core.progress import progress
 from navmind.core.records import SPLITS
 from navmind.evaluation.shards import Shard
+from navmind.formats.dataset import Dataset, Manifest
 from navmind.generation.card import write_card
 from navmind.generation.config import GenerateConfig
 from navmind.generation.manifest import claim, make_manifest

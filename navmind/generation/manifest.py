@@ -5,11 +5,11 @@ from __future__ import annotations
 import json
 from collections.abc import Sequence
 
-from navmind.core.dataset import FORMAT_VERSION, Dataset, Manifest
 from navmind.core.embodiment import Agent
 from navmind.core.errors import InputError
 from navmind.core.files import write_json
 from navmind.core.seeds import digest
+from navmind.formats.dataset import FORMAT_VERSION, Dataset, Manifest
 from navmind.generation.config import PRESETS, GenerateConfig
 from navmind.generation.sources import Source
 from navmind.sim.backends import default_simulator, simulator_version

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from navmind.core.dataset import Dataset, Tour
 from navmind.core.errors import InputError
 from navmind.core.files import read_json, write_json
 from navmind.core.records import Record
+from navmind.formats.dataset import Dataset, Tour
 from navmind.generation.config import GenerateConfig
 from navmind.generation.sources import Source, scene_files
 from navmind.generation.splits import Quota

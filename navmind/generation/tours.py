@@ -6,7 +6,6 @@ import math
 from collections.abc import Sequence
 from pathlib import Path
 
-from navmind.core.dataset import POSE_COLUMNS, Manifest, Tour
 from navmind.core.files import write_json
 from navmind.core.floor import Floor, PlanView
 from navmind.core.geometry import Box
@@ -14,6 +13,7 @@ from navmind.core.objects import SceneObject
 from navmind.core.records import TourPose
 from navmind.core.seeds import stream
 from navmind.core.tables import write_csv
+from navmind.formats.dataset import POSE_COLUMNS, Manifest, Tour
 from navmind.generation.episodes import EpisodeSampler, TourEpisodes
 from navmind.generation.filming import film
 from navmind.generation.floorplan import draw_floorplan

@@ -18,7 +18,7 @@ from scipy.spatial.distance import cdist
 from navmind.core.floor import Paths, geodesic_m
 from navmind.core.geometry import Box, Point, bearing_deg, nearest_bearing, path_length, waypoint
 from navmind.core.records import PASSAGE, Step
-from navmind.core.text_forms import in_decimetres
+from navmind.formats.text_forms import in_decimetres
 from navmind.mapping.places import REACH_M
 
 MAX_LEG_M = 4.0

@@ -17,7 +17,7 @@ from PIL import Image
 from transformers import GenerationConfig
 
 from navmind.core.errors import InputError
-from navmind.core.thinking import spoken
+from navmind.formats.thinking import strip_thinking
 from navmind.models.conversation import without_tiling
 from navmind.models.loading import context_tokens, load_for_inference
 from navmind.models.replies import Reply, ToolCall
@@ -98,7 +98,7 @@ def _turn(message: Mapping[str, Any], images: list[Image.Image]) -> dict[str, An
 def _take_calls(text: str, name: str) -> tuple[str, tuple[ToolCall, ...]]:
     """The text without its tool calls, and the calls. One that is not well formed stays in the text."""
     calls: list[ToolCall] = []
-    for match in _TOOL_CALL.finditer(spoken(text)):
+    for match in _TOOL_CALL.finditer(strip_thinking(text)):
         with suppress(ValueError, KeyError, TypeError):
             call = json.loads(match[1])
             tool, arguments = str(call["name"]), json.dumps(call.get("arguments", {}))

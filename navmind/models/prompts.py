@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pydantic import PositiveInt
 
 from navmind.core.records import Record, TourPose
-from navmind.core.text_forms import TextForm
+from navmind.formats.text_forms import TextForm
 from navmind.models.frames import FrameChoice, choose_frames
 
 FULL_FRAME_WIDTH = 640

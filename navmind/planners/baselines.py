@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from navmind.core.dataset import Dataset
 from navmind.core.geometry import BEARINGS, waypoint
 from navmind.core.records import DOORWAY, MAX_STEPS, CognitiveMap, Endpoint, Episode, Landmark, Plan, Step
 from navmind.core.seeds import stream
-from navmind.core.text_forms import map_text, plan_text
+from navmind.formats.dataset import Dataset
+from navmind.formats.text_forms import map_text, plan_text
 from navmind.mapping.chains import MAX_LEG_M
 from navmind.planners.base import Answer, Briefing, Question
 

@@ -7,8 +7,8 @@ from concurrent.futures import Future, as_completed
 
 from navmind.core.errors import InputError
 from navmind.core.records import CognitiveMap, Plan, Record
-from navmind.core.text_forms import map_text
-from navmind.core.thinking import spoken
+from navmind.formats.text_forms import map_text
+from navmind.formats.thinking import strip_thinking
 from navmind.models.chat import Chat
 from navmind.models.endpoint import Message, image_part, text_part
 from navmind.models.endpoint_schemas import response_format
@@ -75,7 +75,7 @@ class EndpointPlanner:
 
     def _plan(self, tour: Message, shown_map: str, query: str) -> Future[Reply]:
         # Chat templates drop the thinking of earlier turns, and it would be paid for with each question.
-        shown_map = spoken(shown_map) or _NO_MAP
+        shown_map = strip_thinking(shown_map) or _NO_MAP
         turns = [
             {"role": "assistant", "content": shown_map},
             {"role": "user", "content": self._prompt.question(query)},

@@ -12,7 +12,7 @@ from navmind.core.errors import InputError, NoRoute, suggest
 from navmind.core.labels import head_word, noun_phrase
 from navmind.core.objects import SceneObject
 from navmind.core.records import CognitiveMap
-from navmind.core.thinking import spoken
+from navmind.formats.thinking import strip_thinking
 from navmind.mapping.cognitive_map import Entity
 from navmind.mapping.descriptions import describe
 from navmind.mapping.queries import MAX_WORDS_CHARS, plain, split_query
@@ -163,7 +163,7 @@ class Names:
         reply = chat.submit([{"role": "user", "content": prompt}], _REPLY_TOKENS).result()
         if reply.error:
             raise InputError(f"the language model could not be asked: {reply.error}")
-        answer = spoken(reply.text)
+        answer = strip_thinking(reply.text)
         numbers = set(re.findall(r"(?:#|^)(\d{1,9})", answer))
         return next((thing for thing in things if numbers == {str(thing.id)}), None)
 

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from navmind.core.errors import InputError
-from navmind.core.text_forms import map_text
+from navmind.formats.text_forms import map_text
 from navmind.models.conversation import Conversation
 from navmind.models.loading import load_config, load_for_inference
 from navmind.models.run import AnswerLimits

@@ -13,7 +13,7 @@ from navmind.core.floor import geodesic_m
 from navmind.core.geometry import Box, Point, waypoint
 from navmind.core.objects import SceneObject
 from navmind.core.records import MAX_STEPS, Endpoint, Plan, Step
-from navmind.core.text_forms import map_text, plan_text
+from navmind.formats.text_forms import map_text, plan_text
 from navmind.mapping.chains import ChainFinder, Stop
 from navmind.mapping.cleaning import foreground, on_storey
 from navmind.mapping.cognitive_map import build_map

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from navmind.core.thinking import spoken
+from navmind.formats.thinking import strip_thinking
 
 _TAIL_CHARS = 20_000  # an answer stands at the end, and a looping model can write megabytes before it
 _TAGGED = re.compile(
@@ -28,7 +28,7 @@ def scored_words(text: str, cut_off: bool | None) -> str:
 
     Where the chat template opens the thinking, no tag shows that the rest is only part of a thought.
     """
-    return sentences(spoken(text))[0] if cut_off else text
+    return sentences(strip_thinking(text))[0] if cut_off else text
 
 
 def sentences(text: str) -> list[str]:
@@ -38,7 +38,7 @@ def sentences(text: str) -> list[str]:
 
 def readings(text: str) -> Iterator[tuple[bool, str]]:
     """The parts in which to look, likeliest first, and whether each is marked. The last is all of it."""
-    text = spoken(text)[-_TAIL_CHARS:]
+    text = strip_thinking(text)[-_TAIL_CHARS:]
     if tagged := _TAGGED.findall(text):
         yield True, _plain("".join(tagged[-1]))
     whole = _plain(text)

@@ -13,8 +13,8 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Literal
 
-from navmind.core.dataset import Dataset
 from navmind.core.errors import InputError
+from navmind.formats.dataset import Dataset
 
 log = logging.getLogger(__name__)
 

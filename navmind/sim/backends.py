@@ -9,9 +9,9 @@ from contextlib import closing
 from pathlib import Path
 
 from navmind import __version__
-from navmind.core.dataset import Dataset, SimulatorName, Tour
 from navmind.core.embodiment import Agent, Camera
 from navmind.core.errors import InputError
+from navmind.formats.dataset import Dataset, SimulatorName, Tour
 from navmind.scenes.layout import SceneFiles, find_scenes
 from navmind.sim.base import Navigator, Simulator
 from navmind.sim.polygon_navigator import PolygonNavigator

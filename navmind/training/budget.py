@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from navmind.core.dataset import Dataset, Tour, by_tour
 from navmind.core.errors import InputError
 from navmind.core.records import Episode
+from navmind.formats.dataset import Dataset, Tour, by_tour
 from navmind.models.conversation import Conversation
 from navmind.models.pictures import load_frames
 from navmind.models.run import AnswerLimits

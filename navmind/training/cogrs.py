@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 import torch
 
-from navmind.core.dataset import Dataset, Tour, by_tour
 from navmind.core.errors import InputError
 from navmind.core.files import read_jsonl, write_json, write_jsonl
 from navmind.core.records import Episode
 from navmind.core.seeds import digest
-from navmind.core.text_forms import decision_spans, plan_text
+from navmind.formats.dataset import Dataset, Tour, by_tour
+from navmind.formats.text_forms import decision_spans, plan_text
 from navmind.models.conversation import Conversation
 from navmind.models.loading import load_for_inference
 from navmind.models.run import RUN_FILE, Run, finished_run

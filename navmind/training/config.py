@@ -10,7 +10,7 @@ from pydantic import Field, model_validator
 from navmind.core.config import Config
 from navmind.core.errors import InputError
 from navmind.core.extras import require_extra
-from navmind.core.text_forms import TextForm
+from navmind.formats.text_forms import TextForm
 from navmind.models.frames import FrameChoice
 from navmind.models.run import DEFAULT_MODEL
 

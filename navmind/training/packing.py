@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from navmind.core.dataset import Dataset
 from navmind.core.records import CognitiveMap, Episode
-from navmind.core.text_forms import map_text, plan_text
+from navmind.formats.dataset import Dataset
+from navmind.formats.text_forms import map_text, plan_text
 from navmind.models.conversation import Conversation
 from navmind.models.tour_tokens import TourTokens
 from navmind.training.augmentation import WorldShift

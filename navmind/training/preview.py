@@ -9,8 +9,8 @@ from statistics import median_low
 
 from tabulate import tabulate
 
-from navmind.core.dataset import Dataset
 from navmind.core.records import Episode
+from navmind.formats.dataset import Dataset
 from navmind.models.conversation import Conversation
 from navmind.training.budget import Census, blank_pack
 from navmind.training.recipe import Recipe

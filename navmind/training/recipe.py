@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from navmind.core.dataset import Dataset
 from navmind.core.errors import InputError
 from navmind.core.records import Episode, Record
 from navmind.core.seeds import digest
+from navmind.formats.dataset import Dataset
 from navmind.models.prompts import FULL_FRAME_WIDTH, Prompt, training_prompt
 from navmind.models.run import TINY, Run, base_weights
 from navmind.training.config import Engine, TrainConfig

@@ -6,9 +6,9 @@ import math
 from collections.abc import Iterator, Sequence
 from itertools import count
 
-from navmind.core.dataset import by_tour
 from navmind.core.records import Episode
 from navmind.core.seeds import stream
+from navmind.formats.dataset import by_tour
 
 
 def group(episodes: Sequence[Episode], most: int) -> list[list[Episode]]:

@@ -13,12 +13,12 @@ from typing import Any
 
 import torch
 
-from navmind.core.dataset import Dataset, by_tour
 from navmind.core.errors import InputError
 from navmind.core.files import write_json
 from navmind.core.records import Episode
-from navmind.core.text_forms import map_text, plan_text
 from navmind.evaluation.shards import local_rank
+from navmind.formats.dataset import Dataset, by_tour
+from navmind.formats.text_forms import map_text, plan_text
 from navmind.models.conversation import Conversation
 from navmind.models.loading import can_branch, compact_dtype, context_tokens, load_config, load_processor
 from navmind.models.run import RUN_FILE, TINY, AnswerLimits, Run, finished_run

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
-from navmind.core.dataset import Dataset
 from navmind.core.errors import InputError
 from navmind.core.files import read_versioned
 from navmind.core.records import Episode, Record
+from navmind.formats.dataset import Dataset
 
 FORMAT_VERSION = 1
 

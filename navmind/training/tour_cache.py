@@ -13,10 +13,10 @@ import numpy as np
 import torch
 from accelerate.utils import recursively_apply, send_to_device
 
-from navmind.core.dataset import Tour
 from navmind.core.files import write_bytes
 from navmind.core.records import TourPose
 from navmind.core.seeds import digest, stream
+from navmind.formats.dataset import Tour
 from navmind.models.conversation import Conversation
 from navmind.models.pictures import load_frames
 from navmind.models.tour_tokens import Features, TourTokens

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
-from navmind.core.dataset import Dataset, by_tour
-from navmind.core.parsing import UnusableAnswer, parse_predicted_plan
 from navmind.core.records import Episode
 from navmind.core.seeds import digest
 from navmind.evaluation.selection import sample
 from navmind.evaluation.target import finds_target
+from navmind.formats.dataset import Dataset, by_tour
+from navmind.formats.parsing import UnusableAnswer, parse_predicted_plan
 from navmind.models.conversation import Conversation
 from navmind.models.run import AnswerLimits
 from navmind.planners.base import Briefing, Question

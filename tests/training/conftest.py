@@ -5,9 +5,9 @@ import shutil
 
 import pytest
 
-from navmind.core.dataset import Dataset, by_tour
 from navmind.core.files import write_json, write_jsonl
-from navmind.core.text_forms import map_text, plan_text
+from navmind.formats.dataset import Dataset, by_tour
+from navmind.formats.text_forms import map_text, plan_text
 from navmind.training.config import TrainConfig
 
 os.environ["HF_HUB_OFFLINE"] = "1"  # read once, when the hub's client is imported

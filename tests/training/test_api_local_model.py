@@ -7,8 +7,8 @@ import pytest
 pytest.importorskip("transformers", reason="needs the train extra")
 
 import navmind
-from navmind.core.dataset import by_tour
-from navmind.core.parsing import parse_map, parse_plan
+from navmind.formats.dataset import by_tour
+from navmind.formats.parsing import parse_map, parse_plan
 from navmind.models.decoding import CachedPrefix
 from navmind.models.run import AnswerLimits
 from navmind.planners.base import Briefing, Question

@@ -7,7 +7,7 @@ pytest.importorskip("transformers", reason="needs the train extra")
 from transformers import AutoProcessor
 
 from navmind.core.records import Step
-from navmind.core.text_forms import map_text, plan_text
+from navmind.formats.text_forms import map_text, plan_text
 from navmind.models.conversation import Conversation
 from navmind.models.frames import choose_frames
 from navmind.models.prompts import training_prompt

@@ -7,7 +7,7 @@ pytest.importorskip("transformers", reason="needs the train extra")
 import torch
 from transformers import AutoModelForImageTextToText
 
-from navmind.core.dataset import by_tour
+from navmind.formats.dataset import by_tour
 from navmind.models.conversation import Conversation
 from navmind.models.decoding import CachedPrefix
 from navmind.models.loading import load_for_inference

@@ -16,9 +16,9 @@ pytest.importorskip("transformers", reason="needs the train extra")
 import torch
 from runs import LOOPBACK, config, flags, logged, torchrun, weights
 
-from navmind.core.dataset import Dataset
 from navmind.core.errors import InputError
 from navmind.core.extras import has_extra
+from navmind.formats.dataset import Dataset
 from navmind.models.run import read_run
 from navmind.training.engines import confirm, deepspeed_settings
 from navmind.training.sft import train

@@ -10,7 +10,7 @@ from runs import config, logged, weights
 from transformers import AutoModelForImageTextToText, AutoProcessor, AutoTokenizer
 
 from navmind.core.errors import InputError
-from navmind.core.text_forms import map_text, plan_text
+from navmind.formats.text_forms import map_text, plan_text
 from navmind.models.conversation import Conversation
 from navmind.models.decoding import CachedPrefix, PlainPrefix, read_tour
 from navmind.models.loading import load

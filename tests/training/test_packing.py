@@ -10,8 +10,8 @@ pytest.importorskip("transformers", reason="needs the train extra")
 import torch
 from transformers import AutoModelForImageTextToText
 
-from navmind.core.dataset import by_tour
-from navmind.core.text_forms import map_text, plan_text
+from navmind.formats.dataset import by_tour
+from navmind.formats.text_forms import map_text, plan_text
 from navmind.models import branches
 from navmind.models.conversation import Conversation
 from navmind.models.loading import load, load_processor

@@ -12,10 +12,10 @@ pytest.importorskip("transformers", reason="needs the train extra")
 import torch
 from runs import config, flags, logged, weights
 
-from navmind.core.dataset import Dataset
 from navmind.core.errors import InputError
 from navmind.core.files import write_json, write_jsonl
-from navmind.core.text_forms import plan_text
+from navmind.formats.dataset import Dataset
+from navmind.formats.text_forms import plan_text
 from navmind.models.run import read_run
 from navmind.planners.vlm import VlmPlanner
 from navmind.training import arguments, tour_cache

@@ -7,9 +7,9 @@ pytest.importorskip("transformers", reason="needs the train extra")
 
 from safetensors.torch import load_file, save_file
 
-from navmind.core.dataset import by_tour
 from navmind.core.errors import InputError
-from navmind.core.text_forms import map_text, plan_text
+from navmind.formats.dataset import by_tour
+from navmind.formats.text_forms import map_text, plan_text
 from navmind.models.decoding import CachedPrefix
 from navmind.models.run import RUN_FILE, AnswerLimits
 from navmind.planners import vlm

@@ -30,7 +30,7 @@ def validate_command(arguments: Sequence[str]) -> None:
     from navmind.generation.config import ValidateConfig
 
     config = command_settings(ValidateConfig, validate_command, arguments, positional="data")
-    from navmind.core.dataset import Dataset
+    from navmind.formats.dataset import Dataset
     from navmind.generation.validation import validate
 
     faults = validate(Dataset(config.data), config.simulator)

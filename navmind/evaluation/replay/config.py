@@ -7,7 +7,7 @@ from pathlib import Path
 from pydantic import Field, field_validator, model_validator
 
 from navmind.core.config import Config
-from navmind.core.dataset import SimulatorName
+from navmind.formats.dataset import SimulatorName
 
 
 class ReplayConfig(Config):

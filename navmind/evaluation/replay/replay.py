@@ -9,7 +9,6 @@ from pathlib import Path
 
 import numpy as np
 
-from navmind.core.dataset import Dataset
 from navmind.core.errors import InputError
 from navmind.core.progress import progress
 from navmind.core.records import Pose
@@ -22,6 +21,7 @@ from navmind.evaluation.replay.motion import Moment, moments
 from navmind.evaluation.replay.scene import check_scene, find_scene
 from navmind.evaluation.replay.story import load_story
 from navmind.evaluation.replay.style import PANEL_HEIGHT, PANEL_WIDTH
+from navmind.formats.dataset import Dataset
 from navmind.sim.backends import open_simulator
 
 

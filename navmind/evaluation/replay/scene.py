@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
-from navmind.core.dataset import Dataset
 from navmind.core.errors import InputError
 from navmind.core.records import Episode
+from navmind.formats.dataset import Dataset
 from navmind.mapping.cleaning import tidy
 from navmind.scenes.layout import SceneFiles, find_scenes
 from navmind.sim.base import Simulator

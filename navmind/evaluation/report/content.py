@@ -8,16 +8,16 @@ from typing import Any
 
 import shapely
 
-from navmind.core.dataset import Tour
 from navmind.core.geometry import Point, advance, path_length, waypoint
 from navmind.core.labels import noun_phrase
-from navmind.core.parsing import UnusableAnswer, parse_map, parse_predicted_plan
-from navmind.core.predictions import Prediction
 from navmind.core.records import DOORWAY, MAX_COORDINATE_M, CognitiveMap, Endpoint, Episode, PredictedPlan
 from navmind.evaluation.map_metrics import MATCH_M
 from navmind.evaluation.metrics import EpisodeResult
 from navmind.evaluation.outcomes import outcome
 from navmind.evaluation.report.packing import picture_url
+from navmind.formats.dataset import Tour
+from navmind.formats.parsing import UnusableAnswer, parse_map, parse_predicted_plan
+from navmind.formats.predictions import Prediction
 
 Json = dict[str, Any]
 

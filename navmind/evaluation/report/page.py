@@ -6,8 +6,6 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from navmind.core.dataset import Dataset, by_tour
-from navmind.core.predictions import Prediction
 from navmind.core.records import STRATA, Episode
 from navmind.evaluation.causes import CAUSES
 from navmind.evaluation.map_metrics import MATCH_M
@@ -17,6 +15,8 @@ from navmind.evaluation.report.content import clipped, list_row, tour_content
 from navmind.evaluation.report.packing import pack
 from navmind.evaluation.report.shell import asset, write_page
 from navmind.evaluation.results import Metrics, figure
+from navmind.formats.dataset import Dataset, by_tour
+from navmind.formats.predictions import Prediction
 
 # They share one scope, in this order.
 _SCRIPTS = ("dom", "floor", "route", "maps", "episode", "list", "chart", "main")

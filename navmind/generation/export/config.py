@@ -9,7 +9,7 @@ from pydantic import Field, PositiveInt, model_validator
 
 from navmind.core.config import Config
 from navmind.core.records import Split
-from navmind.core.text_forms import TextForm
+from navmind.formats.text_forms import TextForm
 from navmind.models.frames import FrameChoice
 
 _FOR_CONVERSATIONS = ("frames", "frame_choice", "frame_width", "text_form")

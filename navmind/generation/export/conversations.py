@@ -10,11 +10,11 @@ from pathlib import Path
 
 import cv2
 
-from navmind.core.dataset import Dataset, Tour, by_tour
 from navmind.core.files import write_bytes
 from navmind.core.progress import progress
 from navmind.core.records import Episode, TourPose
-from navmind.core.text_forms import map_text, plan_text
+from navmind.formats.dataset import Dataset, Tour, by_tour
+from navmind.formats.text_forms import map_text, plan_text
 from navmind.models.pictures import load_frames
 from navmind.models.prompts import Prompt
 

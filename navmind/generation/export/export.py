@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from navmind.core.dataset import Dataset
 from navmind.core.errors import InputError
 from navmind.evaluation.selection import split_episodes
+from navmind.formats.dataset import Dataset
 from navmind.generation.export.config import ExportConfig
 from navmind.generation.export.conversations import write_conversations
 from navmind.generation.export.llama_factory import read_registry, register

@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from navmind.core.dataset import Dataset
 from navmind.core.files import write_bytes
 from navmind.core.records import Episode
+from navmind.formats.dataset import Dataset
 from navmind.scenes.layout import SceneFiles, locate_scenes
 
 _GOAL_RADIUS_M = 0.2  # habitat-lab's default distance for success

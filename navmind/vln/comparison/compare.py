@@ -7,7 +7,6 @@ import pkgutil
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 
-from navmind.core.dataset import Dataset, Manifest, by_tour
 from navmind.core.errors import InputError
 from navmind.core.files import write_json
 from navmind.core.records import Episode
@@ -15,6 +14,7 @@ from navmind.core.seeds import digest
 from navmind.evaluation.journal import Journal
 from navmind.evaluation.runner import run_jobs
 from navmind.evaluation.selection import sample, split_episodes
+from navmind.formats.dataset import Dataset, Manifest, by_tour
 from navmind.scenes.layout import SceneFiles, locate_scenes
 from navmind.sim.backends import open_navigator, open_simulator
 from navmind.vln.comparison.config import GuidanceConfig

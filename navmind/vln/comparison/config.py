@@ -8,9 +8,9 @@ from typing import Annotated
 
 from pydantic import Field, field_validator, model_validator
 
-from navmind.core.dataset import SimulatorName
 from navmind.core.records import Difficulty
 from navmind.evaluation.config import SplitConfig
+from navmind.formats.dataset import SimulatorName
 from navmind.models.endpoint_config import DEFAULT_KEY_VARIABLE
 from navmind.vln.config import PlannerConfig, PlannerName
 

@@ -7,12 +7,12 @@ from typing import Literal
 
 from tabulate import tabulate
 
-from navmind.core.dataset import SimulatorName
 from navmind.core.geometry import Point
 from navmind.core.records import STRATA, Difficulty, Record, Split
 from navmind.evaluation.metrics import EpisodeResult, mean
 from navmind.evaluation.results import figure, span
 from navmind.evaluation.statistics import Interval, interval, interval_note, paired_difference
+from navmind.formats.dataset import SimulatorName
 from navmind.vln.comparison.walker import Attempt
 
 FORMAT_VERSION = 1

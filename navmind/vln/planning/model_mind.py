@@ -9,10 +9,10 @@ from functools import partial
 from navmind.core.errors import InputError, NoRoute
 from navmind.core.extras import require_extra
 from navmind.core.geometry import BEARINGS, Point, waypoint
-from navmind.core.parsing import UnusableAnswer, parse_map, parse_plan
 from navmind.core.pose_checks import UPRIGHT
 from navmind.core.recording import Recording
 from navmind.core.records import CognitiveMap, Plan, Pose, Step
+from navmind.formats.parsing import UnusableAnswer, parse_map, parse_plan
 from navmind.planners.model_setup import ModelSetup, choose_model
 from navmind.planners.views import TourModel, Views, choose_views
 from navmind.recordings.agreement import check_agreement

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from navmind.core.errors import InputError
-from navmind.core.thinking import spoken
+from navmind.formats.thinking import strip_thinking
 from navmind.models.chat import ChatConfig, open_chat
 from navmind.models.endpoint import image_part, text_part
 from navmind.vln.keywords import from_keywords
@@ -79,7 +79,7 @@ class VlmPolicy:
 
     def _read(self, answer: str) -> str:
         """The last action named, since reasons come first. With none, a turn: it is safe, and shows more."""
-        if words := _WORD.findall(spoken(answer).lower()):
+        if words := _WORD.findall(strip_thinking(answer).lower()):
             return words[-1]
         if not self.unread:
             log.warning("The model named no action in %r. At each such answer the agent turns left.", answer)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from navmind.core.thinking import spoken
+from navmind.formats.thinking import strip_thinking
 from navmind.models.chat import Chat
 from navmind.models.endpoint import encoded_image_part, text_part
 from navmind.models.replies import Reply, ToolCall
@@ -89,7 +89,7 @@ def reason(
         state.add(source, reply := future.result())
         if reply.error:
             return state
-        cues[source] = spoken(reply.text)
+        cues[source] = strip_thinking(reply.text)
     evidence = [*views, *geometry, *maps]
     state.add(
         "resolve", chat.submit(user_turn(evidence, prompts.resolve(question, cues)), max_tokens).result()

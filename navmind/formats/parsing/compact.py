@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 
-from navmind.core.parsing.drafts import CutOff, Draft, Fields, UnusableAnswer
+from navmind.formats.parsing.drafts import CutOff, Draft, Fields, UnusableAnswer
 
 _MAX_LINE_CHARS = 4000
 

@@ -11,8 +11,8 @@ from typing import Any
 from pydantic import ValidationError
 
 from navmind.core.geometry import Box
-from navmind.core.parsing.drafts import Fields, UnusableAnswer
 from navmind.core.records import MAX_LANDMARKS, MAX_STEPS, MapObject, Record, Region
+from navmind.formats.parsing.drafts import Fields, UnusableAnswer
 
 _MAX_LABEL_CHARS = 200
 _MAX_NUMBER_CHARS = 40

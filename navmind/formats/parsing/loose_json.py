@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from navmind.core.parsing.drafts import CutOff, Draft, Fields, UnusableAnswer
+from navmind.formats.parsing.drafts import CutOff, Draft, Fields, UnusableAnswer
 
 _MAX_OBJECTS = 500
 _MAX_DEPTH = 32

@@ -9,6 +9,6 @@ _ENDS = re.compile(r"</(?:think|thinking|thought)>|\[/THINK\]|◁/think▷")
 _STARTS = re.compile(_ENDS.pattern.replace("/", ""))
 
 
-def spoken(text: str) -> str:
+def strip_thinking(text: str) -> str:
     """What is left when the thinking is taken out. Thinking that never ends leaves nothing."""
     return _STARTS.split(_ENDS.split(text)[-1], maxsplit=1)[0].strip()

@@ -10,11 +10,11 @@ from typing import TypeVar
 from pydantic import ValidationError
 
 from navmind.core.errors import explain
-from navmind.core.parsing.compact import compact_maps, compact_plans
-from navmind.core.parsing.drafts import CutOff, Draft, Fields, UnusableAnswer
-from navmind.core.parsing.fields import map_fields, plan_fields
-from navmind.core.parsing.loose_json import json_drafts
 from navmind.core.records import CognitiveMap, Endpoint, Plan, PredictedPlan, Record
+from navmind.formats.parsing.compact import compact_maps, compact_plans
+from navmind.formats.parsing.drafts import CutOff, Draft, Fields, UnusableAnswer
+from navmind.formats.parsing.fields import map_fields, plan_fields
+from navmind.formats.parsing.loose_json import json_drafts
 
 MAX_ANSWER_CHARS = 500_000
 # A route may pass a doorway there and back, and a model may restate its answer, but not this often.
