@@ -18,13 +18,13 @@ from pathlib import Path
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from navmind.core.contents import Contents, Layer
 from navmind.core.errors import InputError
-from navmind.core.recording import Recording
-from navmind.core.trajectory import StoredPoses
 from navmind.recordings.agreement import check_agreement
+from navmind.recordings.contents import Contents, Layer
 from navmind.recordings.depth import RecordedDepth
 from navmind.recordings.readers import open_recording
+from navmind.recordings.recording import Recording
+from navmind.recordings.trajectory import StoredPoses
 from navmind.world2mind.perception.noise import NoisyDepth
 
 NO_ADVICE = "No other reading"
@@ -36,7 +36,7 @@ def rewritten(recording: Recording, poses: np.ndarray | StoredPoses, **depth: ob
         turns = Rotation.from_matrix(poses[:, :3, :3]).as_quat()
         frames = np.arange(len(poses), dtype=float)
         poses = StoredPoses(recording.poses, poses[:, :3, 3], turns, recording.track().times, frames)
-    contents = Contents(recording.footage(), poses, replace(recording.depth_images(), **depth), True)
+    contents = Contents(recording.frame_source(), poses, replace(recording.depth_images(), **depth), True)
     return replace(recording, up="y", pose_of="optical", contents=contents)
 
 

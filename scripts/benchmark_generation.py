@@ -23,7 +23,6 @@ from threadpoolctl import threadpool_limits
 
 from navmind.core.embodiment import Agent
 from navmind.core.seeds import stream
-from navmind.core.video import write_video
 from navmind.formats.dataset import Dataset, Tour
 from navmind.generation.config import PRESETS, GenerateConfig
 from navmind.generation.episodes import EpisodeSampler
@@ -37,6 +36,7 @@ from navmind.generation.walk import plan_walk
 from navmind.mapping.cleaning import tidy
 from navmind.mapping.cognitive_map import build_map
 from navmind.mapping.doorways import find_doorways
+from navmind.recordings.video import write_video
 from navmind.scenes.layout import find_scenes
 from navmind.scenes.reading import read_scene
 from navmind.sim.backends import default_simulator, open_simulator

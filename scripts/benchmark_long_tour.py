@@ -23,9 +23,9 @@ from pathlib import Path
 import numpy as np
 
 from navmind.core.records import TourPose
-from navmind.core.rgbd import CAMERA_FILE
-from navmind.core.video import write_video
 from navmind.formats.dataset import Dataset, by_tour
+from navmind.recordings.rgbd import CAMERA_FILE
+from navmind.recordings.video import write_video
 
 MOST_GB = 3  # for five minutes
 PLOT_M, PLOTS_IN_A_ROW = 20, 4
@@ -47,7 +47,7 @@ def join_tours(dataset: Dataset, minutes: float, folder: Path) -> None:
     def frames() -> Iterator[np.ndarray]:
         for plot, tour in enumerate(cycle(tours)):
             poses = tour.poses()
-            for pose, image in zip(poses, tour.recording.footage().frames(range(len(poses)))):
+            for pose, image in zip(poses, tour.recording.frame_source().frames(range(len(poses)))):
                 add(pose, plot, tour.depth / f"{pose.frame:06}.png")
                 yield image
 

@@ -26,7 +26,7 @@ from scipy.ndimage import distance_transform_edt
 from transformers import pipeline
 
 from navmind.core.progress import progress
-from navmind.core.stills import read_picture
+from navmind.recordings.images import read_picture
 from navmind.world2mind.perception.config import DEFAULT_MODELS
 from navmind.world2mind.recognition.crops import resized
 from navmind.world2mind.recognition.encoders import Dino, Siglip, describe

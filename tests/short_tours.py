@@ -6,9 +6,9 @@ import threading
 from contextlib import contextmanager
 
 from navmind import NoRoute
-from navmind.core.rgbd import CAMERA_FILE, CATEGORIES_FILE, image_path
-from navmind.core.tables import write_csv
-from navmind.core.video import read_frames, write_video
+from navmind.core.csv_files import write_csv
+from navmind.recordings.rgbd import CAMERA_FILE, CATEGORIES_FILE, image_path
+from navmind.recordings.video import read_frames, write_video
 
 FRAMES = 40
 GIVE_UP_S = 120  # only a failing test waits this long

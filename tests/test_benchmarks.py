@@ -10,9 +10,9 @@ from scripted_model import ROOM, call, consulting, parts, serving, words
 
 from navmind.cli.commands.benchmarks import mindcube_command, vsibench_command
 from navmind.core.errors import InputError
-from navmind.core.video import write_video
 from navmind.probes.benchmarks.vsibench import load_vsibench, relative_accuracy
 from navmind.recordings.config import RecordingConfig
+from navmind.recordings.video import write_video
 from navmind.world2mind.perception.config import PerceptionConfig
 from navmind.world2mind.perception.sources import Perception
 from navmind.world2mind.reasoning import surveying

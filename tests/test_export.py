@@ -13,13 +13,13 @@ from scipy.spatial.transform import Rotation
 from navmind.cli.main import main
 from navmind.core.files import write_json, write_jsonl
 from navmind.core.floor import geodesic_m
-from navmind.core.video import count_frames, write_video
 from navmind.formats.dataset import Dataset
 from navmind.formats.parsing import parse_plan
 from navmind.formats.text_forms import map_text, plan_text
 from navmind.models.frames import choose_frames
 from navmind.models.pictures import load_frames
 from navmind.models.prompts import training_prompt
+from navmind.recordings.video import count_frames, write_video
 from navmind.sim.polygon_navigator import PolygonNavigator
 
 SPLIT = "val"

@@ -7,12 +7,14 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from navmind.core import decoding, limits, stills
 from navmind.core.errors import InputError
-from navmind.core.footage import open_footage
 from navmind.core.records import TourPose
-from navmind.core.video import count_frames, read_frames
 from navmind.models.pictures import load_frames
+from navmind.recordings import images as stills
+from navmind.recordings import limits
+from navmind.recordings import video_decoding as decoding
+from navmind.recordings.frame_source import open_frame_source
+from navmind.recordings.video import count_frames, read_frames
 
 COUNT = 40
 
@@ -66,20 +68,20 @@ OPEN_GOP = {"crf": "10", "x264-params": "bframes=3:b-adapt=0:scenecut=0:open-gop
     ],
 )
 def test_any_frame_of_any_container(tmp_path, name, codec, options, container):
-    footage = open_footage(film(tmp_path / name, codec, options=options, **container))
-    assert footage.times == pytest.approx(np.arange(COUNT) / 25)
+    frame_source = open_frame_source(film(tmp_path / name, codec, options=options, **container))
+    assert frame_source.times == pytest.approx(np.arange(COUNT) / 25)
     wanted = [*range(COUNT - 1, -1, -1), 0, 1, 2, 13, 13, 25, 39]
-    assert [number_of(frame) for frame in footage.frames(wanted)] == wanted
-    read = footage.reader()
+    assert [number_of(frame) for frame in frame_source.frames(wanted)] == wanted
+    read = frame_source.reader()
     assert [number_of(read(index)) for index in (3, 4, 30, 7)] == [3, 4, 30, 7]
 
 
 def test_variable_rate(tmp_path):
     times_ms = np.cumsum([0, *np.random.default_rng(0).integers(10, 300, COUNT - 1)]).tolist()
-    footage = open_footage(film(tmp_path / "a.mp4", times_ms=times_ms, options={"bf": "0"}))
-    assert footage.times * 1000 == pytest.approx(times_ms)
-    assert [number_of(frame) for frame in footage.frames([37, 5, 20])] == [37, 5, 20]
-    assert open_footage(footage.path, fps=2).times[-1] == 19.5
+    frame_source = open_frame_source(film(tmp_path / "a.mp4", times_ms=times_ms, options={"bf": "0"}))
+    assert frame_source.times * 1000 == pytest.approx(times_ms)
+    assert [number_of(frame) for frame in frame_source.frames([37, 5, 20])] == [37, 5, 20]
+    assert open_frame_source(frame_source.path, fps=2).times[-1] == 19.5
 
 
 @pytest.mark.parametrize(
@@ -100,9 +102,9 @@ def test_a_phones_rotation(tmp_path, matrix, clockwise_turns):
 
 def test_a_replaced_video_is_read_afresh(tmp_path):
     path = film(tmp_path / "a.mp4")
-    assert open_footage(path).times[1] == 0.04
+    assert open_frame_source(path).times[1] == 0.04
     film(path, times_ms=range(0, 4000, 100))
-    assert open_footage(path).times[1] == 0.1
+    assert open_frame_source(path).times[1] == 0.1
 
 
 def test_a_folder_in_natural_order_without_strays(tmp_path):
@@ -112,7 +114,7 @@ def test_a_folder_in_natural_order_without_strays(tmp_path):
         )
     for stray in "._Frame 1.PNG", ".DS_Store", "Thumbs.db", "notes.txt":
         (tmp_path / stray).write_text("x")
-    assert count_frames(tmp_path) == 12 and open_footage(tmp_path).times is None
+    assert count_frames(tmp_path) == 12 and open_frame_source(tmp_path).times is None
     poses = [TourPose(frame=frame, time=0, x=0, y=0, z=0, yaw=0) for frame in (1, 9, 11)]
     frames = load_frames(tmp_path, poses, max_width=32)
     assert frames.shape == (3, 24, 32, 3) and list(map(number_of, frames)) == [1, 9, 11]
@@ -121,9 +123,9 @@ def test_a_folder_in_natural_order_without_strays(tmp_path):
 def test_pictures_named_by_their_times(tmp_path):
     for number, name in enumerate(["9.95", "10.125", "10.5"]):
         Image.fromarray(picture(number)).save(tmp_path / f"{name}.png")
-    footage = open_footage(tmp_path)
-    assert footage.times.tolist() == [9.95, 10.125, 10.5]
-    assert list(map(number_of, footage.frames([0, 1, 2]))) == [0, 1, 2]
+    frame_source = open_frame_source(tmp_path)
+    assert frame_source.times.tolist() == [9.95, 10.125, 10.5]
+    assert list(map(number_of, frame_source.frames([0, 1, 2]))) == [0, 1, 2]
 
 
 def test_a_list_of_unlike_pictures(tmp_path):
@@ -131,7 +133,7 @@ def test_a_list_of_unlike_pictures(tmp_path):
     exif[0x0112] = 6  # to be turned clockwise
     Image.fromarray(picture(3)).save(tmp_path / "b.jpg", exif=exif)
     Image.fromarray(np.full((8, 8), 0x4000, np.uint16)).save(tmp_path / "a.png")
-    upright, grey = open_footage([tmp_path / "b.jpg", tmp_path / "a.png"]).frames([0, 1])
+    upright, grey = open_frame_source([tmp_path / "b.jpg", tmp_path / "a.png"]).frames([0, 1])
     assert upright.shape == (64, 48, 3) and upright[4, -4, 0] > 200 > upright[4, 4, 0]
     assert (grey == 0x40).all()
     with pytest.raises(InputError, match="frames 0 and 1 differ in size"):
@@ -167,7 +169,7 @@ def test_limits(tmp_path, monkeypatch):
         patch.setattr(stills, "MAX_FRAMES", 2)
         for source in video, tmp_path:
             with pytest.raises(InputError, match="limit of 2 frames"):
-                open_footage(source)
+                open_frame_source(source)
     monkeypatch.setattr(limits, "MAX_PIXELS", 1000)
     for source in video, tmp_path:
         with pytest.raises(InputError, match="64×48 is over the limit"):

@@ -4,11 +4,11 @@ import pytest
 from navmind.core.embodiment import Agent, Camera
 from navmind.core.objects import SEEN_SHARE
 from navmind.core.records import TourPose
-from navmind.core.video import write_video
 from navmind.mapping.cleaning import foreground
 from navmind.mapping.landmarks import select_landmarks
 from navmind.models.frames import choose_frames
 from navmind.models.pictures import load_frames
+from navmind.recordings.video import write_video
 from navmind.scenes.layout import find_scenes
 from navmind.sim.backends import open_simulator
 

@@ -18,12 +18,12 @@ from navmind.core.floor import geodesic_m
 from navmind.core.geometry import left_turn_deg, path_length, waypoint
 from navmind.core.records import SPLITS, difficulty
 from navmind.core.seeds import stream
-from navmind.core.video import read_frames
 from navmind.generation.config import GenerateConfig
 from navmind.generation.splits import choose_unseen, quota
 from navmind.generation.walk import plan_walk
 from navmind.mapping.cleaning import foreground
 from navmind.mapping.referents import referents
+from navmind.recordings.video import read_frames
 from navmind.scenes.layout import find_scenes
 from navmind.scenes.reading import read_scene
 from navmind.sim.polygon_navigator import PolygonNavigator

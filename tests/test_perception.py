@@ -246,7 +246,7 @@ def test_chunks_cover_everything_and_overlap(shared):
 
 def scrambled(frames, recording, metric):
     """A perfect network: the true geometry, but each chunk in a world of its own, and of any scale."""
-    pictures = recording.footage().frames([frame.index for frame in frames])
+    pictures = recording.frame_source().frames([frame.index for frame in frames])
     by_pixels = {picture.tobytes(): frame for picture, frame in zip(pictures, frames)}
     random = np.random.default_rng(0)
 

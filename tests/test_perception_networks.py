@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from navmind.core.errors import InputError
-from navmind.core.recording import Recording
-from navmind.core.rgbd import DepthCamera
+from navmind.recordings.recording import Recording
+from navmind.recordings.rgbd import DepthCamera
 from navmind.world2mind.perception.config import PerceptionConfig
 from navmind.world2mind.perception.sources import Perception
 
@@ -171,7 +171,7 @@ def test_depth_anything_on_pictures_alone(depth_anything, detr, tmp_path, shapes
     for path, shape in zip(paths, shapes):
         Image.fromarray(random.integers(0, 255, (*shape, 3), np.uint8)).save(path)
     config = depth_anything.model_copy(update={"masks_from": "detr", "mask_model": detr})
-    depth, masks = Perception(config).open(Recording.of_pictures(paths))
+    depth, masks = Perception(config).open(Recording.of_images(paths))
     frames = list(depth)
     assert len(frames) == min(len(paths), 7)
     assert frames[0].camera_to_world[[0, 2], 3] == pytest.approx(0, abs=1e-6)

@@ -13,9 +13,9 @@ from scipy.spatial.transform import Rotation
 from navmind.core.axes import heading_from, heading_to, point_from, point_to
 from navmind.core.errors import InputError
 from navmind.core.geometry import advance, left_turn_deg
-from navmind.core.recording import Recording
-from navmind.core.video import write_video
 from navmind.recordings.config import RecordingConfig
+from navmind.recordings.recording import Recording
+from navmind.recordings.video import write_video
 
 EPOCH = 1_700_000_000.25
 FRAME_TIMES = np.arange(41) / 4

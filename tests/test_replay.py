@@ -11,13 +11,13 @@ from toy import divided_floor, mesh_of, navigator_in, step_to, two_rooms
 from navmind.cli.main import main
 from navmind.core.geometry import left_turn_deg
 from navmind.core.records import Pose
-from navmind.core.video import count_frames, read_frames
 from navmind.evaluation.metrics import score_plan
 from navmind.evaluation.replay.motion import moments
 from navmind.formats.dataset import Dataset
 from navmind.formats.text_forms import plan_text
 from navmind.generation.config import GenerateConfig
 from navmind.generation.generate import generate
+from navmind.recordings.video import count_frames, read_frames
 from navmind.scenes.writing import write_hm3d
 
 SUCCESS_RGB, FAILURE_RGB = (0x15, 0x80, 0x3D), (0xB8, 0x0F, 0x57)

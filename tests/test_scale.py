@@ -20,9 +20,9 @@ from toy import mesh_of, two_rooms
 
 from navmind.cli.main import main
 from navmind.core.records import SPLITS
-from navmind.core.video import write_video
 from navmind.formats.dataset import Dataset
 from navmind.generation import worker
+from navmind.recordings.video import write_video
 from navmind.scenes.writing import write_hm3d
 from navmind.sim.backends import gpu_slots
 

@@ -29,8 +29,8 @@ import navmind
 from navmind import InputError, NoRoute, Unavailable
 from navmind.cli.main import main
 from navmind.core.geometry import advance, bearing_deg
-from navmind.core.video import read_frames
 from navmind.recordings.config import own_layout
+from navmind.recordings.video import read_frames
 from navmind.vln.config import PlannerConfig
 from navmind.vln.planning.survey_mind import SurveyMind
 from navmind.vln.serving import archives, guard

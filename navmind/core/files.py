@@ -53,14 +53,14 @@ def read_text(path: Path, max_bytes: int = MAX_BYTES) -> str:
         return file.read()
 
 
-def write_bytes(path: Path, data: bytes, precious: bool = False) -> None:
-    """``precious`` is for the only copy of something costly, which must outlast a power cut too."""
+def write_bytes(path: Path, data: bytes, fsync: bool = False) -> None:
+    """``fsync`` is for the only copy of something costly, which must outlast a power cut too."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}.tmp")
     try:
         with draft.open("wb") as file:
             file.write(data)
-            if precious:
+            if fsync:
                 file.flush()
                 os.fsync(file.fileno())
         if path.exists():

@@ -89,7 +89,7 @@ class Journal(Generic[R]):
         with self._threads, self._lock("lock"):
             self._catch_up()
             keys = sorted(self._lines, key=place.__getitem__)
-            write_bytes(self._file, b"".join(self._lines[key] + b"\n" for key in keys), precious=True)
+            write_bytes(self._file, b"".join(self._lines[key] + b"\n" for key in keys), fsync=True)
             write_bytes(self._beside("edition"), uuid.uuid4().hex.encode())
 
     def _is_tidy(self, place: dict[str, int]) -> bool:

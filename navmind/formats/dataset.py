@@ -8,15 +8,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
+from navmind.core.csv_files import read_csv
 from navmind.core.embodiment import Agent, Camera
 from navmind.core.errors import InputError
 from navmind.core.files import read_json, read_jsonl, read_versioned
 from navmind.core.floor import Floor
-from navmind.core.limits import MAX_FRAMES
 from navmind.core.objects import SceneObject
-from navmind.core.recording import Recording
 from navmind.core.records import CognitiveMap, Episode, Record, Split, TourPose
-from navmind.core.tables import read_csv
+from navmind.recordings.limits import MAX_FRAMES
+from navmind.recordings.recording import Recording
 
 FORMAT_VERSION = 1
 POSE_COLUMNS = ("frame", "time", "x", "y", "z", "yaw")

@@ -12,8 +12,8 @@ from navmind.core.embodiment import Camera
 from navmind.core.files import write_bytes, write_json, write_text
 from navmind.core.labels import canonical
 from navmind.core.objects import SceneObject
-from navmind.core.rgbd import CAMERA_FILE, CATEGORIES_FILE, DepthCamera, image_path
 from navmind.formats.dataset import Tour
+from navmind.recordings.rgbd import CAMERA_FILE, CATEGORIES_FILE, DepthCamera, image_path
 from navmind.sim.base import Observation
 
 _LARGEST = np.iinfo(np.uint16).max

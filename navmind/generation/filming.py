@@ -12,10 +12,10 @@ from navmind.core.embodiment import Camera
 from navmind.core.labels import is_wall
 from navmind.core.objects import SEEN_SHARE, SceneObject
 from navmind.core.records import Pose
-from navmind.core.video import write_video
 from navmind.formats.dataset import Tour
 from navmind.generation.depth_images import DepthWriter
 from navmind.mapping.walls import Walls, thin
+from navmind.recordings.video import write_video
 from navmind.sim.base import Observation, Simulator
 
 SEEN_FRAMES = 3

@@ -6,13 +6,13 @@ import math
 from collections.abc import Sequence
 from pathlib import Path
 
+from navmind.core.csv_files import write_csv
 from navmind.core.files import write_json
 from navmind.core.floor import Floor, PlanView
 from navmind.core.geometry import Box
 from navmind.core.objects import SceneObject
 from navmind.core.records import TourPose
 from navmind.core.seeds import stream
-from navmind.core.tables import write_csv
 from navmind.formats.dataset import POSE_COLUMNS, Manifest, Tour
 from navmind.generation.episodes import EpisodeSampler, TourEpisodes
 from navmind.generation.filming import film

@@ -9,12 +9,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TypeVar, cast
 
+from navmind.core.csv_files import read_csv
 from navmind.core.errors import InputError
 from navmind.core.geometry import Box
 from navmind.core.labels import head_word, is_background
 from navmind.core.objects import SceneObject
 from navmind.core.records import DOORWAY, CognitiveMap
-from navmind.core.tables import read_csv
 from navmind.mapping.cleaning import foreground, is_plausible, on_storey, tidy
 from navmind.mapping.cognitive_map import build_map
 from navmind.mapping.doorways import APART_M, WIDTH_M

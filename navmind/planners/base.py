@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from navmind.core.recording import Recording
 from navmind.core.records import CognitiveMap, TourPose
+from navmind.recordings.recording import Recording
 
 
 @dataclass(frozen=True)

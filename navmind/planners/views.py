@@ -9,11 +9,11 @@ from typing import Protocol
 
 import numpy as np
 
-from navmind.core.footage import Footage
 from navmind.core.records import TourPose
 from navmind.models.pictures import load_frames
 from navmind.models.prompts import Prompt
 from navmind.planners.base import Answer
+from navmind.recordings.frame_source import FrameSource
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +23,7 @@ class Views:
     poses: Sequence[TourPose]
 
 
-def choose_views(video: Path | Footage, poses: Sequence[TourPose], prompt: Prompt) -> Views:
+def choose_views(video: Path | FrameSource, poses: Sequence[TourPose], prompt: Prompt) -> Views:
     shown = prompt.shown(poses)
     return Views(load_frames(video, shown, prompt.frame_width), shown)
 

@@ -11,8 +11,8 @@ from pydantic import Field, PositiveFloat, model_validator
 from navmind.core.axes import PoseOf, Up
 from navmind.core.config import Config
 from navmind.core.errors import InputError
-from navmind.core.recording import Recording
-from navmind.core.rgbd import CAMERA_FILE, CATEGORIES_FILE
+from navmind.recordings.recording import Recording
+from navmind.recordings.rgbd import CAMERA_FILE, CATEGORIES_FILE
 
 # Wide enough for any camera, and not for centimetres.
 CameraHeight = Annotated[float, Field(gt=0, le=10)]

@@ -12,12 +12,12 @@ from scipy.spatial.transform import Rotation
 
 from navmind.core.axes import point_to
 from navmind.core.files import write_json, write_text
-from navmind.core.layers import match_frames
-from navmind.core.recording import Recording
-from navmind.core.rgbd import CAMERA_FILE, CATEGORIES_FILE, CONFIDENCE_FOLDER, image_path
 from navmind.recordings.depth import RecordedDepth
 from navmind.recordings.frames import DepthFrame
 from navmind.recordings.keyframes import choose_keyframes
+from navmind.recordings.layers import match_frames
+from navmind.recordings.recording import Recording
+from navmind.recordings.rgbd import CAMERA_FILE, CATEGORIES_FILE, CONFIDENCE_FOLDER, image_path
 
 _MAX_SIDE_PX, _JPEG_QUALITY = 1280, 92
 _MAX_DEPTH_MM = np.iinfo(np.uint16).max - 1
@@ -25,13 +25,13 @@ _MAX_DEPTH_MM = np.iinfo(np.uint16).max - 1
 
 def write_own_layout(recording: Recording, folder: Path) -> Recording:
     """Write the keyframes that have colour, in the recording's own world frame, with its settings applied."""
-    footage, track, camera = recording.footage(), recording.track(), recording.camera()
+    frame_source, track, camera = recording.frame_source(), recording.track(), recording.camera()
     frames, depth, labels = folder / "frames", folder / "depth", folder / "labels"
     frames.mkdir(parents=True)
     if camera is None:
-        every = range(len(footage))
+        every = range(len(frame_source))
         kept = choose_keyframes(track, every, every)
-        for number, rgb in enumerate(footage.frames(kept)):
+        for number, rgb in enumerate(frame_source.frames(kept)):
             _write_colour(rgb, frames, number)
     else:
         recorded = RecordedDepth(recording)
@@ -43,7 +43,7 @@ def write_own_layout(recording: Recording, folder: Path) -> Recording:
             _write_colour(frame.rgb(), frames, number)
             _write_depth(frame, depth, number)
     if recording.labels:
-        files = match_frames(recording.labels, footage)
+        files = match_frames(recording.labels, frame_source)
         labels.mkdir()
         shutil.copyfile(recording.labels / CATEGORIES_FILE, labels / CATEGORIES_FILE)
         for number, index in enumerate(kept):

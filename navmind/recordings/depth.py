@@ -7,12 +7,12 @@ from functools import partial
 
 import numpy as np
 
-from navmind.core.contents import Layer
 from navmind.core.errors import InputError
-from navmind.core.layers import match_frames
-from navmind.core.recording import Recording
+from navmind.recordings.contents import Layer
 from navmind.recordings.frames import DepthFrame
 from navmind.recordings.keyframes import choose_keyframes
+from navmind.recordings.layers import match_frames
+from navmind.recordings.recording import Recording
 from navmind.recordings.registration import register_colour
 
 _PLAUSIBLE_M = 0.1, 30.0  # for the median depth of a walk indoors
@@ -31,7 +31,7 @@ class RecordedDepth:
                 f"{recording.video}: no depth was recorded with it. Generate tours with --save-depth, give "
                 "--depth for a recording of your own, or use --depth-from depth-anything-3."
             )
-        self._stored, self._camera, self._footage = stored, stored.camera, recording.footage()
+        self._stored, self._camera, self._footage = stored, stored.camera, recording.frame_source()
         self._read_colour = self._footage.reader()
         self.track = recording.track()
         coloured = set(filter(self._footage.has_colour, stored.images))

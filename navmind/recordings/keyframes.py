@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Container, Sequence
 
-from navmind.core.track import Track
+from navmind.recordings.track import Track
 
 _FEW = 300  # so many are quickly read, and a short recording needs every view
 _MOVED_M, _TURNED_DEG = 0.15, 10.0

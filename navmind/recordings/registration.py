@@ -5,7 +5,7 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
-from navmind.core.rgbd import DepthCamera
+from navmind.recordings.rgbd import DepthCamera
 
 _SAME_VIEW_PX = 1.0
 _NEAREST_M = 1e-3

@@ -79,7 +79,7 @@ class Place:
 
     def save(self, path: FilePath) -> None:
         """The memory of the place, as one file that `Planner.load` reads without the tour."""
-        write_bytes(Path(path), self._knowledge.memory.model_dump_json().encode(), precious=True)
+        write_bytes(Path(path), self._knowledge.memory.model_dump_json().encode(), fsync=True)
 
     def _on_this_storey(self, given: Pose) -> Pose:
         """In NavMind's frame. Seen from above, a pose upstairs or in other axes would pass for one here."""

@@ -21,7 +21,7 @@ from painted_room import (
     save,
 )
 
-from navmind.core.video import write_video
+from navmind.recordings.video import write_video
 
 EPOCH = 1_305_031_100.0
 

@@ -11,12 +11,12 @@ from box_world import FLAT, HEIGHT, INTRINSICS, WIDTH, Recorded, camera
 from scipy.spatial.transform import Rotation
 
 from navmind.core.errors import InputError
-from navmind.core.recording import Recording
-from navmind.core.rgbd import DepthCamera
 from navmind.recordings.agreement import check_agreement
-from navmind.recordings.agreement.reprojection import Geometry, Views
+from navmind.recordings.agreement.reprojection import ComparedFrames, Geometry
 from navmind.recordings.depth import RecordedDepth
 from navmind.recordings.readers import open_recording
+from navmind.recordings.recording import Recording
+from navmind.recordings.rgbd import DepthCamera
 from navmind.world2mind.perception.noise import NoisyDepth
 
 CAMERA = DepthCamera.of_matrix(INTRINSICS, WIDTH, HEIGHT)
@@ -217,7 +217,7 @@ def test_mistakes_in_a_table_of_yaws(tmp_path, tours, written, words):
 
 
 def test_another_tours_poses_or_depth(tmp_path, tours):
-    short, long = sorted(tours[:2], key=lambda tour: len(tour.footage()))
+    short, long = sorted(tours[:2], key=lambda tour: len(tour.frame_source()))
     assert NO_ADVICE in refusal(replace(short, poses=long.poses))
     assert NO_ADVICE in refusal(replace(long, depth=short.depth))
 
@@ -301,8 +301,8 @@ def test_points_of_low_confidence_are_left_out(walk):
     geometry, top = Geometry.of(poses_of(walk)), np.arange(HEIGHT)[:, None].repeat(WIDTH, axis=1) < 60
     spoilt = [replace(frame, depth=np.where(top, 0.5, frame.depth)) for frame in walk]
     marked = [replace(frame, confidence=1.0 - top) for frame in spoilt]
-    assert Views(spoilt.__getitem__).agreement(geometry, "moved", 8).on < 0.7
-    assert Views(marked.__getitem__).agreement(geometry, "moved", 8).on > 0.9
+    assert ComparedFrames(spoilt.__getitem__).agreement(geometry, "moved", 8).on < 0.7
+    assert ComparedFrames(marked.__getitem__).agreement(geometry, "moved", 8).on > 0.9
 
 
 def test_a_long_recording_costs_no_more_images(tmp_path, walk, monkeypatch):

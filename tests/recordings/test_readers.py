@@ -25,9 +25,9 @@ from painted_room import (
 
 from navmind.core import extras
 from navmind.core.errors import InputError
-from navmind.core.layers import match_frames
 from navmind.recordings.conversion import write_own_layout
 from navmind.recordings.depth import RecordedDepth
+from navmind.recordings.layers import match_frames
 from navmind.recordings.readers.matrix_files import read_intrinsics
 
 PHONES = [made.scanner_app, made.stray, made.record3d]
@@ -78,7 +78,9 @@ def test_a_phone_held_any_way_comes_out_upright(tmp_path, write, roll_deg):
     recording = opened(write(tmp_path, roll_deg))
     frame = assert_shows_the_room(recording, colour_error=VIDEO_ERROR)[3]
     assert frame.camera_to_world == pytest.approx(pose(3), abs=1e-6)
-    assert next(recording.footage().frames([3])).shape[:2] == COLOUR_SIZE[:: -1 if roll_deg == 180 else 1]
+    assert (
+        next(recording.frame_source().frames([3])).shape[:2] == COLOUR_SIZE[:: -1 if roll_deg == 180 else 1]
+    )
     assert (frame.confidence == np.select([frame.depth < 2, frame.depth < 3], [1, 0.5])).mean() > 0.99
 
 
@@ -190,7 +192,7 @@ def test_lost_frames_are_skipped_and_counted_and_labels_stay_with_their_frames(t
         "of 5 poses, skipped 2 that are invalid" in caplog.text
         and "1 frames that have no pose" in caplog.text
     )
-    labels = match_frames(tmp_path / "depth", recording.footage())
+    labels = match_frames(tmp_path / "depth", recording.frame_source())
     assert {frame: file.stem for frame, file in labels.items()} == {0: "0", 1: "12", 2: "16"}
 
 

@@ -8,11 +8,11 @@ import pytest
 from painted_room import opened
 
 from navmind.core.errors import InputError
-from navmind.core.pose_files import read_poses
 from navmind.recordings.agreement import check_agreement
 from navmind.recordings.depth import RecordedDepth
 from navmind.recordings.frames import back_project
 from navmind.recordings.levelling import level
+from navmind.recordings.pose_files import read_poses
 from navmind.recordings.readers.ros_bag import Bag
 from navmind.recordings.readers.ros_transforms import Transforms
 
@@ -38,7 +38,7 @@ def assert_sound(path, frames, up, upside_down=False):
     recording = opened(path)
     check_agreement(recording)
     depth = RecordedDepth(recording)
-    assert (len(recording.footage()), recording.up) == (frames, up)
+    assert (len(recording.frame_source()), recording.up) == (frames, up)
     places = range(0, len(depth) - 1, len(depth) // 10 + 1)
     assert np.median([depth_error_m(depth[place], depth[place + 1]) for place in places]) < 0.04
     assert depth.track.camera_to_world[:, 1, 1].mean() * (1 if upside_down else -1) > 0.6

@@ -10,9 +10,9 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
-from navmind.core.recording import Recording
 from navmind.probes.answers import parse_choice
 from navmind.probes.benchmarks.questions import Benchmark, Inside, Question, Row, distinct, read_rows
+from navmind.recordings.recording import Recording
 
 _SETTINGS = ("around", "rotation", "translation", "among")
 _LETTERS = "ABCDE"
@@ -47,7 +47,7 @@ def load_mindcube(data: Path, questions: Path | None = None) -> Benchmark:
             id,
             next((setting for setting in _SETTINGS if setting in id.lower()), "other"),
             f"{row.question}\nGive only the option's letter.",
-            Recording.of_pictures([data / name for name in row.images]),
+            Recording.of_images([data / name for name in row.images]),
             row.gt_answer,
             _LETTERS,
         )

@@ -13,9 +13,9 @@ from pydantic import AfterValidator, ConfigDict
 
 from navmind.core.errors import InputError
 from navmind.core.files import R, read_jsonl, validated
-from navmind.core.recording import Recording
 from navmind.core.records import Record
 from navmind.core.seeds import digest
+from navmind.recordings.recording import Recording
 
 MAX_QUESTIONS = 200_000
 

@@ -9,7 +9,6 @@ from typing import Any
 
 from navmind.core.errors import InputError
 from navmind.core.files import read_text, write_json
-from navmind.core.recording import Recording
 from navmind.core.seeds import digest
 from navmind.models.chat import Chat, chat_settings
 from navmind.models.replies import Reply
@@ -17,6 +16,7 @@ from navmind.probes.asking import Exchange, Response, ask_all
 from navmind.probes.benchmarks.config import BenchmarkConfig
 from navmind.probes.benchmarks.questions import Benchmark, Question, sample
 from navmind.probes.benchmarks.results import Results, tally
+from navmind.recordings.recording import Recording
 from navmind.world2mind.perception.config import PerceptionConfig
 from navmind.world2mind.reasoning.loop import reason, user_turn
 from navmind.world2mind.reasoning.place import Place, Surveyor, annotated

@@ -14,9 +14,9 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from navmind.core.files import read_text
-from navmind.core.recording import Recording
 from navmind.probes.answers import parse_choice, parse_number
 from navmind.probes.benchmarks.questions import Benchmark, Inside, Question, Row, distinct, read_rows
+from navmind.recordings.recording import Recording
 
 NumericTask = Literal[
     "object_counting", "object_abs_distance", "object_size_estimation", "room_size_estimation"

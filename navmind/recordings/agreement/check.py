@@ -6,11 +6,18 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from navmind.core.errors import InputError
-from navmind.core.pose_checks import check_plausible
-from navmind.core.recording import Recording
 from navmind.recordings.agreement.fixes import Fix, fixes
-from navmind.recordings.agreement.reprojection import LEAST_PAIRS, MOTIONS, Agreement, Geometry, Motion, Views
+from navmind.recordings.agreement.reprojection import (
+    LEAST_PAIRS,
+    MOTIONS,
+    Agreement,
+    ComparedFrames,
+    Geometry,
+    Motion,
+)
 from navmind.recordings.depth import RecordedDepth
+from navmind.recordings.pose_checks import check_plausible
+from navmind.recordings.recording import Recording
 
 _PAIRS, _FIRST_PAIRS = 16, 4  # of each motion: for a verdict, and for a first look at a fix
 _AGREED, _PROMISING = 0.7, 0.4  # shares of points on the surface
@@ -51,7 +58,7 @@ def check_agreement(recording: Recording) -> None:
     if recording.depth is None or recording.poses is None:
         return
     depth = RecordedDepth(recording)
-    views, given = Views(depth.__getitem__), Geometry.of(depth.track.camera_to_world[depth.indices])
+    views, given = ComparedFrames(depth.__getitem__), Geometry.of(depth.track.camera_to_world[depth.indices])
     found = [views.agreement(given, motion, _PAIRS) for motion in MOTIONS]
     if all(map(_is_plain, found)):
         return
@@ -94,7 +101,7 @@ def _contradicts(agreement: Agreement) -> bool:
     )
 
 
-def _cure(fix: Fix, given: Geometry, views: Views) -> _Cure | None:
+def _cure(fix: Fix, given: Geometry, views: ComparedFrames) -> _Cure | None:
     """Try a fix. It cures if the frames then agree."""
     unfixed = replace(given, pairs=fix.geometry.pairs)
     if not _promises(fix.geometry, unfixed, views):
@@ -111,7 +118,7 @@ def _cure(fix: Fix, given: Geometry, views: Views) -> _Cure | None:
     return max(cures, key=lambda cure: (cure.is_decisive, cure.gain), default=None)
 
 
-def _promises(fixed: Geometry, unfixed: Geometry, views: Views) -> bool:
+def _promises(fixed: Geometry, unfixed: Geometry, views: ComparedFrames) -> bool:
     """A first look, which rules out most fixes on a few pairs."""
     glances = {}
     for motion in MOTIONS:
@@ -125,7 +132,7 @@ def _promises(fixed: Geometry, unfixed: Geometry, views: Views) -> bool:
     )
 
 
-def _shows_scale(geometry: Geometry, motion: Motion, agreement: Agreement, views: Views) -> bool:
+def _shows_scale(geometry: Geometry, motion: Motion, agreement: Agreement, views: ComparedFrames) -> bool:
     """Whether other scales do worse. Any fits a camera that only turns, and many fit a bare corridor."""
     others = (replace(geometry, depth_scale=geometry.depth_scale * factor) for factor in _OTHER_SCALES)
     return all(
@@ -134,7 +141,7 @@ def _shows_scale(geometry: Geometry, motion: Motion, agreement: Agreement, views
     )
 
 
-def _best(cures: list[_Cure], views: Views) -> list[_Cure]:
+def _best(cures: list[_Cure], views: ComparedFrames) -> list[_Cure]:
     """The simplest cure among the most exact, with any that the frames cannot tell from it."""
     # Nearer frames agree more exactly, so all are judged on the same pairs.
     pairs = max(cures, key=lambda cure: cure.after.exact_support).fix.geometry.pairs

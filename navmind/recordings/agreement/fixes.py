@@ -13,11 +13,11 @@ import numpy as np
 
 from navmind.core.axes import PoseOf, Up
 from navmind.core.errors import InputError
-from navmind.core.recording import Recording
-from navmind.core.rgbd import DepthCamera
-from navmind.core.track import follow
-from navmind.core.trajectory import StoredPoses
-from navmind.recordings.agreement.reprojection import LEAST_PAIRS, Geometry, Size, Views
+from navmind.recordings.agreement.reprojection import LEAST_PAIRS, ComparedFrames, Geometry, Size
+from navmind.recordings.recording import Recording
+from navmind.recordings.rgbd import DepthCamera
+from navmind.recordings.track import follow
+from navmind.recordings.trajectory import StoredPoses
 
 _POSE_UNITS_M = {"millimetres": 0.001, "centimetres": 0.01, "inches": 0.0254, "feet": 0.3048}
 _COMMON_UNITS, _RARE_UNITS = (1, 1000, 5000), (100, 256, 4000, 6553.5, 10_000)  # of depth, in a metre
@@ -41,7 +41,7 @@ class Fix:
     """Breaks a tie: 0 for a common convention, 1 for a rare one, 2 for a fitted number."""
 
 
-def fixes(recording: Recording, indices: list[int], given: Geometry, views: Views) -> Iterator[Fix]:
+def fixes(recording: Recording, indices: list[int], given: Geometry, views: ComparedFrames) -> Iterator[Fix]:
     """Each way to read the poses, with each way to read the depth images of these frames."""
     camera = recording.camera()
     assert camera is not None
@@ -56,7 +56,11 @@ def fixes(recording: Recording, indices: list[int], given: Geometry, views: View
 
 
 def _pose_conventions(recording: Recording, indices: list[int], given: Geometry) -> Iterator[Fix]:
-    stored, footage, height_m = recording.stored_poses(), recording.footage(), recording.elevation_m()
+    stored, frame_source, height_m = (
+        recording.stored_poses(),
+        recording.frame_source(),
+        recording.elevation_m(),
+    )
     readings = _yaw_readings if stored.are_yaws else _rotation_readings
     for changes, settings, poses in readings(recording, stored):
         if changes:
@@ -64,7 +68,7 @@ def _pose_conventions(recording: Recording, indices: list[int], given: Geometry)
                 trajectory = poses.trajectory(
                     settings.up, settings.pose_of, height_m, settings.invert_poses, settings.qw_first
                 )
-                track = follow(trajectory, footage, recording.time_offset_s)
+                track = follow(trajectory, frame_source, recording.time_offset_s)
                 yield Fix(changes, Geometry.of(track.camera_to_world[indices]))
     if not stored.are_yaws:
         yield _about_face(given)
@@ -129,7 +133,7 @@ def _scaled(given: Geometry, factor: float) -> Geometry:
     return Geometry.of(poses)
 
 
-def _fitted_scale(given: Geometry, camera: DepthCamera, views: Views) -> Iterator[Fix]:
+def _fitted_scale(given: Geometry, camera: DepthCamera, views: ComparedFrames) -> Iterator[Fix]:
     """For poses with no unit, as from one camera alone. The frames cannot say which of the two is off."""
     for enlarged in _ENLARGEMENTS:
         geometry = _scaled(given, enlarged)
@@ -156,7 +160,7 @@ def _depth_units(camera: DepthCamera, median_m: float) -> Iterator[tuple[Words, 
 def _image_sizes(camera: DepthCamera, recording: Recording) -> Iterator[tuple[Words, Size | None]]:
     """The intrinsics may describe the colour images, or some image with the principal point in its middle."""
     yield (), None
-    colour_height, colour_width = next(recording.footage().frames([0])).shape[:2]
+    colour_height, colour_width = next(recording.frame_source().frames([0])).shape[:2]
     tried = [np.array([camera.width, camera.height])]
     centred = round(2 * camera.cx + 1), round(2 * camera.cy + 1)
     # A principal point may be some way off the middle, so the depth images' own shape comes first.

@@ -14,8 +14,8 @@ from typing import Literal, NamedTuple
 import cv2
 import numpy as np
 
-from navmind.core.rgbd import DepthCamera
 from navmind.recordings.frames import DepthFrame
+from navmind.recordings.rgbd import DepthCamera
 
 Motion = Literal["moved", "turned"]
 """Some mistakes show only when the camera moves, and some only when it turns."""
@@ -164,7 +164,7 @@ class _View:
         return camera.resized(*self.depth.shape[::-1]).matrix()
 
 
-class Views:
+class ComparedFrames:
     """A recording's depth images. Each is read when it is first needed, and kept in small."""
 
     def __init__(self, frame: Callable[[int], DepthFrame]) -> None:

@@ -10,9 +10,9 @@ from typing import Any, Protocol
 import numpy as np
 
 from navmind.core.errors import InputError
-from navmind.core.recording import Recording
-from navmind.core.stills import SUFFIXES
+from navmind.recordings.images import SUFFIXES
 from navmind.recordings.readers import matrices, record3d, ros, scanner_app, scannet, stray, tour, tum
+from navmind.recordings.recording import Recording
 
 
 class Reader(Protocol):

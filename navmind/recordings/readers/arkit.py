@@ -9,11 +9,11 @@ from pathlib import Path
 
 import numpy as np
 
-from navmind.core.contents import DepthImages, Layer
-from navmind.core.recording import Recording
-from navmind.core.rgbd import DepthCamera
+from navmind.recordings.contents import DepthImages, Layer
 from navmind.recordings.readers.assembly import Cameras
 from navmind.recordings.readers.matrix_files import pinhole
+from navmind.recordings.recording import Recording
+from navmind.recordings.rgbd import DepthCamera
 
 _FULL_CONFIDENCE = 2  # low, medium and high are 0, 1 and 2
 
@@ -46,7 +46,7 @@ def turn_upright(recording: Recording) -> Recording:
         return recording
     contents = replace(
         contents,
-        footage=contents.footage.turned(turns),
+        frame_source=contents.frame_source.turned(turns),
         poses=replace(contents.poses, quarter_turns=turns),
         depth=contents.depth and _turned_depth(contents.depth, turns),
     )

@@ -10,13 +10,13 @@ from pathlib import Path
 import numpy as np
 
 from navmind.core.axes import PoseOf, Up
-from navmind.core.contents import Contents, DepthImages, Layer
 from navmind.core.errors import InputError
-from navmind.core.footage import Footage
-from navmind.core.layers import match_times, nearest
-from navmind.core.recording import Recording
-from navmind.core.rgbd import DepthCamera
-from navmind.core.trajectory import StoredPoses
+from navmind.recordings.contents import Contents, DepthImages, Layer
+from navmind.recordings.frame_source import FrameSource
+from navmind.recordings.layers import match_times, nearest
+from navmind.recordings.recording import Recording
+from navmind.recordings.rgbd import DepthCamera
+from navmind.recordings.trajectory import StoredPoses
 
 log = logging.getLogger(__name__)
 
@@ -50,7 +50,7 @@ def assemble(
     path: Path,
     frames: Sequence[Frame],
     poses: StoredPoses,
-    colour: Footage,
+    colour: FrameSource,
     cameras: Cameras | None,
     up: Up | None,
     pose_of: PoseOf = "optical",
@@ -72,9 +72,9 @@ def assemble(
     if not len(coloured):
         raise InputError(f"{path}: no colour image in it belongs to a frame with a valid pose")
     shown = coloured[nearest(times[coloured], times)]
-    footage = colour.select([frames[frame].colour or 0 for frame in shown])
+    frame_source = colour.select([frames[frame].colour or 0 for frame in shown])
     numbers = [frame.number for frame in frames if frame.number is not None]
-    footage = replace(footage, path=path, times=times, colour_from=shown, numbers=numbers)
+    frame_source = replace(frame_source, path=path, times=times, colour_from=shown, numbers=numbers)
 
     depth = None
     if cameras and (images := {i: frame.depth for i, frame in enumerate(frames) if frame.depth}):
@@ -82,7 +82,7 @@ def assemble(
         depth = DepthImages(
             cameras.depth, cameras.file, images, confidences, cameras.colour, cameras.depth_to_colour
         )
-    contents = Contents(footage, poses, depth, fixes_up=up is not None)
+    contents = Contents(frame_source, poses, depth, fixes_up=up is not None)
     return Recording(
         path, poses.path, path if depth else None, up=up or "y", pose_of=pose_of, contents=contents
     )

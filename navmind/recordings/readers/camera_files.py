@@ -9,10 +9,10 @@ import numpy as np
 from pydantic import BaseModel, PositiveFloat, PositiveInt
 
 from navmind.core.files import read_json
-from navmind.core.rgbd import CAMERA_FILE, DepthCamera
 from navmind.recordings.readers.assembly import Cameras, image_size
 from navmind.recordings.readers.matrix_files import fit_camera, read_intrinsics
 from navmind.recordings.readers.names import first_of
+from navmind.recordings.rgbd import CAMERA_FILE, DepthCamera
 
 _REPLICA_FILE = "cam_params.json"
 _NAMES = (

@@ -7,8 +7,8 @@ import logging
 import numpy as np
 
 from navmind.core.errors import InputError
-from navmind.core.layers import SIMULTANEOUS_S, nearest
-from navmind.core.trajectory import StoredPoses
+from navmind.recordings.layers import SIMULTANEOUS_S, nearest
+from navmind.recordings.trajectory import StoredPoses
 
 log = logging.getLogger(__name__)
 

@@ -14,17 +14,17 @@ from pathlib import Path
 import numpy as np
 
 from navmind.core.errors import InputError
-from navmind.core.footage import open_footage
-from navmind.core.layers import SUFFIXES as LAYER_SUFFIXES
-from navmind.core.layers import read_layer
-from navmind.core.recording import Recording
-from navmind.core.rgbd import DepthCamera
-from navmind.core.stills import SUFFIXES, list_pictures, read_picture, stamps
-from navmind.core.trajectory import StoredPoses
+from navmind.recordings.frame_source import open_frame_source
+from navmind.recordings.images import SUFFIXES, list_pictures, read_picture, stamps
+from navmind.recordings.layers import SUFFIXES as LAYER_SUFFIXES
+from navmind.recordings.layers import read_layer
 from navmind.recordings.readers.assembly import ASSUMED_FPS, Cameras, assemble, numbered_frames
 from navmind.recordings.readers.camera_files import find_camera
 from navmind.recordings.readers.matrix_files import read_matrices, read_matrix
 from navmind.recordings.readers.names import by_number, first_of
+from navmind.recordings.recording import Recording
+from navmind.recordings.rgbd import DepthCamera
+from navmind.recordings.trajectory import StoredPoses
 
 _POSE_FILES = ("poses.txt", "traj.txt", "traj_w_c.txt", "trajectory.txt", "pose.txt")
 _POSE_FOLDERS = ("pose", "poses")
@@ -60,7 +60,7 @@ def read(path: Path) -> Recording:
     poses = StoredPoses.of_matrices(file or path, matrices, np.array(numbers) / rate)
     cameras = _cameras(path, next(iter(depths.values())), next(iter(colours.values()))) if depths else None
     frames = numbered_frames(path, numbers, colours, depths)
-    return assemble(path, frames, poses, open_footage(list(colours.values())), cameras, up=None)
+    return assemble(path, frames, poses, open_frame_source(list(colours.values())), cameras, up=None)
 
 
 def _listed(folders: Collection[str]) -> str:

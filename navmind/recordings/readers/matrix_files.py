@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from navmind.core.errors import InputError
-from navmind.core.pose_files import numbered_cells, read_bounded, to_numbers
-from navmind.core.rgbd import DepthCamera
+from navmind.recordings.pose_files import numbered_cells, read_bounded, to_numbers
+from navmind.recordings.rgbd import DepthCamera
 
 _LAST_ROW = (0, 0, 0, 1)
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from navmind.core.errors import InputError
-from navmind.core.stills import name_number, stamp
+from navmind.recordings.images import name_number, stamp
 
 
 def first_of(folder: Path, names: Iterable[str]) -> Path | None:

@@ -11,18 +11,18 @@ from typing import Annotated, Optional
 import numpy as np
 from pydantic import BaseModel, Field, PositiveFloat, PositiveInt
 
-from navmind.core.contents import Layer
+from navmind.core.csv_files import MAX_BYTES
 from navmind.core.errors import InputError
 from navmind.core.extras import require_extra
 from navmind.core.files import validated
-from navmind.core.footage import Footage
-from navmind.core.limits import MAX_FRAMES
-from navmind.core.recording import Recording
-from navmind.core.stills import read_picture
-from navmind.core.tables import MAX_BYTES
-from navmind.core.trajectory import StoredPoses
+from navmind.recordings.contents import Layer
+from navmind.recordings.frame_source import FrameSource
+from navmind.recordings.images import read_picture
+from navmind.recordings.limits import MAX_FRAMES
 from navmind.recordings.readers.arkit import arkit_cameras, turn_upright
 from navmind.recordings.readers.assembly import Frame, assemble
+from navmind.recordings.recording import Recording
+from navmind.recordings.trajectory import StoredPoses
 
 _Pose = Annotated[list[Optional[float]], Field(min_length=7, max_length=7)]  # qx qy qz qw x y z
 _Lens = tuple[float, float, float, float]  # fx fy cx cy
@@ -124,11 +124,11 @@ def read(path: Path) -> Recording:
         )
         for n in numbers
     ]
-    footage = Footage(path, len(table), None, lambda wanted: map(picture, wanted))
+    frame_source = FrameSource(path, len(table), None, lambda wanted: map(picture, wanted))
     poses = StoredPoses(path / "metadata", table[:, 4:], table[:, :4], times)
     if at_rest[0]:  # the poses are relative to the first, so they say nothing of gravity
-        return assemble(path, frames, poses, footage, cameras, up=None, pose_of="opengl")
-    return turn_upright(assemble(path, frames, poses, footage, cameras, up="y", pose_of="opengl"))
+        return assemble(path, frames, poses, frame_source, cameras, up=None, pose_of="opengl")
+    return turn_upright(assemble(path, frames, poses, frame_source, cameras, up="y", pose_of="opengl"))
 
 
 def _depth_size(about: _Metadata, count: int) -> tuple[int, int]:

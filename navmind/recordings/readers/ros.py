@@ -10,20 +10,20 @@ from typing import Any
 
 import numpy as np
 
-from navmind.core.contents import Layer
 from navmind.core.errors import InputError
 from navmind.core.extras import require_extra
-from navmind.core.footage import Footage
-from navmind.core.limits import MAX_FRAMES
-from navmind.core.recording import Recording
-from navmind.core.rgbd import DepthCamera
-from navmind.core.trajectory import StoredPoses
+from navmind.recordings.contents import Layer
+from navmind.recordings.frame_source import FrameSource
+from navmind.recordings.limits import MAX_FRAMES
 from navmind.recordings.readers.assembly import Cameras, assemble, image_size, timed_frames
 from navmind.recordings.readers.interpolation import posed_moments
 from navmind.recordings.readers.matrix_files import pinhole
 from navmind.recordings.readers.ros_bag import Address, Bag, frame_name, stamp_s
 from navmind.recordings.readers.ros_images import is_colour, is_depth, is_grey, read_colour, read_depth
 from navmind.recordings.readers.ros_transforms import Transforms
+from navmind.recordings.recording import Recording
+from navmind.recordings.rgbd import DepthCamera
+from navmind.recordings.trajectory import StoredPoses
 
 log = logging.getLogger(__name__)
 
@@ -69,11 +69,11 @@ def read(path: Path) -> Recording:
     poses = StoredPoses.of_matrices(path, transforms.to_root(frame, times), times)
 
     pictures = list(stamped[colour].values())
-    footage = Footage(
+    frame_source = FrameSource(
         path, len(pictures), None, lambda wanted: (decoded(read_colour, pictures[i]) for i in wanted)
     )
     cameras = _cameras(bag, transforms, firsts, colour, depth, times[0]) if depth else None
-    return assemble(path, frames, poses, footage, cameras, up="z")
+    return assemble(path, frames, poses, frame_source, cameras, up="z")
 
 
 def _choose_topics(bag: Bag, firsts: Mapping[str, Any]) -> tuple[str, str]:

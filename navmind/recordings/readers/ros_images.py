@@ -10,9 +10,9 @@ import cv2
 import numpy as np
 
 from navmind.core.errors import InputError
-from navmind.core.layers import read_layer
-from navmind.core.limits import check_frame_size
-from navmind.core.stills import read_picture
+from navmind.recordings.images import read_picture
+from navmind.recordings.layers import read_layer
+from navmind.recordings.limits import check_frame_size
 
 _DEPTH_TYPES = {"16UC1": "u2", "mono16": "u2", "32FC1": "f4"}
 # Each encoding's channels, and OpenCV's conversion to RGB. OpenCV names a Bayer pattern by its second row.

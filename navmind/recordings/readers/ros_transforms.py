@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from navmind.core.errors import InputError
-from navmind.core.track import interpolate
-from navmind.core.trajectory import StoredPoses
 from navmind.recordings.readers.ros_bag import Bag, frame_name, stamp_s
+from navmind.recordings.track import interpolate
+from navmind.recordings.trajectory import StoredPoses
 
 _TF_TYPES = ("TFMessage", "tfMessage")
 _POSE_TYPES = ("Odometry", "PoseStamped", "PoseWithCovarianceStamped", "TransformStamped")

@@ -9,14 +9,14 @@ from pydantic import BaseModel, Field
 
 from navmind.core.errors import InputError
 from navmind.core.files import read_json
-from navmind.core.footage import open_footage
-from navmind.core.layers import read_layer
-from navmind.core.recording import Recording
-from navmind.core.stills import list_pictures, read_picture
-from navmind.core.trajectory import StoredPoses
+from navmind.recordings.frame_source import open_frame_source
+from navmind.recordings.images import list_pictures, read_picture
+from navmind.recordings.layers import read_layer
 from navmind.recordings.readers.arkit import arkit_cameras, turn_upright
 from navmind.recordings.readers.assembly import assemble, image_size, numbered_frames
 from navmind.recordings.readers.names import by_number
+from navmind.recordings.recording import Recording
+from navmind.recordings.trajectory import StoredPoses
 
 _MAX_FRAME_BYTES = 1_000_000
 
@@ -53,5 +53,5 @@ def read(path: Path) -> Recording:
             image_size(read_layer(next(iter(depths.values())))),
         )
     frames = numbered_frames(path, list(described), colours, depths, files("conf_", ".png"))
-    footage = open_footage(list(colours.values()))
-    return turn_upright(assemble(path, frames, poses, footage, cameras, up="y", pose_of="opengl"))
+    frame_source = open_frame_source(list(colours.values()))
+    return turn_upright(assemble(path, frames, poses, frame_source, cameras, up="y", pose_of="opengl"))

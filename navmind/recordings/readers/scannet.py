@@ -7,14 +7,14 @@ from pathlib import Path
 import numpy as np
 
 from navmind.core.errors import InputError
-from navmind.core.footage import open_footage
-from navmind.core.layers import read_layer
-from navmind.core.recording import Recording
-from navmind.core.stills import SUFFIXES, list_pictures, read_picture
-from navmind.core.trajectory import StoredPoses
+from navmind.recordings.frame_source import open_frame_source
+from navmind.recordings.images import SUFFIXES, list_pictures, read_picture
+from navmind.recordings.layers import read_layer
 from navmind.recordings.readers.assembly import ASSUMED_FPS, Cameras, assemble, image_size, numbered_frames
 from navmind.recordings.readers.matrix_files import fit_camera, read_intrinsics, read_matrix
 from navmind.recordings.readers.names import by_number
+from navmind.recordings.recording import Recording
+from navmind.recordings.trajectory import StoredPoses
 
 # The exporter can shrink the images, and leaves the intrinsics at the sensors' sizes.
 _SENSOR_SIZES = [(640, 480), (1296, 968)]
@@ -38,8 +38,8 @@ def read(path: Path) -> Recording:
         size = image_size(read_picture(next(iter(colours.values()))))
         colour = fit_camera(read_intrinsics(colour_file), size, _SENSOR_SIZES)
     frames = numbered_frames(path, list(files), colours, depths)
-    footage = open_footage(list(colours.values()))
-    return assemble(path, frames, poses, footage, Cameras(depth_file, depth, colour), up="z")
+    frame_source = open_frame_source(list(colours.values()))
+    return assemble(path, frames, poses, frame_source, Cameras(depth_file, depth, colour), up="z")
 
 
 def _intrinsics_file(path: Path, camera: str) -> Path | None:

@@ -7,19 +7,19 @@ from pathlib import Path
 import numpy as np
 from pydantic import BaseModel, NonNegativeInt
 
+from navmind.core.csv_files import numbered_records
 from navmind.core.errors import InputError
-from navmind.core.footage import open_footage
-from navmind.core.layers import SUFFIXES, read_layer
-from navmind.core.limits import MAX_FRAMES
-from navmind.core.pose_files import optional_column, read_bounded
-from navmind.core.recording import Recording
-from navmind.core.stills import list_pictures
-from navmind.core.tables import numbered_records
-from navmind.core.trajectory import StoredPoses
+from navmind.recordings.frame_source import open_frame_source
+from navmind.recordings.images import list_pictures
+from navmind.recordings.layers import SUFFIXES, read_layer
+from navmind.recordings.limits import MAX_FRAMES
+from navmind.recordings.pose_files import optional_column, read_bounded
 from navmind.recordings.readers.arkit import arkit_cameras, turn_upright
 from navmind.recordings.readers.assembly import assemble, image_size, numbered_frames
 from navmind.recordings.readers.matrix_files import read_intrinsics
 from navmind.recordings.readers.names import by_number
+from navmind.recordings.recording import Recording
+from navmind.recordings.trajectory import StoredPoses
 
 _POSE = ("x", "y", "z", "qx", "qy", "qz", "qw")
 _LENS = ("fx", "fy", "cx", "cy")
@@ -49,21 +49,26 @@ def recognises(path: Path) -> bool:
 
 
 def read(path: Path) -> Recording:
-    file, footage = path / "odometry.csv", open_footage(path / "rgb.mp4")
+    file, frame_source = path / "odometry.csv", open_frame_source(path / "rgb.mp4")
     columns = _columns(file)
     table = np.column_stack([columns[name] for name in _POSE])
     numbers = columns["frame"]
     # The app has already turned ARKit's camera axes into optical ones.
     poses = StoredPoses(file, table[:, :3], table[:, 3:], columns.get("timestamp", numbers / _FPS))
     # The app stamps its first frame just before the video's start, where a decoder may leave it out.
-    first = 1 if len(footage) == numbers.max() else 0
+    first = 1 if len(frame_source) == numbers.max() else 0
     depths, confidences = _layers(path / "depth"), _layers(path / "confidence")
-    frames = numbered_frames(path, numbers.tolist(), range(first, first + len(footage)), depths, confidences)
+    frames = numbered_frames(
+        path, numbers.tolist(), range(first, first + len(frame_source)), depths, confidences
+    )
     cameras = None
     if depths:
-        sizes = image_size(next(footage.frames([0]))), image_size(read_layer(next(iter(depths.values()))))
+        sizes = (
+            image_size(next(frame_source.frames([0]))),
+            image_size(read_layer(next(iter(depths.values())))),
+        )
         cameras = arkit_cameras(*_intrinsics(path, columns), *sizes)
-    return turn_upright(assemble(path, frames, poses, footage, cameras, up="y"))
+    return turn_upright(assemble(path, frames, poses, frame_source, cameras, up="y"))
 
 
 def _layers(folder: Path) -> dict[float, Path]:

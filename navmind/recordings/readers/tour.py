@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from navmind.core.recording import Recording
 from navmind.recordings.config import own_layout
 from navmind.recordings.readers.names import first_of
+from navmind.recordings.recording import Recording
 
 _VIDEOS = ("video.mp4", "video.mov", "video.mkv", "video.webm", "video.avi", "video", "frames", "rgb")
 

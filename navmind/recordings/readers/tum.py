@@ -8,17 +8,17 @@ from pathlib import Path
 
 import numpy as np
 
-from navmind.core.contents import Layer
 from navmind.core.errors import InputError
-from navmind.core.footage import open_footage
-from navmind.core.layers import read_layer
-from navmind.core.pose_files import numbered_cells, read_bounded, read_poses, to_numbers
-from navmind.core.recording import Recording
-from navmind.core.rgbd import DepthCamera
-from navmind.core.stills import read_picture
+from navmind.recordings.contents import Layer
+from navmind.recordings.frame_source import open_frame_source
+from navmind.recordings.images import read_picture
+from navmind.recordings.layers import read_layer
+from navmind.recordings.pose_files import numbered_cells, read_bounded, read_poses, to_numbers
 from navmind.recordings.readers.assembly import Cameras, assemble, image_size, timed_frames
 from navmind.recordings.readers.camera_files import find_camera
 from navmind.recordings.readers.interpolation import posed_moments
+from navmind.recordings.recording import Recording
+from navmind.recordings.rgbd import DepthCamera
 
 log = logging.getLogger(__name__)
 
@@ -44,8 +44,8 @@ def read(path: Path) -> Recording:
     frames = [frames[frame] for frame in posed]
     depth, colour = read_layer(next(iter(depths.values()))), read_picture(next(iter(colours.values())))
     cameras = find_camera([path], depth, colour, _UNITS_PER_M) or _kinect(path, image_size(depth))
-    footage = open_footage(list(colours.values()))
-    return assemble(path, frames, stored, footage, cameras, up="z", times=times[posed])
+    frame_source = open_frame_source(list(colours.values()))
+    return assemble(path, frames, stored, frame_source, cameras, up="z", times=times[posed])
 
 
 def _listed(file: Path) -> dict[float, Path]:

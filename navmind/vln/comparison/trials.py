@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from navmind.core.errors import NoRoute
-from navmind.core.recording import Recording
 from navmind.core.records import Episode, Pose
+from navmind.recordings.recording import Recording
 from navmind.vln.agent import GuidedAgent
 from navmind.vln.comparison.results import Setting, Trial
 from navmind.vln.comparison.walker import Attempt, World

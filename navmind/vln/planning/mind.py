@@ -10,9 +10,9 @@ from typing import Protocol, TypeVar
 from navmind.core.floor import Floor
 from navmind.core.geometry import Point
 from navmind.core.objects import SceneObject
-from navmind.core.recording import Recording
 from navmind.core.records import CognitiveMap, Pose
 from navmind.planners.given_frame import GivenFrame
+from navmind.recordings.recording import Recording
 from navmind.vln.memory import MAX_TRACK_POINTS, Memory
 from navmind.vln.route import Route
 from navmind.world2mind.scene import Scene

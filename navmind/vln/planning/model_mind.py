@@ -9,13 +9,13 @@ from functools import partial
 from navmind.core.errors import InputError, NoRoute
 from navmind.core.extras import require_extra
 from navmind.core.geometry import BEARINGS, Point, waypoint
-from navmind.core.pose_checks import UPRIGHT
-from navmind.core.recording import Recording
 from navmind.core.records import CognitiveMap, Plan, Pose, Step
 from navmind.formats.parsing import UnusableAnswer, parse_map, parse_plan
 from navmind.planners.model_setup import ModelSetup, choose_model
 from navmind.planners.views import TourModel, Views, choose_views
 from navmind.recordings.agreement import check_agreement
+from navmind.recordings.pose_checks import UPRIGHT
+from navmind.recordings.recording import Recording
 from navmind.vln.config import PlannerConfig
 from navmind.vln.memory import FORMAT_VERSION, Memory, restore_views, store_views
 from navmind.vln.planning.directions import to_route
@@ -46,7 +46,7 @@ class ModelMind:
 
     def learn(self, recording: Recording) -> Knowledge:
         check_agreement(recording)
-        footage, track = recording.footage(), recording.track()
+        frame_source, track = recording.frame_source(), recording.track()
         if -track.camera_to_world[:, 1, 1].mean() < UPRIGHT:
             log.warning(
                 "%s: +%s does not seem to point up in these poses, and a model takes them as they are. "
@@ -55,8 +55,8 @@ class ModelMind:
                 recording.up.upper(),
             )
         poses = track.tour_poses()
-        coloured = [pose for pose in poses if footage.has_colour(pose.frame)]
-        views = choose_views(footage, coloured, self._setup.prompt)
+        coloured = [pose for pose in poses if frame_source.has_colour(pose.frame)]
+        views = choose_views(frame_source, coloured, self._setup.prompt)
         log.info("The model is writing its map from %d frames.", len(views.poses))
         answer = self._model.write_map(views)
         if answer.map_cut_off:

@@ -9,11 +9,11 @@ from functools import partial
 from navmind.core.axes import Up, point_from, point_to
 from navmind.core.errors import InputError, NoRoute
 from navmind.core.objects import SceneObject
-from navmind.core.recording import Recording
 from navmind.core.records import MAX_COORDINATE_M, Pose
 from navmind.models.chat import Chat, open_chat
 from navmind.planners.given_frame import GivenFrame, up_axis
 from navmind.planners.world2mind import RouteFinder
+from navmind.recordings.recording import Recording
 from navmind.vln.config import PlannerConfig
 from navmind.vln.errors import Unavailable
 from navmind.vln.memory import FORMAT_VERSION, Memory

@@ -12,8 +12,8 @@ from pathlib import Path
 import numpy as np
 
 from navmind.core.errors import InputError
-from navmind.core.rgbd import CAMERA_FILE, CATEGORIES_FILE, CONFIDENCE_FOLDER
-from navmind.core.stills import SUFFIXES, opened_picture
+from navmind.recordings.images import SUFFIXES, opened_picture
+from navmind.recordings.rgbd import CAMERA_FILE, CATEGORIES_FILE, CONFIDENCE_FOLDER
 
 MAX_FILES = 100_000
 _ENTRY = b"PK\x01\x02"  # begins each entry of a zip's directory

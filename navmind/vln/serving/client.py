@@ -14,8 +14,8 @@ from navmind.core.axes import Up
 from navmind.core.errors import InputError
 from navmind.core.files import write_bytes
 from navmind.core.records import CognitiveMap, Pose
-from navmind.core.rgbd import CONFIDENCE_FOLDER
 from navmind.recordings.config import RecordingConfig, path_keyword
+from navmind.recordings.rgbd import CONFIDENCE_FOLDER
 from navmind.vln.keywords import FilePath, from_keywords
 from navmind.vln.planning.request import route_request
 from navmind.vln.route import Route
@@ -60,7 +60,7 @@ class RemotePlace:
 
     def save(self, path: FilePath) -> None:
         """The memory of the place, as a file on this machine."""
-        write_bytes(Path(path), self._link.fetch("GET", f"{self._path}/memory"), precious=True)
+        write_bytes(Path(path), self._link.fetch("GET", f"{self._path}/memory"), fsync=True)
 
     def delete(self) -> None:
         self._link.fetch("DELETE", self._path)

@@ -10,9 +10,9 @@ import numpy as np
 
 from navmind.core.axes import point_from, point_to
 from navmind.core.geometry import bearing_deg
-from navmind.core.recording import Recording
 from navmind.core.records import Pose
-from navmind.core.video import write_video
+from navmind.recordings.recording import Recording
+from navmind.recordings.video import write_video
 from navmind.vln.planning.mind import Knowledge
 
 FPS = 4
@@ -28,13 +28,13 @@ class Preview:
 
 
 def make_preview(recording: Recording, folder: Path) -> Preview:
-    footage, poses = recording.footage(), recording.tour_poses() if recording.poses else []
-    times = np.array([pose.time for pose in poses]) if poses else footage.times
+    frame_source, poses = recording.frame_source(), recording.tour_poses() if recording.poses else []
+    times = np.array([pose.time for pose in poses]) if poses else frame_source.times
     if times is None:
-        times = np.arange(len(footage)) * _STEP_S
+        times = np.arange(len(frame_source)) * _STEP_S
     step_s = max(_STEP_S, np.ptp(times) / _MAX_FRAMES)
     chosen = np.unique(((times - times[0]) / step_s).round(), return_index=True)[1].tolist()
-    frames = footage.frames(chosen, _MAX_SIDE)
+    frames = frame_source.frames(chosen, _MAX_SIDE)
     first = next(frames)
     scale = min(1, _MAX_SIDE / max(first.shape))
     height, width = (2 * max(1, round(side * scale / 2)) for side in first.shape[:2])  # H.264 wants them even

@@ -15,10 +15,10 @@ from pydantic import Field, PositiveFloat
 
 from navmind.core.axes import PoseOf, Up
 from navmind.core.config import Config
-from navmind.core.decoding import open_container
 from navmind.core.errors import InputError
-from navmind.core.recording import Recording
 from navmind.recordings.config import CameraHeight, FrameRate, RecordingConfig
+from navmind.recordings.recording import Recording
+from navmind.recordings.video_decoding import open_container
 from navmind.vln.serving.archives import is_zip, unpack
 from navmind.vln.serving.wire import MAX_NAME_CHARS
 

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 from navmind.core.errors import InputError
-from navmind.core.rgbd import DepthCamera
 from navmind.models.hub import faults_of
+from navmind.recordings.rgbd import DepthCamera
 from navmind.world2mind.perception.networks import ready
 from navmind.world2mind.perception.stitching import Views
 

@@ -9,9 +9,9 @@ from typing import Optional
 
 import numpy as np
 
-from navmind.core.recording import Recording
-from navmind.core.rgbd import DepthCamera
 from navmind.recordings.frames import DepthFrame
+from navmind.recordings.recording import Recording
+from navmind.recordings.rgbd import DepthCamera
 from navmind.world2mind.perception.stitching import Views, grounded, joined, posed
 
 Estimator = Callable[[Sequence[np.ndarray], Optional[np.ndarray], Optional[DepthCamera]], Views]
@@ -44,7 +44,7 @@ class ReconstructedDepth:
         recording = self.recording
         camera = recording.colour_camera()
         shared = self.chunk // 4 if self.poses is None else 0
-        unread = recording.footage().frames(self.frames, _MAX_WIDTH_PX)
+        unread = recording.frame_source().frames(self.frames, _MAX_WIDTH_PX)
         pictures: list[np.ndarray] = []
         before = None
         for places in chunks(len(self), self.chunk, shared):

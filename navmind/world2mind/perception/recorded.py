@@ -11,10 +11,10 @@ import numpy as np
 from navmind.core.errors import InputError
 from navmind.core.files import read_text
 from navmind.core.labels import canonical, noun_phrase
-from navmind.core.layers import match_frames, read_layer
-from navmind.core.recording import Recording
-from navmind.core.rgbd import CATEGORIES_FILE
 from navmind.recordings.frames import DepthFrame
+from navmind.recordings.layers import match_frames, read_layer
+from navmind.recordings.recording import Recording
+from navmind.recordings.rgbd import CATEGORIES_FILE
 from navmind.world2mind.perception.masks import check_same_view, distinct
 
 log = logging.getLogger(__name__)
@@ -43,7 +43,7 @@ class RecordedLabels:
         if absent := [name for name, number in numbers.items() if number not in self._numbers]:
             log.warning("%s has no category %s", self._names_file, ", ".join(absent))
         self._as_recorded = self.categories == recorded
-        self.files = match_frames(recording.labels, recording.footage())
+        self.files = match_frames(recording.labels, recording.frame_source())
 
     def masks(self, frame: DepthFrame) -> np.ndarray:
         if frame.index not in self.files:

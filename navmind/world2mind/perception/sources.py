@@ -12,13 +12,13 @@ import numpy as np
 
 from navmind.core.errors import InputError
 from navmind.core.extras import require_extra
-from navmind.core.recording import Recording
-from navmind.core.track import Track
 from navmind.models.frames import choose_frames
 from navmind.recordings.agreement import check_agreement
 from navmind.recordings.config import flag
 from navmind.recordings.depth import RecordedDepth
 from navmind.recordings.frames import DepthSource
+from navmind.recordings.recording import Recording
+from navmind.recordings.track import Track
 from navmind.world2mind.perception.base import Recogniser, Segmenter
 from navmind.world2mind.perception.config import DEFAULT_MODELS, PerceptionConfig
 from navmind.world2mind.perception.masks import Finder, FoundMasks
@@ -101,7 +101,7 @@ class Perception:
             frames, track = recorded.coloured, recorded.track
         else:
             track = recording.track() if recording.poses else None
-            offered = list(labels.files if labels else range(len(recording.footage())))
+            offered = list(labels.files if labels else range(len(recording.frame_source())))
             frames = _including(_spread(offered, track, config.neural_frames), set(posed) & set(offered))
             poses = track.camera_to_world if track else None
             with self._loading:

@@ -11,10 +11,10 @@ import numpy as np
 
 from navmind.core.errors import InputError
 from navmind.core.geometry import bearing_deg
-from navmind.core.recording import Recording
 from navmind.core.records import Pose
 from navmind.recordings.frames import DepthFrame, DepthSource, Frames, Watched
 from navmind.recordings.levelling import level
+from navmind.recordings.recording import Recording
 from navmind.world2mind.perception.config import PerceptionConfig
 from navmind.world2mind.perception.sources import Perception
 from navmind.world2mind.reasoning.place import Survey, ToolError
@@ -73,7 +73,7 @@ class Surveys:
         return frames
 
     def _survey(self, recording: Recording, categories: tuple[str, ...]) -> Survey | None:
-        shown = shown_frames(len(recording.footage()), self._views)
+        shown = shown_frames(len(recording.frame_source()), self._views)
         depth, masks = self._perception.open(recording, categories, shown)
         config, poses = self._config.settled(recording.labels is not None), {}
         try:

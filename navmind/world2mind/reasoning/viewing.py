@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from navmind.core.recording import Recording
 from navmind.models.endpoint import image_part
+from navmind.recordings.recording import Recording
 
 _KEPT = 16  # questions come grouped by recording, so few are in use at once
 
@@ -25,8 +25,8 @@ def viewer(most: int, max_width: int) -> Callable[[Recording], list[dict[str, An
 
     @lru_cache(_KEPT)
     def encode(recording: Recording) -> list[dict[str, Any]]:
-        footage = recording.footage()
-        return list(map(image_part, footage.frames(shown_frames(len(footage), most), max_width)))
+        frame_source = recording.frame_source()
+        return list(map(image_part, frame_source.frames(shown_frames(len(frame_source), most), max_width)))
 
     def views(recording: Recording) -> list[dict[str, Any]]:
         with lock:

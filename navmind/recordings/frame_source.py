@@ -11,13 +11,13 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from navmind.core.decoding import decode, index_video
 from navmind.core.errors import InputError
-from navmind.core.stills import list_pictures, read_picture, stamps
+from navmind.recordings.images import list_pictures, read_picture, stamps
+from navmind.recordings.video_decoding import decode, index_video
 
 
 @dataclass(frozen=True)
-class Footage:
+class FrameSource:
     path: Path
     count: int
     times: np.ndarray | None
@@ -36,9 +36,9 @@ class Footage:
         """Whether a colour image was taken at this very frame."""
         return self.colour_from is None or bool(self.colour_from[index] == index)
 
-    def select(self, indices: Sequence[int]) -> Footage:
+    def select(self, indices: Sequence[int]) -> FrameSource:
         """The footage of these frames only, numbered from 0."""
-        return Footage(
+        return FrameSource(
             self.path,
             len(indices),
             None if self.times is None else self.times[list(indices)],
@@ -46,7 +46,7 @@ class Footage:
             [self.pictures[index] for index in indices] if self.pictures else (),
         )
 
-    def turned(self, quarter_turns: int) -> Footage:
+    def turned(self, quarter_turns: int) -> FrameSource:
         """The footage with each frame turned counter-clockwise."""
 
         def read(indices: Iterable[int]) -> Iterator[np.ndarray]:
@@ -84,17 +84,17 @@ class Footage:
         return read
 
 
-def open_footage(source: Path | Sequence[Path], fps: float | None = None) -> Footage:
+def open_frame_source(source: Path | Sequence[Path], fps: float | None = None) -> FrameSource:
     """``fps`` overrides whatever times the source has."""
     if isinstance(source, Path) and not source.is_dir():
         index = index_video(source)
         path, count, times = source, len(index.times), index.times
         read = partial(decode, source, index)
-        return Footage(path, count, np.arange(count) / fps if fps else times, read)
+        return FrameSource(path, count, np.arange(count) / fps if fps else times, read)
     files = list_pictures(source) if isinstance(source, Path) else list(source)
     if not files:
         raise InputError(f"{source}: there are no pictures in it")
-    return Footage(
+    return FrameSource(
         source if isinstance(source, Path) else files[0].parent,
         len(files),
         np.arange(len(files)) / fps if fps else stamps(files),

@@ -15,8 +15,8 @@ import numpy as np
 from av.video.reformatter import ColorRange, VideoReformatter
 
 from navmind.core.errors import InputError
-from navmind.core.hdr import HLG, PQ, to_sdr
-from navmind.core.limits import MAX_FRAMES, check_frame_size
+from navmind.recordings.hdr import HLG, PQ, to_sdr
+from navmind.recordings.limits import MAX_FRAMES, check_frame_size
 
 # These hold no times of display, so FFmpeg guesses them, and wrongly where frames are reordered.
 _UNSTAMPED_FORMATS = {"avi", "asf", "mpeg", "h264", "hevc"}

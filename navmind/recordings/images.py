@@ -12,7 +12,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from navmind.core.errors import InputError
-from navmind.core.limits import MAX_FRAMES, check_frame_size
+from navmind.recordings.limits import MAX_FRAMES, check_frame_size
 
 SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".bmp", ".tif", ".tiff", ".ppm", ".pgm")
 # Pillow goes by content and not by name, and for some formats it runs another program.

@@ -11,7 +11,7 @@ import numpy as np
 
 from navmind.core.axes import PoseOf, Up, heading_from
 from navmind.core.errors import InputError
-from navmind.core.trajectory import StoredPoses
+from navmind.recordings.trajectory import StoredPoses
 
 _FAR_M = 1.0  # a shorter walk says nothing
 _FLAT = 0.25  # a floor's rise, against the extent of the walk on it

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import numpy as np
 
-from navmind.core.footage import Footage
-from navmind.core.layers import match_frames, read_layer
-from navmind.core.rgbd import CAMERA_FILE, CONFIDENCE_FOLDER, DepthCamera
-from navmind.core.trajectory import StoredPoses
+from navmind.recordings.frame_source import FrameSource
+from navmind.recordings.layers import match_frames, read_layer
+from navmind.recordings.rgbd import CAMERA_FILE, CONFIDENCE_FOLDER, DepthCamera
+from navmind.recordings.trajectory import StoredPoses
 
 
 @dataclass(frozen=True)
@@ -43,11 +43,11 @@ class DepthImages:
     """(4, 4) between the two cameras' optical axes, if they are not at one place."""
 
     @classmethod
-    def of_folder(cls, folder: Path, camera: DepthCamera, footage: Footage) -> DepthImages:
+    def of_folder(cls, folder: Path, camera: DepthCamera, frame_source: FrameSource) -> DepthImages:
         """From NavMind's own layout."""
 
         def layers(inside: Path) -> dict[int, Layer]:
-            return {frame: Layer.of_file(path) for frame, path in match_frames(inside, footage).items()}
+            return {frame: Layer.of_file(path) for frame, path in match_frames(inside, frame_source).items()}
 
         confidence = folder / CONFIDENCE_FOLDER
         return cls(
@@ -59,7 +59,7 @@ class DepthImages:
 class Contents:
     """What a reader found in a recording that is not in NavMind's own layout."""
 
-    footage: Footage
+    frame_source: FrameSource
     poses: StoredPoses
     depth: DepthImages | None
     fixes_up: bool

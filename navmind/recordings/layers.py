@@ -9,24 +9,24 @@ import cv2
 import numpy as np
 
 from navmind.core.errors import InputError
-from navmind.core.footage import Footage
-from navmind.core.stills import list_pictures, name_number, opened_picture, stamps
+from navmind.recordings.frame_source import FrameSource
+from navmind.recordings.images import list_pictures, name_number, opened_picture, stamps
 
 SUFFIXES = (".png", ".tif", ".tiff", ".pgm", ".npy")
 SIMULTANEOUS_S = 0.05
 
 
-def match_frames(folder: Path, footage: Footage) -> dict[int, Path]:
+def match_frames(folder: Path, frame_source: FrameSource) -> dict[int, Path]:
     """The image of each frame that has one, in order. Names say which: see docs/recordings.md."""
     files = list_pictures(folder, SUFFIXES)
     times = stamps(files)
-    if times is not None and footage.times is not None:
-        matched = {frame: files[image] for frame, image in match_times(times, footage.times).items()}
+    if times is not None and frame_source.times is not None:
+        matched = {frame: files[image] for frame, image in match_times(times, frame_source.times).items()}
     else:
-        matched = _by_number(files, footage)
+        matched = _by_number(files, frame_source)
     if not matched:
         raise InputError(
-            f"{folder}: no image in it belongs to a frame of {footage.path}. "
+            f"{folder}: no image in it belongs to a frame of {frame_source.path}. "
             "Name each by its frame's number, as in 000012.png."
         )
     return dict(sorted(matched.items()))
@@ -46,19 +46,21 @@ def match_times(times: np.ndarray, frame_times: np.ndarray) -> dict[int, int]:
     return {frame: image for image, frame in frames.items()}
 
 
-def _by_number(files: list[Path], footage: Footage) -> dict[int, Path]:
+def _by_number(files: list[Path], frame_source: FrameSource) -> dict[int, Path]:
     # Pictures may be numbered from 1, or in tens. A video's frames count from 0.
-    numbers: Sequence[float | None] = footage.numbers or [name_number(one) for one in footage.pictures]
+    numbers: Sequence[float | None] = frame_source.numbers or [
+        name_number(one) for one in frame_source.pictures
+    ]
     named = bool(numbers) and None not in numbers and len(set(numbers)) == len(numbers)
-    frames = dict(zip(numbers if named else range(len(footage)), range(len(footage))))
+    frames = dict(zip(numbers if named else range(len(frame_source)), range(len(frame_source))))
     matched: dict[int, Path] = {}
     for file in files:
         number = name_number(file)
-        if number is None or (footage.numbers and number not in frames):  # a reader may have skipped it
+        if number is None or (frame_source.numbers and number not in frames):  # a reader may have skipped it
             continue
         if number not in frames:
             raise InputError(
-                f"{file}: {footage.path} has no frame {number}. Its frames run from {next(iter(frames))} "
+                f"{file}: {frame_source.path} has no frame {number}. Its frames run from {next(iter(frames))} "
                 f"to {next(reversed(frames))}."
             )
         if matched.setdefault(frames[number], file) != file:

@@ -9,7 +9,7 @@ import av
 import numpy as np
 
 from navmind.core.errors import InputError
-from navmind.core.footage import Footage, open_footage
+from navmind.recordings.frame_source import FrameSource, open_frame_source
 
 _GOP = 30  # short, so that reading a few spread frames decodes little else
 
@@ -31,14 +31,16 @@ def write_video(path: Path, frames: Iterable[np.ndarray], fps: int, width: int, 
 
 def count_frames(path: Path) -> int:
     """The frames that are really there, whatever a header says. Nothing is decoded."""
-    return len(open_footage(path))
+    return len(open_frame_source(path))
 
 
-def read_frames(video: Path | Footage, indices: Sequence[int], max_width: int | None = None) -> np.ndarray:
+def read_frames(
+    video: Path | FrameSource, indices: Sequence[int], max_width: int | None = None
+) -> np.ndarray:
     """The given frames of a video or a folder, upright, as (n, height, width, 3) RGB."""
-    footage = video if isinstance(video, Footage) else open_footage(video)
-    frames = list(footage.frames(indices, max_width))
+    frame_source = video if isinstance(video, FrameSource) else open_frame_source(video)
+    frames = list(frame_source.frames(indices, max_width))
     for index, frame in zip(indices, frames):
         if frame.shape != frames[0].shape:
-            raise InputError(f"{footage.path}: frames {indices[0]} and {index} differ in size")
+            raise InputError(f"{frame_source.path}: frames {indices[0]} and {index} differ in size")
     return np.stack(frames)

@@ -13,13 +13,13 @@ from navmind.core.axes import PoseOf, Up
 from navmind.core.errors import InputError
 from navmind.core.files import read_json
 from navmind.core.records import TourPose
-from navmind.core.rgbd import CAMERA_FILE, DEFAULT_ELEVATION_M, DepthCamera
+from navmind.recordings.rgbd import CAMERA_FILE, DEFAULT_ELEVATION_M, DepthCamera
 
 if TYPE_CHECKING:
-    from navmind.core.contents import Contents, DepthImages
-    from navmind.core.footage import Footage
-    from navmind.core.track import Track
-    from navmind.core.trajectory import StoredPoses, Trajectory
+    from navmind.recordings.contents import Contents, DepthImages
+    from navmind.recordings.frame_source import FrameSource
+    from navmind.recordings.track import Track
+    from navmind.recordings.trajectory import StoredPoses, Trajectory
 
 
 @dataclass(frozen=True)
@@ -46,19 +46,21 @@ class Recording:
     """From the reader of another format. With it, ``video``, ``poses`` and ``depth`` are only names."""
 
     @classmethod
-    def of_pictures(cls, pictures: Sequence[Path]) -> Recording:
+    def of_images(cls, pictures: Sequence[Path]) -> Recording:
         """A few views of one place, with no poses."""
         if not pictures:
             raise InputError("there are no pictures")
         return cls(pictures[0].parent, pictures=tuple(pictures))
 
-    def footage(self) -> Footage:
-        from navmind.core.footage import open_footage
+    def frame_source(self) -> FrameSource:
+        from navmind.recordings.frame_source import open_frame_source
 
         if self.contents is None:
-            return open_footage(self.pictures or self.video, self.fps)
-        footage = self.contents.footage
-        return replace(footage, times=np.arange(len(footage)) / self.fps) if self.fps else footage
+            return open_frame_source(self.pictures or self.video, self.fps)
+        frame_source = self.contents.frame_source
+        return (
+            replace(frame_source, times=np.arange(len(frame_source)) / self.fps) if self.fps else frame_source
+        )
 
     def camera(self) -> DepthCamera | None:
         """The depth images' camera, with the settings applied. ``None`` if there is no depth."""
@@ -76,13 +78,13 @@ class Recording:
         return (found and found.colour_camera) or self.camera()
 
     def depth_images(self) -> DepthImages | None:
-        from navmind.core.contents import DepthImages
+        from navmind.recordings.contents import DepthImages
 
         if self.depth is None or (camera := self.camera()) is None:
             return None
         if self.contents and self.contents.depth:
             return replace(self.contents.depth, camera=camera)
-        return DepthImages.of_folder(self.depth, camera, self.footage())
+        return DepthImages.of_folder(self.depth, camera, self.frame_source())
 
     def elevation_m(self) -> float:
         """The camera's height above the floor."""
@@ -92,7 +94,7 @@ class Recording:
         return camera.elevation_m if camera else DEFAULT_ELEVATION_M
 
     def stored_poses(self) -> StoredPoses:
-        from navmind.core.pose_files import read_poses
+        from navmind.recordings.pose_files import read_poses
 
         if self.poses is None:
             raise InputError(f"{self.video}: it has no poses. Give --poses.")
@@ -111,12 +113,12 @@ class Recording:
 
     def track(self) -> Track:
         """The camera's full pose at each frame, in NavMind's world frame."""
-        from navmind.core.pose_checks import check_plausible
-        from navmind.core.track import follow
+        from navmind.recordings.pose_checks import check_plausible
+        from navmind.recordings.track import follow
 
         if self.depth is None:  # depth allows a surer test: whether the frames agree with each other
             check_plausible(self.stored_poses(), self.up, self.pose_of, self.invert_poses, self.qw_first)
-        return follow(self.trajectory(), self.footage(), self.time_offset_s)
+        return follow(self.trajectory(), self.frame_source(), self.time_offset_s)
 
     def tour_poses(self) -> list[TourPose]:
         """One for each frame, in NavMind's world frame."""

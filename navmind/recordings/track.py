@@ -9,9 +9,9 @@ import numpy as np
 from scipy.spatial.transform import Rotation, Slerp
 
 from navmind.core.errors import InputError
-from navmind.core.footage import Footage
 from navmind.core.records import TourPose
-from navmind.core.trajectory import Trajectory
+from navmind.recordings.frame_source import FrameSource
+from navmind.recordings.trajectory import Trajectory
 
 _SLACK_S = 1.0  # by how much poses may start late or end early; the nearest one then stands in
 _GAP_S, _GAP_M = 5.0, 1.5  # across a gap over both, a straight line might run through a wall
@@ -39,9 +39,9 @@ class Track:
         ]
 
 
-def follow(trajectory: Trajectory, footage: Footage, time_offset_s: float | None) -> Track:
-    numbers = np.arange(len(footage), dtype=float)
-    times = footage.times
+def follow(trajectory: Trajectory, frame_source: FrameSource, time_offset_s: float | None) -> Track:
+    numbers = np.arange(len(frame_source), dtype=float)
+    times = frame_source.times
     if time_offset_s is None and trajectory.frames is not None and np.array_equal(trajectory.frames, numbers):
         known, wanted = numbers, numbers
         times = times if trajectory.times is None else trajectory.times
@@ -52,15 +52,15 @@ def follow(trajectory: Trajectory, footage: Footage, time_offset_s: float | None
         )
     elif time_offset_s is not None:
         timeless, cure = (
-            (footage.path, "Give --fps") if times is None else (trajectory.path, "Add a column 'time'")
+            (frame_source.path, "Give --fps") if times is None else (trajectory.path, "Add a column 'time'")
         )
         raise InputError(f"{timeless}: it has no times for --time-offset to apply to. {cure}.")
     else:
-        known, wanted = _frame_numbers(trajectory, footage), numbers
+        known, wanted = _frame_numbers(trajectory, frame_source), numbers
         if times is None and trajectory.times is not None:
             times = np.interp(wanted, known, trajectory.times)
     if times is None:
-        raise InputError(f"{footage.path}: neither the pictures nor the poses have times. Give --fps.")
+        raise InputError(f"{frame_source.path}: neither the pictures nor the poses have times. Give --fps.")
     _check_gaps(trajectory, known, wanted, times)
 
     matrices = interpolate(known, trajectory.positions, trajectory.rotations, wanted)
@@ -99,26 +99,26 @@ def _on_the_poses_clock(
     return wanted
 
 
-def _frame_numbers(trajectory: Trajectory, footage: Footage) -> np.ndarray:
-    frames, count = trajectory.frames, len(footage)
+def _frame_numbers(trajectory: Trajectory, frame_source: FrameSource) -> np.ndarray:
+    frames, count = trajectory.frames, len(frame_source)
     if frames is None:
         if len(trajectory.positions) != count:
             raise InputError(
                 f"{trajectory.path}: {len(trajectory.positions)} poses for the {count} pictures of "
-                f"{footage.path}, whose times are unknown. Give --fps."
+                f"{frame_source.path}, whose times are unknown. Give --fps."
             )
         return np.arange(count, dtype=float)
     step = np.median(np.diff(frames)) if len(frames) > 1 else 1
     if frames[-1] >= count:
         covers = False
-    elif (times := footage.times) is not None:
+    elif (times := frame_source.times) is not None:
         covers = max(times[int(frames[0])] - times[0], times[-1] - times[int(frames[-1])]) <= _SLACK_S
     else:
         covers = frames[0] < step and count - step <= frames[-1]
     if not covers:
         raise InputError(
             f"{trajectory.path}: the poses do not cover the video. They run from frame {frames[0]:.0f} to "
-            f"{frames[-1]:.0f}, and {footage.path} from 0 to {count - 1}."
+            f"{frames[-1]:.0f}, and {frame_source.path} from 0 to {count - 1}."
             + " To match them by time, give --fps."
             * (trajectory.times is not None)
         )

@@ -11,12 +11,12 @@ from pathlib import Path
 import numpy as np
 from pydantic import NonNegativeInt
 
+from navmind.core.csv_files import MAX_BYTES, numbered_records
 from navmind.core.errors import InputError
 from navmind.core.files import read_text
-from navmind.core.limits import MAX_LINE_CHARS, MAX_POSE_LINES
 from navmind.core.records import MAX_COORDINATE_M, Pose
-from navmind.core.tables import MAX_BYTES, numbered_records
-from navmind.core.trajectory import StoredPoses
+from navmind.recordings.limits import MAX_LINE_CHARS, MAX_POSE_LINES
+from navmind.recordings.trajectory import StoredPoses
 
 _TUM_COLUMNS = ("timestamp", "tx", "ty", "tz", "qx", "qy", "qz", "qw")
 _HEAD_LINES = 20
