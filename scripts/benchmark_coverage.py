@@ -18,12 +18,12 @@ import shapely
 
 from navmind.core.embodiment import Camera
 from navmind.core.objects import SEEN_SHARE
-from navmind.core.progress import progress
 from navmind.core.records import Pose
 from navmind.formats.dataset import Dataset
 from navmind.generation.filming import SEEN_FRAMES
 from navmind.mapping.cleaning import foreground, is_plausible, on_storey, tidy
 from navmind.mapping.landmarks import select_landmarks
+from navmind.runtime.progress import progress
 from navmind.scenes.layout import find_scenes
 from navmind.sim.backends import open_simulator
 

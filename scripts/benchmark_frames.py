@@ -20,11 +20,11 @@ from tabulate import tabulate
 
 from navmind.core.errors import InputError
 from navmind.core.objects import SEEN_SHARE
-from navmind.core.progress import progress
 from navmind.core.records import Pose
 from navmind.formats.dataset import Dataset, Tour
 from navmind.mapping.cognitive_map import build_map
 from navmind.models.frames import FrameChoice, choose_frames
+from navmind.runtime.progress import progress
 from navmind.scenes.layout import SceneFiles, find_scenes
 from navmind.sim.backends import open_simulator
 from navmind.sim.base import Simulator

@@ -16,7 +16,6 @@ import torch
 from tabulate import tabulate
 from transformers import GenerationConfig
 
-from navmind.core.progress import progress
 from navmind.core.records import SPLITS
 from navmind.formats.dataset import Dataset, by_tour
 from navmind.models.conversation import Conversation
@@ -24,6 +23,7 @@ from navmind.models.loading import load_for_inference
 from navmind.models.run import AnswerLimits
 from navmind.planners.base import Answer, Briefing, Question
 from navmind.planners.vlm import VlmPlanner, answer_tour
+from navmind.runtime.progress import progress
 
 LEAST_SPEED_UP = 5
 

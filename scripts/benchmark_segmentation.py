@@ -25,8 +25,8 @@ from scipy.io import loadmat
 from scipy.ndimage import distance_transform_edt
 from transformers import pipeline
 
-from navmind.core.progress import progress
 from navmind.recordings.images import read_picture
+from navmind.runtime.progress import progress
 from navmind.world2mind.perception.config import DEFAULT_MODELS
 from navmind.world2mind.recognition.crops import resized
 from navmind.world2mind.recognition.encoders import Dino, Siglip, describe

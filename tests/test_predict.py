@@ -10,12 +10,12 @@ import pytest
 from navmind.cli.main import main
 from navmind.core.errors import InputError
 from navmind.core.files import read_jsonl
-from navmind.evaluation.journal import Journal
 from navmind.evaluation.selection import sample
-from navmind.evaluation.shards import Shard
 from navmind.evaluation.submission import read_submission
 from navmind.formats.dataset import Dataset, by_tour
 from navmind.formats.predictions import Prediction
+from navmind.runtime.result_log import ResultLog
+from navmind.runtime.shards import Shard
 
 
 def command(dataset, out, *flags, split="train"):
@@ -35,8 +35,8 @@ def rewrite(path, edit):
     path.write_text("".join(json.dumps(row, separators=",:") + "\n" for row in rows))
 
 
-def journal(path):
-    return Journal(path, Prediction, "episode_id", check=lambda _: None)
+def result_log(path):
+    return ResultLog(path, Prediction, "episode_id", check=lambda _: None)
 
 
 @pytest.fixture
@@ -155,7 +155,7 @@ def test_journals_see_each_others_appends_and_tidying(tmp_path):
     keys = [f"{number:03}" for number in range(120)]
 
     def write(order):
-        mine = journal(tmp_path / "shared")
+        mine = result_log(tmp_path / "shared")
         for count, key in enumerate(order):
             mine.append(Prediction(episode_id=key, plan_text="x" * 9000))
             if count % 25 == 0:
@@ -167,7 +167,7 @@ def test_journals_see_each_others_appends_and_tidying(tmp_path):
 
 
 def test_tidying_twice_misleads_no_reader_and_keeps_the_files_mode(tmp_path):
-    first, second = journal(tmp_path / "shared"), journal(tmp_path / "shared")
+    first, second = result_log(tmp_path / "shared"), result_log(tmp_path / "shared")
     for writer, keys in ((first, "ec"), (second, "d"), (second, "a"), (first, "b")):
         for key in keys:
             writer.append(Prediction(episode_id=key, plan_text="x"))
@@ -179,7 +179,7 @@ def test_tidying_twice_misleads_no_reader_and_keeps_the_files_mode(tmp_path):
 
 
 def test_the_same_run_cannot_be_started_twice(dataset, tmp_path, capsys):
-    with journal(tmp_path / "out").claim(Shard(0, 2)):
+    with result_log(tmp_path / "out").claim(Shard(0, 2)):
         assert predict(dataset, tmp_path / "out", "--shard", "0/2") == 2
         assert "another run is writing it" in capsys.readouterr().err
         assert predict(dataset, tmp_path / "out", "--shard", "1/3") == 2

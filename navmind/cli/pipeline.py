@@ -15,7 +15,7 @@ from navmind.cli.commands.training import cogrs_command, train_command
 from navmind.core.config import Config
 from navmind.core.errors import InputError
 from navmind.core.seeds import digest
-from navmind.evaluation.shards import local_rank
+from navmind.runtime.shards import local_rank
 from navmind.training.config import CogrsConfig, TrainConfig
 
 log = logging.getLogger(__name__)

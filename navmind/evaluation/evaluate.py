@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from navmind import __version__
 from navmind.core.errors import InputError
 from navmind.core.files import write_json, write_jsonl
-from navmind.core.progress import progress
 from navmind.core.records import Split
 from navmind.core.seeds import digest
 from navmind.evaluation.config import EvaluateConfig
@@ -21,6 +20,7 @@ from navmind.evaluation.selection import sample, split_episodes
 from navmind.evaluation.statistics import all_intervals, by_length, interval_note
 from navmind.evaluation.submission import Submission, read_submission
 from navmind.formats.dataset import Dataset, SimulatorName
+from navmind.runtime.progress import progress
 from navmind.sim.backends import simulator_version
 
 log = logging.getLogger(__name__)

@@ -12,16 +12,16 @@ from navmind.core.extras import require_extra
 from navmind.core.records import Episode
 from navmind.evaluation.contestant import Contestant, choose_contestant
 from navmind.evaluation.estimate import Estimate, estimate
-from navmind.evaluation.journal import Journal, check_same_run
 from navmind.evaluation.predict_config import PredictConfig
-from navmind.evaluation.runner import run_jobs
 from navmind.evaluation.selection import check_episode, sample, split_episodes
-from navmind.evaluation.shards import Shard, local_rank
 from navmind.formats.dataset import Dataset, by_tour
 from navmind.formats.predictions import Prediction, Provenance
 from navmind.planners.base import Answer, Briefing, Planner, Question, add_tokens
 from navmind.planners.baselines import Baseline
 from navmind.planners.model_setup import ModelSetup
+from navmind.runtime.result_log import ResultLog, check_same_run
+from navmind.runtime.runner import run_jobs
+from navmind.runtime.shards import Shard, local_rank
 
 log = logging.getLogger(__name__)
 
@@ -60,7 +60,7 @@ class _Run:
         # Dealt from the whole split, so that a tour keeps its shard when --limit grows.
         tours = self._shard.take(self._tour_of.values())
         self._wanted = [episode for episode in sample(self._split, config.limit) if episode.tour_id in tours]
-        self._journal = Journal(config.out, Prediction, "episode_id", self._check_is_ours)
+        self._journal = ResultLog(config.out, Prediction, "episode_id", self._check_is_ours)
 
     def estimate(self) -> Estimate:
         config, model = self._config, self.contestant.model
@@ -70,16 +70,16 @@ class _Run:
         return estimate(model, self._dataset, self._missing(), maps, config.gt_map, endpoint)
 
     def finish(self) -> list[Prediction]:
-        journal = self._journal
+        result_log = self._journal
         if self._shard.count > 1:
             log.info("Shard %s: %d episodes.", self._shard, len(self._wanted))
-        if self._missing() or not journal.path.exists():
-            with journal.claim(self._shard):
+        if self._missing() or not result_log.path.exists():
+            with result_log.claim(self._shard):
                 self._ask_for(self._missing())
         else:
-            log.info("Nothing to ask: %s is complete.", journal.path)
-        journal.tidy(self._tour_of)
-        return [journal.records[episode.episode_id] for episode in self._wanted]
+            log.info("Nothing to ask: %s is complete.", result_log.path)
+        result_log.tidy(self._tour_of)
+        return [result_log.records[episode.episode_id] for episode in self._wanted]
 
     def _ask_for(self, missing: Sequence[Episode]) -> None:
         if not missing:

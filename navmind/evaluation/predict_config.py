@@ -8,8 +8,8 @@ from typing import Literal
 from pydantic import field_validator, model_validator
 
 from navmind.evaluation.config import SplitConfig
-from navmind.evaluation.shards import Shard
 from navmind.planners.model_config import ModelConfig
+from navmind.runtime.shards import Shard
 from navmind.world2mind.perception.config import PerceptionConfig
 
 PlannerName = Literal["vlm", "world2mind", "reference", "straight", "goal-only", "random"]

@@ -8,8 +8,6 @@ from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import cache, partial
 
-from navmind.core.children import follow_parent
-from navmind.core.cores import default_workers
 from navmind.core.errors import InputError
 from navmind.core.records import Episode
 from navmind.evaluation.causes import true_things
@@ -17,6 +15,7 @@ from navmind.evaluation.metrics import EpisodeResult, score_map, score_plan, una
 from navmind.evaluation.submission import Submission
 from navmind.formats.dataset import Dataset, SimulatorName, by_tour
 from navmind.formats.predictions import Prediction
+from navmind.runtime.workers import default_workers, follow_parent
 from navmind.sim.backends import open_navigator
 
 _EPISODES_PER_WORKER = 200  # fewer are walked in less time than a process takes to start

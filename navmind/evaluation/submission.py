@@ -9,9 +9,9 @@ from pathlib import Path
 from navmind.core.errors import InputError
 from navmind.core.files import read_jsonl
 from navmind.core.records import Episode
-from navmind.evaluation.retries import replaces
 from navmind.evaluation.selection import check_episode
 from navmind.formats.predictions import Prediction, Provenance
+from navmind.runtime.retries import replaces
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,8 @@ from pydantic import Field, NonNegativeInt, PositiveInt, field_validator, model_
 from navmind.core.config import Config
 from navmind.core.embodiment import Camera
 from navmind.core.records import SPLITS, Split
-from navmind.evaluation.shards import Shard
 from navmind.formats.dataset import SimulatorName
+from navmind.runtime.shards import Shard
 
 _DEFAULT_HOUSES = 10
 _DEFAULT_EPISODES = 60

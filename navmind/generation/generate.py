@@ -8,12 +8,9 @@ from collections.abc import Sequence
 
 from tqdm.contrib.logging import logging_redirect_tqdm
 
-from navmind.core.cores import default_workers
 from navmind.core.errors import InputError
 from navmind.core.files import read_json, write_json, write_jsonl
-from navmind.core.progress import progress
 from navmind.core.records import SPLITS
-from navmind.evaluation.shards import Shard
 from navmind.formats.dataset import Dataset, Manifest
 from navmind.generation.card import write_card
 from navmind.generation.config import GenerateConfig
@@ -24,6 +21,9 @@ from navmind.generation.sources import Source, find_sources, likely_cost
 from navmind.generation.splits import quota
 from navmind.generation.statistics import Statistics
 from navmind.generation.tours import TourRecord, record_path
+from navmind.runtime.progress import progress
+from navmind.runtime.shards import Shard
+from navmind.runtime.workers import default_workers
 from navmind.scenes.layout import SceneFiles
 
 log = logging.getLogger(__name__)

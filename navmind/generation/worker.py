@@ -12,10 +12,10 @@ from multiprocessing.connection import Connection
 import cv2
 from threadpoolctl import threadpool_limits
 
-from navmind.core.children import cause_of_death, follow_parent
 from navmind.core.errors import InputError
 from navmind.core.files import write_json
 from navmind.generation.scene_job import SceneJob, SceneRecord, run_job
+from navmind.runtime.workers import cause_of_death, follow_parent
 
 _MAX_MESSAGE_CHARS = 1000  # well within a pipe's buffer, so that sending never blocks
 

@@ -12,11 +12,11 @@ from typing import Any
 from pydantic import JsonValue, NonNegativeInt
 
 from navmind.core.records import Record
-from navmind.evaluation.journal import Journal, check_same_run
-from navmind.evaluation.runner import run_jobs
 from navmind.models.chat import Chat, ChatConfig, chat_settings, open_chat
 from navmind.models.replies import Reply
 from navmind.planners.base import add_tokens
+from navmind.runtime.result_log import ResultLog, check_same_run
+from navmind.runtime.runner import run_jobs
 
 log = logging.getLogger(__name__)
 
@@ -60,30 +60,30 @@ def ask_all(
     was written with another model or task is refused. With an endpoint, jobs run on several threads.
     """
     settings = chat_settings(config) | dict(task)
-    journal = open_answers(out, settings)
+    result_log = open_answers(out, settings)
 
     def ask(chat: Chat, name: str) -> Iterator[Response]:
         yield _response(name, jobs[name](chat), settings)
 
-    if all(map(journal.is_done, jobs)):
+    if all(map(result_log.is_done, jobs)):
         log.info("Nothing to ask: %s is complete.", out)
     else:
-        with journal.claim():
+        with result_log.claim():
             # Those that failed before go last, so that one which always fails cannot hold up the others.
             missing = sorted(
-                (name for name in jobs if not journal.is_done(name)), key=journal.records.__contains__
+                (name for name in jobs if not result_log.is_done(name)), key=result_log.records.__contains__
             )
             if done := len(jobs) - len(missing):
                 log.info("Resuming: %s already answers %d items.", out, done)
-            with closing(open_chat(config, proven=any(map(journal.is_done, journal.records)))) as chat:
+            with closing(open_chat(config, proven=any(map(result_log.is_done, result_log.records)))) as chat:
                 workers = config.concurrency if config.base_url else 1
-                run_jobs([ask(chat, name) for name in missing], journal, len(missing), workers, chat.close)
-    journal.tidy(dict.fromkeys([*jobs, *journal.records]))
-    return journal.get(jobs)
+                run_jobs([ask(chat, name) for name in missing], result_log, len(missing), workers, chat.close)
+    result_log.tidy(dict.fromkeys([*jobs, *result_log.records]))
+    return result_log.get(jobs)
 
 
-def open_answers(out: Path, settings: Mapping[str, Any]) -> Journal[Response]:
-    return Journal(
+def open_answers(out: Path, settings: Mapping[str, Any]) -> ResultLog[Response]:
+    return ResultLog(
         out, Response, "id", lambda line: check_same_run(out, "model", line.settings or {}, settings)
     )
 

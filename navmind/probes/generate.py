@@ -10,13 +10,13 @@ from itertools import chain, product
 import cv2
 import numpy as np
 
-from navmind.core.cores import default_workers
 from navmind.core.errors import InputError
 from navmind.core.files import write_bytes, write_json, write_jsonl
-from navmind.core.progress import progress
 from navmind.probes.config import GenerateProbeConfig
 from navmind.probes.folder import ITEMS_FILE, MANIFEST_FILE, Manifest, read_manifest
 from navmind.probes.items import Item, Problem
+from navmind.runtime.progress import progress
+from navmind.runtime.workers import default_workers
 
 # The renderer and OpenCV release the interpreter's lock, which the rest of the work holds.
 _MAX_THREADS = 4

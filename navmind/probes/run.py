@@ -6,7 +6,6 @@ from functools import partial
 from pathlib import Path
 
 from navmind.core.errors import InputError
-from navmind.evaluation.runner import run_jobs
 from navmind.models.chat import Chat
 from navmind.models.endpoint import encoded_image_part, text_part
 from navmind.models.replies import Reply
@@ -15,6 +14,7 @@ from navmind.probes.baselines import BASELINES
 from navmind.probes.config import BaselineName, RunProbeConfig
 from navmind.probes.folder import ItemSet, read_items
 from navmind.probes.items import IMAGE, Item
+from navmind.runtime.runner import run_jobs
 
 _ANSWER_TOKENS, _REASONING_TOKENS = 2048, 32_768
 
@@ -49,7 +49,7 @@ def _follow_rule(name: BaselineName, found: ItemSet, items: list[Item], out: Pat
     if name not in rules:
         raise InputError(f"the baselines of {found.manifest.probe} are {', '.join(rules)}; not {name}")
     settings = {"model": name, "backend": "baseline", "items": found.id}
-    journal = open_answers(out, settings)
+    result_log = open_answers(out, settings)
     lines = [Response(id=item.id, text=rules[name](item), settings=settings) for item in items]
-    run_jobs([lines], journal, len(lines))
+    run_jobs([lines], result_log, len(lines))
     return lines

@@ -12,12 +12,12 @@ from pydantic import JsonValue
 from navmind.core.errors import InputError
 from navmind.core.files import read_jsonl
 from navmind.core.records import Record
-from navmind.evaluation.retries import replaces
 from navmind.evaluation.statistics import Difference, Interval, mean_gap, wilson
 from navmind.probes.asking import Response
 from navmind.probes.folder import ItemSet
 from navmind.probes.items import RIGHT, Item
 from navmind.probes.wording import scored_words
+from navmind.runtime.retries import replaces
 
 NOT_ASKED = "not asked"
 

@@ -13,7 +13,7 @@ from accelerate import PartialState
 from accelerate.utils import gather_object
 
 from navmind.core.errors import InputError
-from navmind.core.progress import progress
+from navmind.runtime.progress import progress
 
 T = TypeVar("T")
 

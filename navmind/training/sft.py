@@ -16,7 +16,6 @@ import torch
 from navmind.core.errors import InputError
 from navmind.core.files import write_json
 from navmind.core.records import Episode
-from navmind.evaluation.shards import local_rank
 from navmind.formats.dataset import Dataset, by_tour
 from navmind.formats.text_forms import map_text, plan_text
 from navmind.models.conversation import Conversation
@@ -24,6 +23,7 @@ from navmind.models.loading import can_branch, compact_dtype, context_tokens, lo
 from navmind.models.run import RUN_FILE, TINY, AnswerLimits, Run, finished_run
 from navmind.models.tiny import build_tiny
 from navmind.models.tour_tokens import takes_features
+from navmind.runtime.shards import local_rank
 from navmind.training.arguments import check_one_gpu, training_arguments
 from navmind.training.budget import Census, answer_limits, check_budget, count_tokens
 from navmind.training.config import TrainConfig

@@ -13,8 +13,8 @@ from scipy.spatial import cKDTree
 from navmind.core.errors import InputError
 from navmind.core.floor import PlanView
 from navmind.core.objects import SEEN_SHARE
-from navmind.core.progress import progress
 from navmind.recordings.frames import Frames, back_project
+from navmind.runtime.progress import progress
 from navmind.world2mind.perception.base import Segmenter
 from navmind.world2mind.voting import vote
 from navmind.world2mind.voxels import MAX_CATEGORIES, MAX_FRAMES, SHAPE, VOXEL_M, VoxelCloud, Voxels

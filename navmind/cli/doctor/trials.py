@@ -10,8 +10,8 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from navmind.core.children import cause_of_death
 from navmind.core.errors import InputError
+from navmind.runtime.workers import cause_of_death
 
 _MARK = "navmind doctor: "
 _LAST_WORDS_CHARS = 300

@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 
 from navmind.core.errors import InputError
-from navmind.core.progress import progress
 from navmind.core.records import Pose
 from navmind.evaluation.backdrop import read_backdrop
 from navmind.evaluation.replay.config import ReplayConfig
@@ -22,6 +21,7 @@ from navmind.evaluation.replay.story import load_story
 from navmind.evaluation.replay.style import PANEL_HEIGHT, PANEL_WIDTH
 from navmind.formats.dataset import Dataset
 from navmind.recordings.video import write_video
+from navmind.runtime.progress import progress
 from navmind.sim.backends import open_simulator
 
 

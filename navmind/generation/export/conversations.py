@@ -11,12 +11,12 @@ from pathlib import Path
 import cv2
 
 from navmind.core.files import write_bytes
-from navmind.core.progress import progress
 from navmind.core.records import Episode, TourPose
 from navmind.formats.dataset import Dataset, Tour, by_tour
 from navmind.formats.text_forms import map_text, plan_text
 from navmind.models.pictures import load_frames
 from navmind.models.prompts import Prompt
+from navmind.runtime.progress import progress
 
 _ROLES = ("user", "assistant", "user", "assistant")
 # Neither trainer has an escape, and their tags (<image>, <bbox>, <img>PATH</img>, <|im_end|>) vary by model.

@@ -11,10 +11,10 @@ from navmind.core.errors import InputError
 from navmind.core.files import write_json
 from navmind.core.records import Episode
 from navmind.core.seeds import digest
-from navmind.evaluation.journal import Journal
-from navmind.evaluation.runner import run_jobs
 from navmind.evaluation.selection import sample, split_episodes
 from navmind.formats.dataset import Dataset, Manifest, by_tour
+from navmind.runtime.result_log import ResultLog
+from navmind.runtime.runner import run_jobs
 from navmind.scenes.layout import SceneFiles, locate_scenes
 from navmind.sim.backends import open_navigator, open_simulator
 from navmind.vln.comparison.config import GuidanceConfig
@@ -49,8 +49,8 @@ def compare_guidance(config: GuidanceConfig) -> Comparison:
         config, dataset, locate_scenes(dataset, {episode.scene_id for episode in episodes}, config.scenes)
     )
     run.finish(episodes)
-    run.journal.tidy(episode.episode_id for episode in whole_split)
-    trials = run.journal.get(episode.episode_id for episode in episodes)
+    run.result_log.tidy(episode.episode_id for episode in whole_split)
+    trials = run.result_log.get(episode.episode_id for episode in episodes)
     comparison = Comparison(
         setting=run.setting,
         scenes=len({trial.scene_id for trial in trials}),
@@ -79,17 +79,17 @@ class _Run:
             or (_LOCAL_IMAGE if config.policy == "local" else (camera.width, camera.height)),
             max_actions=config.max_actions,
         )
-        self.journal = Journal(config.out / "walks.jsonl", Trial, "episode_id", self._check_is_ours)
+        self.result_log = ResultLog(config.out / "walks.jsonl", Trial, "episode_id", self._check_is_ours)
 
     def finish(self, episodes: Sequence[Episode]) -> None:
-        with self.journal.claim():
-            missing = [episode for episode in episodes if not self.journal.is_done(episode.episode_id)]
+        with self.result_log.claim():
+            missing = [episode for episode in episodes if not self.result_log.is_done(episode.episode_id)]
             if done := len(episodes) - len(missing):
-                log.info("Resuming: %s already holds %d episodes.", self.journal.path, done)
+                log.info("Resuming: %s already holds %d episodes.", self.result_log.path, done)
             if missing:
                 with _open_policy(self._config, self._dataset.manifest) as policy:
                     jobs = [self._walk(group, policy) for group in by_tour(missing).values()]
-                    run_jobs(jobs, self.journal, len(missing))
+                    run_jobs(jobs, self.result_log, len(missing))
 
     def _walk(self, episodes: Sequence[Episode], policy: Policy) -> Iterator[Trial]:
         dataset, setting, scene_id = self._dataset, self.setting, episodes[0].scene_id

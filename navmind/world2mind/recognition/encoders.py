@@ -15,8 +15,8 @@ from transformers import AutoModel, AutoTokenizer
 
 from navmind.core.errors import InputError
 from navmind.core.files import write_bytes
-from navmind.core.progress import progress
 from navmind.core.seeds import digest
+from navmind.runtime.progress import progress
 from navmind.world2mind.perception.networks import load
 from navmind.world2mind.recognition.regions import find_regions
 

@@ -10,8 +10,8 @@ from typing import Optional
 import numpy as np
 from scipy.sparse import csr_matrix, hstack
 
-from navmind.core.progress import progress
 from navmind.recordings.frames import DepthFrame
+from navmind.runtime.progress import progress
 from navmind.world2mind.perception.masks import check_same_view
 from navmind.world2mind.recognition.crops import Crop, resized, view_quality
 from navmind.world2mind.recognition.small_frames import world_points

@@ -6,14 +6,14 @@ import threading
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 
-from navmind.core.progress import progress
-from navmind.evaluation.journal import Journal, R
-from navmind.evaluation.retries import is_answer
+from navmind.runtime.progress import progress
+from navmind.runtime.result_log import R, ResultLog
+from navmind.runtime.retries import is_answer
 
 
 def run_jobs(
     jobs: Sequence[Iterable[R]],
-    journal: Journal[R],
+    result_log: ResultLog[R],
     total: int,
     workers: int = 1,
     cancel: Callable[[], None] = lambda: None,
@@ -27,7 +27,7 @@ def run_jobs(
 
         def drain(job: Iterable[R]) -> None:
             for record in job:
-                journal.append(record)
+                result_log.append(record)
                 with counting:
                     bar.update(is_answer(record))
                 if stopped.is_set():

@@ -1,4 +1,4 @@
-"""Worker processes: their tie to the one that started them, and how they end."""
+"""Worker processes: how many to start, and how they end."""
 
 from __future__ import annotations
 
@@ -6,6 +6,14 @@ import multiprocessing
 import os
 import signal
 import threading
+
+_MAX_DEFAULT_WORKERS = 16
+
+
+def default_workers() -> int:
+    """The number of workers if the user names none: one a core. Under Slurm, only the job's own cores count."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(cores or 1, _MAX_DEFAULT_WORKERS)
 
 
 def follow_parent() -> None:

@@ -17,13 +17,13 @@ from pydantic import BaseModel, ValidationError
 
 from navmind.core.errors import InputError, explain
 from navmind.core.files import write_bytes
-from navmind.evaluation.retries import is_answer, replaces
-from navmind.evaluation.shards import Shard
+from navmind.runtime.retries import is_answer, replaces
+from navmind.runtime.shards import Shard
 
 R = TypeVar("R", bound=BaseModel)
 
 
-class Journal(Generic[R]):
+class ResultLog(Generic[R]):
     """One record for each value of the field ``key``.
 
     A record whose ``error`` is set stays until a later one replaces it, so that a retry which is killed loses
