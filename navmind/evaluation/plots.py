@@ -12,10 +12,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from navmind.core.figures import figure_bytes
 from navmind.core.files import write_bytes
 from navmind.core.records import STRATA
 from navmind.evaluation.statistics import LengthBin
+from navmind.reporting.figures import figure_bytes
 
 PLOT_NAME = "success_by_length"
 

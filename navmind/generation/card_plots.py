@@ -9,10 +9,10 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from navmind.core.figures import figure_bytes
 from navmind.core.records import DOORWAY, STRATA, Episode
 from navmind.generation.statistics import Statistics
 from navmind.generation.tours import TourRecord
+from navmind.reporting.figures import figure_bytes
 
 _COLOURS = ("#74b3e8", "#2f7fd1", "#123f78")
 

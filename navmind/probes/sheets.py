@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from navmind.evaluation.comparison.markup import Figure, Heading, Table, plain
 from navmind.evaluation.results import figure, span
 from navmind.evaluation.statistics import Difference
 from navmind.probes.items import NO_ANSWER, RIGHT
 from navmind.probes.scoring import NOT_ASKED, Score
+from navmind.reporting.table import Figure, Heading, Table, plain
 
 PAIRED = "with 95% intervals from a paired bootstrap"
 

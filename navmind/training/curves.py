@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from navmind.core.figures import figure_bytes
+from navmind.reporting.figures import figure_bytes
 
 _PANELS: dict[str, dict[str, str | None]] = {
     "mean NLL of a token": {"loss_map": "map", "loss_think": "plan"},

@@ -8,8 +8,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from navmind.core.figures import figure_bytes
 from navmind.core.files import write_bytes
+from navmind.reporting.figures import figure_bytes
 from navmind.training.subset import Subset
 
 _BINS = 30

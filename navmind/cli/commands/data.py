@@ -51,7 +51,7 @@ def map_command(arguments: Sequence[str]) -> None:
     config = command_settings(MapConfig, map_command, arguments)
     from navmind.core.files import write_bytes, write_json
     from navmind.mapping.annotations import map_annotations
-    from navmind.mapping.drawing import draw_map
+    from navmind.reporting.map_drawing import draw_map
 
     cognitive_map = map_annotations(config.objects, config.floor_height, config.max_landmarks)
     picture = config.out.with_suffix(".png")

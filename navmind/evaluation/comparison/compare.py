@@ -7,10 +7,11 @@ from pathlib import Path
 
 from navmind.core.errors import InputError
 from navmind.core.files import write_text
-from navmind.evaluation.comparison import markup, tables
+from navmind.evaluation.comparison import tables
 from navmind.evaluation.comparison.runs import Run, find_run, read_runs
 from navmind.evaluation.config import CompareConfig
 from navmind.evaluation.plots import PLOT_NAME, plot_success_by_length
+from navmind.reporting import table as markup
 
 _LATEX_HEAD = "% Needs \\usepackage{booktabs,graphicx}\n"
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from navmind.evaluation.comparison.markup import Figure, Heading, Table, Value
 from navmind.evaluation.comparison.runs import Run
 from navmind.evaluation.metrics import DISTANCES, by_stratum
 from navmind.evaluation.results import figure, span
 from navmind.evaluation.statistics import Difference, paired_difference
+from navmind.reporting.table import Figure, Heading, Table, Value
 
 DEFAULT_KEYS = ("ne", "sr_t", "sr_p", "spl", "sr_strict", "spl_strict")
 TERMINAL_KEYS = ("sr_t", "sr_p", "sr_strict")

@@ -11,7 +11,6 @@ import numpy as np
 
 from navmind.core.errors import InputError
 from navmind.core.records import Pose
-from navmind.evaluation.backdrop import read_backdrop
 from navmind.evaluation.replay.config import ReplayConfig
 from navmind.evaluation.replay.frame import HEIGHT, WIDTH, Composer
 from navmind.evaluation.replay.map_panel import MapPanel
@@ -21,6 +20,7 @@ from navmind.evaluation.replay.story import load_story
 from navmind.evaluation.replay.style import PANEL_HEIGHT, PANEL_WIDTH
 from navmind.formats.dataset import Dataset
 from navmind.recordings.video import write_video
+from navmind.reporting.backdrop import read_backdrop
 from navmind.runtime.progress import progress
 from navmind.sim.backends import open_simulator
 

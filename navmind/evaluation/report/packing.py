@@ -8,7 +8,7 @@ import io
 import json
 from pathlib import Path
 
-from navmind.evaluation.backdrop import read_backdrop
+from navmind.reporting.backdrop import read_backdrop
 
 # A floor plan is only a backdrop, and most of a report's bytes.
 _MAX_PICTURE_PX = 800

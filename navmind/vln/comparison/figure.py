@@ -13,9 +13,9 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from navmind.core.records import Difficulty, Episode
-from navmind.evaluation.backdrop import read_backdrop
 from navmind.evaluation.plots import finish_figure, new_figure, styles
 from navmind.formats.dataset import Dataset, Tour
+from navmind.reporting.backdrop import read_backdrop
 from navmind.vln.comparison.results import ARMS, MEASURES, Arm, Comparison, Measure, Trial
 
 FIGURE_NAME = "guidance.png"

@@ -17,14 +17,14 @@ from matplotlib.patheffects import withStroke
 from matplotlib.transforms import Affine2D
 
 from navmind.core.axes import Up
-from navmind.core.figures import figure_bytes
 from navmind.core.floor import Floor, box_shape
 from navmind.core.geometry import Box, Point
 from navmind.core.labels import is_background
 from navmind.core.records import MAX_COORDINATE_M
 from navmind.mapping.cleaning import on_storey
-from navmind.mapping.drawing import as_png, map_figure
-from navmind.vln.planning.captions import Caption, write_captions
+from navmind.reporting.captions import Caption, write_captions
+from navmind.reporting.figures import figure_bytes
+from navmind.reporting.map_drawing import as_png, map_figure
 from navmind.vln.planning.export import footprint
 from navmind.vln.planning.mind import Knowledge
 from navmind.vln.planning.top_view import CUT_M, UNSEEN_FLOOR, WALL, top_view

@@ -17,7 +17,7 @@ from matplotlib.transforms import Bbox
 
 from navmind.core.geometry import Point, advance
 from navmind.core.records import Pose
-from navmind.mapping.drawing import as_png
+from navmind.reporting.map_drawing import as_png
 from navmind.world2mind.tree.hierarchy import Node, Tree
 from navmind.world2mind.tree.route_map import Cell, RouteMap
 

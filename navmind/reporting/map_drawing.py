@@ -8,9 +8,9 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch, Rectangle
 from matplotlib.patheffects import withStroke
 
-from navmind.core.figures import figure_bytes
 from navmind.core.geometry import advance
 from navmind.core.records import DOORWAY, CognitiveMap
+from navmind.reporting.figures import figure_bytes
 
 _MAX_LABELLED_OBJECTS = 40
 _MAX_DRAWN_OBJECTS = 1000

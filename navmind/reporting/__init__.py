@@ -1,0 +1,1 @@
+"""Showing results: intervals, tables, plots, top-down maps and the HTML shell."""
