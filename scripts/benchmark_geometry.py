@@ -26,9 +26,9 @@ from scipy.spatial.transform import Rotation
 from navmind.core.errors import NoRoute
 from navmind.core.geometry import STAND_OFF_M, Box, Point, waypoint
 from navmind.core.records import Episode, Plan
-from navmind.evaluation.execution import execute
 from navmind.formats.dataset import Dataset, Tour, by_tour
 from navmind.mapping.cleaning import foreground, tidy
+from navmind.navigation.execution import execute
 from navmind.planners.world2mind import RouteFinder
 from navmind.recordings.frames import DepthFrame
 from navmind.recordings.levelling import turned

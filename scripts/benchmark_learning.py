@@ -16,10 +16,10 @@ from tabulate import tabulate
 from navmind.cli.main import main as run_command
 from navmind.core.files import read_json, read_jsonl, write_json
 from navmind.core.seeds import stream
-from navmind.evaluation.metrics import EpisodeResult
 from navmind.evaluation.results import Metrics, cell, figure, span
 from navmind.evaluation.statistics import paired_difference
 from navmind.formats.dataset import Dataset, by_tour
+from navmind.navigation.metrics import EpisodeResult
 from navmind.recordings.video import write_video
 from navmind.training.subset import Subset
 

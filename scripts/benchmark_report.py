@@ -27,10 +27,10 @@ from navmind.core.files import read_jsonl, write_jsonl
 from navmind.core.records import CognitiveMap, Episode, Plan, Split
 from navmind.evaluation.config import EvaluateConfig
 from navmind.evaluation.evaluate import evaluate
-from navmind.evaluation.metrics import EpisodeResult
 from navmind.evaluation.report import write_report
 from navmind.formats.dataset import Dataset, by_tour
 from navmind.formats.predictions import Prediction
+from navmind.navigation.metrics import EpisodeResult
 
 # Each runs until the episode that it leads to is on the page, and a frame has been drawn since.
 _SETTLED = """async () => {

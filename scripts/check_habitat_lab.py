@@ -25,11 +25,11 @@ import numpy as np
 from navmind.core.geometry import Box, Point, waypoint
 from navmind.core.records import Episode, Plan
 from navmind.core.seeds import stream
-from navmind.evaluation.metrics import score_plan
 from navmind.evaluation.selection import sample, split_episodes
 from navmind.formats.dataset import Dataset, by_tour
 from navmind.formats.text_forms import plan_text
 from navmind.generation.export.pointnav import write_pointnav
+from navmind.navigation.metrics import score_plan
 from navmind.sim.backends import open_navigator
 
 NOISE_M = 0.3

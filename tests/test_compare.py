@@ -11,8 +11,8 @@ from markdown_it import MarkdownIt
 
 from navmind.cli.main import main
 from navmind.core.files import write_json, write_jsonl
-from navmind.evaluation.metrics import EpisodeResult, summarise
 from navmind.evaluation.results import Metrics, Protocol
+from navmind.navigation.metrics import EpisodeResult, summarise
 
 HOSTILE = (
     '=HYPERLINK("http://a.example";1) | <img src=x> [a](b) **c** _d_ $e^{2}$ \\input{f} 5% #&~ -- `g` &lt;'

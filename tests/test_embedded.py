@@ -12,10 +12,10 @@ from toy import divided_floor, mesh_of, navigator_in, two_rooms
 from navmind.core.embodiment import Agent, Camera
 from navmind.core.floor import geodesic_m
 from navmind.core.geometry import path_length
+from navmind.navigation.polygon_navigator import PolygonNavigator
 from navmind.scenes.layout import find_scenes
 from navmind.scenes.reading import read_scene
 from navmind.sim.free_space import walkable_floors
-from navmind.sim.polygon_navigator import PolygonNavigator
 from navmind.sim.rasteriser import Rasteriser
 
 

@@ -19,8 +19,8 @@ from navmind.formats.text_forms import map_text, plan_text
 from navmind.models.frames import choose_frames
 from navmind.models.pictures import load_frames
 from navmind.models.prompts import training_prompt
+from navmind.navigation.polygon_navigator import PolygonNavigator
 from navmind.recordings.video import count_frames, write_video
-from navmind.sim.polygon_navigator import PolygonNavigator
 
 SPLIT = "val"
 TAGS = "<image> <video> <audio> <bbox> <ref-object> <img>x.png</img> <|im_end|>"

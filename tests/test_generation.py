@@ -23,10 +23,10 @@ from navmind.generation.splits import choose_unseen, quota
 from navmind.generation.walk import plan_walk
 from navmind.mapping.cleaning import foreground
 from navmind.mapping.referents import referents
+from navmind.navigation.polygon_navigator import PolygonNavigator
 from navmind.recordings.video import read_frames
 from navmind.scenes.layout import find_scenes
 from navmind.scenes.reading import read_scene
-from navmind.sim.polygon_navigator import PolygonNavigator
 from navmind.sim.rasteriser import Rasteriser
 
 

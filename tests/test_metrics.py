@@ -7,9 +7,9 @@ from toy import divided_floor, navigator_in, step_to
 
 from navmind.core.geometry import Box
 from navmind.core.records import CognitiveMap, Endpoint, Episode, Landmark, Plan, Pose, Step
-from navmind.evaluation.causes import Thing
-from navmind.evaluation.metrics import score_map, score_plan, summarise
 from navmind.formats.text_forms import map_text, plan_text
+from navmind.navigation.causes import Thing
+from navmind.navigation.metrics import score_map, score_plan, summarise
 
 NAVIGATOR = navigator_in(divided_floor())
 

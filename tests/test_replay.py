@@ -11,12 +11,12 @@ from toy import divided_floor, mesh_of, navigator_in, step_to, two_rooms
 from navmind.cli.main import main
 from navmind.core.geometry import left_turn_deg
 from navmind.core.records import Pose
-from navmind.evaluation.metrics import score_plan
 from navmind.evaluation.replay.motion import moments
 from navmind.formats.dataset import Dataset
 from navmind.formats.text_forms import plan_text
 from navmind.generation.config import GenerateConfig
 from navmind.generation.generate import generate
+from navmind.navigation.metrics import score_plan
 from navmind.recordings.video import count_frames, read_frames
 from navmind.scenes.writing import write_hm3d
 

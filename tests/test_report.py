@@ -10,11 +10,11 @@ import pytest
 from navmind.cli.main import main
 from navmind.core.files import read_json, read_jsonl
 from navmind.core.geometry import waypoint
-from navmind.evaluation.metrics import EpisodeResult
 from navmind.evaluation.report import write_report
 from navmind.evaluation.results import Metrics
 from navmind.formats.predictions import Prediction
 from navmind.formats.text_forms import map_text, plan_text
+from navmind.navigation.metrics import EpisodeResult
 
 playwright = pytest.importorskip("playwright.sync_api")
 expect = playwright.expect

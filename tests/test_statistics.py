@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from navmind.evaluation.metrics import EpisodeResult
 from navmind.evaluation.statistics import by_length, interval, interval_note, paired_difference
+from navmind.navigation.metrics import EpisodeResult
 
 
 def results(scenes, key="sr_strict"):

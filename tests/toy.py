@@ -9,8 +9,8 @@ from navmind.core.floor import Floor
 from navmind.core.geometry import Box
 from navmind.core.objects import SceneObject
 from navmind.core.records import Step
+from navmind.navigation.polygon_navigator import PolygonNavigator
 from navmind.scenes.mesh import SceneMesh
-from navmind.sim.polygon_navigator import PolygonNavigator
 
 RED, GREEN, BLUE, GREY = (200, 30, 30), (30, 200, 30), (30, 30, 200), (150, 150, 150)
 

@@ -11,7 +11,6 @@ from navmind.core.files import write_json, write_jsonl
 from navmind.core.records import Split
 from navmind.core.seeds import digest
 from navmind.evaluation.config import EvaluateConfig
-from navmind.evaluation.metrics import EpisodeResult, count_causes, summarise
 from navmind.evaluation.plots import PLOT_NAME, plot_success_by_length
 from navmind.evaluation.report import write_report
 from navmind.evaluation.results import Metrics, Protocol
@@ -20,6 +19,7 @@ from navmind.evaluation.selection import sample, split_episodes
 from navmind.evaluation.statistics import all_intervals, by_length, interval_note
 from navmind.evaluation.submission import Submission, read_submission
 from navmind.formats.dataset import Dataset, SimulatorName
+from navmind.navigation.metrics import EpisodeResult, count_causes, summarise
 from navmind.runtime.progress import progress
 from navmind.sim.backends import simulator_version
 

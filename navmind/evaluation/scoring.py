@@ -10,11 +10,11 @@ from functools import cache, partial
 
 from navmind.core.errors import InputError
 from navmind.core.records import Episode
-from navmind.evaluation.causes import true_things
-from navmind.evaluation.metrics import EpisodeResult, score_map, score_plan, unasked, unusable
 from navmind.evaluation.submission import Submission
 from navmind.formats.dataset import Dataset, SimulatorName, by_tour
 from navmind.formats.predictions import Prediction
+from navmind.navigation.causes import true_things
+from navmind.navigation.metrics import EpisodeResult, score_map, score_plan, unasked, unusable
 from navmind.runtime.workers import default_workers, follow_parent
 from navmind.sim.backends import open_navigator
 

@@ -12,7 +12,7 @@ from scipy.special import ndtri, stdtrit
 
 from navmind.core.records import STRATA, Record
 from navmind.core.seeds import stream
-from navmind.evaluation.metrics import DISTANCES, RATES, EpisodeResult, by_stratum, mean
+from navmind.navigation.metrics import DISTANCES, RATES, EpisodeResult, by_stratum, mean
 
 RESAMPLES = 5000
 FEW_SCENES = 10

@@ -12,14 +12,14 @@ import numpy as np
 from navmind.core.floor import geodesic_m
 from navmind.core.geometry import Point, path_length
 from navmind.core.records import STRATA, Difficulty, Endpoint, Episode, Plan, Pose, Record, Split, difficulty
-from navmind.evaluation.execution import execute
 from navmind.formats.parsing import parse_plan
 from navmind.formats.text_forms import plan_text
 from navmind.generation.sites import Site, Survey
 from navmind.generation.splits import Quota, deal
 from navmind.mapping.chains import ChainFinder
 from navmind.mapping.descriptions import phrase_query
-from navmind.sim.base import Navigator
+from navmind.navigation.execution import execute
+from navmind.navigation.navigator import Navigator
 
 # Any nearer, and an agent could succeed with hardly a step.
 _MIN_GOAL_DISTANCE_M = 1.5

@@ -16,9 +16,10 @@ from navmind.generation.config import GenerateConfig
 from navmind.generation.sources import Source, scene_files
 from navmind.generation.splits import Quota
 from navmind.generation.tours import TourRecord, make_tour, record_path
+from navmind.navigation.navigator import Navigator
 from navmind.scenes.mesh import Credit
 from navmind.sim.backends import open_simulator
-from navmind.sim.base import Navigator, Simulator
+from navmind.sim.base import Simulator
 
 
 class SceneRecord(Record):

@@ -23,7 +23,8 @@ from navmind.generation.walk import plan_walk
 from navmind.mapping.cleaning import on_storey, tidy
 from navmind.mapping.cognitive_map import build_map
 from navmind.mapping.doorways import find_doorways
-from navmind.sim.base import Navigator, Simulator
+from navmind.navigation.navigator import Navigator
+from navmind.sim.base import Simulator
 
 
 class TourRecord(TourEpisodes):

@@ -11,11 +11,11 @@ from functools import cached_property
 from navmind.core.errors import InputError
 from navmind.core.objects import SceneObject
 from navmind.core.records import DOORWAY, SPLITS, CognitiveMap, Episode, Split, difficulty
-from navmind.evaluation.execution import execute
 from navmind.formats.dataset import Dataset, SimulatorName, Tour, by_tour
 from navmind.generation.filming import SEEN_FRAMES
 from navmind.mapping.cleaning import foreground
 from navmind.mapping.referents import referents
+from navmind.navigation.execution import execute
 from navmind.recordings.video import count_frames
 from navmind.runtime.progress import progress
 from navmind.sim.backends import open_navigator, simulator_version

@@ -16,7 +16,7 @@ from navmind.core.embodiment import Agent
 from navmind.core.floor import Floor, Paths, geodesic_m
 from navmind.core.geometry import Point, bearing_deg, left_turn_deg
 from navmind.core.records import TourPose
-from navmind.sim.polygon_navigator import PolygonNavigator
+from navmind.navigation.polygon_navigator import PolygonNavigator
 
 _SPEED_M_S = 0.5
 _TURN_DEG_S = 40.0

@@ -12,9 +12,10 @@ from navmind import __version__
 from navmind.core.embodiment import Agent, Camera
 from navmind.core.errors import InputError
 from navmind.formats.dataset import Dataset, SimulatorName, Tour
+from navmind.navigation.navigator import Navigator
+from navmind.navigation.polygon_navigator import PolygonNavigator
 from navmind.scenes.layout import SceneFiles, find_scenes
-from navmind.sim.base import Navigator, Simulator
-from navmind.sim.polygon_navigator import PolygonNavigator
+from navmind.sim.base import Simulator
 
 
 def default_simulator() -> SimulatorName:

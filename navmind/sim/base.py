@@ -1,4 +1,4 @@
-"""The Simulator and Navigator protocols."""
+"""The Simulator protocol."""
 
 from __future__ import annotations
 
@@ -8,10 +8,10 @@ from typing import Protocol
 
 import numpy as np
 
-from navmind.core.floor import Paths, PlanView
-from navmind.core.geometry import Point
+from navmind.core.floor import PlanView
 from navmind.core.objects import SceneObject
 from navmind.core.records import Pose
+from navmind.navigation.navigator import Navigator
 
 NOTHING = -1
 
@@ -24,27 +24,6 @@ class Observation:
     """(height, width) float32: metres along the optical axis, 0 where there is nothing."""
     ids: np.ndarray
     """(height, width) int32: object ids, or `NOTHING`."""
-
-
-@dataclass(frozen=True)
-class Walk:
-    points: list[Point]
-    """The start, and the position after each step forward."""
-    yaw_deg: float
-    arrived: bool
-
-
-class Navigator(Paths, Protocol):
-    """Movement on one storey. It needs no renderer and no scene file."""
-
-    def elevation(self, point: Point) -> float:
-        """The ``y`` at which this simulator's agent stands at a point of the floor."""
-
-    def step(self, start: Point, yaw_deg: float, distance_m: float) -> Point:
-        """Where one step ahead ends. An agent that walks into something slides along it."""
-
-    def walk(self, start: Point, yaw_deg: float, goal: Point) -> Walk:
-        """Follow the shortest path greedily with the agent's discrete steps and turns."""
 
 
 class Simulator(Protocol):

@@ -10,11 +10,12 @@ from navmind.core.embodiment import Agent, Camera
 from navmind.core.floor import PlanView
 from navmind.core.objects import SceneObject
 from navmind.core.records import Pose
+from navmind.navigation.navigator import Navigator
+from navmind.navigation.polygon_navigator import PolygonNavigator
 from navmind.scenes.layout import SceneFiles
 from navmind.scenes.reading import read_scene
-from navmind.sim.base import Navigator, Observation
+from navmind.sim.base import Observation
 from navmind.sim.free_space import walkable_floors
-from navmind.sim.polygon_navigator import PolygonNavigator
 from navmind.sim.rasteriser import Rasteriser
 from navmind.sim.storeys import furnished
 

@@ -20,8 +20,9 @@ from navmind.core.files import write_text
 from navmind.core.floor import Floor, PlanView
 from navmind.core.objects import SceneObject
 from navmind.core.records import Pose
+from navmind.navigation.navigator import Navigator
 from navmind.scenes.layout import SceneFiles
-from navmind.sim.base import NOTHING, Navigator, Observation
+from navmind.sim.base import NOTHING, Observation
 from navmind.sim.habitat_navigator import HabitatNavigator, agent_state
 from navmind.sim.storeys import MIN_AREA_M2, STOREY_BAND_M, furnished, levels
 

@@ -14,7 +14,7 @@ from magnum import Vector3
 
 from navmind.core.embodiment import Agent
 from navmind.core.geometry import advance
-from navmind.sim.base import Walk
+from navmind.navigation.navigator import Walk
 
 # Habitat's constants. A step that shortens the way by its whole length is worth 1.
 _TURN_COST, _COLLISION_COST, _CRAMPED_COST = 0.0125, 0.25, 0.05

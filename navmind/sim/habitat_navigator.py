@@ -15,7 +15,7 @@ from navmind.core.embodiment import Agent
 from navmind.core.errors import InputError
 from navmind.core.floor import MAX_SNAP_M, Floor
 from navmind.core.geometry import Point, advance
-from navmind.sim.base import Walk
+from navmind.navigation.navigator import Walk
 from navmind.sim.habitat_follower import follow
 from navmind.sim.storeys import STOREY_BAND_M
 

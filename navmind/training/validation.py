@@ -10,11 +10,11 @@ from typing import Any
 from navmind.core.records import Episode
 from navmind.core.seeds import digest
 from navmind.evaluation.selection import sample
-from navmind.evaluation.target import finds_target
 from navmind.formats.dataset import Dataset, by_tour
 from navmind.formats.parsing import UnusableAnswer, parse_predicted_plan
 from navmind.models.conversation import Conversation
 from navmind.models.run import AnswerLimits
+from navmind.navigation.target import finds_target
 from navmind.planners.base import Briefing, Question
 from navmind.planners.vlm import QUESTIONS_AT_ONCE, answer_tour
 from navmind.training.processes import Processes

@@ -19,8 +19,8 @@ from navmind.core.records import (
     Step,
     TourPose,
 )
-from navmind.evaluation.execution import execute
 from navmind.formats.text_forms import map_text, plan_text
+from navmind.navigation.execution import execute
 from navmind.training.augmentation import WorldShift, random_shift
 
 SHIFTS = [WorldShift(turns, 1.1, -4.7) for turns in range(4)]

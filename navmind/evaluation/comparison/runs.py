@@ -9,10 +9,10 @@ from pathlib import Path
 
 from navmind.core.errors import InputError, suggest
 from navmind.core.files import read_jsonl, read_versioned
-from navmind.evaluation.metrics import EpisodeResult, summarise
 from navmind.evaluation.results import Metrics
 from navmind.evaluation.statistics import all_intervals, by_length, interval_note
 from navmind.formats.dataset import FORMAT_VERSION
+from navmind.navigation.metrics import EpisodeResult, summarise
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from navmind.evaluation.comparison.runs import Run
-from navmind.evaluation.metrics import DISTANCES, by_stratum
 from navmind.evaluation.results import figure, span
 from navmind.evaluation.statistics import Difference, paired_difference
+from navmind.navigation.metrics import DISTANCES, by_stratum
 from navmind.reporting.table import Figure, Heading, Table, Value
 
 DEFAULT_KEYS = ("ne", "sr_t", "sr_p", "spl", "sr_strict", "spl_strict")

@@ -8,11 +8,11 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from navmind.core.geometry import path_length
-from navmind.evaluation.outcomes import OUTCOMES, outcome
 from navmind.evaluation.replay.map_panel import MapPanel
 from navmind.evaluation.replay.motion import Moment
 from navmind.evaluation.replay.story import Story
 from navmind.evaluation.replay.style import FAULT, INK, PANEL_HEIGHT, PANEL_WIDTH, PREDICTED, font
+from navmind.navigation.outcomes import OUTCOMES, outcome
 
 _BAND, _MARGIN = 80, 20
 WIDTH, HEIGHT = 2 * PANEL_WIDTH, PANEL_HEIGHT + 2 * _BAND

@@ -13,13 +13,13 @@ from navmind.core.errors import InputError, suggest
 from navmind.core.files import read_jsonl
 from navmind.core.geometry import waypoint
 from navmind.core.records import SPLITS, Episode, PredictedPlan
-from navmind.evaluation.metrics import EpisodeResult
 from navmind.evaluation.replay.config import ReplayConfig
 from navmind.evaluation.scoring import score_episodes
 from navmind.evaluation.submission import read_submission
 from navmind.formats.dataset import Dataset, SimulatorName
 from navmind.formats.parsing import UnusableAnswer, parse_predicted_plan
 from navmind.formats.predictions import Prediction
+from navmind.navigation.metrics import EpisodeResult
 
 Line = TypeVar("Line", Prediction, EpisodeResult)
 

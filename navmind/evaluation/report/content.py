@@ -11,13 +11,13 @@ import shapely
 from navmind.core.geometry import Point, advance, path_length, waypoint
 from navmind.core.labels import noun_phrase
 from navmind.core.records import DOORWAY, MAX_COORDINATE_M, CognitiveMap, Endpoint, Episode, PredictedPlan
-from navmind.evaluation.map_metrics import MATCH_M
-from navmind.evaluation.metrics import EpisodeResult
-from navmind.evaluation.outcomes import outcome
 from navmind.evaluation.report.packing import picture_url
 from navmind.formats.dataset import Tour
 from navmind.formats.parsing import UnusableAnswer, parse_map, parse_predicted_plan
 from navmind.formats.predictions import Prediction
+from navmind.navigation.map_metrics import MATCH_M
+from navmind.navigation.metrics import EpisodeResult
+from navmind.navigation.outcomes import outcome
 
 Json = dict[str, Any]
 

@@ -7,16 +7,16 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from navmind.core.records import STRATA, Episode
-from navmind.evaluation.causes import CAUSES
-from navmind.evaluation.map_metrics import MATCH_M
-from navmind.evaluation.metrics import EpisodeResult
-from navmind.evaluation.outcomes import OUTCOMES
 from navmind.evaluation.report.content import clipped, list_row, tour_content
 from navmind.evaluation.report.packing import pack
 from navmind.evaluation.report.shell import asset, write_page
 from navmind.evaluation.results import Metrics, figure
 from navmind.formats.dataset import Dataset, by_tour
 from navmind.formats.predictions import Prediction
+from navmind.navigation.causes import CAUSES
+from navmind.navigation.map_metrics import MATCH_M
+from navmind.navigation.metrics import EpisodeResult
+from navmind.navigation.outcomes import OUTCOMES
 
 # They share one scope, in this order.
 _SCRIPTS = ("dom", "floor", "route", "maps", "episode", "list", "chart", "main")

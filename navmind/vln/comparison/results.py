@@ -9,10 +9,10 @@ from tabulate import tabulate
 
 from navmind.core.geometry import Point
 from navmind.core.records import STRATA, Difficulty, Record, Split
-from navmind.evaluation.metrics import EpisodeResult, mean
 from navmind.evaluation.results import figure, span
 from navmind.evaluation.statistics import Interval, interval, interval_note, paired_difference
 from navmind.formats.dataset import SimulatorName
+from navmind.navigation.metrics import EpisodeResult, mean
 from navmind.vln.comparison.walker import Attempt
 
 FORMAT_VERSION = 1

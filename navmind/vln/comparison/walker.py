@@ -12,8 +12,9 @@ from navmind.core.embodiment import Agent
 from navmind.core.errors import InputError
 from navmind.core.geometry import Point, path_length
 from navmind.core.records import Episode, Pose, Record
-from navmind.evaluation.execution import execute
-from navmind.sim.base import Navigator, Simulator
+from navmind.navigation.execution import execute
+from navmind.navigation.navigator import Navigator
+from navmind.sim.base import Simulator
 from navmind.vln.observations import DEPTH_RANGE_M, FORWARD, LEFT, STOP, Observations, action_id, odometry
 
 BODY = Agent(step_m=0.25, turn_deg=30)

@@ -15,7 +15,7 @@ from navmind.core.embodiment import Agent
 from navmind.core.floor import Floor
 from navmind.core.geometry import Point, advance, bearing_deg, left_turn_deg, path_length
 from navmind.mapping.paths import SLACK_M, PolygonPaths
-from navmind.sim.base import Walk
+from navmind.navigation.navigator import Walk
 
 _CORNERS_AHEAD = 6
 _FULL_GAIN = 0.9

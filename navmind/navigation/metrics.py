@@ -8,12 +8,12 @@ from typing import Any, Union
 
 from navmind.core.geometry import Point, path_length
 from navmind.core.records import STRATA, CognitiveMap, Difficulty, Episode, Record
-from navmind.evaluation.causes import CAUSES, Cause, Thing, diagnose
-from navmind.evaluation.execution import Leg, execute
-from navmind.evaluation.map_metrics import landmark_f1, landmark_iou
-from navmind.evaluation.target import finds_target, navigation_error
 from navmind.formats.parsing import UnusableAnswer, parse_map, parse_predicted_plan
-from navmind.sim.base import Navigator
+from navmind.navigation.causes import CAUSES, Cause, Thing, diagnose
+from navmind.navigation.execution import Leg, execute
+from navmind.navigation.map_metrics import landmark_f1, landmark_iou
+from navmind.navigation.navigator import Navigator
+from navmind.navigation.target import finds_target, navigation_error
 
 DISTANCES = ("ne", "ne_waypoint")
 RATES = ("sr_t", "sr_p", "spl", "sr_strict", "spl_strict", "landmark_iou", "landmark_f1", "parse_rate")

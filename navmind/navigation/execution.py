@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from navmind.core.floor import geodesic_m
 from navmind.core.geometry import Point, waypoint
 from navmind.core.records import Episode, PredictedPlan, Record
-from navmind.sim.base import Navigator
+from navmind.navigation.navigator import Navigator
 
 SUCCESS_M = 1.0
 STRICT_LEG_M = 6.0

@@ -10,8 +10,8 @@ from navmind.core.geometry import Box
 from navmind.core.labels import head_word, is_background
 from navmind.core.objects import SceneObject
 from navmind.core.records import PASSAGE, CognitiveMap, Episode, PredictedPlan, Step
-from navmind.evaluation.execution import SUCCESS_M, Execution
-from navmind.evaluation.target import finds_target, navigation_error
+from navmind.navigation.execution import SUCCESS_M, Execution
+from navmind.navigation.target import finds_target, navigation_error
 
 Cause = Literal[
     "network failure",

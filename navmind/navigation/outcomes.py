@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Literal
 
-from navmind.evaluation.metrics import EpisodeResult
+from navmind.navigation.metrics import EpisodeResult
 
 Outcome = Literal["success", "lenient", "failure", "unasked"]
 OUTCOMES: dict[Outcome, str] = {
