@@ -17,7 +17,7 @@ from navmind.formats.dataset import Dataset
 from navmind.formats.parsing import parse_plan
 from navmind.formats.text_forms import map_text, plan_text
 from navmind.models.frames import choose_frames
-from navmind.models.pictures import load_frames
+from navmind.models.images import load_frames
 from navmind.models.prompts import training_prompt
 from navmind.navigation.polygon_navigator import PolygonNavigator
 from navmind.recordings.video import count_frames, write_video

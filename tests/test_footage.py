@@ -9,7 +9,7 @@ from PIL import Image
 
 from navmind.core.errors import InputError
 from navmind.core.records import TourPose
-from navmind.models.pictures import load_frames
+from navmind.models.images import load_frames
 from navmind.recordings import images as stills
 from navmind.recordings import limits
 from navmind.recordings import video_decoding as decoding

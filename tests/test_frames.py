@@ -7,7 +7,7 @@ from navmind.core.records import TourPose
 from navmind.mapping.cleaning import foreground
 from navmind.mapping.landmarks import select_landmarks
 from navmind.models.frames import choose_frames
-from navmind.models.pictures import load_frames
+from navmind.models.images import load_frames
 from navmind.recordings.video import write_video
 from navmind.scenes.layout import find_scenes
 from navmind.sim.backends import open_simulator

@@ -24,7 +24,7 @@ from navmind.evaluation.selection import sample
 from navmind.formats.dataset import by_tour
 from navmind.formats.predictions import Prediction
 from navmind.formats.text_forms import map_text
-from navmind.models.pictures import load_frames
+from navmind.models.images import load_frames
 from navmind.models.prompts import training_prompt, zero_shot_prompt
 from navmind.models.run import RUN_FILE, AnswerLimits, Run
 from navmind.models.tiny import build_tiny

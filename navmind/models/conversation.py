@@ -14,7 +14,7 @@ from transformers import Qwen3VLProcessor
 from transformers.video_utils import VideoMetadata
 
 from navmind.core.records import TourPose
-from navmind.models.pictures import load_frames
+from navmind.models.images import load_frames
 from navmind.models.prompts import Prompt
 from navmind.models.tour_tokens import TourTokens
 

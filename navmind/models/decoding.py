@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from transformers import DynamicCache, GenerationConfig
 
-from navmind.models import branches
+from navmind.models import shared_prefix_attention
 from navmind.models.tour_tokens import TourTokens
 
 # Threads take turns by the pass, so one tour's long map does not hold up another's plan. ``generate`` needs
@@ -17,11 +17,15 @@ from navmind.models.tour_tokens import TourTokens
 _NETWORK = threading.Lock()
 
 
-def read_tour(network: Any, tour: TourTokens) -> CachedPrefix | PlainPrefix:
-    return CachedPrefix(network, tour) if branches.is_branching(network) else PlainPrefix(network, tour)
+def prefill(network: Any, tour: TourTokens) -> CachedDecoder | PlainDecoder:
+    return (
+        CachedDecoder(network, tour)
+        if shared_prefix_attention.is_branching(network)
+        else PlainDecoder(network, tour)
+    )
 
 
-class CachedPrefix:
+class CachedDecoder:
     """A tour that the network has read once, and whatever is appended to it.
 
     transformers' ``generate`` needs a copy of the cache for each row of a batch, which for a long tour on a
@@ -38,7 +42,7 @@ class CachedPrefix:
 
     @torch.inference_mode()
     def append(self, ids: Sequence[int]) -> None:
-        positions = branches.positions_after(self._positions, [len(ids)])
+        positions = shared_prefix_attention.positions_after(self._positions, [len(ids)])
         self._positions = torch.cat([self._positions, positions], dim=-1)
         self._first_token = self._read(ids, positions)[0]
 
@@ -55,7 +59,7 @@ class CachedPrefix:
         """Each question's greedy answer, of at most ``limit`` tokens. The prefix is left as it was."""
         prefix_length, device = self._positions.shape[-1], self._network.device
         answers: list[list[int]] = [[] for _ in questions]
-        owner = torch.full((prefix_length,), branches.PREFIX, device=device)
+        owner = torch.full((prefix_length,), shared_prefix_attention.PREFIX, device=device)
         next_position = [int(self._positions.max()) + 1] * len(questions)
         unread = dict(enumerate(questions))
         for _ in range(limit):
@@ -72,7 +76,7 @@ class CachedPrefix:
             chosen = self._read(
                 ids,
                 torch.tensor(positions).expand(*self._positions.shape[:-1], -1),
-                attention_mask=branches.attention_mask(owner, len(ids), self._network.dtype),
+                attention_mask=shared_prefix_attention.attention_mask(owner, len(ids), self._network.dtype),
                 logits_to_keep=torch.tensor(ends, device=device),
             )
             unread = {branch: [token] for branch, token in zip(unread, chosen) if token not in stop}
@@ -97,8 +101,8 @@ class CachedPrefix:
         return output.logits[0].argmax(-1).tolist()
 
 
-class PlainPrefix:
-    """`CachedPrefix` for a network that cannot branch: ``generate`` reads the text again for each answer."""
+class PlainDecoder:
+    """`CachedDecoder` for a network that cannot branch: ``generate`` reads the text again for each answer."""
 
     def __init__(self, network: Any, tour: TourTokens) -> None:
         self._network = network

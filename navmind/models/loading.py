@@ -17,7 +17,7 @@ from transformers import (
 from transformers.utils.logging import disable_progress_bar
 
 from navmind.core.errors import InputError
-from navmind.models import branches
+from navmind.models import shared_prefix_attention
 from navmind.models.hub import check_whole, faults_of
 from navmind.models.run import RUN_FILE, TINY, Run, base_weights
 
@@ -77,7 +77,7 @@ def load_config(model: str, run: Run | None = None) -> Any:
 
 
 def can_branch(config: Any) -> bool:
-    return branches.can_branch(MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING[type(config)], config)
+    return shared_prefix_attention.can_branch(MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING[type(config)], config)
 
 
 def context_tokens(config: Any) -> int:
@@ -95,7 +95,7 @@ def load_for_inference(model: str, run: Run | None) -> tuple[Any, Any]:
 def _load_weights(model: str, config: Any, dtype: torch.dtype | Literal["auto"]) -> Any:
     if Path(model).is_dir():
         disable_progress_bar()  # a download is worth a bar; reading a folder is not
-    attention = {"text_config": branches.ATTENTION} if can_branch(config) else None
+    attention = {"text_config": shared_prefix_attention.ATTENTION} if can_branch(config) else None
     with faults_of(model):
         loaded: Any = AutoModelForImageTextToText.from_pretrained(
             model, dtype=dtype, attn_implementation=attention, output_loading_info=True

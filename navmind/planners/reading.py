@@ -8,7 +8,7 @@ from typing import Any
 
 from navmind.core.errors import InputError
 from navmind.models.conversation import Conversation
-from navmind.models.decoding import read_tour
+from navmind.models.decoding import prefill
 from navmind.models.loading import context_tokens
 from navmind.models.run import AnswerLimits
 from navmind.planners.base import Answer
@@ -45,7 +45,7 @@ class Reading:
                 f"the tour's frames take {len(tour.ids):,} of the model's {context:,} tokens, "
                 "which leaves no room for a map and a plan. Show fewer frames, or allow a shorter plan."
             )
-        self._prefix = read_tour(network, tour)
+        self._prefix = prefill(network, tour)
         longest_map = min(limits.map_tokens, room)
         written = self._prefix.complete(talk.stop_tokens, longest_map) if given_map is None else []
         with _TOKENIZER:

@@ -10,7 +10,7 @@ from typing import Protocol
 import numpy as np
 
 from navmind.core.records import TourPose
-from navmind.models.pictures import load_frames
+from navmind.models.images import load_frames
 from navmind.models.prompts import Prompt
 from navmind.planners.base import Answer
 from navmind.recordings.frame_source import FrameSource

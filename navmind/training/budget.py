@@ -11,7 +11,7 @@ from navmind.core.errors import InputError
 from navmind.core.records import Episode
 from navmind.formats.dataset import Dataset, Tour, by_tour
 from navmind.models.conversation import Conversation
-from navmind.models.pictures import load_frames
+from navmind.models.images import load_frames
 from navmind.models.run import AnswerLimits
 from navmind.training.packing import Pack, make_pack
 from navmind.training.processes import Processes
@@ -35,7 +35,7 @@ class Lengths:
 
 
 @dataclass(frozen=True)
-class Census:
+class TokenCounts:
     lengths: dict[str, Lengths]
     """By episode id."""
     frames: dict[str, Frames]
@@ -53,7 +53,7 @@ def blank_pack(talk: Conversation, tour: Tour, episodes: Sequence[Episode]) -> t
 
 def count_tokens(
     dataset: Dataset, talk: Conversation, episodes: Sequence[Episode], processes: Processes
-) -> Census:
+) -> TokenCounts:
     """This reads every tour, so that a broken one stops a run now and not hours into it."""
     lengths, chosen = [], []
     for tour_id, members in processes.share(list(by_tour(episodes).items()), "Counting tokens", "tour"):
@@ -63,27 +63,27 @@ def count_tokens(
             (episode.episode_id, Lengths(len(pack.tour.ids), len(pack.map), len(question), len(plan)))
             for episode, question, plan in zip(members, pack.questions, pack.plans)
         ]
-    return Census(dict(processes.gather(lengths)), dict(processes.gather(chosen)))
+    return TokenCounts(dict(processes.gather(lengths)), dict(processes.gather(chosen)))
 
 
-def check_budget(census: Census, budget: int) -> None:
+def check_budget(token_counts: TokenCounts, budget: int) -> None:
     """Nothing is ever cut to fit, since the cut would fall on the answer."""
-    over = sorted((-size.total, name) for name, size in census.lengths.items() if size.total > budget)
+    over = sorted((-size.total, name) for name, size in token_counts.lengths.items() if size.total > budget)
     if over:
-        longest = census.lengths[over[0][1]]
+        longest = token_counts.lengths[over[0][1]]
         named = ", ".join(f"{name} ({-total:,})" for total, name in over[:_NAMED])
         raise InputError(
-            f"{len(over):,} of {len(census.lengths):,} samples are over the budget of {budget:,} tokens: "
+            f"{len(over):,} of {len(token_counts.lengths):,} samples are over the budget of {budget:,} tokens: "
             f"{named}{', …' * (len(over) > _NAMED)}. The longest spends {longest.tour:,} on the tour and "
             f"{longest.map:,} on the map. Lower frames or frame_width, use the compact text_form, or raise "
             "max_tokens if the model's context allows."
         )
 
 
-def answer_limits(census: Census, earlier: AnswerLimits | None) -> AnswerLimits:
+def answer_limits(token_counts: TokenCounts, earlier: AnswerLimits | None) -> AnswerLimits:
     """Twice the longest answers that any stage was taught."""
-    map_tokens = 2 * max(size.map for size in census.lengths.values())
-    plan_tokens = 2 * max(size.plan for size in census.lengths.values())
+    map_tokens = 2 * max(size.map for size in token_counts.lengths.values())
+    plan_tokens = 2 * max(size.plan for size in token_counts.lengths.values())
     if earlier:
         map_tokens, plan_tokens = max(map_tokens, earlier.map_tokens), max(plan_tokens, earlier.plan_tokens)
     return AnswerLimits(map_tokens=map_tokens, plan_tokens=plan_tokens)

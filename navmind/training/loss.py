@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from torch.nn.functional import cross_entropy
 
-from navmind.models import branches
+from navmind.models import shared_prefix_attention
 from navmind.training.packing import Pack
 
 
@@ -31,9 +31,13 @@ def token_nll(
     if len(pack.plans) > 1:
         positions = pack.tour.positions(unwrapped)
         for following in ([len(pack.map)], pack.branch_lengths):
-            positions = torch.cat([positions, branches.positions_after(positions, following)], dim=-1)
+            positions = torch.cat(
+                [positions, shared_prefix_attention.positions_after(positions, following)], dim=-1
+            )
         inputs["position_ids"] = positions.to(device)
-        inputs |= branches.pack_inputs(pack.prefix_length, pack.branch_lengths, unwrapped.dtype, device)
+        inputs |= shared_prefix_attention.pack_inputs(
+            pack.prefix_length, pack.branch_lengths, unwrapped.dtype, device
+        )
     targets = torch.tensor(scored, device=device)
     # The call goes to the DDP or DeepSpeed wrapper, or gradients would not be synchronised.
     logits = network(**inputs, logits_to_keep=targets - 1, use_cache=False).logits

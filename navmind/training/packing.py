@@ -58,7 +58,7 @@ class Packer:
         self._layouts: dict[str, TourTokens] = {}
 
     def pack(self, episodes: Sequence[Episode], shift: WorldShift | None = None) -> Pack:
-        """The episodes are all of one tour. `with_pictures` completes the pack."""
+        """The episodes are all of one tour. `with_images` completes the pack."""
         tour_id = episodes[0].tour_id
         cached, cognitive_map = self._cached[tour_id], self._maps[tour_id]
         if shift:
@@ -69,9 +69,9 @@ class Packer:
             tokens = self._layout(tour_id)
         return make_pack(self._talk, tokens, cognitive_map, episodes)
 
-    def with_pictures(self, pack: Pack, tour_id: str) -> Pack:
+    def with_images(self, pack: Pack, tour_id: str) -> Pack:
         """For the training process itself: a loader's worker would hold an open file for each tensor."""
-        return replace(pack, tour=self._cached[tour_id].with_pictures(pack.tour))
+        return replace(pack, tour=self._cached[tour_id].with_images(pack.tour))
 
     def _layout(self, tour_id: str) -> TourTokens:
         if tour_id in self._layouts:

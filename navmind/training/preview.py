@@ -12,29 +12,33 @@ from tabulate import tabulate
 from navmind.core.records import Episode
 from navmind.formats.dataset import Dataset
 from navmind.models.conversation import Conversation
-from navmind.training.budget import Census, blank_pack
+from navmind.training.budget import TokenCounts, blank_pack
 from navmind.training.recipe import Recipe
 from navmind.training.schedule import group
 
 
 def preview(
-    dataset: Dataset, talk: Conversation, episodes: Sequence[Episode], census: Census, recipe: Recipe
+    dataset: Dataset,
+    talk: Conversation,
+    episodes: Sequence[Episode],
+    token_counts: TokenCounts,
+    recipe: Recipe,
 ) -> str:
-    return f"{_counts(episodes, census, recipe)}\n\n{_sample(dataset, talk, episodes[0], recipe)}"
+    return f"{_counts(episodes, token_counts, recipe)}\n\n{_sample(dataset, talk, episodes[0], recipe)}"
 
 
-def _counts(episodes: Sequence[Episode], census: Census, recipe: Recipe) -> str:
-    sizes = [{**asdict(size), "sample": size.total} for size in census.lengths.values()]
+def _counts(episodes: Sequence[Episode], token_counts: TokenCounts, recipe: Recipe) -> str:
+    sizes = [{**asdict(size), "sample": size.total} for size in token_counts.lengths.values()]
     columns = {name: [size[name] for size in sizes] for name in sizes[0]}
     columns["pack"] = []
     for members in group(episodes, recipe.questions_per_pack):
-        lengths = [census.lengths[episode.episode_id] for episode in members]
+        lengths = [token_counts.lengths[episode.episode_id] for episode in members]
         columns["pack"].append(lengths[0].tour + lengths[0].map + sum(n.question + n.plan for n in lengths))
     rows = [(name, min(counts), median_low(counts), max(counts)) for name, counts in columns.items()]
     packs, packed, plain = len(columns["pack"]), sum(columns["pack"]), sum(columns["sample"])
     return (
         f"{tabulate(rows, ['tokens', 'least', 'median', 'most'], intfmt=',')}\n\n"
-        f"An epoch is {len(episodes):,} episodes of {len(census.frames):,} tours in {packs:,} packs: "
+        f"An epoch is {len(episodes):,} episodes of {len(token_counts.frames):,} tours in {packs:,} packs: "
         f"{packed:,} tokens, where plain samples take {plain:,} ({plain / packed:.1f}×).\n"
         f"The run is {recipe.steps:,} steps of {recipe.packs_per_step} packs, which is "
         f"{recipe.steps * recipe.packs_per_step / packs:.2f} epochs."

@@ -25,7 +25,7 @@ from navmind.models.tiny import build_tiny
 from navmind.models.tour_tokens import takes_features
 from navmind.runtime.shards import local_rank
 from navmind.training.arguments import check_one_gpu, training_arguments
-from navmind.training.budget import Census, answer_limits, check_budget, count_tokens
+from navmind.training.budget import TokenCounts, answer_limits, check_budget, count_tokens
 from navmind.training.config import TrainConfig
 from navmind.training.engines import deepspeed_settings
 from navmind.training.packing import Packer
@@ -75,10 +75,10 @@ def dry_run(config: TrainConfig) -> None:
         if config.model == TINY:
             build_tiny(Path(source), _corpus(job), config.seed)
         talk, budget = Conversation(load_processor(source), job.run.prompt), _budget(job, source)
-    census = count_tokens(job.dataset, talk, job.episodes, processes)
+    token_counts = count_tokens(job.dataset, talk, job.episodes, processes)
     if processes.is_main:
-        print(preview(job.dataset, talk, job.episodes, census, job.recipe))
-    check_budget(census, budget)
+        print(preview(job.dataset, talk, job.episodes, token_counts, job.recipe))
+    check_budget(token_counts, budget)
 
 
 def train(config: TrainConfig) -> None:
@@ -101,10 +101,10 @@ def train(config: TrainConfig) -> None:
 
     budget, processor = _budget(job, source), load_processor(source)
     talk = Conversation(processor, job.run.prompt)
-    census = count_tokens(job.dataset, talk, job.episodes, processes)
-    check_budget(census, budget)
-    limits = answer_limits(census, job.parent.limits if job.parent else None)
-    trainer, parameters = _trainer(job, source, talk, census, limits, processes)
+    token_counts = count_tokens(job.dataset, talk, job.episodes, processes)
+    check_budget(token_counts, budget)
+    limits = answer_limits(token_counts, job.parent.limits if job.parent else None)
+    trainer, parameters = _trainer(job, source, talk, token_counts, limits, processes)
     if processes.is_main:
         resuming = f", resuming from {checkpoint.name}" if checkpoint else ""
         steps, episodes = job.recipe.steps, len(job.episodes)
@@ -136,7 +136,12 @@ def _budget(job: _Job, source: str) -> int:
 
 
 def _trainer(
-    job: _Job, source: str, talk: Conversation, census: Census, limits: AnswerLimits, processes: Processes
+    job: _Job,
+    source: str,
+    talk: Conversation,
+    token_counts: TokenCounts,
+    limits: AnswerLimits,
+    processes: Processes,
 ) -> tuple[PackTrainer, int]:
     """The trainer, and the number of the network's parameters."""
     config, recipe = job.config, job.recipe
@@ -151,7 +156,7 @@ def _trainer(
     cached = cache_tours(
         config.cache or config.out / CACHE,
         [job.dataset.tour(tour_id) for tour_id in by_tour(job.episodes)],
-        census.frames,
+        token_counts.frames,
         talk,
         network.eval() if encodes else None,
         dtype,

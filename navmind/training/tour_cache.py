@@ -18,7 +18,7 @@ from navmind.core.records import TourPose
 from navmind.core.seeds import digest, stream
 from navmind.formats.dataset import Tour
 from navmind.models.conversation import Conversation
-from navmind.models.pictures import load_frames
+from navmind.models.images import load_frames
 from navmind.models.tour_tokens import Features, TourTokens
 from navmind.training.processes import Processes
 
@@ -40,12 +40,12 @@ class CachedTour:
     """Whether the file holds the tower's output, and not the frames."""
 
     def layout(self, talk: Conversation, shown: Sequence[TourPose]) -> TourTokens:
-        """The tokens, with these poses for the frames. `with_pictures` completes them."""
+        """The tokens, with these poses for the frames. `with_images` completes them."""
         if not self.encoded:
             return talk.show(_load(self.path).numpy(), shown)
         return talk.show(np.zeros(self.frames.shape, np.uint8), shown).with_features({})
 
-    def with_pictures(self, tokens: TourTokens) -> TourTokens:
+    def with_images(self, tokens: TourTokens) -> TourTokens:
         return tokens.with_features(_load(self.path)) if self.encoded else tokens
 
 

@@ -74,7 +74,7 @@ class PackTrainer(Trainer):
 
     def compute_loss(self, model: Any, inputs: dict[str, Any], *args: Any, **kwargs: Any) -> torch.Tensor:
         """This pack's share of the step's mean over episodes."""
-        recipe, pack = self._recipe, self._packer.with_pictures(inputs["pack"], inputs["tour_id"])
+        recipe, pack = self._recipe, self._packer.with_images(inputs["pack"], inputs["tour_id"])
         if self.engine is None:
             self.engine = engines.confirm(recipe.engine, model, self.args.world_size)
             self._since = time.perf_counter()

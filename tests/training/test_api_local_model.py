@@ -9,7 +9,7 @@ pytest.importorskip("transformers", reason="needs the train extra")
 import navmind
 from navmind.formats.dataset import by_tour
 from navmind.formats.parsing import parse_map, parse_plan
-from navmind.models.decoding import CachedPrefix
+from navmind.models.decoding import CachedDecoder
 from navmind.models.run import AnswerLimits
 from navmind.planners.base import Briefing, Question
 from navmind.planners.resident import ResidentModel
@@ -27,8 +27,8 @@ def predicted(planner, tour, query):
 
 
 def counted(monkeypatch, method):
-    calls, real = [], getattr(CachedPrefix, method)
-    monkeypatch.setattr(CachedPrefix, method, lambda *arguments: calls.append(1) or real(*arguments))
+    calls, real = [], getattr(CachedDecoder, method)
+    monkeypatch.setattr(CachedDecoder, method, lambda *arguments: calls.append(1) or real(*arguments))
     return calls
 
 
@@ -70,13 +70,13 @@ def test_threads_a_full_cache_and_an_interruption_change_no_answer(foreign, tour
     assert len(model._readings) == 1
 
     ask(asked[0])
-    real = CachedPrefix._read
+    real = CachedDecoder._read
 
     def interrupted(*arguments, **inputs):
         real(*arguments, **inputs)
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(CachedPrefix, "_read", interrupted)
+        patch.setattr(CachedDecoder, "_read", interrupted)
         ask(asked[0])
     assert ask(asked[0]) == expected[0]

@@ -9,7 +9,7 @@ from transformers import AutoModelForImageTextToText
 
 from navmind.formats.dataset import by_tour
 from navmind.models.conversation import Conversation
-from navmind.models.decoding import CachedPrefix
+from navmind.models.decoding import CachedDecoder
 from navmind.models.loading import load_for_inference
 from navmind.models.prompts import training_prompt
 
@@ -33,14 +33,14 @@ def test_answers_from_a_shared_cache_are_those_of_plain_generation(foreign, few)
         output = reference.generate(**inputs, max_new_tokens=LIMIT, do_sample=False, eos_token_id=None)
         return output[0, ids.shape[1] :].tolist()
 
-    prefix = CachedPrefix(network, tour)
+    prefix = CachedDecoder(network, tour)
     own_map = generate(tour.ids)
     assert prefix.complete(set(), LIMIT) == own_map
     assert prefix.complete({own_map[0]}, LIMIT) == []
 
     given = talk.answer("landmarks\n0 bed 1 2 3 4\nend")
     prefix.append(given)
-    CachedPrefix(network, other)  # another video must leave no trace in the network
+    CachedDecoder(network, other)  # another video must leave no trace in the network
     questions = [talk.question(episode.query) for episode in few.episodes("train")]
     expected = [generate(tour.ids + given + question) for question in questions]
     assert len({tuple(answer) for answer in expected}) > 1

@@ -12,7 +12,7 @@ from transformers import AutoModelForImageTextToText, AutoProcessor, AutoTokeniz
 from navmind.core.errors import InputError
 from navmind.formats.text_forms import map_text, plan_text
 from navmind.models.conversation import Conversation
-from navmind.models.decoding import CachedPrefix, PlainPrefix, read_tour
+from navmind.models.decoding import CachedDecoder, PlainDecoder, prefill
 from navmind.models.loading import load
 from navmind.models.prompts import training_prompt
 from navmind.training.cogrs import decision_tokens
@@ -111,7 +111,7 @@ def test_a_pack_has_the_loss_and_the_gradients_of_plain_samples(models, few, pac
     assert (ours - theirs).norm() <= 1e-5 * theirs.norm()
 
 
-@pytest.mark.parametrize(("build", "kind"), [(smolvlm, CachedPrefix), (sliding_window, PlainPrefix)])
+@pytest.mark.parametrize(("build", "kind"), [(smolvlm, CachedDecoder), (sliding_window, PlainDecoder)])
 def test_answers_are_those_of_plain_generation(models, few, pack_of, build, kind):
     network, talk = loaded(models[build])
     reference = AutoModelForImageTextToText.from_pretrained(models[build])
@@ -122,7 +122,7 @@ def test_answers_are_those_of_plain_generation(models, few, pack_of, build, kind
         whole = reference.generate(**inputs, max_new_tokens=8, do_sample=False, eos_token_id=talk.end_of_turn)
         return [token for token in whole[0, inputs["input_ids"].shape[1] :].tolist() if token not in stop]
 
-    prefix = read_tour(network, pack.tour)
+    prefix = prefill(network, pack.tour)
     assert isinstance(prefix, kind)
     assert prefix.complete(stop, 8) == generate([])
     prefix.append(pack.map)

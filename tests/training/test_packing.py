@@ -12,7 +12,7 @@ from transformers import AutoModelForImageTextToText
 
 from navmind.formats.dataset import by_tour
 from navmind.formats.text_forms import map_text, plan_text
-from navmind.models import branches
+from navmind.models import shared_prefix_attention
 from navmind.models.conversation import Conversation
 from navmind.models.loading import load, load_processor
 from navmind.models.prompts import training_prompt
@@ -51,7 +51,7 @@ def reference(foreign):
 def test_a_pack_has_the_loss_and_the_gradients_of_plain_samples(
     network_and_packer, reference, few, monkeypatch, block_tokens
 ):
-    monkeypatch.setattr(branches, "_SMALLEST_BLOCK", block_tokens)
+    monkeypatch.setattr(shared_prefix_attention, "_SMALLEST_BLOCK", block_tokens)
     network, packer = network_and_packer
     episodes = next(iter(by_tour(few.episodes("train")).values()))
     packed = summed_losses(network, packer(episodes), learn_map=True)

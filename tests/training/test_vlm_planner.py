@@ -10,7 +10,7 @@ from safetensors.torch import load_file, save_file
 from navmind.core.errors import InputError
 from navmind.formats.dataset import by_tour
 from navmind.formats.text_forms import map_text, plan_text
-from navmind.models.decoding import CachedPrefix
+from navmind.models.decoding import CachedDecoder
 from navmind.models.run import RUN_FILE, AnswerLimits
 from navmind.planners import vlm
 from navmind.planners.base import Briefing, Question
@@ -25,13 +25,13 @@ def ask(planner, tour, episodes, true_map=None):
 @pytest.fixture
 def read(monkeypatch):
     """The tokens of each forward pass."""
-    passes, real = [], CachedPrefix._read
+    passes, real = [], CachedDecoder._read
 
     def spy(self, ids, *args, **kwargs):
         passes.append(ids)
         return real(self, ids, *args, **kwargs)
 
-    monkeypatch.setattr(CachedPrefix, "_read", spy)
+    monkeypatch.setattr(CachedDecoder, "_read", spy)
     return passes
 
 

@@ -14,7 +14,7 @@ from navmind.core.files import write_bytes
 from navmind.core.records import Episode, TourPose
 from navmind.formats.dataset import Dataset, Tour, by_tour
 from navmind.formats.text_forms import map_text, plan_text
-from navmind.models.pictures import load_frames
+from navmind.models.images import load_frames
 from navmind.models.prompts import Prompt
 from navmind.runtime.progress import progress
 
