@@ -39,7 +39,7 @@ from navmind.sim.backends import open_navigator
 from navmind.world2mind.perception.config import PerceptionConfig
 from navmind.world2mind.perception.noise import NoisyDepth
 from navmind.world2mind.perception.sources import Perception
-from navmind.world2mind.survey import survey
+from navmind.world2mind.reconstruction.reconstruct import reconstruct
 
 EYE_M = 1.5
 MOST_LOST = 3  # points, against the first world
@@ -137,7 +137,7 @@ def main() -> int:
         for name, total in totals.items():
             angles = [float(angle) for angle in name.split(",")]
             world = World(frames, Rotation.from_euler("yx", angles, degrees=True).as_matrix(), floor_y)
-            scene = survey(world, masks)
+            scene = reconstruct(world, masks)
             finder = RouteFinder(scene, dataset.manifest.max_landmarks)
             total.update(episodes=len(episodes), successes=count_successes(finder, world, dataset, episodes))
             total.update(

@@ -26,7 +26,7 @@ from navmind.scenes.layout import find_scenes
 from navmind.sim.backends import open_simulator
 from navmind.world2mind.perception.config import PerceptionConfig
 from navmind.world2mind.perception.sources import Perception
-from navmind.world2mind.survey import survey
+from navmind.world2mind.reconstruction.reconstruct import reconstruct
 
 
 def rendering_s(dataset: Dataset, tour: Tour, scene_id: str) -> tuple[float, float]:
@@ -47,7 +47,7 @@ def mapping(tour: Tour, max_landmarks: int, queries: list[str]) -> tuple[float, 
     """The seconds to map, those for each plan, and this process's peak in MB."""
     threadpool_limits(1)
     start = time.process_time()
-    finder = RouteFinder(survey(*Perception(PerceptionConfig()).open(tour.recording)), max_landmarks)
+    finder = RouteFinder(reconstruct(*Perception(PerceptionConfig()).open(tour.recording)), max_landmarks)
     stamps = [time.process_time()]
     for query in queries:
         try:

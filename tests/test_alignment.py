@@ -10,11 +10,11 @@ from box_world import FLAT, Recorded, camera, tour
 from navmind.core.errors import InputError
 from navmind.mapping.walls import Walls
 from navmind.recordings.frames import back_project
-from navmind.world2mind import voxels
-from navmind.world2mind.alignment import align, core, valid_pixels
-from navmind.world2mind.pieces import join
-from navmind.world2mind.survey import survey
-from navmind.world2mind.voxels import VOXEL_M, VoxelCloud
+from navmind.world2mind.reconstruction import voxels
+from navmind.world2mind.reconstruction.alignment import align, core, valid_pixels
+from navmind.world2mind.reconstruction.cluster_refinement import join
+from navmind.world2mind.reconstruction.reconstruct import reconstruct
+from navmind.world2mind.reconstruction.voxels import VOXEL_M, VoxelCloud
 
 
 @pytest.fixture(scope="module")
@@ -66,13 +66,13 @@ def test_false_masks_are_outvoted_and_frames_with_none_do_not_vote():
         return true(frame)
 
     frames.masks = masks
-    scene = survey(frames, frames)
+    scene = reconstruct(frames, frames)
     assert_finds_the_furniture(scene)
     scores = {thing.label: thing.score for thing in scene.instances}
     assert 0.5 < scores["bed"] < scores["dresser"]
 
     frames.masks = lambda frame: true(frame) * (frame.index < 28)
-    assert_finds_the_furniture(survey(frames, frames))
+    assert_finds_the_furniture(reconstruct(frames, frames))
 
 
 def test_the_density_filter_drops_a_tail_and_leaves_a_clean_surface_whole():
@@ -115,7 +115,7 @@ def test_memory_does_not_follow_the_length_of_the_video(flat, monkeypatch):
 @pytest.mark.parametrize("pitch_deg, roll_deg", [(0, 0), (20, 0), (10, 90)])
 def test_boxes_are_found_however_the_camera_is_held(pitch_deg, roll_deg):
     recorded = Recorded(tour(pitch_deg, roll_deg))
-    scene = survey(recorded, recorded)
+    scene = reconstruct(recorded, recorded)
     assert_finds_the_furniture(scene)
     assert scene.floor.height == pytest.approx(0, abs=0.03)
     assert scene.floor_area_m2 == pytest.approx(60, rel=0.1)
@@ -126,13 +126,13 @@ def test_a_flat_far_from_the_origin_is_the_same_flat(flat):
     moved = np.eye(4)
     moved[:3, 3] = shift
     far = flat.changed(lambda frame: replace(frame, camera_to_world=moved @ frame.camera_to_world))
-    scene = survey(far, flat)
+    scene = reconstruct(far, flat)
     assert_finds_the_furniture(scene, shift)
     assert scene.floor.height == pytest.approx(31, abs=0.03)
 
 
 def test_free_space_comes_from_depth_and_not_from_the_track(flat):
-    floor = survey(flat, flat).floor.polygon
+    floor = reconstruct(flat, flat).floor.polygon
     assert floor.covers(shapely.LineString([(3, 4.95), (7, 4.95)]))  # the doorway that nobody walked through
     for blocked in [(5, 3), (0.5, 4.5), (9, 5), (-0.5, 3)]:
         assert not floor.covers(shapely.Point(blocked))
@@ -161,7 +161,7 @@ def test_a_chair_cut_by_a_table_is_joined_and_its_neighbour_is_not():
 )
 def test_wrong_units_are_named(flat, spoil, cause):
     with pytest.raises(InputError, match=cause):
-        survey(flat.changed(spoil), flat)
+        reconstruct(flat.changed(spoil), flat)
 
 
 def test_a_walk_upstairs_opens_no_wall_downstairs(flat, caplog):
@@ -170,7 +170,7 @@ def test_a_walk_upstairs_opens_no_wall_downstairs(flat, caplog):
     for pose in upstairs:
         pose[1, 3] += 2.8
     house = Recorded([*tour(), *upstairs], FLAT + loft)
-    scene, alone = survey(house, house), survey(flat, flat)
+    scene, alone = reconstruct(house, house), reconstruct(flat, flat)
     assert not scene.floor.polygon.covers(shapely.Point(5, 3))
     assert scene.floor.polygon.area == pytest.approx(alone.floor.polygon.area, rel=0.02)
     assert scene.track == alone.track and scene.floor_area_m2 == pytest.approx(alone.floor_area_m2, rel=0.03)
@@ -179,11 +179,11 @@ def test_a_walk_upstairs_opens_no_wall_downstairs(flat, caplog):
 
 def test_a_close_up_has_no_floor_and_specks_are_no_depth():
     close = Recorded([camera(2.5, 5.8, 0)])
-    assert survey(close, close).floor is None
+    assert reconstruct(close, close).floor is None
     specks = np.zeros_like(close[0].depth)
     specks[60, 60:63] = 2
     with pytest.raises(InputError, match="no frame has confident depth"):
-        survey(close.changed(lambda frame: replace(frame, depth=specks)), close)
+        reconstruct(close.changed(lambda frame: replace(frame, depth=specks)), close)
 
 
 def test_a_bed_is_not_the_floor_of_a_small_room():
@@ -191,4 +191,4 @@ def test_a_bed_is_not_the_floor_of_a_small_room():
     room = [("wall", x0, x1, 0, 2.6, z0, z1) for x0, x1, z0, z1 in walls]
     room += [("floor", 0, 3, -0.1, 0, 0, 3), ("bed", 1.3, 3, 0, 0.55, 0.8, 3)]
     recorded = Recorded([camera(0.7, 0.7, yaw) for yaw in range(0, 360, 30)], room)
-    assert survey(recorded, recorded).floor.height == pytest.approx(0, abs=0.03)
+    assert reconstruct(recorded, recorded).floor.height == pytest.approx(0, abs=0.03)

@@ -23,7 +23,7 @@ from navmind import InputError, NoRoute, Pose, Route
 from navmind.cli.main import main
 from navmind.core.files import read_json
 from navmind.vln.planning import model_mind
-from navmind.world2mind.scene import Instance
+from navmind.world2mind.reconstruction.scene import Instance
 
 ROOT = Path(__file__).parents[1]
 

@@ -16,8 +16,8 @@ from navmind.planners.approaches import seen_side_places
 from navmind.planners.world2mind import RouteFinder
 from navmind.recordings.config import RecordingConfig
 from navmind.recordings.depth import RecordedDepth
-from navmind.world2mind.scene import Instance, Scene
-from navmind.world2mind.survey import survey
+from navmind.world2mind.reconstruction.reconstruct import reconstruct
+from navmind.world2mind.reconstruction.scene import Instance, Scene
 
 NO_WALLS = Walls(np.empty((0, 2)))
 
@@ -43,7 +43,7 @@ def test_a_shut_door_that_returns_no_depth_is_no_opening_though_stray_pixels_lie
         return depth
 
     flat = Recorded(tour(), [*FLAT, ("door", 4.9, 5.1, 0, 2.6, 4.5, 5.4)])
-    floor = survey(without(flat, "door", black), flat).floor.polygon
+    floor = reconstruct(without(flat, "door", black), flat).floor.polygon
     assert floor.covers(shapely.Point(5, 1.05)) and not floor.intersects(shapely.box(4.99, 4.5, 5.01, 5.4))
 
 
@@ -55,13 +55,13 @@ def test_a_view_of_the_ceiling_opens_nothing_under_it():
     ]
     recorded = Recorded([camera(1, 3, yaw) for yaw in range(0, 360, 40)], hall)
     unseen = without(recorded, "screen", lambda depth, screen: depth * ~screen)
-    assert 3.5 < survey(unseen, recorded).floor.polygon.bounds[2] < 4.1
+    assert 3.5 < reconstruct(unseen, recorded).floor.polygon.bounds[2] < 4.1
 
 
 def test_a_camera_held_over_a_table_makes_no_way_through_it():
     over = [camera(x, 4, 90, 40) for x in np.arange(1.4, 4.4, 0.25)]
     flat = Recorded([*tour(), *over], [*FLAT, ("table", 2.2, 3.4, 0.7, 0.75, 3.5, 4.5)])
-    floor = survey(flat, NoLabels()).floor.polygon
+    floor = reconstruct(flat, NoLabels()).floor.polygon
     assert not floor.intersects(shapely.box(2.3, 3.6, 3.3, 4.4)) and floor.covers(shapely.Point(3.9, 4))
 
 
@@ -72,13 +72,13 @@ def test_the_track_opens_a_doorway_that_someone_stood_in_for_a_while():
         Recorded(tour()[:9], [*shut, ("wall", 4.9, 5.1, 0, 1.8, 0.6, 1.5)]),
     )
     flat[:9] = blocked
-    assert survey(flat, NoLabels()).floor.polygon.covers(shapely.LineString([(4.4, 1.05), (5.6, 1.05)]))
+    assert reconstruct(flat, NoLabels()).floor.polygon.covers(shapely.LineString([(4.4, 1.05), (5.6, 1.05)]))
 
 
 def test_the_track_crosses_low_clutter_that_has_no_way_round():
     shut = [*FLAT, ("wall", 4.9, 5.1, 0, 2.6, 4.5, 5.4), ("ghost", 4.2, 4.9, 0, 0.6, 0, 2)]
     flat = Recorded(tour(pitch_deg=20), shut)
-    assert survey(flat, NoLabels()).floor.polygon.covers(shapely.multipoints([(2.5, 3), (7, 2.5)]))
+    assert reconstruct(flat, NoLabels()).floor.polygon.covers(shapely.multipoints([(2.5, 3), (7, 2.5)]))
 
 
 def test_a_bed_with_no_label_is_not_the_floor():
@@ -86,21 +86,21 @@ def test_a_bed_with_no_label_is_not_the_floor():
     room = [("wall", x0, x1, 0, 2.6, z0, z1) for x0, x1, z0, z1 in walls]
     room += [("floor", 0, 3, -0.1, 0, 0, 3), ("bed", 1.1, 3, 0, 0.55, 0.6, 3)]
     recorded = Recorded([camera(0.6, 0.7, yaw) for yaw in range(0, 360, 30)], room)
-    assert survey(recorded, NoLabels()).floor.height == pytest.approx(0, abs=0.06)
+    assert reconstruct(recorded, NoLabels()).floor.height == pytest.approx(0, abs=0.06)
 
 
 def test_a_tall_plant_makes_no_doorway():
     spots = np.random.default_rng(0).uniform((1, 1.3, 1.2), (1.7, 1.7, 1.9), (125, 3))
     leaves = [("plant", x, x + 0.05, y, y + 0.05, z, z + 0.05) for x, y, z in spots]
     flat = Recorded([*tour()[:13], camera(0.5, 2, 180)], FLAT + leaves)
-    scene = survey(flat, NoLabels())
+    scene = reconstruct(flat, NoLabels())
     doorways = find_doorways(scene.floor, Walls(np.array(scene.walls)))
     assert doorways and all(box.centre[0] == pytest.approx(5, abs=0.2) for box in doorways)
 
 
 def test_an_instance_keeps_true_lines_of_sight():
     flat = Recorded(tour())
-    (dresser,) = (thing for thing in survey(flat, flat).instances if thing.label == "dresser")
+    (dresser,) = (thing for thing in reconstruct(flat, flat).instances if thing.label == "dresser")
     assert dresser.seen_from
     for camera_at, point in dresser.seen_from:
         assert dresser.box.distance(point) == 0
@@ -148,7 +148,7 @@ def test_nobody_stops_in_a_doorway_who_can_stop_in_the_room():
 
 def test_a_real_lounge_has_one_floor_from_the_sofa_to_the_sink(shared_data):
     recording = RecordingConfig(recording=shared_data / "real" / "office-lounge").recording()
-    scene = survey(RecordedDepth(recording), NoLabels())
+    scene = reconstruct(RecordedDepth(recording), NoLabels())
     assert scene.floor.height == pytest.approx(-1.53, abs=0.05)
     places = [(1.55, -0.9), (-3.3, 1.2), (-1.9, -0.7), (-0.85, -2.15), (-1.1, -4.2)]  # and three tables
     turned = np.insert(places, 1, scene.floor.height, axis=1) @ np.transpose(scene.rotation)

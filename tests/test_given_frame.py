@@ -16,7 +16,7 @@ from navmind import InputError, NoRoute, Pose
 from navmind.core.geometry import advance, bearing_deg, waypoint
 from navmind.planners.world2mind import RouteFinder
 from navmind.world2mind.perception.sources import Perception
-from navmind.world2mind.survey import survey
+from navmind.world2mind.reconstruction.reconstruct import reconstruct
 
 FLOOR_Y = 3  # away from the origin, so that a tilt moves it sideways
 BED = [(x, z) for x in (8, 10) for z in (4.2, 5.8)]
@@ -87,7 +87,7 @@ def test_a_place_answers_in_the_frame_of_its_poses(watch, angles, tmp_path):
 
 def test_a_scored_step_steers_to_the_planned_stop(flat):
     world = rotation("yx", 30, 20)
-    finder = RouteFinder(survey(flat.turned(world), flat))
+    finder = RouteFinder(reconstruct(flat.turned(world), flat))
     plan = finder.plan("the sofa", "the bed")
     steered = [waypoint(step.bbox, step.rel) for step in finder.answer(plan).steps]
     assert steered == pytest.approx(on_floor(world, [finder.stop(step) for step in plan.steps]), abs=0.03)

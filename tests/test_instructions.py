@@ -15,7 +15,7 @@ from navmind.vln.planning.directions import to_route
 from navmind.vln.planning.ground import OpenGround, SeenGround
 from navmind.vln.planning.instructions import instructions
 from navmind.vln.planning.whereabouts import whereabouts
-from navmind.world2mind.scene import Instance, Scene
+from navmind.world2mind.reconstruction.scene import Instance, Scene
 
 NO_MAP = CognitiveMap(landmarks=[])
 

@@ -15,9 +15,9 @@ from navmind.core.errors import InputError
 from navmind.recordings.config import RecordingConfig
 from navmind.world2mind.perception import sources
 from navmind.world2mind.perception.config import PerceptionConfig
+from navmind.world2mind.perception.estimated_depth import ReconstructedDepth, chunks
 from navmind.world2mind.perception.masks import Finding, FoundMasks
 from navmind.world2mind.perception.noise import NoisyDepth
-from navmind.world2mind.perception.reconstruction import ReconstructedDepth, chunks
 from navmind.world2mind.perception.sources import Perception
 from navmind.world2mind.perception.stitching import Views
 from navmind.world2mind.perception.surfaces import cut_box, smooth_surfaces

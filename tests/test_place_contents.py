@@ -27,11 +27,11 @@ from navmind.core.records import Pose
 from navmind.vln.planning.picture import scene_figure
 from navmind.vln.planning.top_view import WALL, top_view
 from navmind.vln.serving.preview import Preview, levelled
-from navmind.world2mind import colour_fusion
-from navmind.world2mind.colour_fusion import ColourFusion
-from navmind.world2mind.colours import MAX_POINTS
 from navmind.world2mind.perception.config import DEFAULT_MODELS
 from navmind.world2mind.perception.sources import Perception
+from navmind.world2mind.reconstruction import colour_fusion
+from navmind.world2mind.reconstruction.colour_fusion import ColourFusion
+from navmind.world2mind.reconstruction.colours import MAX_POINTS
 
 V1 = Path(__file__).parent / "fixtures" / "v1" / "place.json"
 BED, SOFA = (9, 0.6, 5.4), (0.45, 0.8, 4.6)  # on their tops

@@ -11,7 +11,7 @@ from scripted_model import ROOM
 from navmind.cli.main import main
 from navmind.core.floor import Floor
 from navmind.core.records import Pose
-from navmind.world2mind.scene import Instance, Scene
+from navmind.world2mind.reconstruction.scene import Instance, Scene
 from navmind.world2mind.tree.drawing import draw_routes, draw_tree
 from navmind.world2mind.tree.footprints import Rectangle, enclosing_ellipse, enclosing_rectangle
 from navmind.world2mind.tree.hierarchy import build_tree

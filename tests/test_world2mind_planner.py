@@ -20,13 +20,13 @@ from navmind.planners.base import Briefing, Question
 from navmind.planners.world2mind import RouteFinder, World2MindPlanner
 from navmind.world2mind.perception.config import PerceptionConfig
 from navmind.world2mind.perception.sources import Perception
-from navmind.world2mind.survey import survey
+from navmind.world2mind.reconstruction.reconstruct import reconstruct
 
 
 @pytest.fixture(scope="module")
 def scene():
     flat = Recorded(tour())
-    return survey(flat, flat)
+    return reconstruct(flat, flat)
 
 
 @pytest.fixture(scope="module")
@@ -144,7 +144,7 @@ def test_unsettled_words_list_the_candidates_in_a_form_that_can_be_typed_back(fi
 def test_of_two_bedrooms_neither_is_guessed():
     flat = Recorded(tour(), [("bed", *box[1:]) if box[0] == "sofa" else box for box in FLAT])
     with pytest.raises(NoRoute, match=r"fits 2 things.*bedroom, at x 9.0.*bedroom, at x 0"):
-        RouteFinder(survey(flat, flat)).names.find("the bedroom")
+        RouteFinder(reconstruct(flat, flat)).names.find("the bedroom")
 
 
 class Scripted:

@@ -14,7 +14,7 @@ from navmind.core.geometry import Point, path_length
 from navmind.core.records import STRATA, Difficulty, Endpoint, Episode, Plan, Pose, Record, Split, difficulty
 from navmind.formats.parsing import parse_plan
 from navmind.formats.text_forms import plan_text
-from navmind.generation.sites import Site, Survey
+from navmind.generation.sites import Site, Sites
 from navmind.generation.splits import Quota, deal
 from navmind.mapping.chains import ChainFinder
 from navmind.mapping.descriptions import phrase_query
@@ -48,7 +48,7 @@ def _pair(a: Site, b: Site) -> tuple[int, int]:
 
 class EpisodeSampler:
     def __init__(
-        self, survey: Survey, navigator: Navigator, scene_id: str, tour_id: str, dataset_id: str
+        self, survey: Sites, navigator: Navigator, scene_id: str, tour_id: str, dataset_id: str
     ) -> None:
         self._sites = survey.sites
         self._navigator = navigator

@@ -35,7 +35,7 @@ class Site:
 
 
 @dataclass(frozen=True)
-class Survey:
+class Sites:
     sites: list[Site]
     landmark_stops: list[Stop]
     object_stops: list[Stop]
@@ -49,9 +49,9 @@ def survey(
     seen: Sequence[SceneObject],
     paths: Paths,
     walls: Walls,
-) -> Survey:
+) -> Sites:
     stops_of = MapStops(cognitive_map, entities, paths, walls)
-    result = Survey([], stops_of.landmarks, stops_of.objects, Counter())
+    result = Sites([], stops_of.landmarks, stops_of.objects, Counter())
     descriptions = describe([entity.thing for entity in entities], foreground(seen))
     for entity in entities:
         thing = entity.thing

@@ -11,7 +11,7 @@ from navmind.core.floor import Paths, geodesic_m
 from navmind.core.geometry import Box, Point, bearing_deg, nearest_bearing
 from navmind.mapping.places import standing_places
 from navmind.mapping.walls import Walls
-from navmind.world2mind.scene import Instance, Sighting
+from navmind.world2mind.reconstruction.scene import Instance, Sighting
 
 _STRAIGHT, _ROUND_FURNITURE = 1.1, 1.6  # a walk's length, against the straight line's
 _SLACK_M = 0.1

@@ -15,7 +15,7 @@ from navmind.core.floor import Floor, box_shape
 from navmind.core.geometry import Box, Point, advance, bearing_deg, nearest_bearing, waypoint
 from navmind.core.records import CognitiveMap, Plan, Pose, Record, Step
 from navmind.recordings.levelling import levelling
-from navmind.world2mind.scene import Scene
+from navmind.world2mind.reconstruction.scene import Scene
 
 R = TypeVar("R", bound=Record)
 S = TypeVar("S", bound=Step)

@@ -20,7 +20,7 @@ from navmind.mapping.referents import read_description, referents
 from navmind.mapping.regions import ROOM_KINDS
 from navmind.planners.ranking import rank
 from navmind.world2mind.recognition.matching import FOUND, Matcher, bare_noun
-from navmind.world2mind.scene import Instance
+from navmind.world2mind.reconstruction.scene import Instance
 
 if TYPE_CHECKING:
     from navmind.models.chat import Chat

@@ -29,8 +29,8 @@ from navmind.planners.given_frame import GivenFrame
 from navmind.planners.naming import Names
 from navmind.world2mind.perception.sources import Perception
 from navmind.world2mind.recognition.matching import EmbedTexts, Matcher
-from navmind.world2mind.scene import Scene
-from navmind.world2mind.survey import survey
+from navmind.world2mind.reconstruction.reconstruct import reconstruct
+from navmind.world2mind.reconstruction.scene import Scene
 
 if TYPE_CHECKING:
     from navmind.models.chat import Chat
@@ -152,7 +152,7 @@ class World2MindPlanner:
     def answer(self, briefing: Briefing, questions: Sequence[Question]) -> Iterator[Answer]:
         """A `NoRoute` is the planner's own failure, so its message stands as the answer and scores 0."""
         assert briefing.recording
-        scene = survey(*self._perception.open(briefing.recording))
+        scene = reconstruct(*self._perception.open(briefing.recording))
         try:
             finder = RouteFinder(scene, self._max_landmarks, self._chat, self._perception.embed_texts)
         except NoRoute as failure:

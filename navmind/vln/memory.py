@@ -17,8 +17,8 @@ from navmind.core.files import read_versioned
 from navmind.core.geometry import Point
 from navmind.core.records import Record, TourPose
 from navmind.planners.views import Views
-from navmind.world2mind.colours import ColourCloud
-from navmind.world2mind.scene import Scene
+from navmind.world2mind.reconstruction.colours import ColourCloud
+from navmind.world2mind.reconstruction.scene import Scene
 
 FORMAT_VERSION = 2
 MAX_TRACK_POINTS = 2000

@@ -12,7 +12,6 @@ from box_world import FLAT, Recorded, camera, tour
 
 from navmind.core.errors import NoRoute
 from navmind.planners.world2mind import RouteFinder
-from navmind.world2mind.alignment import align
 from navmind.world2mind.recognition import recogniser
 from navmind.world2mind.recognition.crops import covering_crops
 from navmind.world2mind.recognition.grouping import unit
@@ -20,8 +19,9 @@ from navmind.world2mind.recognition.matching import Matcher
 from navmind.world2mind.recognition.recogniser import OpenVocabulary
 from navmind.world2mind.recognition.small_frames import shrunk, world_points
 from navmind.world2mind.recognition.vocabulary import WORDS, Vocabulary, caption, with_words
-from navmind.world2mind.scene import Scene
-from navmind.world2mind.survey import survey
+from navmind.world2mind.reconstruction.alignment import align
+from navmind.world2mind.reconstruction.reconstruct import reconstruct
+from navmind.world2mind.reconstruction.scene import Scene
 
 KNOWN = list(WORDS)
 EVERY = [*KNOWN, "harp", "aquarium", "object", "thing", "room", "something", "pink armchair"]
@@ -57,7 +57,7 @@ def recognised(frames, mistake=lambda word, call: word, most=128):
         return regions.reshape(image.shape[:2]), np.array(embeddings)
 
     vocabulary = Vocabulary(KNOWN, embed("", list(map(caption, KNOWN))))
-    return survey(
+    return reconstruct(
         frames, OpenVocabulary("colours", "colours", describe, vocabulary, range(len(frames)), most)
     )
 

@@ -13,7 +13,7 @@ import numpy as np
 from navmind.core.axes import point_to
 from navmind.core.errors import InputError
 from navmind.vln.memory import Memory
-from navmind.world2mind.scene import Instance, Scene
+from navmind.world2mind.reconstruction.scene import Instance, Scene
 
 _DOT_M, _MAX_DOTS = 0.01, 1_000_000
 _WALL_HEIGHTS_M, _WALL_GREY = (0.0, 0.5, 1.0, 1.5), 128

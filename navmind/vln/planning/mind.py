@@ -15,7 +15,7 @@ from navmind.planners.given_frame import GivenFrame
 from navmind.recordings.recording import Recording
 from navmind.vln.memory import MAX_TRACK_POINTS, Memory
 from navmind.vln.route import Route
-from navmind.world2mind.scene import Scene
+from navmind.world2mind.reconstruction.scene import Scene
 
 T = TypeVar("T")
 

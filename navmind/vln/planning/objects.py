@@ -11,7 +11,7 @@ from navmind.core.records import Bounds, Record
 from navmind.mapping.queries import plain
 from navmind.vln.planning.mind import Editor, Knowledge
 from navmind.vln.planning.user_frame import box_on_floor, message_to
-from navmind.world2mind.scene import Instance, Scene
+from navmind.world2mind.reconstruction.scene import Instance, Scene
 
 log = logging.getLogger(__name__)
 

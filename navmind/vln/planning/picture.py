@@ -30,7 +30,7 @@ from navmind.vln.planning.mind import Knowledge
 from navmind.vln.planning.top_view import CUT_M, UNSEEN_FLOOR, WALL, top_view
 from navmind.vln.planning.user_frame import box_on_floor, on_floor
 from navmind.vln.route import Route
-from navmind.world2mind.scene import Instance, Scene
+from navmind.world2mind.reconstruction.scene import Instance, Scene
 
 _ROUTE, _START, _TRACK, _INK, _PLAIN_THING = "#c2410c", "#15803d", "#3b82f6", "#1f2937", "#cbd9ea"
 _DPI = 140

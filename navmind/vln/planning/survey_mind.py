@@ -21,10 +21,10 @@ from navmind.vln.planning.directions import starting_point, to_route
 from navmind.vln.planning.ground import SeenGround
 from navmind.vln.planning.mind import Editor, Knowledge, thinned
 from navmind.vln.route import Route
-from navmind.world2mind.colour_fusion import ColourFusion
 from navmind.world2mind.perception.sources import Perception
-from navmind.world2mind.scene import MAX_INSTANCES, Scene
-from navmind.world2mind.survey import survey
+from navmind.world2mind.reconstruction.colour_fusion import ColourFusion
+from navmind.world2mind.reconstruction.reconstruct import reconstruct
+from navmind.world2mind.reconstruction.scene import MAX_INSTANCES, Scene
 
 log = logging.getLogger(__name__)
 
@@ -50,7 +50,7 @@ class SurveyMind:
     def learn(self, recording: Recording) -> Knowledge:
         depth, masks = self._perception.open(recording)
         colours = ColourFusion(len(depth))
-        scene, up = _with_true_up(survey(depth, masks, watch=colours), recording.up)
+        scene, up = _with_true_up(reconstruct(depth, masks, watch=colours), recording.up)
         if not any(thing.is_on_the_map for thing in scene.instances):
             log.warning("No object was found in %s.", recording.video)
         scene = scene.model_copy(update={"track": thinned(scene.track)})

@@ -13,8 +13,8 @@ from scipy import ndimage
 
 from navmind.core.embodiment import Agent
 from navmind.core.floor import Floor, PlanView
-from navmind.world2mind.colours import ColourCloud
-from navmind.world2mind.scene import Scene
+from navmind.world2mind.reconstruction.colours import ColourCloud
+from navmind.world2mind.reconstruction.scene import Scene
 
 WALL, UNSEEN_FLOOR = (38, 44, 56), (226, 229, 234)
 CUT_M = 1.3

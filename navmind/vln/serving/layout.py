@@ -15,7 +15,7 @@ from navmind.vln.planning.top_view import top_view
 from navmind.vln.planning.user_frame import box_on_floor, on_floor, pose_to
 from navmind.vln.serving.preview import FPS, Preview
 from navmind.vln.serving.wire import Layout, Outline, TopView
-from navmind.world2mind.scene import Scene
+from navmind.world2mind.reconstruction.scene import Scene
 
 
 def make_layout(knowledge: Knowledge, preview: Preview | None) -> Layout:

@@ -10,8 +10,8 @@ import numpy as np
 from navmind.recordings.frames import DepthFrame
 
 if TYPE_CHECKING:
-    from navmind.world2mind.alignment import Alignment
-    from navmind.world2mind.scene import Instance
+    from navmind.world2mind.reconstruction.alignment import Alignment
+    from navmind.world2mind.reconstruction.scene import Instance
 
 
 class Segmenter(Protocol):

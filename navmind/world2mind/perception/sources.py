@@ -21,9 +21,9 @@ from navmind.recordings.recording import Recording
 from navmind.recordings.track import Track
 from navmind.world2mind.perception.base import Recogniser, Segmenter
 from navmind.world2mind.perception.config import DEFAULT_MODELS, PerceptionConfig
+from navmind.world2mind.perception.estimated_depth import Estimator, ReconstructedDepth
 from navmind.world2mind.perception.masks import Finder, FoundMasks
 from navmind.world2mind.perception.noise import NoisyDepth, noise_label
-from navmind.world2mind.perception.reconstruction import Estimator, ReconstructedDepth
 from navmind.world2mind.perception.recorded import RecordedLabels
 from navmind.world2mind.recognition.recogniser import KEYFRAMES_A_VIEW, OpenVocabulary
 from navmind.world2mind.recognition.vocabulary import Vocabulary, caption, with_words

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from navmind.core.errors import suggest
 from navmind.core.labels import canonical, noun_phrase
 from navmind.core.records import Pose
-from navmind.world2mind.scene import Scene
+from navmind.world2mind.reconstruction.scene import Scene
 from navmind.world2mind.tree.hierarchy import Node, Tree, build_tree
 
 VIEW = re.compile(r"\s*(?:view|image|frame|picture)\s*#?\s*(\d{1,6})\s*", re.IGNORECASE)

@@ -20,7 +20,7 @@ from navmind.world2mind.perception.sources import Perception
 from navmind.world2mind.reasoning.place import Survey, ToolError
 from navmind.world2mind.reasoning.viewing import shown_frames
 from navmind.world2mind.recognition.matching import Matcher
-from navmind.world2mind.survey import survey_levelled
+from navmind.world2mind.reconstruction.reconstruct import reconstruct_levelled
 from navmind.world2mind.tree.hierarchy import floor_height
 
 log = logging.getLogger(__name__)
@@ -79,7 +79,7 @@ class Surveys:
         try:
             frames = level(self._frames(recording, depth), square=False)
             source = Watched(frames, lambda frame: poses.update({frame.index: frame.camera_to_world}))
-            scene = survey_levelled(source, frames.rotation, masks, depth.label)
+            scene = reconstruct_levelled(source, frames.rotation, masks, depth.label)
         except InputError as error:
             if config.depth_from == config.masks_from == "recorded":
                 raise

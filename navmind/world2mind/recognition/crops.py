@@ -12,7 +12,7 @@ import numpy as np
 
 from navmind.recordings.frames import DepthFrame
 from navmind.world2mind.recognition.small_frames import world_points
-from navmind.world2mind.voxels import VOXEL_M, VoxelIndex
+from navmind.world2mind.reconstruction.voxels import VOXEL_M, VoxelIndex
 
 log = logging.getLogger(__name__)
 

@@ -11,7 +11,7 @@ from scipy.special import softmax
 from navmind.world2mind.recognition.shapes import connected
 from navmind.world2mind.recognition.vocabulary import size_fit
 from navmind.world2mind.recognition.votes import Votes
-from navmind.world2mind.voxels import VOXEL_M
+from navmind.world2mind.reconstruction.voxels import VOXEL_M
 
 TEMPERATURE = 100.0
 _TOGETHER, _ALIKE, _JOIN = 0.3, 0.9, 0.88

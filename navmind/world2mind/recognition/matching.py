@@ -17,7 +17,7 @@ from navmind.mapping.referents import may_mean
 from navmind.world2mind.recognition.grouping import TEMPERATURE, unit
 from navmind.world2mind.recognition.things import SOFTENING, Thing
 from navmind.world2mind.recognition.vocabulary import UNKNOWN_SIZE, WORDS, caption
-from navmind.world2mind.scene import MAX_LABEL_SCORES, Embedding, Instance
+from navmind.world2mind.reconstruction.scene import MAX_LABEL_SCORES, Embedding, Instance
 
 EmbedTexts = Callable[[str, Sequence[str]], np.ndarray]
 """From an image-text model's name and some texts, to their (texts, features) embeddings."""

@@ -9,15 +9,15 @@ import numpy as np
 
 from navmind.core.labels import is_structure
 from navmind.recordings.frames import DepthFrame
-from navmind.world2mind.alignment import Alignment
-from navmind.world2mind.instances import make_instance
 from navmind.world2mind.recognition.crops import covering_crops
 from navmind.world2mind.recognition.matching import with_evidence
 from navmind.world2mind.recognition.small_frames import shrunk
 from navmind.world2mind.recognition.things import find_things
 from navmind.world2mind.recognition.vocabulary import Vocabulary
 from navmind.world2mind.recognition.votes import Describe, gather_votes
-from navmind.world2mind.scene import MAX_INSTANCES, Instance
+from navmind.world2mind.reconstruction.alignment import Alignment
+from navmind.world2mind.reconstruction.instances import make_instance
+from navmind.world2mind.reconstruction.scene import MAX_INSTANCES, Instance
 
 KEYFRAMES_A_VIEW = 3
 

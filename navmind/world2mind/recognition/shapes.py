@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import coo_matrix, csgraph
 from scipy.spatial import cKDTree
 
-from navmind.world2mind.voxels import VOXEL_M
+from navmind.world2mind.reconstruction.voxels import VOXEL_M
 
 _TOUCHING_M = 1.8 * VOXEL_M
 _WALL_VOXELS = 8.0  # in one column

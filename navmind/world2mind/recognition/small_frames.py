@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from navmind.recordings.frames import DepthFrame, back_project
-from navmind.world2mind.alignment import valid_pixels
+from navmind.world2mind.reconstruction.alignment import valid_pixels
 
 _SHORT_SIDE_PX = 120
 

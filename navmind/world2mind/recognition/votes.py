@@ -15,7 +15,7 @@ from navmind.runtime.progress import progress
 from navmind.world2mind.perception.masks import check_same_view
 from navmind.world2mind.recognition.crops import Crop, resized, view_quality
 from navmind.world2mind.recognition.small_frames import world_points
-from navmind.world2mind.voxels import VoxelIndex
+from navmind.world2mind.reconstruction.voxels import VoxelIndex
 
 Describe = Callable[[np.ndarray, Optional[np.ndarray]], tuple[np.ndarray, np.ndarray]]
 """From an RGB image and any points of its pixels, to an image of region numbers and an embedding for each."""

@@ -10,7 +10,7 @@ from pydantic import Field, model_validator
 from navmind.core.errors import InputError
 from navmind.core.objects import SceneObject
 from navmind.mapping.annotations import keep_storey, read_annotations
-from navmind.world2mind.scene import Instance, Scene
+from navmind.world2mind.reconstruction.scene import Instance, Scene
 from navmind.world2mind.tree.footprints import Rectangle
 
 ANNOTATED = "annotated boxes"

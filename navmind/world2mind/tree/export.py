@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from navmind.core.files import write_bytes, write_text
 from navmind.world2mind.perception.sources import Perception
-from navmind.world2mind.survey import survey
+from navmind.world2mind.reconstruction.reconstruct import reconstruct
 from navmind.world2mind.tree.annotated import annotated_scene
 from navmind.world2mind.tree.config import TreeConfig
 from navmind.world2mind.tree.drawing import draw_routes, draw_tree
@@ -17,7 +17,7 @@ def export_tree(config: TreeConfig) -> Tree:
     if config.objects:
         scene = annotated_scene(config.objects, config.floor_height)
     else:
-        scene = survey(*Perception(config).open(config.recording()), square=False)
+        scene = reconstruct(*Perception(config).open(config.recording()), square=False)
     tree = build_tree(scene)
     routes = route_map(tree, config.grid)
     write_text(config.out / "tree.yaml", tree_yaml(tree))

@@ -13,7 +13,7 @@ import shapely
 
 from navmind.core.labels import head_word, is_background, noun_phrase
 from navmind.mapping.landmarks import attach, rests_on, select_landmarks
-from navmind.world2mind.scene import Instance, Scene
+from navmind.world2mind.reconstruction.scene import Instance, Scene
 from navmind.world2mind.tree.footprints import Ellipse, Rectangle, enclosing_ellipse, enclosing_rectangle
 
 _MAX_LANDMARKS = 100

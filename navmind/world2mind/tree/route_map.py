@@ -11,9 +11,9 @@ from numpy.typing import ArrayLike
 
 from navmind.core.floor import Floor
 from navmind.core.geometry import Point
-from navmind.world2mind.scene import Scene
+from navmind.world2mind.reconstruction.scene import Scene
+from navmind.world2mind.reconstruction.voxels import VOXEL_M
 from navmind.world2mind.tree.hierarchy import Tree, floor_height
-from navmind.world2mind.voxels import VOXEL_M
 
 _MARGIN_M = 0.25
 _CLEARANCE_M = 0.15  # the free space ends an agent's radius short of what bounds it

@@ -16,8 +16,15 @@ from navmind.core.objects import SEEN_SHARE
 from navmind.recordings.frames import Frames, back_project
 from navmind.runtime.progress import progress
 from navmind.world2mind.perception.base import Segmenter
-from navmind.world2mind.voting import vote
-from navmind.world2mind.voxels import MAX_CATEGORIES, MAX_FRAMES, SHAPE, VOXEL_M, VoxelCloud, Voxels
+from navmind.world2mind.reconstruction.voting import vote
+from navmind.world2mind.reconstruction.voxels import (
+    MAX_CATEGORIES,
+    MAX_FRAMES,
+    SHAPE,
+    VOXEL_M,
+    VoxelCloud,
+    Voxels,
+)
 
 PIXEL_CONFIDENCE, FRAME_CONFIDENCE = 0.3, 0.4
 MAX_DEPTH_M = 6.0

@@ -11,10 +11,10 @@ from scipy.sparse import coo_matrix, csgraph
 
 from navmind.core.labels import canonical, is_structure
 from navmind.mapping.walls import Walls
-from navmind.world2mind.alignment import Alignment, core
-from navmind.world2mind.pieces import join, split
-from navmind.world2mind.scene import MAX_SIGHTINGS, Instance, Sighting
-from navmind.world2mind.voxels import VOXEL_M, Voxels
+from navmind.world2mind.reconstruction.alignment import Alignment, core
+from navmind.world2mind.reconstruction.cluster_refinement import join, split
+from navmind.world2mind.reconstruction.scene import MAX_SIGHTINGS, Instance, Sighting
+from navmind.world2mind.reconstruction.voxels import VOXEL_M, Voxels
 
 _MIN_NEIGHBOURS = 3
 _RADIUS_M = (1.5 * VOXEL_M, 4 * VOXEL_M)

@@ -8,14 +8,20 @@ from navmind.core.records import Pose
 from navmind.mapping.walls import Walls
 from navmind.recordings.frames import DepthSource, Frames, Watched, Watcher
 from navmind.recordings.levelling import level
-from navmind.world2mind.alignment import align
-from navmind.world2mind.free_space import find_floor, find_walls, floor_area_m2, floor_height, from_storey
-from navmind.world2mind.instances import find_instances
 from navmind.world2mind.perception.base import Recogniser, Segmenter
-from navmind.world2mind.scene import Scene
+from navmind.world2mind.reconstruction.alignment import align
+from navmind.world2mind.reconstruction.free_space import (
+    find_floor,
+    find_walls,
+    floor_area_m2,
+    floor_height,
+    from_storey,
+)
+from navmind.world2mind.reconstruction.instances import find_instances
+from navmind.world2mind.reconstruction.scene import Scene
 
 
-def survey(
+def reconstruct(
     depth: DepthSource, masks: Segmenter | Recogniser, square: bool = True, watch: Watcher | None = None
 ) -> Scene:
     """The scene in the walls' frame; without ``square``, levelled but with the heading of the given poses.
@@ -23,10 +29,12 @@ def survey(
     ``watch`` is shown each frame, in the scene's frame, as it is mapped.
     """
     frames = level(depth, square)
-    return survey_levelled(Watched(frames, watch) if watch else frames, frames.rotation, masks, depth.label)
+    return reconstruct_levelled(
+        Watched(frames, watch) if watch else frames, frames.rotation, masks, depth.label
+    )
 
 
-def survey_levelled(
+def reconstruct_levelled(
     frames: Frames, rotation: np.ndarray | None, masks: Segmenter | Recogniser, depth_label: str
 ) -> Scene:
     """The scene in frames that ``rotation`` has already turned. The segmenter is given them as they are."""

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from navmind.world2mind.voxels import VOXEL_M, Voxels
+from navmind.world2mind.reconstruction.voxels import VOXEL_M, Voxels
 
 _OF_THE_BEST = 0.3  # two things can share a voxel, as a book does with its table
 _NO_NAME = 0.25  # the weight of a vote for nothing, since a detector misses more than it invents

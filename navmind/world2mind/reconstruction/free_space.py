@@ -20,8 +20,8 @@ from navmind.core.floor import Floor
 from navmind.core.labels import is_background, is_wall
 from navmind.mapping.outlines import standing_room
 from navmind.mapping.walls import thin
-from navmind.world2mind.alignment import LEVEL_M, Alignment
-from navmind.world2mind.voxels import VOXEL_M
+from navmind.world2mind.reconstruction.alignment import LEVEL_M, Alignment
+from navmind.world2mind.reconstruction.voxels import VOXEL_M
 
 log = logging.getLogger(__name__)
 

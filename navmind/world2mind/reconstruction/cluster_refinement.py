@@ -10,7 +10,7 @@ from sklearn.cluster import KMeans
 from navmind.core.geometry import Box
 from navmind.core.labels import head_word, noun_phrase
 from navmind.mapping.walls import Walls
-from navmind.world2mind.voxels import VOXEL_M
+from navmind.world2mind.reconstruction.voxels import VOXEL_M
 
 # For furniture that comes in sets or is often half hidden: the least footprint of a whole one (m²), and its
 # greatest side (m).

@@ -10,8 +10,8 @@ import numpy as np
 from navmind.core.errors import InputError
 from navmind.core.records import MAX_COORDINATE_M
 from navmind.recordings.frames import DepthFrame, back_project
-from navmind.world2mind.alignment import valid_pixels
-from navmind.world2mind.colours import MAX_POINTS, SIDE, ColourCloud, voxel_cells, voxel_keys
+from navmind.world2mind.reconstruction.alignment import valid_pixels
+from navmind.world2mind.reconstruction.colours import MAX_POINTS, SIDE, ColourCloud, voxel_cells, voxel_keys
 
 log = logging.getLogger(__name__)
 
