@@ -32,29 +32,27 @@ __all__ = [
 
 # A name's module is imported at its first use, so that a client never loads what a planner needs.
 _HOMES = {
-    "core.errors": ("InputError", "NoRoute"),
+    "core.errors": ("InputError", "NoRoute", "Unavailable"),
     "core.records": ("CognitiveMap", "Pose"),
     "vln.agent": ("GuidedAgent",),
-    "vln.errors": ("Unavailable",),
-    "vln.place": ("Place",),
-    "vln.planner": ("Planner", "load_planner"),
+    "api.place": ("Place",),
+    "api.planner": ("Planner", "load_planner"),
     "vln.policies.local": ("LocalNavigator",),
     "vln.policies.vlm": ("VlmPolicy",),
-    "vln.route": ("Guide", "Route", "RouteStep"),
-    "vln.serving.client": ("RemotePlace", "RemotePlanner", "connect"),
+    "api.route": ("Guide", "Route", "RouteStep"),
+    "serving.client": ("RemotePlace", "RemotePlanner", "connect"),
 }
 
 if TYPE_CHECKING:
-    from navmind.core.errors import InputError, NoRoute
+    from navmind.api.place import Place
+    from navmind.api.planner import Planner, load_planner
+    from navmind.api.route import Guide, Route, RouteStep
+    from navmind.core.errors import InputError, NoRoute, Unavailable
     from navmind.core.records import CognitiveMap, Pose
+    from navmind.serving.client import RemotePlace, RemotePlanner, connect
     from navmind.vln.agent import GuidedAgent
-    from navmind.vln.errors import Unavailable
-    from navmind.vln.place import Place
-    from navmind.vln.planner import Planner, load_planner
     from navmind.vln.policies.local import LocalNavigator
     from navmind.vln.policies.vlm import VlmPolicy
-    from navmind.vln.route import Guide, Route, RouteStep
-    from navmind.vln.serving.client import RemotePlace, RemotePlanner, connect
 else:
 
     def __getattr__(name: str) -> object:

@@ -9,10 +9,10 @@ from pathlib import Path
 from pydantic import BaseModel
 
 import navmind
+from navmind.api.planner import open_mind
 from navmind.cli.main import main
-from navmind.vln.planner import open_mind
-from navmind.vln.serving.config import ServeConfig
-from navmind.vln.serving.server import create_app
+from navmind.serving.config import ServeConfig
+from navmind.serving.server import create_app
 
 RELEASED = Path(__file__).parent / "fixtures" / "interface.txt"
 

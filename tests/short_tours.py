@@ -53,9 +53,9 @@ def serving(mind=None, token="", **settings):
     """The real application under uvicorn, on a free port of loopback. Gives its URL."""
     import uvicorn
 
-    from navmind.vln.planner import open_mind
-    from navmind.vln.serving.config import ServeConfig
-    from navmind.vln.serving.server import create_app
+    from navmind.api.planner import open_mind
+    from navmind.serving.config import ServeConfig
+    from navmind.serving.server import create_app
 
     config = ServeConfig(planner="world2mind", **settings)
     app = create_app(mind or open_mind(config), config, token)

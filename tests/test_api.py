@@ -20,9 +20,9 @@ from short_tours import cut, routes_from, tours_of
 
 import navmind
 from navmind import InputError, NoRoute, Pose, Route
+from navmind.api import model_mind
 from navmind.cli.main import main
 from navmind.core.files import read_json
-from navmind.vln.planning import model_mind
 from navmind.world2mind.reconstruction.scene import Instance
 
 ROOT = Path(__file__).parents[1]

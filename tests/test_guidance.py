@@ -8,11 +8,11 @@ from PIL import Image
 from scripted_model import serving, words
 
 from navmind import NoRoute
+from navmind.api.survey_mind import SurveyMind
 from navmind.cli.main import main
 from navmind.core.files import read_json, read_jsonl
-from navmind.vln.comparison.results import Comparison, Setting, Trial, summarise
-from navmind.vln.comparison.walker import Attempt, World
-from navmind.vln.planning.survey_mind import SurveyMind
+from navmind.evaluation.guidance.results import Comparison, Setting, Trial, summarise
+from navmind.evaluation.guidance.walker import Attempt, World
 from navmind.vln.policies.local import LocalNavigator
 
 

@@ -7,14 +7,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from navmind import CognitiveMap, NoRoute, Pose
+from navmind.api.directions import to_route
+from navmind.api.ground import OpenGround, SeenGround
+from navmind.api.instructions import instructions
+from navmind.api.whereabouts import whereabouts
 from navmind.core.floor import Floor
 from navmind.core.geometry import Box, advance
 from navmind.core.records import Endpoint, Landmark, Plan, Step
 from navmind.planners.world2mind import RouteFinder
-from navmind.vln.planning.directions import to_route
-from navmind.vln.planning.ground import OpenGround, SeenGround
-from navmind.vln.planning.instructions import instructions
-from navmind.vln.planning.whereabouts import whereabouts
 from navmind.world2mind.reconstruction.scene import Instance, Scene
 
 NO_MAP = CognitiveMap(landmarks=[])

@@ -21,12 +21,12 @@ from PIL import Image
 
 import navmind
 from navmind import InputError, NoRoute
+from navmind.api.picture import scene_figure
+from navmind.api.top_view import WALL, top_view
 from navmind.cli.main import main
 from navmind.core.axes import point_to
 from navmind.core.records import Pose
-from navmind.vln.planning.picture import scene_figure
-from navmind.vln.planning.top_view import WALL, top_view
-from navmind.vln.serving.preview import Preview, levelled
+from navmind.serving.preview import Preview, levelled
 from navmind.world2mind.perception.config import DEFAULT_MODELS
 from navmind.world2mind.perception.sources import Perception
 from navmind.world2mind.reconstruction import colour_fusion

@@ -21,8 +21,8 @@ from navmind.core.records import SPLITS
 from navmind.evaluation.predict_config import PredictConfig
 from navmind.formats.dataset import Dataset
 from navmind.formats.predictions import Prediction
-from navmind.vln.config import PlannerConfig
-from navmind.vln.memory import read_memory
+from navmind.planners.config import PlannerConfig
+from navmind.planners.memory import read_memory
 from navmind.world2mind.perception.config import PerceptionConfig
 from navmind.world2mind.perception.sources import Perception
 

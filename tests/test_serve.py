@@ -27,13 +27,13 @@ pytest.importorskip("python_multipart", reason="needs the serve extra")
 
 import navmind
 from navmind import InputError, NoRoute, Unavailable
+from navmind.api.survey_mind import SurveyMind
 from navmind.cli.main import main
 from navmind.core.geometry import advance, bearing_deg
+from navmind.planners.config import PlannerConfig
 from navmind.recordings.config import own_layout
 from navmind.recordings.video import read_frames
-from navmind.vln.config import PlannerConfig
-from navmind.vln.planning.survey_mind import SurveyMind
-from navmind.vln.serving import archives, guard
+from navmind.serving import archives, guard
 
 LIMIT_MB = 5
 FORM = {"Content_Type": "multipart/form-data; boundary=b"}

@@ -1,4 +1,4 @@
-"""Faults that the user can mend, worded for the user."""
+"""Errors that the user can fix, and their messages."""
 
 from __future__ import annotations
 
@@ -16,7 +16,11 @@ class InputError(Exception):
 
 
 class NoRoute(InputError):
-    """A planner cannot tell which thing is meant, or knows no way to it."""
+    """Raised when a planner cannot tell which object is meant, or knows no way to it."""
+
+
+class Unavailable(InputError):
+    """Raised when a server or endpoint is unavailable. The call itself may be sound."""
 
 
 def explain(error: ValidationError) -> str:

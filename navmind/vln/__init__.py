@@ -1,1 +1,1 @@
-"""NavMind as the planning module of a step-by-step agent (paper §5.3)."""
+"""The guided agent, and the step-by-step policies that it leads along a route."""

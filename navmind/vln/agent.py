@@ -7,6 +7,8 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
+from navmind.api.route import Guide, Route
+from navmind.api.user_frame import on_floor, pose_from, pose_to
 from navmind.core.axes import Up
 from navmind.core.errors import InputError, NoRoute
 from navmind.core.geometry import Point
@@ -23,9 +25,7 @@ from navmind.vln.observations import (
     odometry_pose,
     point_goal,
 )
-from navmind.vln.planning.user_frame import on_floor, pose_from, pose_to
 from navmind.vln.policies.base import Policy, ask
-from navmind.vln.route import Guide, Route
 
 log = logging.getLogger(__name__)
 

@@ -13,9 +13,9 @@ from test_api_endpoint import model, stub  # noqa: F401
 
 import navmind
 from navmind import InputError
+from navmind.api.plan_config import PlanConfig
 from navmind.cli.main import main
 from navmind.recordings.depth import RecordedDepth
-from navmind.vln.plan_config import PlanConfig
 
 
 @pytest.fixture(scope="module")

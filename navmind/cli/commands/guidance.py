@@ -9,12 +9,12 @@ from navmind.cli.command import command_settings
 
 def guidance_command(arguments: Sequence[str]) -> None:
     """Walk one policy with and without a planner, and compare success, SPL and actions."""
-    from navmind.vln.comparison.config import GuidanceConfig
+    from navmind.evaluation.guidance.config import GuidanceConfig
 
     config = command_settings(GuidanceConfig, guidance_command, arguments)
-    from navmind.vln.comparison.compare import compare_guidance
-    from navmind.vln.comparison.figure import FIGURE_NAME
-    from navmind.vln.comparison.results import overview
+    from navmind.evaluation.guidance.figure import FIGURE_NAME
+    from navmind.evaluation.guidance.results import overview
+    from navmind.evaluation.guidance.run import compare_guidance
 
     print(overview(compare_guidance(config)))
     print(f"\nFigure: {config.out / FIGURE_NAME}")

@@ -10,10 +10,10 @@ from navmind.core.extras import require_extra
 
 def plan_command(arguments: Sequence[str]) -> None:
     """Plan a route in a place of your own, from a video of it."""
-    from navmind.vln.plan_config import PlanConfig
+    from navmind.api.plan_config import PlanConfig
 
     config = command_settings(PlanConfig, plan_command, arguments)
-    from navmind.vln.plan import plan, route_text
+    from navmind.api.plan import plan, route_text
 
     if route := plan(config):
         print(route_text(route))
@@ -21,11 +21,11 @@ def plan_command(arguments: Sequence[str]) -> None:
 
 def serve_command(arguments: Sequence[str]) -> None:
     """Serve a planner over HTTP, for agents in other environments, with a page."""
-    from navmind.vln.serving.config import ServeConfig
+    from navmind.serving.config import ServeConfig
 
     config = command_settings(ServeConfig, serve_command, arguments)
     require_extra("serve", "The server")
-    from navmind.vln.serving.server import serve
+    from navmind.serving.server import serve
 
     serve(config)
 

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from navmind.core.errors import InputError
+from navmind.core.keywords import from_keywords
 from navmind.formats.thinking import strip_thinking
 from navmind.models.chat import ChatConfig, open_chat
 from navmind.models.endpoint import image_part, text_part
-from navmind.vln.keywords import from_keywords
 from navmind.vln.observations import FORWARD, LEFT, RIGHT, STOP, Observations, sensor
 
 log = logging.getLogger(__name__)

@@ -1,0 +1,1 @@
+"""The public Planner, Place and Route: requests, instructions, pictures and exports."""

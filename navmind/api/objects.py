@@ -1,0 +1,115 @@
+"""Listing, renaming and deleting the objects of a place that World2Mind mapped."""
+
+from __future__ import annotations
+
+import logging
+import re
+
+from navmind.api.mind import Editor, Knowledge
+from navmind.api.user_frame import box_on_floor, message_to
+from navmind.core.errors import InputError, NoRoute
+from navmind.core.labels import canonical, is_background, is_structure
+from navmind.core.records import Bounds, Record
+from navmind.mapping.queries import plain
+from navmind.world2mind.reconstruction.scene import Instance, Scene
+
+log = logging.getLogger(__name__)
+
+NO_OBJECTS = (
+    "a model's place holds its frames and its own map, and no objects to list, edit or export. "
+    "Map the tour with --planner world2mind."
+)
+_MAX_LABEL_CHARS = 60
+_LISTED = 12
+_ARTICLE = re.compile(r"(?i)^\s*(?:the|an?|any|my|our)\s+")
+
+
+class PlaceObject(Record):
+    id: int
+    """``"#7"`` names the object with id 7. No edit changes it."""
+    label: str
+    bbox: Bounds
+    score: float
+    """From 0 to 1: how well the views bear out that it is there, and has this label."""
+
+
+def surveyed(knowledge: Knowledge) -> tuple[Scene, Editor]:
+    scene, editor = knowledge.memory.scene, knowledge.editor
+    if scene is None or editor is None:
+        raise InputError(NO_OBJECTS)
+    return scene, editor
+
+
+def list_objects(knowledge: Knowledge) -> list[PlaceObject]:
+    """Those on the map, in the user's frame."""
+    return [_listed(knowledge, thing) for thing in surveyed(knowledge)[0].instances if thing.is_on_the_map]
+
+
+def rename_object(knowledge: Knowledge, words: str | int, label: str) -> Knowledge:
+    if not (isinstance(label, str) and label.isprintable() and len(label) <= _MAX_LABEL_CHARS):
+        raise InputError(f"a label is one line of text, of at most {_MAX_LABEL_CHARS} characters")
+    # Spelled as descriptions are read, or they would not find it.
+    said = _ARTICLE.sub("", plain(label))
+    name = canonical(said)
+    if is_structure(name):
+        raise InputError(f"{label!r} is not a label for an object. To take it off the map, delete it.")
+    thing = _named(knowledge, words)
+    changed = _replaced(knowledge, thing, thing.renamed(name))
+    if not (is_background(name) or _is_found(changed, thing.id, said)):
+        raise InputError(
+            f"a route to {label!r} would not find #{thing.id}. Use a plain name such as 'corner table', "
+            "with no room, size or neighbour in it."
+        )
+    log.info("Renaming #%d from %r to %r", thing.id, thing.label, name)
+    return changed
+
+
+def delete_object(knowledge: Knowledge, words: str | int) -> Knowledge:
+    thing = _named(knowledge, words)
+    log.info("Deleting #%d, %r", thing.id, thing.label)
+    return _replaced(knowledge, thing, None)
+
+
+def _is_found(knowledge: Knowledge, id: int, noun: str) -> bool:
+    try:
+        return any(thing.id == id for thing in surveyed(knowledge)[1].choices(f"any {noun}"))
+    except InputError:
+        return False
+
+
+def _listed(knowledge: Knowledge, thing: Instance) -> PlaceObject:
+    bbox = box_on_floor(knowledge.memory.up, knowledge.frame.box(thing.box))
+    return PlaceObject(id=thing.id, label=thing.label, bbox=bbox, score=round(thing.belief, 2))
+
+
+def _named(knowledge: Knowledge, words: str | int) -> Instance:
+    """The one object that the words fit. A route may take the nearest of several, but an edit may not."""
+    scene, editor = surveyed(knowledge)
+    words = f"#{words}" if type(words) is int else words
+    if not (isinstance(words, str) and words.strip()):
+        raise InputError("name the object in words, such as 'the sofa', or by its number, such as '#7'")
+    by_id = {thing.id: thing for thing in scene.instances}
+    if number := re.fullmatch(r"#?(\d{1,9})", words.strip()):  # even one that routes pass over, such as a rug
+        if int(number[1]) not in by_id:
+            raise InputError(f"the place has no object #{number[1]}")
+        return by_id[int(number[1])]
+    try:
+        things = editor.choices(words)
+        if scene.encoder and len(things) == 1:  # there "the chair" is the likeliest of several
+            things = editor.choices(f"any {_ARTICLE.sub('', words)}")
+    except NoRoute as reason:
+        raise InputError(message_to(knowledge.memory.up, str(reason))) from None
+    if len(things) != 1:
+        listed = ", ".join(f"#{thing.id} {thing.label}" for thing in things[:_LISTED])
+        raise InputError(f"{words!r} fits {len(things)} things. Say which by its #number: {listed}")
+    thing = by_id[things[0].id]
+    if things[0].label != thing.label:
+        raise InputError(f"{words!r} may be #{thing.id}, the {thing.label}. If so, name it by that #number.")
+    return thing
+
+
+def _replaced(knowledge: Knowledge, old: Instance, new: Instance | None) -> Knowledge:
+    scene, editor = surveyed(knowledge)
+    things = [kept for thing in scene.instances if (kept := new if thing is old else thing)]
+    scene = scene.model_copy(update={"instances": things})
+    return editor.recall(knowledge.memory.model_copy(update={"scene": scene}))

@@ -1,0 +1,95 @@
+"""``navmind plan``: one route, from the shell."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable
+
+from navmind.api.mind import Knowledge
+from navmind.api.objects import NO_OBJECTS
+from navmind.api.place import Place
+from navmind.api.plan_config import PlanConfig
+from navmind.api.planner import open_mind, recall
+from navmind.api.request import route_request
+from navmind.api.route import Route
+from navmind.core.errors import InputError
+from navmind.core.files import write_bytes, write_json
+from navmind.planners.memory import read_memory
+from navmind.recordings.config import flag
+from navmind.world2mind.perception.config import PerceptionConfig
+
+log = logging.getLogger(__name__)
+
+
+def plan(config: PlanConfig, show: Callable[[str], None] = print) -> Route | None:
+    """``None`` if no route is wanted. ``show`` is given the list of objects, if that is."""
+    # Checked first, since the tour may take minutes.
+    asked = None if config.origin is None else route_request(config.origin, config.goal or "")
+    knowledge = _knowledge(config)
+    log.info("Planner: %s", _printable(knowledge.label))
+    place = Place(knowledge)
+    for thing, label in zip(config.rename[::2], config.rename[1::2]):
+        place = place.renamed(thing, label)
+    for thing in config.delete:
+        place = place.without(thing)
+    # After every edit, so that all are kept or none; and before the route, which may fail.
+    if path := config.save_place or (config.place if config.edits else None):
+        place.save(path.resolve() if config.edits else path)  # a link stays a link to the edited file
+        log.info("Memory: %s", path)
+    if config.export:
+        place.export(config.export)
+        log.info("Export: %s", config.export)
+    if config.list_objects:
+        show(objects_text(place))
+    route = place.route(asked.start, asked.goal) if asked else None
+    if route and config.out:
+        write_json(config.out, route)
+        log.info("Route: %s", config.out)
+    if config.picture:
+        write_bytes(config.picture, place.picture(route))
+        log.info("Picture: %s", config.picture)
+    return route
+
+
+def _knowledge(config: PlanConfig) -> Knowledge:
+    """The files are read before the planner is opened, which may fetch and load a large model."""
+    if path := config.place:
+        memory = read_memory(path)
+        if memory.scene and not {"planner", "model"} & config.model_fields_set:
+            config = config.model_copy(update={"planner": "world2mind"})
+        if config.needs_objects and not memory.scene:
+            raise InputError(f"{path}: {NO_OBJECTS}")
+        if memory.scene and config.planner != "world2mind":
+            raise InputError(f"{path}: this is World2Mind's memory. Give --planner world2mind.")
+        for name in sorted((PerceptionConfig.model_fields.keys() & config.changed) - {"mask_model"}):
+            log.warning("%s is not used, since the place is mapped already.", flag(name))
+        return recall(open_mind(config), memory, path)
+    if config.needs_objects and config.planner != "world2mind":
+        raise InputError(NO_OBJECTS)
+    recording = config.recording()
+    if recording.poses or config.planner == "vlm":
+        recording.track()
+    return open_mind(config).learn(recording)
+
+
+def route_text(route: Route) -> str:
+    return "\n".join(
+        f"{number:>2}. ({step.waypoint[0]:6.2f}, {step.waypoint[1]:6.2f})  {_printable(step.instruction)}"
+        for number, step in enumerate(route.steps, start=1)
+    )
+
+
+def objects_text(place: Place) -> str:
+    """A table of the objects, with the centre and the sides of each one's box in metres."""
+    across = "z" if place.up == "y" else "y"
+    lines = [f"{'':>5} {'x':>7} {across:>7}  {'size':^11}  score  label"]
+    for thing in place.objects:
+        (x, v), (width, depth) = thing.bbox.centre, thing.bbox.size
+        where = f"{x:7.2f} {v:7.2f}  {width:4.1f} x {depth:4.1f}"
+        lines.append(f"{f'#{thing.id}':>5} {where}  {thing.score:5.2f}  {_printable(thing.label)}")
+    return "\n".join(lines)
+
+
+def _printable(words: str) -> str:
+    """A model's label could hold a terminal's control codes."""
+    return "".join(letter if letter.isprintable() else " " for letter in words)

@@ -1,0 +1,136 @@
+"""What is kept of each episode, and the scores of the two arms with their intervals."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Literal
+
+from tabulate import tabulate
+
+from navmind.core.geometry import Point
+from navmind.core.records import STRATA, Difficulty, Record, Split
+from navmind.evaluation.guidance.walker import Attempt
+from navmind.evaluation.results import figure, span
+from navmind.evaluation.statistics import Interval, interval, interval_note, paired_difference
+from navmind.formats.dataset import SimulatorName
+from navmind.navigation.metrics import EpisodeResult, mean
+
+FORMAT_VERSION = 1
+
+Arm = Literal["alone", "guided"]
+ARMS: tuple[Arm, Arm] = ("alone", "guided")
+MEASURES = {
+    "success": "Success (%)",
+    "spl": "SPL",
+    "actions": "Actions",
+    "actions_where_both_succeed": "Actions, where both succeed",
+}
+
+
+class Setting(Record):
+    """What walks must share to be scored together."""
+
+    format_version: int = FORMAT_VERSION
+    dataset_id: str
+    split: Split
+    policy: str
+    planner: str
+    planner_settings: str
+    """A short hash."""
+    simulator: SimulatorName
+    image_size: tuple[int, int]
+    max_actions: int
+
+
+class Trial(Record):
+    episode_id: str
+    scene_id: str
+    tour_id: str
+    difficulty: Difficulty
+    geodesic_distance: float
+    alone: Attempt
+    guided: Attempt
+    waypoints: list[Point]
+    """Of the last route that the planner gave."""
+    replans: int
+    setting: Setting
+
+
+class Estimate(Record):
+    mean: float | None
+    interval: Interval | None
+
+
+class Measure(Record):
+    n: int
+    alone: Estimate
+    guided: Estimate
+    difference: Estimate
+    """Guided less alone, episode by episode."""
+
+
+class Comparison(Record):
+    format_version: int = FORMAT_VERSION
+    setting: Setting
+    scenes: int
+    scene_summary: str
+    partial: bool
+    strata: dict[Difficulty, dict[str, Measure]]
+
+    @property
+    def caption(self) -> str:
+        setting = self.setting
+        return (
+            f"Policy: {setting.policy}. Planner: {setting.planner}. {setting.split} ({self.scene_summary}), "
+            f"in the {setting.simulator} simulator, with {setting.max_actions} actions at most. "
+            + "A sample of the episodes. " * self.partial
+            + (interval_note(self.scenes) or f"95% intervals over {self.scenes} scenes.")
+        )
+
+
+class _Score(EpisodeResult):
+    percent: float
+    """The intervals are those of rates, so a count comes to them as a share of its limit."""
+
+
+def summarise(trials: Sequence[Trial]) -> dict[Difficulty, dict[str, Measure]]:
+    groups = {name: [trial for trial in trials if trial.difficulty == name] for name in STRATA}
+    return {name: {key: _measure(group, key) for key in MEASURES} for name, group in groups.items() if group}
+
+
+def _measure(trials: Sequence[Trial], key: str) -> Measure:
+    field = key.partition("_")[0]
+    unit = trials[0].setting.max_actions / 100 if field == "actions" else 1
+    if key == "actions_where_both_succeed":  # giving up takes few actions too
+        trials = [trial for trial in trials if trial.alone.success and trial.guided.success]
+    alone, guided = (
+        [_Score(**dict(trial), percent=getattr(getattr(trial, arm), field) / unit) for trial in trials]
+        for arm in ARMS
+    )
+
+    def scaled(value: float | None, ends: Interval | None) -> Estimate:
+        return Estimate(
+            mean=None if value is None else round(value * unit, 4),
+            interval=Interval(*(round(end * unit, 4) for end in ends)) if ends else None,
+        )
+
+    gap = paired_difference(guided, alone, "percent")
+    return Measure(
+        n=len(trials),
+        alone=scaled(mean(alone, "percent"), interval(alone, "percent")),
+        guided=scaled(mean(guided, "percent"), interval(guided, "percent")),
+        difference=scaled(gap.mean, gap.interval),
+    )
+
+
+def overview(comparison: Comparison) -> str:
+    def cell(estimate: Estimate, sign: str = "") -> str:
+        return f"{figure(estimate.mean, '', sign)} {span(estimate.interval, '', sign)}"
+
+    rows = [
+        [name, MEASURES[key], one.n, cell(one.alone), cell(one.guided), cell(one.difference, "+")]
+        for name, measures in comparison.strata.items()
+        for key, one in measures.items()
+    ]
+    table = tabulate(rows, ["routes", "", "n", *ARMS, "difference"], disable_numparse=True)
+    return f"{comparison.caption}\n\n{table}"
