@@ -27,9 +27,9 @@ import shapely
 import yaml
 from tabulate import tabulate
 
+from navmind.benchmarks.spatial_qa.questions import Question
+from navmind.benchmarks.spatial_qa.vsibench import load_vsibench, task_scores
 from navmind.models.replies import ToolCall
-from navmind.probes.benchmarks.questions import Question
-from navmind.probes.benchmarks.vsibench import load_vsibench, task_scores
 from navmind.world2mind.reasoning.calls import run_call
 from navmind.world2mind.reasoning.place import Place, ToolError, annotated
 from navmind.world2mind.tree.annotated import annotated_scene

@@ -17,9 +17,9 @@ from PIL import Image, ImageDraw
 from scipy import ndimage
 from scipy.spatial.transform import Rotation
 
+from navmind.benchmarks.folder import read_items
+from navmind.benchmarks.transformeval.scenes import Vehicle, draw_scene
 from navmind.evaluation.replay.style import font
-from navmind.probes.folder import read_items
-from navmind.probes.transformeval.scenes import Vehicle, draw_scene
 
 WAYS = {"left": -1, "right": 1, "up": -1j, "away": -1j, "down": 1j, "towards": 1j}
 

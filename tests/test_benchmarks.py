@@ -8,9 +8,9 @@ import pytest
 from PIL import Image
 from scripted_model import ROOM, call, consulting, parts, serving, words
 
+from navmind.benchmarks.spatial_qa.vsibench import load_vsibench, relative_accuracy
 from navmind.cli.commands.benchmarks import mindcube_command, vsibench_command
 from navmind.core.errors import InputError
-from navmind.probes.benchmarks.vsibench import load_vsibench, relative_accuracy
 from navmind.recordings.config import RecordingConfig
 from navmind.recordings.video import write_video
 from navmind.world2mind.perception.config import PerceptionConfig

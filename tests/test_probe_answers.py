@@ -2,9 +2,9 @@ import json
 
 import pytest
 
+from navmind.benchmarks.answers import parse_choice, parse_number
+from navmind.benchmarks.largest_circle.labels import parse_label
 from navmind.models.replies import Completion
-from navmind.probes.answers import parse_choice, parse_number
-from navmind.probes.largest_circle.labels import parse_label
 
 
 @pytest.mark.parametrize(

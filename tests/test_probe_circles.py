@@ -6,15 +6,15 @@ from probe_solvers import read_circles, read_label, solve_circles
 from scipy.stats import binomtest, bootstrap
 from sklearn.linear_model import LinearRegression
 
+from navmind.benchmarks.asking import Response
+from navmind.benchmarks.baselines import BASELINES
+from navmind.benchmarks.config import PLACEMENTS
+from navmind.benchmarks.largest_circle.analysis import corner_gaps, scaling
+from navmind.benchmarks.largest_circle.layout import side_px
+from navmind.benchmarks.largest_circle.problems import circle_problem
+from navmind.benchmarks.largest_circle.records import TARGET
+from navmind.benchmarks.scoring import by_cell, mark
 from navmind.evaluation.statistics import wilson
-from navmind.probes.asking import Response
-from navmind.probes.baselines import BASELINES
-from navmind.probes.config import PLACEMENTS
-from navmind.probes.largest_circle.analysis import corner_gaps, scaling
-from navmind.probes.largest_circle.layout import side_px
-from navmind.probes.largest_circle.problems import circle_problem
-from navmind.probes.largest_circle.records import TARGET
-from navmind.probes.scoring import by_cell, mark
 
 
 def puzzles(examples):

@@ -8,14 +8,14 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from navmind.benchmarks.asking import Exchange, Response, ask_all
+from navmind.benchmarks.folder import read_items
+from navmind.benchmarks.metrics import ProbeMetrics
 from navmind.cli.command import command_name
 from navmind.cli.commands.benchmarks import ACTIONS
 from navmind.cli.main import main
 from navmind.core.files import read_json, read_jsonl
 from navmind.models.chat import ChatConfig, open_chat
-from navmind.probes.asking import Exchange, Response, ask_all
-from navmind.probes.folder import read_items
-from navmind.probes.metrics import ProbeMetrics
 
 MARKUP = "</pre><img src=x onerror=alert(1)> $\\frac{$"
 LINE = {"id": "n5-0000-top-left", "text": "1"}

@@ -7,13 +7,13 @@ import pytest
 from probe_solvers import centroid, changed_pixels, is_solved, picture, slide
 from scipy.spatial.transform import Rotation
 
+from navmind.benchmarks.baselines import BASELINES
+from navmind.benchmarks.folder import read_items
+from navmind.benchmarks.transformeval import cubes, scenes
+from navmind.benchmarks.transformeval.motions import Slide
+from navmind.benchmarks.transformeval.problems import FAMILIES, transform_problem
+from navmind.benchmarks.transformeval.vehicles import PAINTS, VEHICLES
 from navmind.cli.main import main
-from navmind.probes.baselines import BASELINES
-from navmind.probes.folder import read_items
-from navmind.probes.transformeval import cubes, scenes
-from navmind.probes.transformeval.motions import Slide
-from navmind.probes.transformeval.problems import FAMILIES, transform_problem
-from navmind.probes.transformeval.vehicles import PAINTS, VEHICLES
 
 KINDS = ("paper", "crossed")
 

@@ -29,21 +29,21 @@ def probe_command(arguments: Sequence[str]) -> None:
 
 def generate_command(arguments: Sequence[str]) -> None:
     """Make the items of TransformEval or the Largest Circle Puzzle."""
-    from navmind.probes.config import GenerateProbeConfig
+    from navmind.benchmarks.config import GenerateProbeConfig
 
     config = command_settings(GenerateProbeConfig, generate_command, arguments, "probe", under="probe")
-    from navmind.probes.folder import ITEMS_FILE
-    from navmind.probes.generate import generate_items
+    from navmind.benchmarks.folder import ITEMS_FILE
+    from navmind.benchmarks.generate import generate_items
 
     print(f"{len(generate_items(config)):,} items: {config.out / ITEMS_FILE}")
 
 
 def run_command(arguments: Sequence[str]) -> None:
     """Have a model or a baseline answer those items."""
-    from navmind.probes.config import RunProbeConfig
+    from navmind.benchmarks.config import RunProbeConfig
 
     config = command_settings(RunProbeConfig, run_command, arguments, under="probe")
-    from navmind.probes.run import run_probe
+    from navmind.benchmarks.run import run_probe
 
     lines = run_probe(config)
     print(f"Answers: {config.out}")
@@ -53,10 +53,10 @@ def run_command(arguments: Sequence[str]) -> None:
 
 def report_command(arguments: Sequence[str]) -> None:
     """Score one or more models' answers, and write the metrics and a report."""
-    from navmind.probes.config import ReportProbeConfig
+    from navmind.benchmarks.config import ReportProbeConfig
 
     config = command_settings(ReportProbeConfig, report_command, arguments, under="probe")
-    from navmind.probes.report import report
+    from navmind.benchmarks.report import report
 
     print(report(config))
     print(f"\nReport: {config.out / 'report.html'}")

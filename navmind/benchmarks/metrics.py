@@ -1,0 +1,68 @@
+"""A probe's metrics.json."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from pydantic import JsonValue
+
+from navmind import __version__
+from navmind.benchmarks.config import ProbeName
+from navmind.benchmarks.folder import FORMAT_VERSION
+from navmind.benchmarks.largest_circle.analysis import Scaling, corner_gaps, token_scaling
+from navmind.benchmarks.scoring import NOT_ASKED, ItemResult, Score, accuracy, by_cell, score
+from navmind.core.records import Record
+from navmind.evaluation.statistics import Difference
+
+
+class RunMetrics(Record):
+    settings: dict[str, JsonValue]
+    accuracy: float
+    not_asked: int
+    """Items with no line, or lost to the network. They count as wrong."""
+    cut_off: int
+    scores: dict[str, dict[str, Score]]
+    """By family and direction, or by placement and n."""
+    tokens: dict[str, dict[str, Scaling]] = {}
+    corner_gaps: dict[str, dict[str, Difference]] = {}
+
+
+class ProbeMetrics(Record):
+    format_version: int = FORMAT_VERSION
+    navmind_version: str = __version__
+    probe: ProbeName
+    settings: dict[str, JsonValue]
+    items_id: str
+    n: int
+    partial: bool
+    runs: dict[str, RunMetrics]
+    baselines: dict[str, RunMetrics]
+
+    @property
+    def everyone(self) -> dict[str, RunMetrics]:
+        return self.runs | {f"Baseline: {name}": run for name, run in self.baselines.items()}
+
+
+def run_metrics(
+    marks: Sequence[ItemResult],
+    settings: Mapping[str, JsonValue],
+    first_run: Sequence[ItemResult] | None = None,
+) -> RunMetrics:
+    first = by_cell(first_run) if first_run else None
+    return RunMetrics(
+        settings=dict(settings),
+        accuracy=accuracy(marks),
+        not_asked=sum(one.outcome == NOT_ASKED for one in marks),
+        cut_off=sum(bool(one.response and one.response.cut_off) for one in marks),
+        scores={
+            outer: {
+                inner: score(cell, first[outer][inner] if first else None) for inner, cell in cells.items()
+            }
+            for outer, cells in by_cell(marks).items()
+        },
+    )
+
+
+def with_circle_analysis(run: RunMetrics, marks: Sequence[ItemResult]) -> RunMetrics:
+    cells = by_cell(marks)
+    return run.model_copy(update={"tokens": token_scaling(cells), "corner_gaps": corner_gaps(cells)})

@@ -1,0 +1,134 @@
+"""``navmind probe report``: answers files in; metrics.json, plots and one offline page out."""
+
+from __future__ import annotations
+
+import base64
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from navmind.benchmarks.asking import Response
+from navmind.benchmarks.baselines import BASELINES
+from navmind.benchmarks.config import ReportProbeConfig
+from navmind.benchmarks.folder import ItemSet, read_items
+from navmind.benchmarks.items import IMAGE
+from navmind.benchmarks.largest_circle import plots as circle_plots
+from navmind.benchmarks.largest_circle import tables as circle_tables
+from navmind.benchmarks.metrics import ProbeMetrics, RunMetrics, run_metrics, with_circle_analysis
+from navmind.benchmarks.scoring import ItemResult, mark, read_answers
+from navmind.benchmarks.transformeval import results as transform_results
+from navmind.core.errors import InputError
+from navmind.core.files import write_json
+from navmind.evaluation.report.content import clipped
+from navmind.evaluation.report.shell import write_page
+
+_KINDS = {
+    "transformeval": ("TransformEval", transform_results.sheets, transform_results.plots),
+    "largest-circle": ("Largest Circle Puzzle", circle_tables.sheets, circle_plots.plots),
+}
+_MAX_NAME_CHARS, _MAX_SAMPLE_CHARS, _MAX_SAMPLES = 200, 4000, 10
+
+
+def report(config: ReportProbeConfig) -> str:
+    """Write the files, and give the tables as text."""
+    found, out = read_items(config.items), config.out
+    metrics, marks = _measure(found, config)
+    heading, make_sheets, draw_plots = _KINDS[metrics.probe]
+    write_json(out / "metrics.json", metrics)
+    sheets, notices = make_sheets(metrics), _notices(metrics, len(found.items))
+    write_page(
+        out / "report.html",
+        __package__,
+        "probe.html.jinja",
+        title=heading,
+        metrics=metrics,
+        notices=notices,
+        sheets=sheets,
+        plots={title: _data_url(path) for title, path in draw_plots(metrics, out).items()},
+        samples=_samples(found.root, marks),
+    )
+    return "\n".join(
+        [*(sheet.plain() for sheet in sheets), *(f"{stamp}: {words}" for stamp, words in notices)]
+    )
+
+
+def _measure(found: ItemSet, config: ReportProbeConfig) -> tuple[ProbeMetrics, dict[str, list[ItemResult]]]:
+    probe, items = found.manifest.probe, found.items[: config.limit]
+    files = [read_answers(path, found) for path in config.answers]
+    models = [str(settings.get("model") or path.stem) for path, (_, settings) in zip(config.answers, files)]
+    names = config.names or [
+        model if models.count(model) == 1 else f"{model} ({path})"
+        for model, path in zip(models, config.answers)
+    ]
+    runs: dict[str, RunMetrics] = {}
+    marks: dict[str, list[ItemResult]] = {}
+    for long_name, (answers, settings) in zip(names, files):
+        name = clipped("".join(char if char.isprintable() else " " for char in long_name), _MAX_NAME_CHARS)
+        if name in runs:
+            raise InputError(
+                f"two of --answers are named {name!r}. Give each once, or name them with --names."
+            )
+        first_run = next(iter(marks.values()), None)
+        marks[name] = [mark(item, answers.get(item.id)) for item in items]
+        run = run_metrics(marks[name], settings, first_run)
+        runs[name] = with_circle_analysis(run, marks[name]) if probe == "largest-circle" else run
+    baselines = {
+        str(name): run_metrics([mark(item, Response(id=item.id, text=rule(item))) for item in items], {})
+        for name, rule in BASELINES[probe].items()
+    }
+    metrics = ProbeMetrics(
+        probe=probe,
+        settings=found.manifest.settings,
+        items_id=found.id,
+        n=len(items),
+        partial=len(items) < len(found.items),
+        runs=runs,
+        baselines=baselines,
+    )
+    return metrics, marks
+
+
+def _notices(metrics: ProbeMetrics, all_items: int) -> list[tuple[str, str]]:
+    notices = [
+        ("partial", f"These figures cover the first {metrics.n} of {all_items} items.")
+    ] * metrics.partial
+    for name, run in metrics.runs.items():
+        if run.not_asked:
+            advice = "Repeat 'navmind probe run', or give the same --limit here."
+            words = f"{name} has no answer to {run.not_asked} of {metrics.n} items, which count as wrong."
+            notices.append(("incomplete", f"{words} {advice}"))
+        if run.cut_off:
+            notices.append(
+                ("cut off", f"{run.cut_off} of {metrics.n} answers of {name} ran into the token limit.")
+            )
+    return notices
+
+
+def _samples(root: Path, marks: Mapping[str, Sequence[ItemResult]]) -> list[dict[str, Any]]:
+    """The first item of each cell, as the models saw it; of many cells, a few from across them."""
+    firsts: dict[tuple[str, str], tuple[ItemResult, ...]] = {}
+    for marked in zip(*marks.values()):
+        firsts.setdefault(marked[0].item.cell, marked)
+    samples = []
+    for marked in list(firsts.values())[:: 1 + len(firsts) // _MAX_SAMPLES]:
+        item = marked[0].item
+        texts = [(one.response.error or one.response.text) if one.response else "" for one in marked]
+        ends = ["…" * (len(text) > _MAX_SAMPLE_CHARS) + text[-_MAX_SAMPLE_CHARS:] for text in texts]
+        *leads, last = item.prompt.split(IMAGE)
+        samples.append(
+            {
+                "item": item,
+                # A picture's caption is the line that it ends.
+                "parts": [
+                    (*lead.rpartition("\n")[::2], _data_url(root / image))
+                    for lead, image in zip(leads, item.images)
+                ],
+                "last": last,
+                "answers": list(zip(marks, (one.outcome for one in marked), ends)),
+            }
+        )
+    return samples
+
+
+def _data_url(png: Path) -> str:
+    return f"data:image/png;base64,{base64.b64encode(png.read_bytes()).decode()}"

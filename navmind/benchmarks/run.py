@@ -1,0 +1,55 @@
+"""``navmind probe run``: put a probe's items to a model or a baseline."""
+
+from __future__ import annotations
+
+from functools import partial
+from pathlib import Path
+
+from navmind.benchmarks.asking import Response, ask_all, open_answers
+from navmind.benchmarks.baselines import BASELINES
+from navmind.benchmarks.config import BaselineName, RunProbeConfig
+from navmind.benchmarks.folder import ItemSet, read_items
+from navmind.benchmarks.items import IMAGE, Item
+from navmind.core.errors import InputError
+from navmind.models.chat import Chat
+from navmind.models.endpoint import encoded_image_part, text_part
+from navmind.models.replies import Reply
+from navmind.runtime.runner import run_jobs
+
+_ANSWER_TOKENS, _REASONING_TOKENS = 2048, 32_768
+
+
+def run_probe(config: RunProbeConfig) -> list[Response]:
+    found = read_items(config.items)
+    items = found.items[: config.limit]
+    if config.baseline:
+        return _follow_rule(config.baseline, found, items, config.out)
+    for item in items:  # before anything is paid for
+        for image in item.images:
+            if not (found.root / image).is_file():
+                raise InputError(
+                    f"{found.root / image} is missing. Repeat 'navmind probe generate' to draw it."
+                )
+    limit = config.max_tokens or (_REASONING_TOKENS if config.reasoning else _ANSWER_TOKENS)
+    jobs = {item.id: partial(_ask, found.root, item, limit) for item in items}
+    return ask_all(config.out, jobs, config, {"items": found.id, "max_tokens": limit})
+
+
+def _ask(root: Path, item: Item, limit: int, chat: Chat) -> Reply:
+    first, *rest = item.prompt.split(IMAGE)
+    content = [text_part(first)]
+    for image, words in zip(item.images, rest):
+        content += [encoded_image_part((root / image).read_bytes(), "image/png"), text_part(words)]
+    shown = [part for part in content if part != text_part("")]  # some endpoints refuse an empty part
+    return chat.submit([{"role": "user", "content": shown}], limit).result()
+
+
+def _follow_rule(name: BaselineName, found: ItemSet, items: list[Item], out: Path) -> list[Response]:
+    rules = BASELINES[found.manifest.probe]
+    if name not in rules:
+        raise InputError(f"the baselines of {found.manifest.probe} are {', '.join(rules)}; not {name}")
+    settings = {"model": name, "backend": "baseline", "items": found.id}
+    result_log = open_answers(out, settings)
+    lines = [Response(id=item.id, text=rules[name](item), settings=settings) for item in items]
+    run_jobs([lines], result_log, len(lines))
+    return lines

@@ -1,0 +1,100 @@
+"""Putting a benchmark's questions to a model: plainly, or through World2Mind's loop."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from navmind.benchmarks.asking import Exchange, Response, ask_all
+from navmind.benchmarks.spatial_qa.config import BenchmarkConfig
+from navmind.benchmarks.spatial_qa.questions import Benchmark, Question, sample
+from navmind.benchmarks.spatial_qa.results import Results, tally
+from navmind.core.errors import InputError
+from navmind.core.files import read_text, write_json
+from navmind.core.seeds import digest
+from navmind.models.chat import Chat, chat_settings
+from navmind.models.replies import Reply
+from navmind.recordings.recording import Recording
+from navmind.world2mind.perception.config import PerceptionConfig
+from navmind.world2mind.reasoning.loop import reason, user_turn
+from navmind.world2mind.reasoning.place import Place, Surveyor, annotated
+from navmind.world2mind.reasoning.surveying import Surveys
+from navmind.world2mind.reasoning.viewing import viewer
+from navmind.world2mind.tree.annotated import ANNOTATED, annotated_scene
+
+
+def _objects(question: Question, config: BenchmarkConfig) -> Path | None:
+    return config.objects_file(question.recording.video.stem)
+
+
+def _check_files(questions: Sequence[Question], config: BenchmarkConfig) -> None:
+    """Before any answer is paid for."""
+    needed: dict[Path, None] = {}
+    for question in questions:
+        objects, recording = _objects(question, config), question.recording
+        if objects:
+            needed[objects] = None
+        if not config.blind or (config.toolkit and not objects):
+            needed |= dict.fromkeys(recording.pictures or [recording.video])
+    if missing := [path for path in needed if not path.is_file()]:
+        raise InputError(
+            f"{missing[0]} is missing ({len(missing)} of {len(needed)} files are). "
+            "Is the folder the right one, and is every archive unzipped in it?"
+        )
+
+
+def _task(benchmark: Benchmark, config: BenchmarkConfig, perception: str) -> dict[str, Any]:
+    """What decides the answers, besides the model. A larger --limit may go on in the same file."""
+    task = {
+        "benchmark": benchmark.name,
+        "questions": digest(*((question.id, question.prompt) for question in benchmark.questions))[:12],
+        "blind": config.blind,
+        "toolkit": config.toolkit,
+        "frames": config.frames,
+        "frame_width": config.frame_width,
+        "max_tokens": config.token_limit,
+    }
+    if config.toolkit:
+        task |= {"perception": perception, "max_rounds": config.max_rounds}
+        task |= config.model_dump(
+            mode="json", include=set(PerceptionConfig.model_fields), exclude_defaults=True
+        )
+        files = sorted({path for one in benchmark.questions if (path := _objects(one, config))})
+        if files:
+            task["objects"] = digest(*(read_text(path) for path in files if path.is_file()))[:12]
+    return task
+
+
+def _surveyors(
+    questions: Sequence[Question], config: BenchmarkConfig
+) -> tuple[dict[Recording, Surveyor], str]:
+    """One for each recording, and the words for where their scenes come from."""
+    files = {question.recording: _objects(question, config) for question in questions}
+    if scenes := {recording: annotated(annotated_scene(path)) for recording, path in files.items() if path}:
+        return scenes, ANNOTATED
+    surveys = Surveys(config, config.frames)
+    return {recording: partial(surveys.of, recording) for recording in files}, surveys.label
+
+
+def run_benchmark(benchmark: Benchmark, config: BenchmarkConfig) -> tuple[Results, Sequence[Response]]:
+    asked = sample(benchmark.questions, config.limit)
+    _check_files(asked, config)
+    surveyors, perception = _surveyors(asked, config) if config.toolkit else ({}, "")
+    views_of = viewer(config.frames, config.frame_width)
+
+    def answer(question: Question, chat: Chat) -> Reply | Exchange:
+        views = [] if config.blind else views_of(question.recording)
+        if not config.toolkit:
+            return chat.submit(user_turn(views, question.prompt), config.token_limit).result()
+        place = Place(surveyors[question.recording])
+        reasoning = reason(chat, question.prompt, views, place, config.max_rounds, config.token_limit)
+        return Exchange(reasoning.replies, reasoning.trace.model_dump(mode="json", exclude_none=True))
+
+    task = _task(benchmark, config, perception)
+    jobs = {question.id: partial(answer, question) for question in asked}
+    responses = ask_all(config.out / "answers.jsonl", jobs, config, task)
+    results = tally(benchmark, asked, responses, chat_settings(config) | task)
+    write_json(config.out / "metrics.json", results)
+    return results, responses
