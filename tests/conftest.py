@@ -1,11 +1,11 @@
 import importlib.util
-from pathlib import Path
 
 import pytest
 
 from navmind.formats.dataset import Dataset
 from navmind.generation.config import GenerateConfig
 from navmind.generation.generate import generate
+from tests.support.paths import ROOT
 
 needs_habitat = pytest.mark.skipif(
     importlib.util.find_spec("habitat_sim") is None, reason="habitat_sim is not installed"
@@ -19,7 +19,7 @@ def backend(request):
 
 @pytest.fixture(scope="session")
 def shared_data():
-    folder = Path(__file__).parents[2] / "shared" / "data"
+    folder = ROOT.parent / "shared" / "data"
     if not folder.is_dir():
         pytest.skip("the sample data in ../shared is absent")
     return folder

@@ -2,12 +2,10 @@
 
 import re
 from dataclasses import replace
-from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
-from box_world import FLAT, HEIGHT, INTRINSICS, WIDTH, Recorded, camera
 from scipy.spatial.transform import Rotation
 
 from navmind.core.errors import InputError
@@ -18,6 +16,8 @@ from navmind.recordings.readers import open_recording
 from navmind.recordings.recording import Recording
 from navmind.recordings.rgbd import DepthCamera
 from navmind.world2mind.perception.noise import NoisyDepth
+from tests.support.box_world import FLAT, HEIGHT, INTRINSICS, WIDTH, Recorded, camera
+from tests.support.paths import FIXTURES
 
 CAMERA = DepthCamera.of_matrix(INTRINSICS, WIDTH, HEIGHT)
 NO_ADVICE = "No other reading"
@@ -228,7 +228,7 @@ def test_generated_tours_are_accepted(tours):
 
 
 def test_sparse_depth_is_accepted_and_leaves_a_table_to_the_walk(tmp_path):
-    sparse = open_recording(Path(__file__).parents[1] / "fixtures/v1/dataset/tours/house-0000-f0")
+    sparse = open_recording(FIXTURES / "v1/dataset/tours/house-0000-f0")
     check_agreement(sparse)
     with pytest.raises(InputError, match="radians"):
         check_agreement(with_table(sparse, tmp_path / "poses.csv", np.radians))

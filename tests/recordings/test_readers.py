@@ -4,10 +4,17 @@ import shutil
 import zipfile
 from dataclasses import replace
 
-import made_formats as made
 import numpy as np
 import pytest
-from painted_room import (
+
+from navmind.core import extras
+from navmind.core.errors import InputError
+from navmind.recordings.conversion import write_own_layout
+from navmind.recordings.depth import RecordedDepth
+from navmind.recordings.layers import match_frames
+from navmind.recordings.readers.matrix_files import read_intrinsics
+from tests.support import made_formats as made
+from tests.support.painted_room import (
     COLOUR_SIZE,
     COUNT,
     DEPTH_SIZE,
@@ -22,13 +29,6 @@ from painted_room import (
     quaternion,
     save,
 )
-
-from navmind.core import extras
-from navmind.core.errors import InputError
-from navmind.recordings.conversion import write_own_layout
-from navmind.recordings.depth import RecordedDepth
-from navmind.recordings.layers import match_frames
-from navmind.recordings.readers.matrix_files import read_intrinsics
 
 PHONES = [made.scanner_app, made.stray, made.record3d]
 UPS = {

@@ -3,19 +3,19 @@
 import json
 import shutil
 
-import made_formats as made
 import numpy as np
 import pytest
-import scripted_model
-from painted_room import OPENGL, Z_UP, opened, save
-from short_tours import cut, routes_from, serving, tours_of
-from test_api_endpoint import model, stub  # noqa: F401
 
 import navmind
 from navmind import InputError
 from navmind.api.plan_config import PlanConfig
 from navmind.cli.main import main
 from navmind.recordings.depth import RecordedDepth
+from tests.api.test_api_endpoint import model, stub  # noqa: F401
+from tests.support import made_formats as made
+from tests.support import scripted_model
+from tests.support.painted_room import OPENGL, Z_UP, opened, save
+from tests.support.short_tours import cut, routes_from, serving, tours_of
 
 
 @pytest.fixture(scope="module")

@@ -8,7 +8,11 @@ from concurrent.futures import ThreadPoolExecutor
 import cv2
 import numpy as np
 import pytest
-from painted_room import (
+from scipy.spatial.transform import Rotation
+
+from navmind.core.errors import InputError
+from navmind.recordings.depth import RecordedDepth
+from tests.support.painted_room import (
     COLOUR_SIZE,
     COUNT,
     DEPTH_SIZE,
@@ -22,10 +26,6 @@ from painted_room import (
     pose,
     quaternion,
 )
-from scipy.spatial.transform import Rotation
-
-from navmind.core.errors import InputError
-from navmind.recordings.depth import RecordedDepth
 
 pytest.importorskip("rosbags", reason="the ros extra is not installed")
 from rosbags import rosbag1, rosbag2, typesys

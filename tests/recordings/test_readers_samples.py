@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from painted_room import opened
 
 from navmind.core.errors import InputError
 from navmind.recordings.agreement import check_agreement
@@ -15,6 +14,7 @@ from navmind.recordings.levelling import level
 from navmind.recordings.pose_files import read_poses
 from navmind.recordings.readers.ros_bag import Bag
 from navmind.recordings.readers.ros_transforms import Transforms
+from tests.support.painted_room import opened
 
 
 def sample(name):

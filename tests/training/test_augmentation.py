@@ -4,7 +4,6 @@ import re
 import numpy as np
 import pytest
 import shapely
-from toy import divided_floor, navigator_in
 
 from navmind.core.geometry import BEARINGS, Box, advance, bearing_deg, left_turn_deg, waypoint
 from navmind.core.records import (
@@ -22,6 +21,7 @@ from navmind.core.records import (
 from navmind.formats.text_forms import map_text, plan_text
 from navmind.navigation.execution import execute
 from navmind.training.augmentation import WorldShift, random_shift
+from tests.support.toy import divided_floor, navigator_in
 
 SHIFTS = [WorldShift(turns, 1.1, -4.7) for turns in range(4)]
 

@@ -7,14 +7,14 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
-from pathlib import Path
 
 import pytest
+
+from tests.support.paths import ROOT
 
 pytest.importorskip("transformers", reason="needs the train extra")
 
 import torch
-from runs import LOOPBACK, config, flags, logged, torchrun, weights
 
 from navmind.core.errors import InputError
 from navmind.core.extras import has_extra
@@ -22,8 +22,8 @@ from navmind.formats.dataset import Dataset
 from navmind.models.run import read_run
 from navmind.training.engines import confirm, deepspeed_settings
 from navmind.training.sft import train
+from tests.support.runs import LOOPBACK, config, flags, logged, torchrun, weights
 
-ROOT = Path(__file__).parents[2]
 ENTRY = ROOT / "train" / "train.py"
 needs_deepspeed = pytest.mark.skipif(not has_extra("deepspeed"), reason="needs the deepspeed extra")
 

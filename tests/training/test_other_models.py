@@ -6,7 +6,6 @@ pytest.importorskip("transformers", reason="needs the train extra")
 
 import torch
 import transformers
-from runs import config, logged, weights
 from transformers import AutoModelForImageTextToText, AutoProcessor, AutoTokenizer
 
 from navmind.core.errors import InputError
@@ -18,6 +17,7 @@ from navmind.models.prompts import training_prompt
 from navmind.training.cogrs import decision_tokens
 from navmind.training.loss import summed_losses
 from navmind.training.sft import train
+from tests.support.runs import config, logged, weights
 
 # Like SmolVLM's own, it ends a role's name with a space.
 TEMPLATE = (

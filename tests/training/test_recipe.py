@@ -2,7 +2,6 @@
 
 from collections import Counter
 from itertools import islice
-from pathlib import Path
 
 import pytest
 import yaml
@@ -13,9 +12,10 @@ from navmind.core.errors import InputError
 from navmind.training.config import CogrsConfig, TrainConfig
 from navmind.training.recipe import plan_run
 from navmind.training.schedule import endless_groups, group
+from tests.support.paths import ROOT
 
 PATHS = {"data": "data", "out": "run"}
-CONFIGS = Path(__file__).parents[2] / "configs"
+CONFIGS = ROOT / "configs"
 
 
 def planned(few, processes=1, parent=None, **settings):

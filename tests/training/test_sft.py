@@ -10,7 +10,6 @@ import pytest
 pytest.importorskip("transformers", reason="needs the train extra")
 
 import torch
-from runs import config, flags, logged, weights
 
 from navmind.core.errors import InputError
 from navmind.core.files import write_json, write_jsonl
@@ -25,6 +24,7 @@ from navmind.training.merge import merge
 from navmind.training.packing import Packer
 from navmind.training.sft import train
 from navmind.training.subset import Score, Subset
+from tests.support.runs import config, flags, logged, weights
 
 
 def write_subset(path, dataset, kept, dataset_id=None):

@@ -6,7 +6,8 @@ import sys
 
 import pytest
 from pydantic import create_model
-from test_releases import V1, holds, lines
+
+from tests.e2e.test_releases import V1, holds, lines
 
 pytest.importorskip("transformers", reason="needs the train extra")
 

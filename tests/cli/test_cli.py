@@ -1,0 +1,109 @@
+import importlib.util
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from navmind.cli.commands import COMMANDS
+from navmind.cli.main import main
+from navmind.cli.settings import parse_settings
+from navmind.generation.config import GenerateConfig
+from navmind.training.config import TrainConfig
+from tests.support.paths import ROOT
+
+CONFIGS = ROOT / "configs"
+
+
+def settings(tmp_path, text, *flags):
+    (tmp_path / "c.yaml").write_bytes(text.encode())
+    return parse_settings(GenerateConfig, "generate", "", ["--config", str(tmp_path / "c.yaml"), *flags])
+
+
+def test_flags_win_over_the_file(tmp_path):
+    config = settings(
+        tmp_path, "out: a\nhouses: 3\nseed: 5\nscenes: [x]", "--seed", "7", "--scenes", "y", "z"
+    )
+    assert (config.out, config.houses, config.seed, config.scenes) == (
+        Path("a"),
+        3,
+        7,
+        [Path("y"), Path("z")],
+    )
+
+
+def test_yaml_as_people_type_it(tmp_path):
+    text = "\ufeff# mine\r\nout: 2024\r\nseed: 010\r\nval-share: 5e-2\r\nscenes: one folder\r\nhouses:\r\n"
+    assert settings(tmp_path, text) == GenerateConfig(
+        out="2024", seed=10, val_share=0.05, scenes=["one folder"]
+    )
+
+
+def test_a_path_in_yaml_may_begin_at_home(tmp_path):
+    config = settings(tmp_path, "out: ~/data\nscenes: [~/hm3d, ~old]\nhouses: ~\nray: NULL")
+    assert config == GenerateConfig(out=Path.home() / "data", scenes=[Path.home() / "hm3d", "~old"])
+
+
+@pytest.mark.parametrize(
+    ("text", "flags", "message"),
+    [
+        ("hoses: 3", [], "c.yaml: there is no setting 'hoses'. Did you mean houses?"),
+        ("", ["--episode", "3"], "there is no option --episode. Did you mean --episodes?"),
+        ("houses: many", [], "c.yaml: houses: Input should be a valid integer"),
+        ("", ["--val-share", "nan"], "--val-share: Input should be"),
+        ("", ["--preset", "big"], "--preset: Input should be 'small' or 'paper', not 'big'"),
+        ("seed: 1\nseed: 2", [], "c.yaml, line 2: seed is set twice"),
+        ("seed: 1\n\thouses: 2", [], "c.yaml, line 2"),
+        ("- seed", [], "c.yaml: expected lines"),
+        ("val_share: 0.6\ntest_share: 0.6", [], "add up to more than 1"),
+        ("scenes: nowhere", [], "nowhere"),
+    ],
+)
+def test_bad_settings_exit_with_2_and_name_the_cause(tmp_path, capsys, text, flags, message):
+    (tmp_path / "c.yaml").write_text(text)
+    assert (
+        main(["generate", "--out", str(tmp_path / "out"), "--config", str(tmp_path / "c.yaml"), *flags]) == 2
+    )
+    assert message in capsys.readouterr().err
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_misspelt_command_and_a_missing_flag(capsys):
+    assert main(["evalute"]) == main(["predict", "--data", "x"]) == 2
+    errors = capsys.readouterr().err
+    assert "Did you mean evaluate?" in errors and "missing --split, --out" in errors
+
+
+@pytest.mark.skipif(importlib.util.find_spec("habitat_sim") is not None, reason="habitat_sim is installed")
+def test_a_missing_habitat_is_an_error_and_not_a_fallback(tmp_path, capsys):
+    assert main(["generate", "--out", str(tmp_path / "out"), "--simulator", "habitat"]) == 2
+    assert "Habitat does not import" in capsys.readouterr().err and not (tmp_path / "out").exists()
+
+
+def test_the_list_of_commands_loads_no_library():
+    script = "import sys; from navmind.cli.main import main; main([]);"
+    script += "print({'pydantic', 'numpy'} & set(sys.modules))"
+    shown = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
+    assert all(name in shown for name in COMMANDS) and shown.endswith("set()\n")
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_help_loads_no_heavy_library(command):
+    script = (
+        "import atexit, sys; from navmind.cli.main import main;"
+        "atexit.register(lambda: print({'torch', 'numba', 'sklearn', 'scipy', 'av'} & set(sys.modules)));"
+        "main(sys.argv[1:])"
+    )
+    shown = subprocess.run(
+        [sys.executable, "-c", script, command, "--help"], capture_output=True, text=True, check=True
+    )
+    assert "--config" in shown.stdout and shown.stdout.endswith("set()\n")
+
+
+@pytest.mark.parametrize("path", [CONFIGS / "video2mental.yaml", *sorted(CONFIGS.glob("*/*.yaml"))])
+def test_the_shipped_configs_are_valid(path):
+    config, flags = (
+        (GenerateConfig, []) if path.name.startswith("video2mental") else (TrainConfig, ["--data", "d"])
+    )
+    parsed = parse_settings(config, "", "", ["--config", str(path), "--out", "o", *flags])
+    assert len(parsed.model_fields_set) > 2
