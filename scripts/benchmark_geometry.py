@@ -29,7 +29,7 @@ from navmind.core.records import Episode, Plan
 from navmind.formats.dataset import Dataset, Tour, by_tour
 from navmind.mapping.cleaning import foreground, tidy
 from navmind.navigation.execution import execute
-from navmind.planners.world2mind import RouteFinder
+from navmind.planners.route_finder import RouteFinder
 from navmind.recordings.frames import DepthFrame
 from navmind.recordings.levelling import turned
 from navmind.scenes.layout import find_scenes

@@ -9,30 +9,39 @@ import argparse
 import sys
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import torch
 from tabulate import tabulate
 from transformers import GenerationConfig
 
 from navmind.core.records import SPLITS
-from navmind.formats.dataset import Dataset, by_tour
-from navmind.models.conversation import Conversation
-from navmind.models.loading import load_for_inference
+from navmind.formats.dataset import Dataset, Tour, by_tour
 from navmind.models.run import AnswerLimits
-from navmind.planners.base import Answer, Briefing, Question
-from navmind.planners.vlm import VlmPlanner, answer_tour
+from navmind.planners.base import Answer, Query
+from navmind.planners.local_model import LocalModel, LocalTourChat
+from navmind.planners.model_config import VlmConfig
+from navmind.planners.model_setup import choose_model
+from navmind.planners.shown_frames import ShownFrames
 from navmind.runtime.progress import progress
 
 LEAST_SPEED_UP = 5
 
 
-def afresh(
-    network: Any, talk: Conversation, limits: AnswerLimits, briefing: Briefing, questions: Sequence[Question]
-) -> list[Answer]:
+Written = list[tuple[str, Answer]]
+"""Each answer, after the map on which it rests."""
+
+
+def together(model: LocalModel, recorded: Tour, questions: Sequence[Query]) -> Written:
+    chat = LocalTourChat(model, ShownFrames.choose(recorded.video, recorded.poses(), model.talk.prompt), None)
+    return [(chat.map_text, answer) for answer in chat.answers(questions)]
+
+
+def afresh(model: LocalModel, recorded: Tour, questions: Sequence[Query]) -> Written:
+    network, talk, limits = model.network, model.talk, model.limits
     # The video is decoded once, in this side's favour.
-    tour = talk.tour(briefing.video, briefing.poses)
+    tour = talk.tour(recorded.video, recorded.poses())
 
     def generate(after_tour: list[int], limit: int) -> list[int]:
         inputs = tour.followed_by(after_tour, network.device)
@@ -50,12 +59,14 @@ def afresh(
     for question in progress(questions, "Generating afresh", "question"):
         map_tokens = generate([], limits.map_tokens)
         own_map = talk.decode(map_tokens)
-        plan = generate([*talk.answer(own_map), *talk.question(question.query)], limits.plan_tokens)
-        answers.append(Answer(talk.decode(plan), own_map, completion_tokens=len(map_tokens) + len(plan)))
+        plan = generate([*talk.answer(own_map), *talk.question(question.text)], limits.plan_tokens)
+        answers.append(
+            (own_map, Answer(question, talk.decode(plan), completion_tokens=len(map_tokens) + len(plan)))
+        )
     return answers
 
 
-def timed(work: Callable[[], list[Answer]]) -> tuple[list[Answer], float, float]:
+def timed(work: Callable[[], Written]) -> tuple[Written, float, float]:
     """The answers, wall seconds and CPU seconds."""
     wall, cpu = time.perf_counter(), time.process_time()
     answers = work()
@@ -76,31 +87,28 @@ def main() -> int:
     episodes = tours.get(arguments.tour, []) if arguments.tour else max(tours.values(), key=len, default=[])
     if not 0 < arguments.questions <= len(episodes):
         parser.error(f"the tour has {len(episodes)} questions in {arguments.split}")
-    questions = [Question(e.episode_id, e.query) for e in episodes[: arguments.questions]]
+    questions = [Query(e.query) for e in episodes[: arguments.questions]]
     tour = dataset.tour(episodes[0].tour_id)
-    briefing = Briefing(tour.id, tour.video, tour.poses())
 
-    planner = VlmPlanner(arguments.model, dataset.manifest.model_frames, dataset.manifest.max_landmarks)
-    network, processor = load_for_inference(arguments.model, planner.run)
-    talk = Conversation(processor, planner.prompt)
-    for side in (answer_tour, afresh):  # so that neither pays for the first call's set-up
-        list(side(network, talk, AnswerLimits(map_tokens=2, plan_tokens=2), briefing, questions[:1]))
+    manifest = dataset.manifest
+    setup = choose_model(VlmConfig(model=arguments.model), manifest.model_frames, manifest.max_landmarks)
+    model = LocalModel.load(setup)
+    for side in (together, afresh):  # so that neither pays for the first call's set-up
+        side(replace(model, limits=AnswerLimits(map_tokens=2, plan_tokens=2)), tour, questions[:1])
 
-    task = network, talk, planner.limits, briefing, questions
-    ours, our_wall, our_cpu = timed(lambda: list(answer_tour(*task)))
+    network, task = model.network, (model, tour, questions)
+    ours, our_wall, our_cpu = timed(lambda: together(*task))
     network.set_attn_implementation("sdpa")  # transformers' own attention, in place of the branching one
     theirs, wall, cpu = timed(lambda: afresh(*task))
 
     rows = [
-        ["vlm planner", our_wall, our_cpu, sum(answer.completion_tokens or 0 for answer in ours)],
-        ["generate, afresh", wall, cpu, sum(answer.completion_tokens or 0 for answer in theirs)],
+        ["vlm planner", our_wall, our_cpu, sum(answer.completion_tokens or 0 for _, answer in ours)],
+        ["generate, afresh", wall, cpu, sum(answer.completion_tokens or 0 for _, answer in theirs)],
     ]
-    same = sum((a.map_text, a.plan_text) == (b.map_text, b.plan_text) for a, b in zip(ours, theirs))
-    print(f"{planner.label}; {network.device}, {torch.get_num_threads()} threads; {tour.id}\n")
+    same = sum((a[0], a[1].text) == (b[0], b[1].text) for a, b in zip(ours, theirs))
+    print(f"{setup.label}; {network.device}, {torch.get_num_threads()} threads; {tour.id}\n")
     print(tabulate(rows, ["", "wall s", "CPU s", "tokens written"], floatfmt=".1f"))
-    print(
-        f"\nSame map and plan: {same} of {len(questions)}; {len({a.plan_text for a in ours})} distinct plans"
-    )
+    print(f"\nSame map and plan: {same} of {len(questions)}; {len({a.text for _, a in ours})} distinct plans")
     print(f"{wall / our_wall:.1f}× as fast ({cpu / our_cpu:.1f}× in CPU time), of {LEAST_SPEED_UP}× required")
     return int(same < len(questions) or wall / our_wall < LEAST_SPEED_UP)
 

@@ -21,7 +21,7 @@ from navmind.formats.dataset import Dataset, Tour, by_tour
 from navmind.generation.config import GenerateConfig
 from navmind.generation.filming import film
 from navmind.generation.generate import generate
-from navmind.planners.world2mind import RouteFinder
+from navmind.planners.route_finder import RouteFinder
 from navmind.scenes.layout import find_scenes
 from navmind.sim.backends import open_simulator
 from navmind.world2mind.perception.config import PerceptionConfig

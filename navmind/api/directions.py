@@ -1,45 +1,35 @@
-"""From a plan to a route: where it begins, its waypoints and its instructions."""
+"""From a planner's path to a route, with an instruction for each leg."""
 
 from __future__ import annotations
 
-import math
-
-from navmind.api.ground import Ground
 from navmind.api.instructions import instructions
 from navmind.api.route import Route, RouteStep
-from navmind.core.geometry import Point, bearing_deg
+from navmind.core.geometry import bearing_deg
 from navmind.core.labels import canonical
-from navmind.core.records import DOORWAY, CognitiveMap, Plan, Pose
+from navmind.core.records import DOORWAY
+from navmind.planners.given_frame import GivenFrame
+from navmind.planners.paths import PlannedPath
 
 
-def starting_point(plan: Plan, ground: Ground) -> Point:
-    """The standing place at the plan's start that is nearest to its first stop."""
-    stop = ground.stop(plan.steps[0])
-    return _tidy(min(ground.beside(plan.start.bbox), key=lambda point: math.dist(point, stop)))
-
-
-def to_route(plan: Plan, start: Pose | Point | None, cognitive_map: CognitiveMap, ground: Ground) -> Route:
-    """With no pose there is no heading, so the route opens by giving one: away from the start.
-
-    With no point either, it begins at the `starting_point`.
-    """
-    stops = [_tidy(ground.stop(step)) for step in plan.steps]
-    if isinstance(start, Pose):
-        origin, yaw_deg = start.point, start.yaw
-    else:
-        origin = start or starting_point(plan, ground)
-        yaw_deg = bearing_deg(plan.start.bbox.nearest(origin), origin)
-    legs = [[here, *ground.corners(here, stop), stop] for here, stop in zip([origin, *stops], stops)]
-    doorways = [landmark.bbox for landmark in cognitive_map.landmarks if canonical(landmark.label) == DOORWAY]
-    words = instructions(yaw_deg, plan.steps, legs, doorways)
-    if not isinstance(start, Pose):
-        words[0] = f"Stand with your back to the {plan.start.label or 'start'}. {words[0]}"
+def to_route(path: PlannedPath, frame: GivenFrame) -> Route:
+    """The route in the frame of the tour's poses. With no heading, it opens by giving one."""
+    plan, legs, origin = path.plan, path.legs, path.legs[0][0]
+    has_size = any(plan.start.bbox.size)  # plain waypoints begin at a point, with nothing to turn from
+    away = bearing_deg(plan.start.bbox.nearest(origin), origin) if has_size else bearing_deg(*legs[0][:2])
+    doorways = [landmark.bbox for landmark in path.map.landmarks if canonical(landmark.label) == DOORWAY]
+    words = instructions(away if path.yaw_deg is None else path.yaw_deg, plan.steps, legs, doorways)
+    if path.yaw_deg is None:
+        stand = f"Stand with your back to the {plan.start.label or 'start'}."
+        words[0] = f"{stand if has_size else 'Face the first waypoint.'} {words[0]}"
     steps = [
-        RouteStep(**dict(step), waypoint=leg[-1], via=leg[1:-1], instruction=sentence)
+        RouteStep(
+            **dict(frame.step(step)),
+            waypoint=frame.point(leg[-1]),
+            via=list(map(frame.point, leg[1:-1])),
+            instruction=sentence,
+        )
         for step, leg, sentence in zip(plan.steps, legs, words)
     ]
-    return Route(start=plan.start, goal=plan.goal, origin=origin, steps=steps)
-
-
-def _tidy(point: Point) -> Point:
-    return round(point[0], 3) + 0.0, round(point[1], 3) + 0.0
+    return Route(
+        start=frame.boxed(plan.start), goal=frame.boxed(plan.goal), origin=frame.point(origin), steps=steps
+    )

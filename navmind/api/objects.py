@@ -5,19 +5,19 @@ from __future__ import annotations
 import logging
 import re
 
-from navmind.api.mind import Editor, Knowledge
 from navmind.api.user_frame import box_on_floor, message_to
 from navmind.core.errors import InputError, NoRoute
 from navmind.core.labels import canonical, is_background, is_structure
 from navmind.core.records import Bounds, Record
 from navmind.mapping.queries import plain
-from navmind.world2mind.reconstruction.scene import Instance, Scene
+from navmind.planners.base import MappedTour
+from navmind.planners.world2mind import World2MindTour
+from navmind.world2mind.reconstruction.scene import Instance
 
 log = logging.getLogger(__name__)
 
 NO_OBJECTS = (
-    "a model's place holds its frames and its own map, and no objects to list, edit or export. "
-    "Map the tour with --planner world2mind."
+    "this planner's places hold no objects to list, edit or export. Map the tour with --planner world2mind."
 )
 _MAX_LABEL_CHARS = 60
 _LISTED = 12
@@ -33,19 +33,18 @@ class PlaceObject(Record):
     """From 0 to 1: how well the views bear out that it is there, and has this label."""
 
 
-def surveyed(knowledge: Knowledge) -> tuple[Scene, Editor]:
-    scene, editor = knowledge.memory.scene, knowledge.editor
-    if scene is None or editor is None:
+def with_objects(tour: MappedTour) -> World2MindTour:
+    if not isinstance(tour, World2MindTour):
         raise InputError(NO_OBJECTS)
-    return scene, editor
+    return tour
 
 
-def list_objects(knowledge: Knowledge) -> list[PlaceObject]:
+def list_objects(tour: MappedTour) -> list[PlaceObject]:
     """Those on the map, in the user's frame."""
-    return [_listed(knowledge, thing) for thing in surveyed(knowledge)[0].instances if thing.is_on_the_map]
+    return [_listed(tour, thing) for thing in with_objects(tour).scene.instances if thing.is_on_the_map]
 
 
-def rename_object(knowledge: Knowledge, words: str | int, label: str) -> Knowledge:
+def rename_object(tour: MappedTour, words: str | int, label: str) -> MappedTour:
     if not (isinstance(label, str) and label.isprintable() and len(label) <= _MAX_LABEL_CHARS):
         raise InputError(f"a label is one line of text, of at most {_MAX_LABEL_CHARS} characters")
     # Spelled as descriptions are read, or they would not find it.
@@ -53,8 +52,8 @@ def rename_object(knowledge: Knowledge, words: str | int, label: str) -> Knowled
     name = canonical(said)
     if is_structure(name):
         raise InputError(f"{label!r} is not a label for an object. To take it off the map, delete it.")
-    thing = _named(knowledge, words)
-    changed = _replaced(knowledge, thing, thing.renamed(name))
+    thing = _named(tour, words)
+    changed = _replaced(tour, thing, thing.renamed(name))
     if not (is_background(name) or _is_found(changed, thing.id, said)):
         raise InputError(
             f"a route to {label!r} would not find #{thing.id}. Use a plain name such as 'corner table', "
@@ -64,27 +63,28 @@ def rename_object(knowledge: Knowledge, words: str | int, label: str) -> Knowled
     return changed
 
 
-def delete_object(knowledge: Knowledge, words: str | int) -> Knowledge:
-    thing = _named(knowledge, words)
+def delete_object(tour: MappedTour, words: str | int) -> MappedTour:
+    thing = _named(tour, words)
     log.info("Deleting #%d, %r", thing.id, thing.label)
-    return _replaced(knowledge, thing, None)
+    return _replaced(tour, thing, None)
 
 
-def _is_found(knowledge: Knowledge, id: int, noun: str) -> bool:
+def _is_found(tour: MappedTour, id: int, noun: str) -> bool:
     try:
-        return any(thing.id == id for thing in surveyed(knowledge)[1].choices(f"any {noun}"))
+        return any(thing.id == id for thing in with_objects(tour).choices(f"any {noun}"))
     except InputError:
         return False
 
 
-def _listed(knowledge: Knowledge, thing: Instance) -> PlaceObject:
-    bbox = box_on_floor(knowledge.memory.up, knowledge.frame.box(thing.box))
+def _listed(tour: MappedTour, thing: Instance) -> PlaceObject:
+    bbox = box_on_floor(tour.state().up, tour.frame.box(thing.box))
     return PlaceObject(id=thing.id, label=thing.label, bbox=bbox, score=round(thing.belief, 2))
 
 
-def _named(knowledge: Knowledge, words: str | int) -> Instance:
+def _named(tour: MappedTour, words: str | int) -> Instance:
     """The one object that the words fit. A route may take the nearest of several, but an edit may not."""
-    scene, editor = surveyed(knowledge)
+    tour = with_objects(tour)
+    scene = tour.scene
     words = f"#{words}" if type(words) is int else words
     if not (isinstance(words, str) and words.strip()):
         raise InputError("name the object in words, such as 'the sofa', or by its number, such as '#7'")
@@ -94,11 +94,11 @@ def _named(knowledge: Knowledge, words: str | int) -> Instance:
             raise InputError(f"the place has no object #{number[1]}")
         return by_id[int(number[1])]
     try:
-        things = editor.choices(words)
+        things = tour.choices(words)
         if scene.encoder and len(things) == 1:  # there "the chair" is the likeliest of several
-            things = editor.choices(f"any {_ARTICLE.sub('', words)}")
+            things = tour.choices(f"any {_ARTICLE.sub('', words)}")
     except NoRoute as reason:
-        raise InputError(message_to(knowledge.memory.up, str(reason))) from None
+        raise InputError(message_to(tour.state().up, str(reason))) from None
     if len(things) != 1:
         listed = ", ".join(f"#{thing.id} {thing.label}" for thing in things[:_LISTED])
         raise InputError(f"{words!r} fits {len(things)} things. Say which by its #number: {listed}")
@@ -108,8 +108,9 @@ def _named(knowledge: Knowledge, words: str | int) -> Instance:
     return thing
 
 
-def _replaced(knowledge: Knowledge, old: Instance, new: Instance | None) -> Knowledge:
-    scene, editor = surveyed(knowledge)
+def _replaced(tour: MappedTour, old: Instance, new: Instance | None) -> MappedTour:
+    tour = with_objects(tour)
+    scene = tour.scene
     things = [kept for thing in scene.instances if (kept := new if thing is old else thing)]
     scene = scene.model_copy(update={"instances": things})
-    return editor.recall(knowledge.memory.model_copy(update={"scene": scene}))
+    return tour.with_scene(scene)

@@ -17,7 +17,6 @@ from matplotlib.patheffects import withStroke
 from matplotlib.transforms import Affine2D
 
 from navmind.api.export import footprint
-from navmind.api.mind import Knowledge
 from navmind.api.route import Route
 from navmind.api.top_view import CUT_M, UNSEEN_FLOOR, WALL, top_view
 from navmind.api.user_frame import box_on_floor, on_floor
@@ -27,6 +26,7 @@ from navmind.core.geometry import Box, Point
 from navmind.core.labels import is_background
 from navmind.core.records import MAX_COORDINATE_M
 from navmind.mapping.cleaning import on_storey
+from navmind.planners.base import MappedTour
 from navmind.reporting.captions import Caption, write_captions
 from navmind.reporting.figures import figure_bytes
 from navmind.reporting.map_drawing import as_png, map_figure
@@ -44,36 +44,36 @@ _DISC_PX, _LINE_PX = 24, 6
 _FAR_M = 1000  # points this far apart give the frame's turn exactly, though each is rounded
 
 
-def draw_place(knowledge: Knowledge, route: Route | None) -> bytes:
+def draw_place(tour: MappedTour, route: Route | None) -> bytes:
     """As PNG. The route is in the user's frame, and so are the axes."""
-    scene = knowledge.memory.scene
+    scene = tour.state().scene
     if scene and scene.floor:
-        return figure_bytes(scene_figure(knowledge, scene, scene.floor, route), dpi=_DPI)
-    figure, axes = map_figure(knowledge.map, plain=route is not None)
-    _draw_track(axes, knowledge)
+        return figure_bytes(scene_figure(tour, scene, scene.floor, route), dpi=_DPI)
+    figure, axes = map_figure(tour.map, plain=route is not None)
+    _draw_track(axes, tour)
     if route:
-        _draw_route(axes, route, knowledge.memory.up)
-        goal = _corners(box_on_floor(knowledge.memory.up, route.goal.bbox))
+        _draw_route(axes, route, tour.state().up)
+        goal = _corners(box_on_floor(tour.state().up, route.goal.bbox))
         axes.add_patch(Polygon(goal, fill=False, color=_ROUTE, linewidth=2.5))
         axes.set_title(_title(route), parse_math=False)
-    _name_axes(axes, knowledge.memory.up)
+    _name_axes(axes, tour.state().up)
     return as_png(figure)
 
 
-def scene_figure(knowledge: Knowledge, scene: Scene, floor: Floor, route: Route | None) -> Figure:
+def scene_figure(tour: MappedTour, scene: Scene, floor: Floor, route: Route | None) -> Figure:
     """The top view of what World2Mind saw. Its data are in NavMind's frame, whatever the axes say."""
-    up, point = knowledge.memory.up, knowledge.frame.point
-    image, view = top_view(scene, floor, knowledge.memory.cloud)
+    up, point = tour.state().up, tour.frame.point
+    image, view = top_view(scene, floor, tour.state().cloud)
     origin, along_x, along_z = np.array([point((0, 0)), point((_FAR_M, 0)), point((0, _FAR_M))])
     to_given = Affine2D.from_values(*(along_x - origin) / _FAR_M, *(along_z - origin) / _FAR_M, *origin)
     shown = to_given.transform(view.to_world(np.argwhere(image[::2, ::2, 3])[:, ::-1] * 2))
     way = _way(route, up) if route else np.empty((0, 2))
-    figure, axes = _figure(np.vstack([shown, way]), knowledge.frame.is_upside_down)
+    figure, axes = _figure(np.vstack([shown, way]), tour.frame.is_upside_down)
 
     (left, top), (right, bottom) = view.to_world([(0, 0), (view.width, view.height)])
     place: dict[str, Any] = {"extent": (left, right, bottom, top), "transform": to_given + axes.transData}
     axes.imshow(image, **place, aspect="auto", interpolation="bilinear", zorder=0)
-    _draw_track(axes, knowledge)
+    _draw_track(axes, tour)
     keep_clear = shapely.Polygon()
     if route:
         stops = axes.transData.transform(_draw_route(axes, route, up))
@@ -82,9 +82,9 @@ def scene_figure(knowledge: Knowledge, scene: Scene, floor: Floor, route: Route 
         walked = shapely.LineString(to_given.inverted().transform(way))  # a tilted frame foreshortens it
         title = f"{_title(route)}: {walked.length:.1f} m"
         axes.set_title(title, loc="left", size=15, weight="bold", color=_INK, pad=10, parse_math=False)
-    _draw_things(axes, knowledge, scene, floor, route, keep_clear)
+    _draw_things(axes, tour, scene, floor, route, keep_clear)
     _name_axes(axes, up)
-    _draw_key(figure, knowledge.memory.cloud is not None)
+    _draw_key(figure, tour.state().cloud is not None)
     return figure
 
 
@@ -128,8 +128,8 @@ def _hex(rgb: tuple[int, int, int]) -> str:
     return f"#{bytes(rgb).hex()}"
 
 
-def _draw_track(axes: Axes, knowledge: Knowledge) -> None:
-    track = np.reshape(knowledge.memory.track, (-1, 2))
+def _draw_track(axes: Axes, tour: MappedTour) -> None:
+    track = np.reshape(tour.state().track, (-1, 2))
     casing = [withStroke(linewidth=1.9, foreground="white", alpha=0.45)]  # a floor may be blue too
     axes.plot(*track.T, color=_TRACK, linewidth=0.8, path_effects=casing, zorder=0.5)
 
@@ -177,14 +177,14 @@ def _corners(box: Box) -> np.ndarray:
 
 def _draw_things(
     axes: Axes,
-    knowledge: Knowledge,
+    tour: MappedTour,
     scene: Scene,
     floor: Floor,
     route: Route | None,
     keep_clear: shapely.Geometry,
 ) -> None:
     """Outline and name the route's ends, then its landmarks, then the largest things that have room."""
-    frame, up, has_colour = knowledge.frame, knowledge.memory.up, knowledge.memory.cloud is not None
+    frame, up, has_colour = tour.frame, tour.state().up, tour.state().cloud is not None
     by_box = {box_on_floor(up, frame.box(thing.box)): thing for thing in scene.instances}
 
     def outline(thing: Instance) -> np.ndarray:

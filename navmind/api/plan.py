@@ -5,18 +5,18 @@ from __future__ import annotations
 import logging
 from collections.abc import Callable
 
-from navmind.api.mind import Knowledge
 from navmind.api.objects import NO_OBJECTS
 from navmind.api.place import Place
 from navmind.api.plan_config import PlanConfig
-from navmind.api.planner import open_mind, recall
+from navmind.api.planner import check_owner, restore
 from navmind.api.request import route_request
 from navmind.api.route import Route
 from navmind.core.errors import InputError
 from navmind.core.files import write_bytes, write_json
+from navmind.planners.base import MappedTour
 from navmind.planners.memory import read_memory
+from navmind.planners.table import make_planner, open_planner
 from navmind.recordings.config import flag
-from navmind.world2mind.perception.config import PerceptionConfig
 
 log = logging.getLogger(__name__)
 
@@ -25,9 +25,9 @@ def plan(config: PlanConfig, show: Callable[[str], None] = print) -> Route | Non
     """``None`` if no route is wanted. ``show`` is given the list of objects, if that is."""
     # Checked first, since the tour may take minutes.
     asked = None if config.origin is None else route_request(config.origin, config.goal or "")
-    knowledge = _knowledge(config)
-    log.info("Planner: %s", _printable(knowledge.label))
-    place = Place(knowledge)
+    tour = _mapped_tour(config)
+    log.info("Planner: %s", _printable(tour.label))
+    place = Place(tour)
     for thing, label in zip(config.rename[::2], config.rename[1::2]):
         place = place.renamed(thing, label)
     for thing in config.delete:
@@ -51,25 +51,29 @@ def plan(config: PlanConfig, show: Callable[[str], None] = print) -> Route | Non
     return route
 
 
-def _knowledge(config: PlanConfig) -> Knowledge:
+def _mapped_tour(config: PlanConfig) -> MappedTour:
     """The files are read before the planner is opened, which may fetch and load a large model."""
+    planning = config.planning
     if path := config.place:
         memory = read_memory(path)
-        if memory.scene and not {"planner", "model"} & config.model_fields_set:
-            config = config.model_copy(update={"planner": "world2mind"})
+        if memory.scene and "planner" not in planning.model_fields_set and not planning.vlm.model:
+            planning = planning.model_copy(update={"planner": "world2mind"})
         if config.needs_objects and not memory.scene:
             raise InputError(f"{path}: {NO_OBJECTS}")
-        if memory.scene and config.planner != "world2mind":
+        if memory.scene and not planning.kind.has_objects:
             raise InputError(f"{path}: this is World2Mind's memory. Give --planner world2mind.")
-        for name in sorted((PerceptionConfig.model_fields.keys() & config.changed) - {"mask_model"}):
+        for name in sorted(planning.perception.changed.keys() - {"mask_model"}):
             log.warning("%s is not used, since the place is mapped already.", flag(name))
-        return recall(open_mind(config), memory, path)
-    if config.needs_objects and config.planner != "world2mind":
+        planner = make_planner(planning)
+        check_owner(planner, memory, path)
+        planner.start()
+        return restore(planner, memory, path)
+    if config.needs_objects and not planning.kind.has_objects:
         raise InputError(NO_OBJECTS)
-    recording = config.recording()
-    if recording.poses or config.planner == "vlm":
+    recording = config.tour.recording()
+    if recording.poses or planning.kind.needs_poses:
         recording.track()
-    return open_mind(config).learn(recording)
+    return open_planner(planning).map_tour(recording)
 
 
 def route_text(route: Route) -> str:

@@ -14,7 +14,8 @@ from navmind.recordings.config import RecordingConfig, flag
 from navmind.world2mind.perception.config import PerceptionConfig
 
 
-class _Question(Config):
+class PlanConfig(Config):
+    tour: RecordingConfig = RecordingConfig()
     start: str | None = Field(default=None, alias="from")
     """Where the route starts, such as 'the bed'."""
     from_pose: tuple[float, float, float, float] | None = None
@@ -37,16 +38,17 @@ class _Question(Config):
     """Take these objects off the map of --place. Edits are saved in --save-place, or else in that file."""
     out: Path | None = None
     """Write the route to this JSON file."""
+    planning: PlannerConfig = PlannerConfig()
 
-
-class PlanConfig(PlannerConfig, _Question, RecordingConfig):
     @model_validator(mode="before")
     @classmethod
     def _implies_world2mind(cls, values: Any) -> Any:
         """A recording needs no model, and only World2Mind's memory takes settings for perception."""
         if not isinstance(values, dict) or values.get("model"):
             return values
-        if values.get("recording") or (values.get("place") and values.keys() & PerceptionConfig.model_fields):
+        if values.get("recording") or (
+            values.get("place") and values.keys() & PerceptionConfig.flat_fields()
+        ):
             return {"planner": "world2mind", **values}
         return values
 
@@ -65,11 +67,10 @@ class PlanConfig(PlannerConfig, _Question, RecordingConfig):
 
     @model_validator(mode="after")
     def _asks_one_thing(self) -> PlanConfig:
-        if not (self.path or self.place):
+        if not (self.tour.path or self.place):
             raise ValueError("missing --video or --recording, or --place for a saved memory")
-        for name in RecordingConfig.model_fields:
-            if self.place and name in self.changed:
-                raise ValueError(f"--place stands for the whole tour. Leave out {flag(name)}.")
+        if self.place and (unused := list(self.tour.changed)):
+            raise ValueError(f"--place stands for the whole tour. Leave out {flag(unused[0])}.")
         if self.start is not None and self.from_pose:
             raise ValueError("give --from or --from-pose, not both")
         only_maps = self.origin is None and self.goal is None and not self.out
@@ -87,7 +88,7 @@ class PlanConfig(PlannerConfig, _Question, RecordingConfig):
             )
         if self.edits and not self.place:
             raise ValueError("--rename and --delete edit a saved memory. Give --place.")
-        files = [path.resolve() for path in (self.path, self.poses, self.place) if path]
+        files = [path.resolve() for path in (self.tour.path, self.tour.poses, self.place) if path]
         for path in filter(None, (self.save_place, self.picture, self.export, self.out)):
             if path.resolve() in files:
                 raise ValueError(f"{path} is named twice, and would be overwritten")

@@ -1,10 +1,8 @@
-"""Putting items to a model, with each answer appended to a journal as it comes, so that a rerun resumes."""
+"""Putting items to a model. Each answer is appended to a result log as it comes, so a rerun resumes."""
 
 from __future__ import annotations
 
-import logging
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import closing
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,12 +11,9 @@ from pydantic import JsonValue, NonNegativeInt
 
 from navmind.core.records import Record
 from navmind.models.chat import Chat, ChatConfig, chat_settings, open_chat
-from navmind.models.replies import Reply
-from navmind.planners.base import add_tokens
+from navmind.models.replies import Reply, add_tokens
 from navmind.runtime.result_log import ResultLog, check_same_run
-from navmind.runtime.runner import run_jobs
-
-log = logging.getLogger(__name__)
+from navmind.runtime.runner import Worker, run_missing
 
 
 class Response(Record):
@@ -60,26 +55,17 @@ def ask_all(
     was written with another model or task is refused. With an endpoint, jobs run on several threads.
     """
     settings = chat_settings(config) | dict(task)
-    result_log = open_answers(out, settings)
+    results = open_answers(out, settings)
 
-    def ask(chat: Chat, name: str) -> Iterator[Response]:
-        yield _response(name, jobs[name](chat), settings)
+    def start() -> Worker[Response]:
+        chat = open_chat(config, proven=results.has_answers)
+        threads = config.concurrency if config.base_url else 1
+        return Worker(
+            lambda ids: (_response(id, jobs[id](chat), settings) for id in ids), threads, chat.close
+        )
 
-    if all(map(result_log.is_done, jobs)):
-        log.info("Nothing to ask: %s is complete.", out)
-    else:
-        with result_log.claim():
-            # Those that failed before go last, so that one which always fails cannot hold up the others.
-            missing = sorted(
-                (name for name in jobs if not result_log.is_done(name)), key=result_log.records.__contains__
-            )
-            if done := len(jobs) - len(missing):
-                log.info("Resuming: %s already answers %d items.", out, done)
-            with closing(open_chat(config, proven=any(map(result_log.is_done, result_log.records)))) as chat:
-                workers = config.concurrency if config.base_url else 1
-                run_jobs([ask(chat, name) for name in missing], result_log, len(missing), workers, chat.close)
-    result_log.tidy(dict.fromkeys([*jobs, *result_log.records]))
-    return result_log.get(jobs)
+    run_missing(results, [[id] for id in jobs], start, "items")
+    return results.get(jobs)
 
 
 def open_answers(out: Path, settings: Mapping[str, Any]) -> ResultLog[Response]:

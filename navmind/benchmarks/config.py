@@ -89,21 +89,20 @@ class _Items(Config):
     """Only the first so many items, which are spread evenly over the families or sizes."""
 
 
-class _Asking(_Items):
+class RunProbeConfig(_Items):
     out: Path
     """The answers file (JSON Lines). A rerun adds only what is missing."""
     baseline: BaselineName | None = None
     """Answer by a rule, in place of --model. The first two are for transformeval."""
     max_tokens: PositiveInt | None = None
     """Where an answer is cut off. By default 2048; with --reasoning, 32768."""
+    chat: ChatConfig = ChatConfig()
 
-
-class RunProbeConfig(ChatConfig, _Asking):
     @model_validator(mode="after")
-    def _has_one_contestant(self) -> RunProbeConfig:
-        if bool(self.model) == bool(self.baseline):
+    def _has_a_model_or_a_baseline(self) -> RunProbeConfig:
+        if bool(self.chat.model) == bool(self.baseline):
             raise ValueError("give either --model or --baseline")
-        if self.baseline and (self.max_tokens or self.whole_images):
+        if self.baseline and (self.max_tokens or self.chat.whole_images):
             raise ValueError("a baseline takes no --max-tokens or --whole-images")
         return self
 

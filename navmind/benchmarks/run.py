@@ -14,7 +14,7 @@ from navmind.core.errors import InputError
 from navmind.models.chat import Chat
 from navmind.models.endpoint import encoded_image_part, text_part
 from navmind.models.replies import Reply
-from navmind.runtime.runner import run_jobs
+from navmind.runtime.runner import Worker, run_missing
 
 _ANSWER_TOKENS, _REASONING_TOKENS = 2048, 32_768
 
@@ -30,9 +30,9 @@ def run_probe(config: RunProbeConfig) -> list[Response]:
                 raise InputError(
                     f"{found.root / image} is missing. Repeat 'navmind probe generate' to draw it."
                 )
-    limit = config.max_tokens or (_REASONING_TOKENS if config.reasoning else _ANSWER_TOKENS)
+    limit = config.max_tokens or (_REASONING_TOKENS if config.chat.reasoning else _ANSWER_TOKENS)
     jobs = {item.id: partial(_ask, found.root, item, limit) for item in items}
-    return ask_all(config.out, jobs, config, {"items": found.id, "max_tokens": limit})
+    return ask_all(config.out, jobs, config.chat, {"items": found.id, "max_tokens": limit})
 
 
 def _ask(root: Path, item: Item, limit: int, chat: Chat) -> Reply:
@@ -49,7 +49,7 @@ def _follow_rule(name: BaselineName, found: ItemSet, items: list[Item], out: Pat
     if name not in rules:
         raise InputError(f"the baselines of {found.manifest.probe} are {', '.join(rules)}; not {name}")
     settings = {"model": name, "backend": "baseline", "items": found.id}
-    result_log = open_answers(out, settings)
-    lines = [Response(id=item.id, text=rules[name](item), settings=settings) for item in items]
-    run_jobs([lines], result_log, len(lines))
-    return lines
+    lines = {item.id: Response(id=item.id, text=rules[name](item), settings=settings) for item in items}
+    worker = Worker(lambda ids: map(lines.__getitem__, ids))
+    run_missing(open_answers(out, settings), [list(lines)], lambda: worker, "items")
+    return list(lines.values())

@@ -14,10 +14,11 @@ from navmind.core.extras import has_extra, install_advice
 from navmind.core.files import write_text
 from navmind.core.records import Split
 from navmind.evaluation.config import EvaluateConfig
-from navmind.evaluation.predict_config import BASELINES, PlannerName, PredictConfig
+from navmind.evaluation.predict_config import PredictConfig
 from navmind.formats.dataset import SimulatorName
 from navmind.generation.config import GenerateConfig
 from navmind.models.run import TINY
+from navmind.planners.table import BASELINES
 
 log = logging.getLogger(__name__)
 
@@ -53,7 +54,7 @@ def run_demo(config: DemoConfig) -> None:
     log.info(statistics.table())
 
     model = _train(config, data) if has_extra("train") else None
-    runs: list[tuple[PlannerName, Split, bool]] = [
+    runs: list[tuple[str, Split, bool]] = [
         (name, "test_unseen", False) for name in (*BASELINES, "world2mind")
     ]
     if model:
@@ -65,7 +66,8 @@ def run_demo(config: DemoConfig) -> None:
         log.info("\n== Planning and walking: %s", ", ".join(words))
         folder = config.out / "results" / "-".join(words).lower()
         answers, who = folder / "predictions.jsonl", model if planner == "vlm" else None
-        predict(PredictConfig(data=data, split=split, out=answers, planner=planner, model=who, gt_map=gt_map))
+        asked = {"data": data, "split": split, "out": answers, "planner": planner, "gt_map": gt_map}
+        predict(PredictConfig.model_validate({**asked, "model": who}))
         metrics = evaluate(EvaluateConfig(data=data, split=split, predictions=answers, out=folder))
         words += ["simulator perception"] * (planner == "world2mind")
         rows[", ".join(words)], reports[planner] = metrics.overall, folder / "report.html"

@@ -46,11 +46,6 @@ def _flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
-def _fields(config: type[Config]) -> dict[str, FieldInfo]:
-    """By the names that users write. An alias stands for a word that Python reserves, such as ``from``."""
-    return {field.alias or name: field for name, field in config.model_fields.items()}
-
-
 def _kinds(field: FieldInfo) -> list[Any]:
     """The field's type, or the members of its union."""
     members = typing.get_args(field.annotation)
@@ -91,10 +86,12 @@ def _read_yaml(path: Path, config: type[Config]) -> dict[str, Any]:
         raise InputError(f"{path}: expected lines of the form 'setting: value'")
     settings = {}
     for name, value in values.items():
-        if name not in _fields(config):
-            raise InputError(f"{path}: there is no setting '{name}'.{suggest(name, _fields(config))}")
+        if name not in config.flat_fields():
+            raise InputError(f"{path}: there is no setting '{name}'.{suggest(name, config.flat_fields())}")
         if value not in _UNSET:
-            settings[name] = [value] if isinstance(value, str) and _is_list(_fields(config)[name]) else value
+            settings[name] = (
+                [value] if isinstance(value, str) and _is_list(config.flat_fields()[name]) else value
+            )
     return settings
 
 
@@ -106,7 +103,7 @@ def parse_settings(
         f"navmind {command}", description=summary, allow_abbrev=False, argument_default=argparse.SUPPRESS
     )
     parser.add_argument("--config", type=Path, metavar="YAML", help="A file of these settings. Flags win.")
-    for name, field in _fields(config).items():
+    for name, field in config.flat_fields().items():
         if name == positional:
             parser.add_argument(name, metavar=name.upper(), help=field.description)
         else:
@@ -115,14 +112,16 @@ def parse_settings(
     if unknown:
         word = unknown[0].partition("=")[0]
         raise InputError(
-            f"there is no option {word}.{suggest(word, map(_flag, ['config', *_fields(config)]))}"
+            f"there is no option {word}.{suggest(word, map(_flag, ['config', *config.flat_fields()]))}"
         )
 
     flags = vars(parsed)
     path = flags.pop("config", None)
     values = (_read_yaml(path, config) if path else {}) | flags
     missing = [
-        _flag(name) for name, field in _fields(config).items() if field.is_required() and name not in values
+        _flag(name)
+        for name, field in config.flat_fields().items()
+        if field.is_required() and name not in values
     ]
     if missing:
         raise InputError(f"missing {', '.join(missing)}. See 'navmind {command} --help'.")

@@ -2,13 +2,20 @@
 
 from __future__ import annotations
 
-from pydantic import BaseModel, ConfigDict
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic.fields import FieldInfo
 
 MAX_CONFIG_BYTES = 1_000_000
 
 
 class Config(BaseModel):
-    """Flat, typed settings. Each field is a YAML key and a flag, and its docstring is the flag's help."""
+    """Typed settings. Each field is a YAML key and a flag, and its docstring is the flag's help.
+
+    A field that is itself a `Config` is a section. Users never see it: its settings are given flat, beside
+    the others, so their names must differ from those.
+    """
 
     model_config = ConfigDict(
         extra="forbid",
@@ -18,7 +25,39 @@ class Config(BaseModel):
         protected_namespaces=(),
     )
 
+    @classmethod
+    def sections(cls) -> dict[str, type[Config]]:
+        defaults = {name: field.default for name, field in cls.model_fields.items()}
+        return {name: type(default) for name, default in defaults.items() if isinstance(default, Config)}
+
+    @classmethod
+    def flat_fields(cls) -> dict[str, FieldInfo]:
+        """Every setting, by the name that users write: its alias if it has one, such as ``from``."""
+        fields: dict[str, FieldInfo] = {}
+        sections = cls.sections()
+        for name, field in cls.model_fields.items():
+            fields |= sections[name].flat_fields() if name in sections else {field.alias or name: field}
+        return fields
+
+    @model_validator(mode="before")
+    @classmethod
+    def _into_sections(cls, values: Any) -> Any:
+        if not isinstance(values, dict):
+            return values
+        values = dict(values)
+        for name, section in cls.sections().items():
+            # Validated here, so that an error names the setting and not its section.
+            if part := {key: values.pop(key) for key in section.flat_fields() if key in values}:
+                values[name] = section.model_validate(part)
+        return values
+
     @property
-    def changed(self) -> list[str]:
-        """The settings that are not at their defaults."""
-        return [name for name, value in self if value != type(self).model_fields[name].default]
+    def changed(self) -> dict[str, Any]:
+        """The settings that are not at their defaults, sections' included."""
+        changed: dict[str, Any] = {}
+        for name, value in self:
+            if isinstance(value, Config):
+                changed |= value.changed
+            elif value != type(self).model_fields[name].default:
+                changed[name] = value
+        return changed

@@ -14,7 +14,7 @@ FilePath = Union[str, "os.PathLike[str]"]
 
 
 def from_keywords(config: type[C], function: str, **values: Any) -> C:
-    known = [field.alias or name for name, field in config.model_fields.items()]
+    known = config.flat_fields()
     for name in values:
         if name not in known:
             raise InputError(f"{function}: there is no setting '{name}'.{suggest(name, known)}")

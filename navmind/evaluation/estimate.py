@@ -7,9 +7,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from navmind.core.records import Episode
-from navmind.evaluation.contestant import ModelSetup
 from navmind.formats.dataset import Dataset, by_tour
 from navmind.formats.text_forms import map_text, plan_text
+from navmind.planners.model_setup import ModelSetup
 
 # Byte-pair tokenizers cut text into these pieces first, and most pieces then stay one token.
 _PIECE = re.compile(r"\d| ?[^\W\d_]{1,10}| ?(?:[^\s\w]|_){1,3}|\s")
@@ -49,9 +49,9 @@ def estimate(
     episodes: Sequence[Episode],
     known_maps: Mapping[str, str],
     gt_map: bool,
-    endpoint: bool,
 ) -> Estimate:
     prompt, limits, total = model.prompt, model.limits, Estimate(episodes=len(episodes))
+    endpoint = model.by_endpoint
     for tour_id, group in by_tour(episodes).items():
         tour = dataset.tour(tour_id)
         shown = prompt.shown(tour.poses())

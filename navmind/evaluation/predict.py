@@ -3,191 +3,130 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager, nullcontext
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from functools import partial
 
-from navmind.core.errors import InputError
-from navmind.core.extras import require_extra
-from navmind.core.records import Episode
-from navmind.evaluation.contestant import Contestant, choose_contestant
+from navmind.core.errors import NoRoute, Unavailable
 from navmind.evaluation.estimate import Estimate, estimate
 from navmind.evaluation.predict_config import PredictConfig
 from navmind.evaluation.selection import check_episode, sample, split_episodes
 from navmind.formats.dataset import Dataset, by_tour
 from navmind.formats.predictions import Prediction, Provenance
-from navmind.planners.base import Answer, Briefing, Planner, Question, add_tokens
-from navmind.planners.baselines import Baseline
-from navmind.planners.model_setup import ModelSetup
+from navmind.models.replies import add_tokens
+from navmind.planners.base import Answer, PredictionJob, Query
+from navmind.planners.model_setup import choose_model
+from navmind.planners.table import make_planner
 from navmind.runtime.result_log import ResultLog, check_same_run
-from navmind.runtime.runner import run_jobs
-from navmind.runtime.shards import Shard, local_rank
+from navmind.runtime.runner import Worker, run_missing
+from navmind.runtime.shards import Shard
 
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class _Asker:
-    """A planner, as the runner drives it."""
-
-    ask: Callable[[Briefing, Sequence[Question]], Iterable[tuple[Question, Answer]]]
-    tours_at_once: int = 1
-    cancel: Callable[[], None] = lambda: None
-
-
 def predict(config: PredictConfig) -> list[Prediction]:
-    """The file's line for each episode of this sample and shard."""
-    run = _Run(config)
-    log.info("Planner: %s", run.contestant.label)
-    return run.finish()
+    """Answer what the file lacks. Returns its line for each episode of this sample and shard."""
+    return _PredictionRun(config).finish()
 
 
 def estimate_tokens(config: PredictConfig) -> Estimate:
-    """For the answers that the file still lacks."""
-    return _Run(config).estimate()
+    """Estimate the tokens for the answers that the file still lacks."""
+    return _PredictionRun(config).estimate()
 
 
-class _Run:
+class _PredictionRun:
     def __init__(self, config: PredictConfig) -> None:
-        self._dataset = Dataset(config.data)
-        self._split = split_episodes(self._dataset, config.split)
-        self._tour_of = {episode.episode_id: episode.tour_id for episode in self._split}
-        if config.planner == "world2mind":
-            config = config.settled(self._dataset.has_labels(self._tour_of.values()))
-        self._config = config
-        self.contestant = choose_contestant(config, self._dataset.manifest)
+        self._config, dataset = config, Dataset(config.data)
+        self._dataset, split = dataset, split_episodes(dataset, config.split)
+        self._episodes = {episode.episode_id: episode for episode in split}
+        tour_ids = [episode.tour_id for episode in split]
+        self._planner = make_planner(
+            config.planning(dataset.manifest.max_landmarks).settled(dataset, tour_ids),
+            PredictionJob(dataset, split, config.gt_map, config.seed),
+        )
+        task = {"dataset_id": dataset.manifest.dataset_id, "split": config.split, "planner": config.planner}
+        self._provenance = Provenance.model_validate(task | self._planner.provenance())
         self._shard = Shard.parse(config.shard or "0/1").of_this_process()
         # Dealt from the whole split, so that a tour keeps its shard when --limit grows.
-        tours = self._shard.take(self._tour_of.values())
-        self._wanted = [episode for episode in sample(self._split, config.limit) if episode.tour_id in tours]
-        self._journal = ResultLog(config.out, Prediction, "episode_id", self._check_is_ours)
+        tours = self._shard.take(tour_ids)
+        self._wanted = [episode for episode in sample(split, config.limit) if episode.tour_id in tours]
+        self._results = ResultLog(config.out, Prediction, "episode_id", self._check_is_ours)
 
     def estimate(self) -> Estimate:
-        config, model = self._config, self.contestant.model
-        if model is None:
-            raise InputError(f"the {config.planner} planner uses no tokens")
-        maps, endpoint = self._known_maps(), bool(config.base_url)
-        return estimate(model, self._dataset, self._missing(), maps, config.gt_map, endpoint)
+        config, manifest = self._config, self._dataset.manifest
+        model = choose_model(config.vlm, manifest.model_frames, manifest.max_landmarks)
+        missing = [episode for episode in self._wanted if not self._results.is_done(episode.episode_id)]
+        return estimate(model, self._dataset, missing, self._written_maps(), config.gt_map)
 
     def finish(self) -> list[Prediction]:
-        result_log = self._journal
+        log.info("Planner: %s", self._planner.label)
         if self._shard.count > 1:
             log.info("Shard %s: %d episodes.", self._shard, len(self._wanted))
-        if self._missing() or not result_log.path.exists():
-            with result_log.claim(self._shard):
-                self._ask_for(self._missing())
-        else:
-            log.info("Nothing to ask: %s is complete.", result_log.path)
-        result_log.tidy(self._tour_of)
-        return [result_log.records[episode.episode_id] for episode in self._wanted]
+        groups = [[episode.episode_id for episode in group] for group in by_tour(self._wanted).values()]
+        run_missing(self._results, groups, self._start, "episodes", self._episodes, self._shard)
+        return self._results.get(episode.episode_id for episode in self._wanted)
 
-    def _ask_for(self, missing: Sequence[Episode]) -> None:
-        if not missing:
-            self._journal.path.touch()  # a shard with no tours still has a file to be scored with the others
+    def _start(self) -> Worker[Prediction]:
+        planner, maps = self._planner, self._written_maps()
+        planner.start(proven=bool(maps) or self._results.has_answers)
+        return Worker(partial(self._ask, maps), planner.tours_at_once, planner.close)
+
+    def _ask(self, written_maps: dict[str, str], episode_ids: Sequence[str]) -> Iterator[Prediction]:
+        queries = [Query(self._episodes[id].query, id) for id in episode_ids]
+        tour = self._dataset.tour(self._episodes[episode_ids[0]].tour_id)
+        true_map, written = tour.map() if self._config.gt_map else None, written_maps.get(tour.id)
+        try:
+            mapped = self._planner.map_tour(tour.recording, true_map, written)
+        except NoRoute as reason:
+            yield from (self._line(Answer.no_route(query, reason), "") for query in queries)
             return
-        if done := len(self._wanted) - len(missing):
-            log.info("Resuming: %s already answers %d episodes.", self._journal.path, done)
-        earlier, maps = dict(self._journal.records), self._known_maps()
-        # Tours that failed before go last, so that one which always fails cannot hold up the others.
-        groups = sorted(by_tour(missing).values(), key=lambda g: any(e.episode_id in earlier for e in g))
-        proven = bool(maps) or any(line.error is None for line in earlier.values())
-        with _asker(self._config, self.contestant, self._dataset, self._split, proven) as asker:
-            jobs = [self._ask(asker, group, maps.get(group[0].tour_id)) for group in groups]
-            run_jobs(jobs, self._journal, len(missing), asker.tours_at_once, asker.cancel)
-
-    def _ask(self, asker: _Asker, group: Sequence[Episode], own_map: str | None) -> Iterator[Prediction]:
-        tour, gt_map = self._dataset.tour(group[0].tour_id), self._config.gt_map
-        briefing = Briefing(
-            tour.id, tour.video, tour.poses(), tour.map() if gt_map else None, own_map, tour.recording
-        )
-        was_cut_off = own_map is not None and any(
-            line.map_cut_off for line in self._journal.get(self._tour_of) if line.map_text == own_map
-        )
-        for question, answer in asker.ask(briefing, [Question(e.episode_id, e.query) for e in group]):
-            # The failed line that this one replaces may be where the tour's map was counted.
-            failed = next(iter(self._journal.get([question.episode_id])), None) or Answer("")
-            yield Prediction(
-                episode_id=question.episode_id,
-                plan_text=None if answer.error else answer.plan_text,
-                map_text=answer.map_text,
-                source=self.contestant.label,
-                gt_map=gt_map,
-                error=answer.error,
-                cut_off=answer.cut_off or None,
-                map_cut_off=answer.map_cut_off or was_cut_off or None,
-                prompt_tokens=add_tokens(answer.prompt_tokens, failed.prompt_tokens),
-                completion_tokens=add_tokens(answer.completion_tokens, failed.completion_tokens),
-                provenance=self.contestant.provenance,
+        except Unavailable as error:
+            yield from (self._line(Answer(query, error=f"map: {error}"), None) for query in queries)
+            return
+        map_cut_off = mapped.map_cut_off or (
+            written is not None
+            and any(
+                line.map_cut_off for line in self._results.get(self._episodes) if line.map_text == written
             )
+        )
+        for answer in mapped.plan(queries):
+            yield self._line(answer, mapped.map_text, map_cut_off)
 
-    def _missing(self) -> list[Episode]:
-        return [episode for episode in self._wanted if not self._journal.is_done(episode.episode_id)]
+    def _line(self, answer: Answer, map_text: str | None, map_cut_off: bool = False) -> Prediction:
+        # The failed line that this one replaces may be where the tour's map was counted.
+        failed = next(iter(self._results.get([answer.query.id])), None) or Answer(answer.query)
+        return Prediction(
+            episode_id=answer.query.id,
+            plan_text=None if answer.error else answer.text,
+            map_text=None if self._config.gt_map else map_text,
+            source=self._planner.label,
+            gt_map=self._config.gt_map,
+            error=answer.error,
+            cut_off=answer.cut_off or None,
+            map_cut_off=map_cut_off or None,
+            prompt_tokens=add_tokens(answer.prompt_tokens, failed.prompt_tokens),
+            completion_tokens=add_tokens(answer.completion_tokens, failed.completion_tokens),
+            provenance=self._provenance,
+        )
 
-    def _known_maps(self) -> dict[str, str]:
-        lines = self._journal.records.values()
-        return {self._tour_of[line.episode_id]: line.map_text for line in lines if line.map_text is not None}
+    def _written_maps(self) -> dict[str, str]:
+        lines = self._results.records.values()
+        return {
+            self._episodes[line.episode_id].tour_id: line.map_text
+            for line in lines
+            if line.map_text is not None
+        }
 
     def _check_is_ours(self, line: Prediction) -> None:
-        out, ours = self._config.out, self.contestant
-        check_episode(line, self._tour_of, out)
+        check_episode(line, self._episodes, self._config.out)
         theirs: dict[str, object] = {"source": line.source, "gt_map": line.gt_map}
-        mine: dict[str, object] = {"source": ours.label, "gt_map": self._config.gt_map}
-        if line.provenance and line.provenance != ours.provenance:  # older files have none
+        ours: dict[str, object] = {"source": self._planner.label, "gt_map": self._config.gt_map}
+        if line.provenance and line.provenance != self._provenance:  # older files have none
             theirs |= _flat(line.provenance)
-            mine |= _flat(ours.provenance)
-        check_same_run(out, "planner", theirs, mine)
+            ours |= _flat(self._provenance)
+        check_same_run(self._config.out, "planner", theirs, ours)
 
 
 def _flat(provenance: Provenance) -> dict[str, object]:
     """With the prompt's hash last, since a difference in any other field is easier to act on."""
     named = provenance.model_dump(exclude={"settings", "prompt"})
     return {**named, **provenance.settings, "prompt": provenance.prompt}
-
-
-@contextmanager
-def _asker(
-    config: PredictConfig, contestant: Contestant, dataset: Dataset, episodes: Sequence[Episode], proven: bool
-) -> Iterator[_Asker]:
-    model = contestant.model
-    if config.planner == "world2mind":
-        with _world2mind(config, dataset.manifest.max_landmarks) as world2mind:
-            yield _in_order(world2mind)
-    elif model is None:
-        yield _in_order(Baseline(config.planner, dataset, episodes, config.seed))
-    elif config.base_url:
-        from navmind.models.endpoint import ChatClient
-        from navmind.planners.endpoint import EndpointPlanner
-
-        if contestant.provenance.run_id:
-            log.warning("An endpoint gets single images, and a Qwen3-VL run was trained on two-frame clips.")
-        with closing(ChatClient(config, config.served_name or model.name, proven)) as endpoint:
-            planner = EndpointPlanner(endpoint, model.prompt, model.limits, config.response_format)
-            yield _Asker(planner.as_answered, config.concurrency, endpoint.close)
-    else:
-        yield _in_order(_local_planner(model, dataset))
-
-
-@contextmanager
-def _world2mind(config: PredictConfig, max_landmarks: int) -> Iterator[Planner]:
-    from navmind.models.chat import open_chat
-    from navmind.planners.world2mind import World2MindPlanner
-    from navmind.world2mind.perception.sources import Perception
-
-    with closing(open_chat(config)) if config.model else nullcontext() as chat:
-        yield World2MindPlanner(Perception(config), max_landmarks, chat)
-
-
-def _in_order(planner: Planner) -> _Asker:
-    return _Asker(lambda briefing, questions: zip(questions, planner.answer(briefing, questions)))
-
-
-def _local_planner(model: ModelSetup, dataset: Dataset) -> Planner:
-    require_extra("train", "A local model")
-    import torch
-
-    from navmind.planners.vlm import VlmPlanner
-
-    rank = local_rank()
-    if rank is not None and torch.cuda.is_available():
-        torch.cuda.set_device(rank % torch.cuda.device_count())
-    return VlmPlanner(model.name, model.prompt.frames, dataset.manifest.max_landmarks, model.limits)

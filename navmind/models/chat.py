@@ -46,13 +46,13 @@ def chat_settings(config: ChatConfig) -> dict[str, Any]:
     }
 
 
-def open_chat(config: NamedModelConfig, proven: bool = False) -> Chat:
-    """``proven`` says that these settings were answered before, so a refusal is not their fault."""
+def open_chat(config: NamedModelConfig, proven: bool = False, long_lived: bool = False) -> Chat:
+    """Connect to the endpoint, or load the model. `ChatClient` explains the two options."""
     model = _model(config)
     if config.base_url:
         from navmind.models.endpoint import ChatClient
 
-        return ChatClient(config, model, proven)
+        return ChatClient(config, config.name_at_endpoint or model, proven, long_lived)
     require_extra("train", "A local model")
     from navmind.models.local_chat import LocalChat
 

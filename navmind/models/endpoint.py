@@ -10,18 +10,18 @@ import re
 import threading
 from collections.abc import Mapping, Sequence
 from concurrent.futures import CancelledError, Future
-from contextlib import ExitStack
+from functools import cache
 from typing import Any
 from urllib.parse import urlsplit
 
 import anyio
 import numpy as np
 import openai
-from anyio.from_thread import start_blocking_portal
+from anyio.from_thread import BlockingPortal
 from PIL import Image
 from pydantic import ValidationError
 
-from navmind.core.errors import InputError
+from navmind.core.errors import InputError, Unavailable
 from navmind.core.files import whole_characters
 from navmind.models.endpoint_config import DEFAULT_KEY_VARIABLE, EndpointConfig
 from navmind.models.replies import Completion, Reply
@@ -61,6 +61,20 @@ def encoded_image_part(data: bytes, media_type: str) -> dict[str, Any]:
     return {"type": "image_url", "image_url": {"url": url}}
 
 
+@cache
+def _event_loop(process_id: int) -> BlockingPortal:
+    """This process's loop for requests, in a daemon thread, so that a client need not be closed."""
+    started: Future[BlockingPortal] = Future()
+
+    async def serve() -> None:
+        async with BlockingPortal() as portal:
+            started.set_result(portal)
+            await portal.sleep_until_stopped()
+
+    threading.Thread(target=anyio.run, args=(serve,), daemon=True).start()
+    return started.result()
+
+
 class ChatClient:
     """Requests run on an event loop in a thread of their own, so that `close` can drop them in mid-flight.
 
@@ -68,8 +82,13 @@ class ChatClient:
     all later ones. Any other comes back as `Reply.error`.
     """
 
-    def __init__(self, config: EndpointConfig, model: str, proven: bool = False) -> None:
-        """``proven`` says that these settings were answered before, so a refusal is not their fault."""
+    def __init__(
+        self, config: EndpointConfig, model: str, proven: bool = False, long_lived: bool = False
+    ) -> None:
+        """``proven`` says that these settings were answered before, so a refusal is not their fault.
+
+        A ``long_lived`` client never gives up on an endpoint. Each request that fails raises `Unavailable`.
+        """
         if not config.base_url:  # the client would fall back on OpenAI's own address
             raise InputError("an endpoint needs --base-url")
         self._config, self._model = config, model
@@ -83,17 +102,20 @@ class ChatClient:
             log.warning(
                 "The key goes unencrypted to %s. To send none, pass --api-key-env ''.", address.hostname
             )
-        self._client = openai.AsyncOpenAI(
-            base_url=config.base_url,
-            api_key=self._key or "none",  # the client insists on one; a local server ignores it
-            max_retries=config.retries,
-        )
-        self._proven, self._has_answered = proven, False
+        self._proven, self._long_lived, self._has_answered = proven, long_lived, False
         self._failures_in_a_row = 0
         self._verdict: str | None = None
-        self._lock, self._closed, self._loop = threading.Lock(), False, ExitStack()
-        self._portal = self._loop.enter_context(start_blocking_portal())
-        self._slots = self._portal.call(anyio.Semaphore, config.concurrency)
+        self._lock, self._closed = threading.Lock(), False
+        self._connect()
+
+    def _connect(self) -> None:
+        self._portal = _event_loop(os.getpid())
+        self._client = openai.AsyncOpenAI(
+            base_url=self._config.base_url,
+            api_key=self._key or "none",  # the client insists on one; a local server ignores it
+            max_retries=self._config.retries,
+        )
+        self._slots = self._portal.call(anyio.Semaphore, self._config.concurrency)
         self._unanswered: set[anyio.CancelScope] = set()
 
     def submit(self, messages: Sequence[Message], max_tokens: int, **fields: Any) -> Future[Reply]:
@@ -102,6 +124,8 @@ class ChatClient:
         with self._lock:
             if self._closed:
                 raise CancelledError
+            if self._portal is not _event_loop(os.getpid()):  # a forked process has lost the loop's thread
+                self._connect()
             return self._portal.start_task_soon(self._until_closed, messages, max_tokens, fields)
 
     def close(self) -> None:
@@ -110,7 +134,7 @@ class ChatClient:
             if self._closed:
                 return
             self._closed = True
-        with self._loop:
+        if self._portal is _event_loop(os.getpid()):
             self._portal.call(self._hang_up)
 
     async def _hang_up(self) -> None:
@@ -160,7 +184,7 @@ class ChatClient:
                 return self._failed(f"not a chat completion: {response.text}", "Check --base-url.")
             if completion.choices[0].finish_reason in ("error", "abort"):
                 return self._failed("the server gave up part of the way through")
-            self._has_answered, self._failures_in_a_row = True, 0
+            self._has_answered, self._failures_in_a_row = not self._long_lived, 0
             return completion.reply()
 
     def _refused(self, error: openai.APIStatusError) -> Reply:
@@ -192,6 +216,8 @@ class ChatClient:
         cause = self._safe(cause)
         if advice and not self._has_answered:
             raise self._stop(f"{cause} {advice}")
+        if self._long_lived:
+            raise self._stop(cause)
         self._failures_in_a_row += 1
         if self._failures_in_a_row >= (PATIENCE if self._has_answered else _PATIENCE_AT_START):
             raise self._stop(
@@ -201,7 +227,10 @@ class ChatClient:
         return Reply(error=cause)
 
     def _stop(self, message: str) -> InputError:
-        self._verdict = self._verdict or self._hide_key(f"{self._config.base_url}: {message}")
+        message = self._hide_key(f"{self._config.base_url}: {message}")
+        if self._long_lived:
+            return Unavailable(f"the model could not be asked: {message}")
+        self._verdict = self._verdict or message
         return InputError(self._verdict)
 
     def _safe(self, cause: str) -> str:

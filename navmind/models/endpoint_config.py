@@ -83,6 +83,10 @@ class NamedModelConfig(EndpointConfig):
     model: str | None = None
     """A model's name or folder, or a NavMind run's folder. With --base-url, the endpoint's name for it."""
 
+    @property
+    def name_at_endpoint(self) -> str | None:
+        return self.model
+
     @model_validator(mode="after")
     def _suits_the_back_end(self) -> NamedModelConfig:
         for name in self.FOR_ENDPOINTS:

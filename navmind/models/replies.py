@@ -33,6 +33,12 @@ class Reply:
     """The part of ``completion_tokens`` that went on reasoning, where the endpoint tells."""
 
 
+def add_tokens(*counts: int | None) -> int | None:
+    """The sum of the counts that are known; ``None`` if none is."""
+    known = [count for count in counts if count is not None]
+    return sum(known) if known else None
+
+
 # The openai client does not validate a reply: it hands on a proxy's page, or an error sent with status 200.
 class _Part(BaseModel):
     type: str = "text"

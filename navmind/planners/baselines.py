@@ -4,16 +4,21 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
+from navmind.core.errors import InputError
 from navmind.core.geometry import BEARINGS, waypoint
 from navmind.core.records import DOORWAY, MAX_STEPS, CognitiveMap, Endpoint, Episode, Landmark, Plan, Step
 from navmind.core.seeds import stream
-from navmind.formats.dataset import Dataset
+from navmind.formats.dataset import Tour
 from navmind.formats.text_forms import map_text, plan_text
 from navmind.mapping.chains import MAX_LEG_M
-from navmind.planners.base import Answer, Briefing, Question
+from navmind.planners.base import Answer, MappedTour, PredictionJob, Query, TourPlanner
+from navmind.planners.config import PlannerConfig
+from navmind.planners.memory import Memory
+from navmind.recordings.recording import Recording
 
 Rule = Callable[[Episode, CognitiveMap, np.random.Generator], Plan]
 
@@ -67,23 +72,30 @@ _BASELINES: dict[str, tuple[Rule, str]] = {
 }
 
 
-def baseline_label(name: str, seed: int) -> str:
-    return f"{name}: {_BASELINES[name][1].format(seed=seed)}"
+class Baseline(TourPlanner):
+    def __init__(self, config: PlannerConfig, job: PredictionJob) -> None:
+        self._rule, summary = _BASELINES[config.planner]
+        self._job, self.label = job, f"{config.planner}: {summary.format(seed=job.seed)}"
+        self._episodes = {episode.episode_id: episode for episode in job.episodes}
+
+    def provenance(self) -> dict[str, Any]:
+        return {"settings": {"seed": self._job.seed} if self._rule is _random else {}}
+
+    def map_tour(
+        self, recording: Recording, given_map: CognitiveMap | None = None, written_map: str | None = None
+    ) -> MappedTour:
+        return _TrueTour(self._rule, Tour(recording.video.parent).map(), self._episodes, self._job.seed)
+
+    def restore(self, state: Memory) -> MappedTour:
+        raise InputError("a baseline keeps no place")
 
 
-class Baseline:
-    def __init__(self, name: str, dataset: Dataset, episodes: Sequence[Episode], seed: int) -> None:
-        self._rule, _ = _BASELINES[name]
-        self.label = baseline_label(name, seed)
-        self._dataset = dataset
-        self._episodes = {episode.episode_id: episode for episode in episodes}
-        self._seed = seed
+class _TrueTour(MappedTour):
+    def __init__(self, rule: Rule, true_map: CognitiveMap, episodes: dict[str, Episode], seed: int) -> None:
+        self._rule, self.map, self._episodes, self._seed = rule, true_map, episodes, seed
+        self.map_text = map_text(true_map, "json") if rule is _reference else None
 
-    def answer(self, briefing: Briefing, questions: Sequence[Question]) -> Iterator[Answer]:
-        true_map = self._dataset.tour(briefing.tour_id).map()
-        writes_map = self._rule is _reference and briefing.true_map is None
-        written_map = map_text(true_map, "json") if writes_map else None
-        for question in questions:
-            rng = stream("random planner", self._seed, question.episode_id)
-            plan = self._rule(self._episodes[question.episode_id], true_map, rng)
-            yield Answer(plan_text(plan, "json"), written_map)
+    def plan(self, queries: Sequence[Query]) -> Iterator[Answer]:
+        for query in queries:
+            rng = stream("random planner", self._seed, query.id)
+            yield Answer(query, plan_text(self._rule(self._episodes[query.id], self.map, rng), "json"))

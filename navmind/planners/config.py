@@ -1,30 +1,51 @@
-"""The settings of a planner that is shown tours and asked for routes."""
+"""The settings that choose a planner."""
 
 from __future__ import annotations
 
-from typing import Literal
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
-from pydantic import Field, PositiveInt, model_validator
+from pydantic import Field, PositiveInt, field_validator, model_validator
 
-from navmind.planners.model_config import ModelConfig
+from navmind.core.config import Config
+from navmind.core.plugins import check_choice
+from navmind.planners.model_config import VlmConfig
+from navmind.planners.table import BASELINES, PLANNERS, PlannerKind, check_settings, planner_kind
 from navmind.world2mind.perception.config import PerceptionConfig
 
-PlannerName = Literal["vlm", "world2mind"]
+if TYPE_CHECKING:
+    from navmind.formats.dataset import Dataset
 
-_FOR_VLM = ("frames", "map_tokens", "plan_tokens", "response_format", "cached_tours")
 
-
-class PlannerConfig(PerceptionConfig, ModelConfig):
-    planner: PlannerName = "vlm"
-    """A vision-language model, or World2Mind, which needs no training but depth and masks."""
+class PlannerConfig(Config):
+    planner: str = "vlm"
+    """vlm, a vision-language model; world2mind, which needs depth but no training; or MODULE:FUNCTION that
+    makes your own."""
     max_landmarks: int = Field(default=30, ge=1, le=200)
     """The most landmarks on the map of World2Mind or of a zero-shot model."""
     cached_tours: PositiveInt = 4
     """How many tours a local model keeps read. Each takes memory; one that was dropped is read again."""
+    vlm: VlmConfig = VlmConfig()
+    perception: PerceptionConfig = PerceptionConfig()
+
+    @property
+    def kind(self) -> PlannerKind:
+        return planner_kind(self.planner)
+
+    def settled(self, dataset: Dataset, tour_ids: Iterable[str]) -> PlannerConfig:
+        """With one source of masks for all these tours, so that one label holds for their results."""
+        if "masks_from" not in self.kind.settings:
+            return self
+        return self.model_copy(update={"perception": self.perception.settled(dataset.has_labels(tour_ids))})
+
+    @field_validator("planner")
+    @classmethod
+    def _names_a_planner(cls, name: str) -> str:
+        if name in BASELINES:
+            raise ValueError(f"{name} reads a dataset's ground truth, so only 'navmind predict' runs it")
+        return check_choice(name, [known for known in PLANNERS if known not in BASELINES])
 
     @model_validator(mode="after")
     def _suits_the_planner(self) -> PlannerConfig:
-        for name in PerceptionConfig.model_fields if self.planner == "vlm" else _FOR_VLM:
-            if name in self.changed:
-                raise ValueError(f"the {self.planner} planner takes no {name}")
+        check_settings(self.planner, self.changed)
         return self

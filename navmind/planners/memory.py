@@ -6,19 +6,22 @@ import base64
 import io
 from functools import partial
 from pathlib import Path
+from typing import Any, TypeVar
 
 import numpy as np
 from PIL import Image
-from pydantic import Field
+from pydantic import Field, JsonValue
 
 from navmind.core.axes import Up
 from navmind.core.errors import InputError
 from navmind.core.files import read_versioned
 from navmind.core.geometry import Point
 from navmind.core.records import Record, TourPose
-from navmind.planners.views import Views
+from navmind.planners.shown_frames import ShownFrames
 from navmind.world2mind.reconstruction.colours import ColourCloud
 from navmind.world2mind.reconstruction.scene import Scene
+
+T = TypeVar("T")
 
 FORMAT_VERSION = 2
 MAX_TRACK_POINTS = 2000
@@ -44,6 +47,17 @@ class Memory(Record):
     cloud: ColourCloud | None = None
     views: list[StoredView] = []
     map_text: str = ""
+    state: JsonValue = None
+    """What a user's own planner keeps."""
+
+    @classmethod
+    def of(cls, planner: str, up: Up, track: list[Point], **contents: Any) -> Memory:
+        return cls(format_version=FORMAT_VERSION, planner=planner, up=up, track=thinned(track), **contents)
+
+
+def thinned(track: list[T]) -> list[T]:
+    """Evenly spaced points of a track, up to the limit."""
+    return track[:: len(track) // MAX_TRACK_POINTS + 1]
 
 
 def read_memory(path: Path) -> Memory:
@@ -65,21 +79,21 @@ def _check_size(path: Path) -> None:
                 raise InputError(f"{path}: more than the limit of {_MAX_VALUES:,} JSON values")
 
 
-def store_views(views: Views) -> list[StoredView]:
+def store_frames(shown: ShownFrames) -> list[StoredView]:
     stored = []
-    for pose, frame in zip(views.poses, views.frames):
+    for pose, frame in zip(shown.poses, shown.images):
         png = io.BytesIO()
         Image.fromarray(frame).save(png, "PNG")
         stored.append(StoredView(pose=pose, png=base64.b64encode(png.getvalue()).decode()))
     return stored
 
 
-def restore_views(stored: list[StoredView]) -> Views:
+def restore_frames(stored: list[StoredView]) -> ShownFrames:
     try:
-        pictures = [Image.open(io.BytesIO(base64.b64decode(view.png)), formats=["PNG"]) for view in stored]
-        if sum(picture.width * picture.height for picture in pictures) > _MAX_PIXELS:
+        images = [Image.open(io.BytesIO(base64.b64decode(view.png)), formats=["PNG"]) for view in stored]
+        if sum(image.width * image.height for image in images) > _MAX_PIXELS:
             raise InputError(f"its frames have more than the limit of {_MAX_PIXELS:,} pixels")
-        frames = np.stack([np.asarray(picture.convert("RGB")) for picture in pictures])
+        frames = np.stack([np.asarray(image.convert("RGB")) for image in images])
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
         raise InputError("its frames are missing or damaged") from None
-    return Views(frames, [view.pose for view in stored])
+    return ShownFrames(frames, [view.pose for view in stored])

@@ -9,7 +9,7 @@ from pydantic import PositiveInt
 from navmind.models.endpoint_config import NamedModelConfig
 
 
-class ModelConfig(NamedModelConfig):
+class VlmConfig(NamedModelConfig):
     FOR_ENDPOINTS: ClassVar[tuple[str, ...]] = (
         *NamedModelConfig.FOR_ENDPOINTS,
         "served_name",
@@ -29,3 +29,7 @@ class ModelConfig(NamedModelConfig):
     """The endpoint's name for the run that --model gives, if it is not that folder's path."""
     response_format: bool = False
     """Send the JSON schemas of the map and the plan, for an endpoint that can hold a model to them."""
+
+    @property
+    def name_at_endpoint(self) -> str | None:
+        return self.served_name or self.model

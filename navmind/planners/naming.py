@@ -75,9 +75,6 @@ class Names:
             return f"the start in this request: {query}", f"the goal in this request: {query}"
         raise NoRoute(f"cannot tell the start from the goal in {query!r}. Write 'from the sofa to the bed'.")
 
-    def find(self, words: str) -> SceneObject:
-        return self.choices(words)[0]
-
     def choices(self, words: str, guess: bool = False) -> list[SceneObject]:
         """The one thing that is meant; or for "a sink", all that would do, the likeliest first.
 

@@ -1,169 +1,187 @@
-"""The training-free planner: World2Mind's scene becomes a NavMind map, and a graph search gives the chain."""
+"""World2Mind as the planner. It needs no training, and remembers the scene that it reconstructed."""
 
 from __future__ import annotations
 
+import logging
+import threading
 from collections.abc import Iterator, Sequence
-from functools import partial
-from typing import TYPE_CHECKING
+from typing import Any
 
-import numpy as np
-
-from navmind.core.errors import NoRoute
-from navmind.core.floor import geodesic_m
-from navmind.core.geometry import Box, Point, waypoint
+from navmind.core.axes import Up, point_from, point_to
+from navmind.core.errors import InputError, NoRoute, Unavailable
 from navmind.core.objects import SceneObject
-from navmind.core.records import MAX_STEPS, Endpoint, Plan, Step
+from navmind.core.records import MAX_COORDINATE_M, CognitiveMap, Pose
+from navmind.formats.dataset import Dataset
 from navmind.formats.text_forms import map_text, plan_text
-from navmind.mapping.chains import ChainFinder, Stop
-from navmind.mapping.cleaning import foreground, on_storey
-from navmind.mapping.cognitive_map import build_map
-from navmind.mapping.doorways import find_doorways
-from navmind.mapping.landmarks import attach
-from navmind.mapping.paths import PolygonPaths
-from navmind.mapping.rooms import with_rooms
-from navmind.mapping.stops import MapStops, roomiest
-from navmind.mapping.walls import Walls
-from navmind.planners.approaches import seen_side_places
-from navmind.planners.base import Answer, Briefing, Question
-from navmind.planners.given_frame import GivenFrame
-from navmind.planners.naming import Names
+from navmind.models.chat import Chat, open_chat
+from navmind.planners.base import Answer, MappedTour, PredictionJob, Query, TourPlanner
+from navmind.planners.config import PlannerConfig
+from navmind.planners.given_frame import GivenFrame, up_axis
+from navmind.planners.memory import Memory, thinned
+from navmind.planners.route_finder import RouteFinder
+from navmind.recordings.recording import Recording
 from navmind.world2mind.perception.sources import Perception
-from navmind.world2mind.recognition.matching import EmbedTexts, Matcher
+from navmind.world2mind.reconstruction.colour_fusion import ColourFusion
 from navmind.world2mind.reconstruction.reconstruct import reconstruct
-from navmind.world2mind.reconstruction.scene import Scene
+from navmind.world2mind.reconstruction.scene import MAX_INSTANCES, Scene
 
-if TYPE_CHECKING:
-    from navmind.models.chat import Chat
+log = logging.getLogger(__name__)
 
-HERE = "here"
+_MAX_CORNERS = 5000  # planning takes memory by their square
+_MAX_SIDE_M = 500
+_MAX_WALL_POINTS = 200_000
+_MAX_LABEL_CHARS = 500
+_BYTES_A_PAIR = 12  # of corners: the distance between them, and the next corner on the way
 
 
-class RouteFinder:
-    """The map of one scene, and routes on it. One thread at a time: GEOS crashes on a shared polygon.
+class World2MindPlanner(TourPlanner):
+    """It opens the recording and nothing else, and reads a query's words alone."""
 
-    It works in the scene's frame. `given_map`, `answer` and its messages are in that of the tour's poses.
-    """
+    identity = "World2Mind"
 
-    def __init__(
-        self, scene: Scene, max_landmarks: int = 30, chat: Chat | None = None, embed: EmbedTexts | None = None
-    ) -> None:
-        floor = scene.floor
-        if floor is None:
-            raise NoRoute("the depth images show no floor to walk on")
-        self.frame = GivenFrame(scene)
-        walls = Walls(np.reshape(scene.walls, (-1, 2)))
-        doorways = find_doorways(floor, walls)
-        here = [thing for thing in scene.instances if on_storey(thing, floor.height)]
-        things = with_rooms(foreground(thing for thing in here if thing.is_on_the_map), floor, doorways)
-        self.map, entities = build_map(things, floor.height, doorways, max_landmarks)
-        self.given_map = self.frame.map(self.map, [one.thing.box for one in entities if not one.is_landmark])
-        matcher = Matcher(here, embed and partial(embed, scene.encoder)) if scene.encoder else None
-        self.names = Names(self.map, entities, things, chat, matcher)
-        self._anchors = [entity.thing for entity in entities if entity.is_landmark]
-        self.paths = PolygonPaths(floor)
-        by_id = {thing.id: thing for thing in scene.instances}
-        self._stops = MapStops(
-            self.map,
-            entities,
-            self.paths,
-            walls,
-            lambda id: seen_side_places(by_id[id], self.paths, walls, doorways),
+    def __init__(self, config: PlannerConfig, job: PredictionJob | None = None) -> None:
+        self._config, self._job, chosen = config, job, config.perception
+        if (
+            job
+            and "recorded" in (chosen.depth_from, chosen.masks_from)
+            and not job.dataset.manifest.has_depth
+        ):
+            raise InputError(
+                f"{job.dataset.root} has no depth or category images. Generate it with --save-depth, which "
+                "keeps its episodes as they are, or choose --depth-from and --masks-from."
+            )
+        self._perception = Perception(chosen)
+        self._chat: Chat | None = None
+        self.label = self._label(self._perception.label)
+
+    def _label(self, perception: str) -> str:
+        name = f"world2mind, {self.truth_seen(self._job.dataset)}" if self._job else self.identity
+        helper = f", helped by {self._config.vlm.model}" if self._config.vlm.model else ""
+        return f"{name} ({perception[:_MAX_LABEL_CHARS]}){helper}"
+
+    def truth_seen(self, dataset: Dataset) -> str:
+        return self._config.perception.in_a_dataset
+
+    def provenance(self) -> dict[str, Any]:
+        return {"model": self._config.vlm.model, "settings": self._config.perception.changed}
+
+    def start(self, proven: bool = False) -> None:
+        if self._config.vlm.model:
+            self._chat = open_chat(self._config.vlm, long_lived=self._job is None)
+
+    def close(self) -> None:
+        if self._chat:
+            self._chat.close()
+
+    def map_tour(
+        self, recording: Recording, given_map: CognitiveMap | None = None, written_map: str | None = None
+    ) -> MappedTour:
+        depth, masks = self._perception.open(recording)
+        colours = None if self._job else ColourFusion(len(depth))  # only pictures and exports need them
+        scene, up = _with_true_up(reconstruct(depth, masks, watch=colours), recording.up)
+        if not any(thing.is_on_the_map for thing in scene.instances):
+            log.warning("No object was found in %s.", recording.video)
+        scene = scene.model_copy(update={"track": thinned(scene.track)})
+        track = list(map(GivenFrame(scene).point, (pose.point for pose in scene.track)))
+        return self.restore(
+            Memory.of(self.identity, up, track, scene=scene, cloud=colours and colours.cloud())
         )
-        self._points = {stop.step: stop.point for stops in self._stops.thing.values() for stop in stops}
-        self._chains = ChainFinder(self._stops.landmarks, self._stops.objects, self.paths)
-        self._chains.prepare()
 
-    def find(self, words: str) -> SceneObject:
-        return self.choices(words)[0]
+    def restore(self, state: Memory) -> World2MindTour:
+        if (scene := state.scene) is None:
+            raise InputError("it holds no scene")
+        if not self._job:
+            _check_scene(scene)
+        finder = RouteFinder(scene, self._config.max_landmarks, self._chat, self._perception.embed_texts)
+        return World2MindTour(self, self._label(scene.perception or "perception not recorded"), state, finder)
 
-    def choices(self, words: str, guess: bool = False) -> list[SceneObject]:
-        """As `Names.choices`. Any thread may ask."""
+
+class World2MindTour(MappedTour):
+    def __init__(self, planner: World2MindPlanner, label: str, state: Memory, finder: RouteFinder) -> None:
+        assert state.scene
+        self._planner, self._state, self._finder, self.scene = planner, state, finder, state.scene
+        self.label, self.map, self.map_text = label, finder.given_map, map_text(finder.given_map, "json")
+        floor = finder.paths.floor
+        self.working_bytes = _BYTES_A_PAIR * sum(map(len, (floor.outline, *floor.holes))) ** 2
+        self._turn = threading.Lock()  # GEOS crashes the process if two threads use one prepared polygon
+
+    def state(self) -> Memory:
+        return self._state
+
+    def with_scene(self, scene: Scene) -> World2MindTour:
+        return self._planner.restore(self._state.model_copy(update={"scene": scene}))
+
+    def choices(self, words: str) -> list[SceneObject]:
+        """The objects that a description may mean."""
         try:
-            return self.names.choices(words, guess)
-        except NoRoute as failure:
-            raise NoRoute(self.frame.message(str(failure))) from None
+            return self._finder.choices(words)
+        except (NoRoute, Unavailable):
+            raise
+        except InputError as error:  # such as a missing model, whose message cannot say which words needed it
+            raise InputError(f"{words!r}: {error}") from None
 
-    def stop(self, step: Step) -> Point:
-        """Where a step of one of its plans ends."""
-        return self._points.get(step) or self.paths.floor.nearest(waypoint(step.bbox, step.rel))
+    def plan(self, queries: Sequence[Query]) -> Iterator[Answer]:
+        return (self._with_path(query) if query.ends else self._best_guess(query) for query in queries)
 
-    def places(self, box: Box) -> list[Point]:
-        """The standing places of the thing with that box."""
-        return [point for step, point in self._points.items() if step.bbox == box]
-
-    def plan(self, start: str | Point, goal: str, guess: bool = False) -> Plan:
-        """With ``guess``, the best that can be done stands in for a refusal."""
-        origin = self.choices(start, guess)[0] if isinstance(start, str) else start
-        targets = self.choices(goal, guess)
-        for thing in origin, targets[0]:
-            if guess and isinstance(thing, SceneObject) and self._anchors and not self._stops_at(thing):
-                (stop,) = self._stops.add_nearest(thing, attach(thing, self._anchors).landmark)
-                self._points[stop.step] = stop.point
-        return self.between(origin, targets)
-
-    def between(self, start: SceneObject | Point, targets: Sequence[SceneObject]) -> Plan:
-        """The plan to whichever target is nearest on foot."""
-        if isinstance(start, SceneObject):
-            origin, here = Endpoint(label=start.label, bbox=start.box), roomiest(self._at(start), self.paths)
-            targets = [target for target in targets if target.id != start.id] or targets
-        elif np.isfinite(start).all() and (snapped := self.paths.snap(start)):
-            origin, here = Endpoint(label=HERE, bbox=Box.around(start, 0.1, 0.1).rounded(2)), snapped
-        else:
-            x, z = self.frame.point(start)
-            raise NoRoute(f"the start, at x {x:.1f}, z {z:.1f}, is off the floor that the tour saw")
-        target = min(
-            targets,
-            key=lambda one: geodesic_m(self.paths, here, [stop.point for stop in self._stops_at(one)]),
-        )
-        goals = self._at(target)
-        path = self.paths.shortest_path(here, [stop.point for stop in goals])
-        steps = self._chains.find(path, goals) if path else None
-        if not steps or len(steps) > MAX_STEPS:
-            raise NoRoute(f"no way to the {target.label} was found on the floor that the tour saw")
-        last = steps[-1].model_copy(update={"sem": target.label})  # as it was asked for
-        self._points[last] = self.stop(steps[-1])
-        return Plan(
-            start=origin, steps=[*steps[:-1], last], goal=Endpoint(label=target.label, bbox=target.box)
-        )
-
-    def answer(self, plan: Plan) -> Plan:
-        """One of its plans as it is scored, in the given frame."""
-        return self.frame.plan(plan, [self.stop(step) for step in plan.steps])
-
-    def _stops_at(self, thing: SceneObject) -> list[Stop]:
-        if thing.id not in self._stops.thing and self._anchors:  # a door, say, or a thing of weak evidence
-            stops = self._stops.add(thing, attach(thing, self._anchors).landmark)
-            self._points.update((stop.step, stop.point) for stop in stops)
-        return self._stops.thing.get(thing.id, [])
-
-    def _at(self, thing: SceneObject) -> list[Stop]:
-        if stops := self._stops_at(thing):
-            return stops
-        raise NoRoute(f"the tour saw no place to stand at the {thing.label} (#{thing.id})")
-
-
-class World2MindPlanner:
-    """It opens the briefing's recording and nothing else, and reads a question's words alone."""
-
-    def __init__(self, perception: Perception, max_landmarks: int, chat: Chat | None = None) -> None:
-        self._perception, self._max_landmarks, self._chat = perception, max_landmarks, chat
-        self.label = f"world2mind: {perception.label}"
-
-    def answer(self, briefing: Briefing, questions: Sequence[Question]) -> Iterator[Answer]:
-        """A `NoRoute` is the planner's own failure, so its message stands as the answer and scores 0."""
-        assert briefing.recording
-        scene = reconstruct(*self._perception.open(briefing.recording))
+    def _best_guess(self, query: Query) -> Answer:
+        finder = self._finder
         try:
-            finder = RouteFinder(scene, self._max_landmarks, self._chat, self._perception.embed_texts)
-        except NoRoute as failure:
-            yield from (Answer(f"No route: {failure}", "") for _ in questions)
-            return
-        written_map = map_text(finder.given_map, "json")
-        for question in questions:
-            try:
-                text = plan_text(
-                    finder.answer(finder.plan(*finder.names.ends(question.query), guess=True)), "json"
-                )
-            except NoRoute as failure:
-                text = f"No route: {failure}"
-            yield Answer(text, written_map)
+            with self._turn:
+                plan = finder.answer(finder.plan(*finder.names.ends(query.text), guess=True))
+        except NoRoute as reason:
+            return Answer.no_route(query, reason)
+        return Answer(query, plan_text(plan, "json"))
+
+    def _with_path(self, query: Query) -> Answer:
+        # The words are settled first, since a model may take long over them.
+        start = query.start
+        origin = self._finder.frame.pose_from(start) if isinstance(start, Pose) else self.choices(start)[0]
+        targets = self.choices(query.goal)
+        with self._turn:
+            return Answer(query, path=self._finder.path(origin, targets))
+
+
+def _with_true_up(scene: Scene, stated: Up) -> tuple[Scene, Up]:
+    """The scene as if the recording had named the right axis, since that decides the floor's coordinates."""
+    if up_axis(scene) == "x":
+        log.warning(
+            "In the depth images the vertical is the poses' X axis, for which NavMind has no floor "
+            "coordinates. Positions are those of the world turned until %s is up.",
+            stated.upper(),
+        )
+    if scene.rotation is None or up_axis(scene) != "z":
+        return scene, stated
+    found: Up = "z" if stated == "y" else "y"
+    log.warning(
+        "In the depth images the vertical is the poses' %s axis, not %s. Positions are as with --up %s.",
+        found.upper(),
+        stated.upper(),
+        found,
+    )
+    rows = tuple(point_from(found, point_to(stated, row)) for row in scene.rotation)
+    return scene.model_copy(update={"rotation": rows}), found
+
+
+def _check_scene(scene: Scene) -> None:
+    """Refuse a scene that is malformed or too large. A memory is a file, which anyone may have edited."""
+    if len(scene.instances) > MAX_INSTANCES:
+        raise InputError(f"the place has more than the limit of {MAX_INSTANCES:,} objects")
+    if len(scene.walls) > _MAX_WALL_POINTS:
+        raise InputError(f"the walls have more than the limit of {_MAX_WALL_POINTS:,} points")
+    if len({thing.id for thing in scene.instances if thing.id >= 0}) < len(scene.instances):
+        raise InputError("each object needs an id of its own, from 0")
+    shapes = [*scene.walls, *(thing.box for thing in scene.instances)]
+    shapes += [point for thing in scene.instances for line in thing.seen_from for point in line]
+    shapes += [point for thing in scene.instances for point in thing.outline]
+    shapes += scene.floor.outline if scene.floor else []
+    if any(abs(metres) > MAX_COORDINATE_M for shape in shapes for metres in shape):
+        raise InputError(f"part of the place is over the limit of {MAX_COORDINATE_M} m from the origin")
+    if floor := scene.floor:
+        sizes = [len(ring) for ring in (floor.outline, *floor.holes)]
+        if sum(sizes) > _MAX_CORNERS:
+            raise InputError(f"the floor has more than the limit of {_MAX_CORNERS:,} corners")
+        if min(sizes) < 3 or not floor.polygon.is_valid:
+            raise InputError("the floor is not a polygon")
+        xmin, zmin, xmax, zmax = floor.polygon.bounds
+        if max(xmax - xmin, zmax - zmin) > _MAX_SIDE_M:
+            raise InputError(f"the floor is longer than the limit of {_MAX_SIDE_M} m")

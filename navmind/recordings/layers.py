@@ -60,7 +60,8 @@ def _by_number(files: list[Path], frame_source: FrameSource) -> dict[int, Path]:
             continue
         if number not in frames:
             raise InputError(
-                f"{file}: {frame_source.path} has no frame {number}. Its frames run from {next(iter(frames))} "
+                f"{file}: {frame_source.path} has no frame {number}. "
+                f"Its frames run from {next(iter(frames))} "
                 f"to {next(reversed(frames))}."
             )
         if matched.setdefault(frames[number], file) != file:

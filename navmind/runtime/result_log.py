@@ -44,6 +44,10 @@ class ResultLog(Generic[R]):
     def is_done(self, key: str) -> bool:
         return is_answer(self.records.get(key))
 
+    @property
+    def has_answers(self) -> bool:
+        return any(map(is_answer, self.records.values()))
+
     def get(self, keys: Iterable[str]) -> list[R]:
         """The records that there are for these keys, also while other threads append."""
         with self._threads:
@@ -83,12 +87,12 @@ class ResultLog(Generic[R]):
 
     def tidy(self, order: Iterable[str]) -> None:
         """Leave one line for each key, in ``order``: the same file however the work was split or stopped."""
-        place = {key: index for index, key in enumerate(order)}
+        place = {key: index for index, key in enumerate(dict.fromkeys([*order, *self.records]))}
         if self._is_tidy(place):  # before any lock, so that a finished file may be read-only
             return
         with self._threads, self._lock("lock"):
             self._catch_up()
-            keys = sorted(self._lines, key=place.__getitem__)
+            keys = sorted(self._lines, key=lambda key: place.get(key, len(place)))
             write_bytes(self._file, b"".join(self._lines[key] + b"\n" for key in keys), fsync=True)
             write_bytes(self._beside("edition"), uuid.uuid4().hex.encode())
 
@@ -155,7 +159,7 @@ class ResultLog(Generic[R]):
 
 
 def check_same_run(path: Path, who: str, theirs: Mapping[str, Any], ours: Mapping[str, Any]) -> None:
-    """For a journal's ``check``. The first setting that differs is named."""
+    """Refuse a line from another run, naming the first setting that differs."""
     for name in {**theirs, **ours}:
         if theirs.get(name) != ours.get(name):
             raise InputError(

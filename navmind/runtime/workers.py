@@ -11,7 +11,7 @@ _MAX_DEFAULT_WORKERS = 16
 
 
 def default_workers() -> int:
-    """The number of workers if the user names none: one a core. Under Slurm, only the job's own cores count."""
+    """The default number of workers: one a core. Under Slurm, only the job's own cores count."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return min(cores or 1, _MAX_DEFAULT_WORKERS)
 

@@ -8,7 +8,7 @@ from navmind.core.config import Config
 from navmind.planners.config import PlannerConfig
 
 
-class _Server(Config):
+class ServeConfig(Config):
     host: str = Field(default="127.0.0.1", min_length=1)
     """The address to listen on. For any but loopback, set a token in NAVMIND_TOKEN."""
     port: int = Field(default=8765, ge=0, le=65535)
@@ -25,7 +25,4 @@ class _Server(Config):
     """How many places are kept. More are refused until one is deleted."""
     max_storage_mb: PositiveInt = 2000
     """The same, for the size of their memories, decoded frames, path tables and preview videos."""
-
-
-class ServeConfig(PlannerConfig, _Server):
-    pass
+    planning: PlannerConfig = PlannerConfig()

@@ -10,12 +10,12 @@ from fastapi import APIRouter, Depends, File, HTTPException, Response
 from fastapi.security import HTTPBearer
 
 from navmind import __version__
-from navmind.api.mind import Mind
 from navmind.api.place import Place
-from navmind.api.planner import recall
+from navmind.api.planner import restore
 from navmind.api.request import RouteRequest
 from navmind.api.route import Route
 from navmind.core.records import CognitiveMap
+from navmind.planners.base import TourPlanner
 from navmind.planners.memory import read_memory
 from navmind.serving.config import ServeConfig
 from navmind.serving.layout import make_layout
@@ -33,7 +33,7 @@ def _file_of(media_type: str) -> dict[str, Any]:
     return {"response_class": Response, "responses": {200: {"content": {media_type: {}}}}}
 
 
-def endpoints(mind: Mind, config: ServeConfig) -> APIRouter:
+def endpoints(planner: TourPlanner, config: ServeConfig) -> APIRouter:
     # The bearer scheme only tells OpenAPI of the token, which the guard checks.
     api = APIRouter(
         prefix=API,
@@ -59,7 +59,7 @@ def endpoints(mind: Mind, config: ServeConfig) -> APIRouter:
     @api.get("/info")
     def info() -> ServerInfo:
         """The planner, and the limit on an upload."""
-        return ServerInfo(version=__version__, planner=mind.label, max_upload_bytes=max_upload)
+        return ServerInfo(version=__version__, planner=planner.label, max_upload_bytes=max_upload)
 
     @api.post("/places", status_code=201)
     async def watch_tour(form: Annotated[TourForm, File()]) -> PlaceInfo:
@@ -69,8 +69,8 @@ def endpoints(mind: Mind, config: ServeConfig) -> APIRouter:
             with scratch() as folder:
                 recording = receive(form, folder, max_upload)
                 preview = make_preview(recording, folder)
-                knowledge = mind.learn(recording)
-                return store.add(form.name, knowledge, levelled(preview, recording, knowledge))
+                tour = planner.map_tour(recording)
+                return store.add(form.name, tour, levelled(preview, recording, tour))
 
         store.check_room()
         return await run("mapping", watch)
@@ -82,7 +82,7 @@ def endpoints(mind: Mind, config: ServeConfig) -> APIRouter:
         def load() -> PlaceInfo:
             with scratch() as folder:
                 path = save(form.memory, folder / "memory")
-                return store.add(form.name, recall(mind, read_memory(path), path))
+                return store.add(form.name, restore(planner, read_memory(path), path))
 
         store.check_room()
         return await run("mapping", load)
@@ -103,28 +103,28 @@ def endpoints(mind: Mind, config: ServeConfig) -> APIRouter:
     @api.get("/places/{id}/map")
     def get_map(stored: Found) -> CognitiveMap:
         """In the frame of the tour's poses."""
-        return Place(stored.knowledge).map
+        return Place(stored.tour).map
 
     @api.post("/places/{id}/routes", responses={NO_ROUTE_STATUS: {"model": Fault, "description": "No route"}})
     async def plan_route(stored: Found, request: RouteRequest) -> Route:
         """From a description or a pose, to a description."""
-        return await run("planning", lambda: Place(stored.knowledge).route(request.start, request.goal))
+        return await run("planning", lambda: Place(stored.tour).route(request.start, request.goal))
 
     @api.post("/places/{id}/picture", **_file_of("image/png"))
     async def draw_picture(stored: Found, route: Optional[Route] = None) -> Response:
         """The map, with the route that is sent, if any."""
-        png = await run("planning", lambda: Place(stored.knowledge).picture(route))
+        png = await run("planning", lambda: Place(stored.tour).picture(route))
         return Response(png, media_type="image/png")
 
     @api.get("/places/{id}/memory", **_file_of("application/json"))
     def export_memory(stored: Found) -> Response:
         """The memory of the place, as a file to keep."""
-        return Response(stored.knowledge.memory.model_dump_json(), media_type="application/json")
+        return Response(stored.tour.saved(), media_type="application/json")
 
     @api.get("/places/{id}/layout")
     async def get_layout(stored: Found) -> Layout:
         """The floor, the top view, the objects' outlines and the camera's track."""
-        return await run("planning", lambda: make_layout(stored.knowledge, stored.preview))
+        return await run("planning", lambda: make_layout(stored.tour, stored.preview))
 
     @api.get("/places/{id}/video", **_file_of("video/mp4"))
     def get_video(stored: Found) -> Response:

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from navmind.api.mind import Knowledge
 from navmind.core.axes import point_from, point_to
 from navmind.core.geometry import bearing_deg
 from navmind.core.records import Pose
+from navmind.planners.base import MappedTour
 from navmind.recordings.recording import Recording
 from navmind.recordings.video import write_video
 
@@ -43,16 +43,14 @@ def make_preview(recording: Recording, folder: Path) -> Preview:
     return Preview(path.read_bytes(), [poses[index] for index in chosen] if poses else [], chosen)
 
 
-def levelled(preview: Preview, recording: Recording, knowledge: Knowledge) -> Preview:
+def levelled(preview: Preview, recording: Recording, tour: MappedTour) -> Preview:
     """With poses on the floor that the depth showed, which may not be square to the stated up."""
-    scene, frame = knowledge.memory.scene, knowledge.frame
+    scene, frame = tour.state().scene, tour.frame
     if not (preview.poses and scene and scene.rotation):
         return preview
 
     def in_scene(vector: np.ndarray) -> np.ndarray:
-        return np.array(scene.rotation) @ point_from(
-            knowledge.memory.up, point_to(recording.up, vector.tolist())
-        )
+        return np.array(scene.rotation) @ point_from(tour.state().up, point_to(recording.up, vector.tolist()))
 
     poses = []
     for camera in recording.track().camera_to_world[preview.frames]:

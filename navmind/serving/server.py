@@ -13,9 +13,9 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 
 from navmind import __version__
-from navmind.api.mind import Mind
-from navmind.api.planner import open_mind
 from navmind.core.errors import InputError, NoRoute, Unavailable
+from navmind.planners.base import TourPlanner
+from navmind.planners.table import open_planner
 from navmind.serving.config import ServeConfig
 from navmind.serving.endpoints import endpoints
 from navmind.serving.guard import Guard
@@ -25,10 +25,10 @@ from navmind.serving.wire import ENDPOINT_STATUS, NO_ROUTE_STATUS, TOKEN_VARIABL
 log = logging.getLogger(__name__)
 
 
-def create_app(mind: Mind, config: ServeConfig, token: str) -> FastAPI:
+def create_app(planner: TourPlanner, config: ServeConfig, token: str) -> FastAPI:
     summary = "Upload a tour, get its map, and ask for routes."
     app = FastAPI(title="NavMind", summary=summary, version=__version__, docs_url=None, redoc_url=None)
-    app.include_router(endpoints(mind, config))
+    app.include_router(endpoints(planner, config))
     add_pages(app)
     app.add_middleware(Guard, config=config, token=token)
 
@@ -54,11 +54,11 @@ def serve(config: ServeConfig) -> None:
         address, port = listener.getsockname()[:2]
         if not (token or ipaddress.ip_address(address).is_loopback):
             log.warning("Anyone who can reach this port can use the server. Set %s.", TOKEN_VARIABLE)
-        mind = open_mind(config)
-        log.info("Planner: %s", mind.label)
+        planner = open_planner(config.planning)
+        log.info("Planner: %s", planner.label)
         host = f"[{address}]" if ":" in address else address
         print(f"Serving on http://{host}:{port}{', with a token' * bool(token)}. Ctrl-C stops.", flush=True)
-        options = uvicorn.Config(create_app(mind, config, token), log_level="warning", ws="none")
+        options = uvicorn.Config(create_app(planner, config, token), log_level="warning", ws="none")
         with suppress(KeyboardInterrupt):
             uvicorn.Server(options).run([listener])
 

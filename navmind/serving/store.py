@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from fastapi import HTTPException
 
-from navmind.api.mind import Knowledge
+from navmind.planners.base import MappedTour
 from navmind.serving.preview import Preview
 from navmind.serving.wire import PlaceInfo
 
@@ -16,7 +16,7 @@ from navmind.serving.wire import PlaceInfo
 @dataclass(frozen=True)
 class StoredPlace:
     info: PlaceInfo
-    knowledge: Knowledge
+    tour: MappedTour
     preview: Preview | None
     size_bytes: int
 
@@ -39,21 +39,21 @@ class Store:
             )
             raise HTTPException(507, cause)
 
-    def add(self, name: str, knowledge: Knowledge, preview: Preview | None = None) -> PlaceInfo:
-        size = len(knowledge.memory.model_dump_json()) + knowledge.working_bytes
+    def add(self, name: str, tour: MappedTour, preview: Preview | None = None) -> PlaceInfo:
+        size = len(tour.state().model_dump_json()) + tour.working_bytes
         size += len(preview.mp4) if preview else 0
         id = secrets.token_hex(8)
         info = PlaceInfo(
             id=id,
             name=name or id,
-            planner=knowledge.label,
-            up=knowledge.memory.up,
-            upside_down=knowledge.frame.is_upside_down,
+            planner=tour.label,
+            up=tour.state().up,
+            upside_down=tour.frame.is_upside_down,
             has_video=preview is not None,
         )
         with self._lock:
             self.check_room(size)
-            self._places[id] = StoredPlace(info, knowledge, preview, size)
+            self._places[id] = StoredPlace(info, tour, preview, size)
         return info
 
     def places(self) -> list[StoredPlace]:

@@ -73,7 +73,8 @@ def check_budget(token_counts: TokenCounts, budget: int) -> None:
         longest = token_counts.lengths[over[0][1]]
         named = ", ".join(f"{name} ({-total:,})" for total, name in over[:_NAMED])
         raise InputError(
-            f"{len(over):,} of {len(token_counts.lengths):,} samples are over the budget of {budget:,} tokens: "
+            f"{len(over):,} of {len(token_counts.lengths):,} samples "
+            f"are over the budget of {budget:,} tokens: "
             f"{named}{', …' * (len(over) > _NAMED)}. The longest spends {longest.tour:,} on the tour and "
             f"{longest.map:,} on the map. Lower frames or frame_width, use the compact text_form, or raise "
             "max_tokens if the model's context allows."

@@ -12,11 +12,13 @@ from navmind.core.seeds import digest
 from navmind.evaluation.selection import sample
 from navmind.formats.dataset import Dataset, by_tour
 from navmind.formats.parsing import UnusableAnswer, parse_predicted_plan
+from navmind.formats.text_forms import map_text
 from navmind.models.conversation import Conversation
 from navmind.models.run import AnswerLimits
 from navmind.navigation.target import finds_target
-from navmind.planners.base import Briefing, Question
-from navmind.planners.vlm import QUESTIONS_AT_ONCE, answer_tour
+from navmind.planners.base import Query
+from navmind.planners.local_model import QUESTIONS_AT_ONCE, LocalModel, LocalTourChat
+from navmind.planners.shown_frames import ShownFrames
 from navmind.training.processes import Processes
 
 
@@ -36,13 +38,15 @@ class Validator:
     processes: Processes
 
     def sr_t(self, network: Any) -> float:
-        hits = []
+        hits, model, prompt = [], LocalModel(network, self.talk, self.limits), self.talk.prompt
         for episodes in self.groups[self.processes.index :: self.processes.count]:
             tour = self.dataset.tour(episodes[0].tour_id)
-            briefing = Briefing(tour.id, tour.video, tour.poses(), tour.map() if self.gt_map else None)
-            questions = [Question(episode.episode_id, episode.query) for episode in episodes]
-            answers = answer_tour(network, self.talk, self.limits, briefing, questions)
-            hits += [_hits(answer.plan_text, episode) for answer, episode in zip(answers, episodes)]
+            frames = ShownFrames.choose(tour.video, tour.poses(), prompt)
+            chat = LocalTourChat(
+                model, frames, map_text(tour.map(), prompt.text_form) if self.gt_map else None
+            )
+            answers = chat.answers([Query(episode.query) for episode in episodes])
+            hits += [_hits(answer.text, episode) for answer, episode in zip(answers, episodes)]
         return 100 * fmean(self.processes.gather(hits))
 
 

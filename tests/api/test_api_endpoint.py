@@ -112,7 +112,7 @@ def test_a_server_tells_an_outage_from_bad_input_and_counts_decoded_frames(model
     fields = json.loads(small.read_text())
     fields["views"] = [fields["views"][0] | {"png": base64.b64encode(blank.getvalue()).decode()}]
     (tmp_path / "blank.json").write_text(json.dumps(fields))
-    with serving(planner._mind, max_storage_mb=2) as url:
+    with serving(planner._planner, max_storage_mb=2) as url:
         with pytest.raises(InputError, match="limit of 2,000,000 bytes"):
             navmind.connect(url).load(tmp_path / "blank.json")
         remote = navmind.connect(url).load(small)

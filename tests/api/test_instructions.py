@@ -8,16 +8,18 @@ from hypothesis import strategies as st
 
 from navmind import CognitiveMap, NoRoute, Pose
 from navmind.api.directions import to_route
-from navmind.api.ground import OpenGround, SeenGround
 from navmind.api.instructions import instructions
-from navmind.api.whereabouts import whereabouts
 from navmind.core.floor import Floor
 from navmind.core.geometry import Box, advance
 from navmind.core.records import Endpoint, Landmark, Plan, Step
-from navmind.planners.world2mind import RouteFinder
+from navmind.planners.given_frame import GivenFrame
+from navmind.planners.paths import planned_path
+from navmind.planners.route_finder import RouteFinder
+from navmind.planners.whereabouts import whereabouts
 from navmind.world2mind.reconstruction.scene import Instance, Scene
 
 NO_MAP = CognitiveMap(landmarks=[])
+UNTURNED = GivenFrame(Scene(instances=[]))
 
 
 def step(sem, centre, rel=0, half=(0.2, 0.2)):
@@ -63,10 +65,10 @@ def test_a_described_start_gives_the_heading_and_a_pose_brings_its_own():
         steps=[sofa],
         goal=Endpoint(label="sofa", bbox=sofa.bbox),
     )
-    route = to_route(plan, None, NO_MAP, OpenGround())
+    route = to_route(planned_path(plan, NO_MAP, None), UNTURNED)
     assert (route.origin, route.waypoints) == ((1.5, 0), [(3.5, 0)])
     assert route.instructions[0].startswith("Stand with your back to the bed. Go straight on 2.0 m")
-    route = to_route(plan, Pose(x=0, y=0, z=0, yaw=180), NO_MAP, OpenGround())
+    route = to_route(planned_path(plan, NO_MAP, Pose(x=0, y=0, z=0, yaw=180)), UNTURNED)
     assert route.instructions == ["Turn right and walk 3.5 m to the sofa, ahead of you. Stop there."]
 
 
@@ -75,11 +77,12 @@ def test_a_route_starts_on_its_own_side_of_a_wall_and_goes_round_it():
     floor = Floor.from_polygon(shapely.box(-3, -3, 5, 3) - wall, 0)
     thing = Instance(id=0, label="bed", xmin=-1, xmax=1, ymin=0, ymax=1, zmin=-1, zmax=1, outline=())
     walls = [(1.15, z / 50) for z in range(-150, 70)]
-    ground = SeenGround(RouteFinder(Scene(instances=[thing], floor=floor, walls=walls)))
-    sofa = step("sofa", (3.2, 0), rel=270)
-    bed, goal = Endpoint(label="bed", bbox=Box(-1, 1, -1, 1)), Endpoint(label="sofa", bbox=sofa.bbox)
-    route = to_route(Plan(start=bed, steps=[sofa], goal=goal), None, NO_MAP, ground)
-    assert route.origin[0] <= 1 and (1.3, 1.5) in route.steps[0].via
+    sofa = Instance(id=1, label="sofa", xmin=3, xmax=4, ymin=0, ymax=1, zmin=-1, zmax=0, outline=())
+    finder = RouteFinder(Scene(instances=[thing, sofa], floor=floor, walls=walls))
+    route = to_route(finder.path(thing, [sofa]), UNTURNED)
+    way = [route.origin, *(point for step in route.steps for point in (*step.via, step.waypoint))]
+    assert route.origin[0] <= 1 and way[-1][0] > 1.3
+    assert not shapely.LineString(way).intersects(wall.buffer(-0.01))
 
 
 def test_a_pose_is_told_by_a_landmark_that_the_words_single_out():

@@ -52,10 +52,10 @@ WORLDS = {
 }
 
 
-def learn(frames, up="y"):
+def map_tour(frames, up="y"):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Perception, "open", lambda *_: (frames, frames))
-        return navmind.Place(navmind.load_planner("world2mind")._mind.learn(SimpleNamespace(up=up)))
+        return navmind.Place(navmind.load_planner("world2mind")._planner.map_tour(SimpleNamespace(up=up)))
 
 
 def load(path):
@@ -71,7 +71,7 @@ def flat():
 
 @pytest.fixture(scope="module")
 def place(flat):
-    return learn(flat)
+    return map_tour(flat)
 
 
 @pytest.fixture
@@ -84,7 +84,7 @@ def home(place, tmp_path):
 def world(request, flat, tmp_path_factory):
     """A saved place, and a function from the flat's own points to those of its user."""
     up, turn = WORLDS[request.param]
-    learn(flat.turned(turn), up).save(path := tmp_path_factory.mktemp("world") / "home.json")
+    map_tour(flat.turned(turn), up).save(path := tmp_path_factory.mktemp("world") / "home.json")
     return SimpleNamespace(place=load(path), up=up, turn=turn, at=lambda point: point_to(up, turn @ point))
 
 
@@ -109,7 +109,7 @@ def labels(place):
 
 
 def test_the_top_view_shows_colour_and_walls_but_nothing_overhead_or_unknown(place):
-    memory = place._knowledge.memory
+    memory = place._tour.state()
     assert near(memory.cloud.unpack()[1], PAINT["ceiling"]).sum() > 1000
     image, view = top_view(memory.scene, memory.scene.floor, memory.cloud)
 
@@ -134,8 +134,8 @@ def test_the_picture_is_never_mirrored(world):
 
 
 def test_colours_and_outlines_lie_at_the_users_coordinates(world):
-    knowledge, route = world.place._knowledge, world.place.route("the sofa", "the bed")
-    figure = scene_figure(knowledge, knowledge.memory.scene, knowledge.memory.scene.floor, route)
+    tour, route = world.place._tour, world.place.route("the sofa", "the bed")
+    figure = scene_figure(tour, tour.state().scene, tour.state().scene.floor, route)
     (axes,), flip = figure.axes, 1 if world.place.up == "y" else -1
     figure.canvas.draw()
     image = np.asarray(figure.canvas.buffer_rgba())
@@ -152,8 +152,8 @@ def test_names_do_not_overlap_in_a_crowd(home):
         (book,) = (thing for thing in memory["scene"]["instances"] if thing["label"] == "book")
         memory["scene"]["instances"] += [book | {"id": 100 + n, "label": rf"$\nope{n}$"} for n in range(40)]
 
-    knowledge = load(edited(home, crowd))._knowledge
-    figure = scene_figure(knowledge, knowledge.memory.scene, knowledge.memory.scene.floor, None)
+    tour = load(edited(home, crowd))._tour
+    figure = scene_figure(tour, tour.state().scene, tour.state().scene.floor, None)
     figure.canvas.draw()
     boxes = [text.get_bbox_patch().get_window_extent() for text in figure.axes[0].texts]
     assert 10 < len(boxes) < 40 and not any(one.overlaps(other) for one, other in combinations(boxes, 2))
@@ -202,7 +202,7 @@ def test_the_servers_poses_lie_on_the_floor_that_was_found(world):
     cameras[:, :3] = world.turn @ cameras[:, :3]
     recording = SimpleNamespace(up=world.up, track=lambda: SimpleNamespace(camera_to_world=cameras))
     stated = Preview(b"", [Pose(x=2.5, y=0, z=3, yaw=90)], [0])
-    (pose,) = levelled(stated, recording, world.place._knowledge).poses
+    (pose,) = levelled(stated, recording, world.place._tour).poses
     ahead = np.sin(np.radians(pose.yaw)), 0, np.cos(np.radians(pose.yaw))
     here = np.array([pose.x, pose.y, pose.z])
     assert point_to(world.place.up, here) == pytest.approx(world.at((2.5, 0, 3)), abs=0.05)
@@ -253,7 +253,7 @@ def test_a_tour_whose_images_cannot_be_decoded_still_plans(flat, place, caplog):
     def fail():
         raise InputError("video.mp4: frame 0 cannot be decoded")
 
-    grey = learn(flat.changed(lambda frame: replace(frame, rgb=fail)))
+    grey = map_tour(flat.changed(lambda frame: replace(frame, rgb=fail)))
     assert caplog.text.count("cannot be decoded") == 1
     assert grey.route("the sofa", "the bed") == place.route("the sofa", "the bed")
     assert len(pixels_of(grey.picture(), WALL)) > 10_000

@@ -7,11 +7,11 @@ import pytest
 from PIL import Image
 
 from navmind import NoRoute
-from navmind.api.survey_mind import SurveyMind
 from navmind.cli.main import main
 from navmind.core.files import read_json, read_jsonl
 from navmind.evaluation.guidance.results import Comparison, Setting, Trial, summarise
 from navmind.evaluation.guidance.walker import Attempt, World
+from navmind.planners.world2mind import World2MindPlanner
 from navmind.vln.policies.local import LocalNavigator
 from tests.support.scripted_model import serving, words
 
@@ -78,7 +78,7 @@ def test_a_tour_with_no_map_fails_the_guided_arm_and_a_vlm_can_be_the_policy(dat
     def no_floor(*_):
         raise NoRoute("no floor")
 
-    monkeypatch.setattr(SurveyMind, "learn", no_floor)
+    monkeypatch.setattr(World2MindPlanner, "map_tour", no_floor)
     with serving(monkeypatch) as server:
         server.script = lambda request: "right"
         flags = "--policy", "vlm", "--policy-model", "m", "--policy-base-url", server.flags[1]

@@ -12,7 +12,7 @@ import pytest
 import navmind
 from navmind import InputError, NoRoute, Pose
 from navmind.core.geometry import advance, bearing_deg, waypoint
-from navmind.planners.world2mind import RouteFinder
+from navmind.planners.route_finder import RouteFinder
 from navmind.world2mind.perception.sources import Perception
 from navmind.world2mind.reconstruction.reconstruct import reconstruct
 from tests.support.box_world import Recorded, rotation, tour
@@ -34,8 +34,8 @@ def flat():
 def watch(flat, monkeypatch):
     def place_in(world, up="y"):
         monkeypatch.setattr(Perception, "open", lambda *_: (flat.turned(world), flat))
-        mind = navmind.load_planner("world2mind")._mind
-        return navmind.Place(mind.learn(SimpleNamespace(up=up)))
+        planner = navmind.load_planner("world2mind")._planner
+        return navmind.Place(planner.map_tour(SimpleNamespace(up=up)))
 
     return place_in
 
@@ -72,9 +72,9 @@ def test_a_place_answers_in_the_frame_of_its_poses(watch, angles, tmp_path):
     bounds = np.column_stack([corners.min(axis=0), corners.max(axis=0)]).ravel()
     assert route.goal.bbox == pytest.approx(bounds, abs=0.2)
     assert route.goal.bbox in [landmark.bbox for landmark in place.map.landmarks]
-    knowledge = place._knowledge
-    assert knowledge.memory.track[0] == pytest.approx(on_floor(world, (2.5, 3)), abs=0.03)
-    assert all(math.dist(point, knowledge.floor.nearest(point)) < 0.01 for point in way(route))
+    tour = place._tour
+    assert tour.state().track[0] == pytest.approx(on_floor(world, (2.5, 3)), abs=0.03)
+    assert all(math.dist(point, tour.floor.nearest(point)) < 0.01 for point in way(route))
 
     with pytest.raises(NoRoute, match="one storey"):
         place.route(pose_in(world, height=2.8), "the bed")

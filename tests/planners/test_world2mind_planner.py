@@ -15,8 +15,10 @@ from navmind.formats.predictions import Prediction
 from navmind.mapping.descriptions import phrase_query
 from navmind.mapping.queries import split_query
 from navmind.models.replies import Reply
-from navmind.planners.base import Briefing, Question
-from navmind.planners.world2mind import RouteFinder, World2MindPlanner
+from navmind.planners.base import Query
+from navmind.planners.config import PlannerConfig
+from navmind.planners.route_finder import RouteFinder
+from navmind.planners.table import make_planner
 from navmind.world2mind.perception.config import PerceptionConfig
 from navmind.world2mind.perception.sources import Perception
 from navmind.world2mind.reconstruction.reconstruct import reconstruct
@@ -63,11 +65,12 @@ def test_it_needs_no_truth_and_no_id(dataset, predicted, tmp_path):
         ignore=lambda at, names: [n for n in names if at == str(source) and n not in allowed],
     )
     assert sorted(path.name for path in bare.folder.iterdir()) == sorted(allowed)
-    planner = World2MindPlanner(Perception(PerceptionConfig()), dataset.manifest.max_landmarks)
-    briefing = Briefing("", bare.video, [], recording=bare.recording)
-    answers = planner.answer(briefing, [Question("", episode.query) for episode in episodes])
+    mapped = make_planner(
+        PlannerConfig(planner="world2mind", max_landmarks=dataset.manifest.max_landmarks)
+    ).map_tour(bare.recording)
+    answers = mapped.plan([Query(episode.query) for episode in episodes])
     lines = read_jsonl(predicted, Prediction)
-    assert [(a.plan_text, a.map_text) for a in answers] == [(line.plan_text, line.map_text) for line in lines]
+    assert [(a.text, mapped.map_text) for a in answers] == [(line.plan_text, line.map_text) for line in lines]
 
 
 def test_recorded_labels_are_categories_and_not_instances(dataset):
@@ -122,7 +125,7 @@ def test_a_route_starts_from_a_point_too(finder):
     ],
 )
 def test_everyday_words_name_things(finder, words, label, x):
-    thing = finder.names.find(words)
+    thing = finder.names.choices(words)[0]
     assert (thing.label, thing.box.centre[0]) == (label, pytest.approx(x, abs=0.15))
 
 
@@ -130,21 +133,21 @@ def test_unsettled_words_list_the_candidates_in_a_form_that_can_be_typed_back(fi
     with pytest.raises(NoRoute, match="fits 2 things") as failure:
         finder.plan("the bed", "the armchair")
     candidates = str(failure.value).partition("#number: ")[2].split("; ")
-    named = [finder.names.find(line.split()[0]) for line in candidates]
+    named = [finder.names.choices(line.split()[0])[0] for line in candidates]
     assert [thing.label for thing in named] == ["armchair"] * 2 and named[0] != named[1]
     with pytest.raises(NoRoute, match=r"Did you mean dresser\? It has: armchair, bed, book, dresser, sofa"):
         finder.plan("the bed", "the dreser")
     for nothing in ["", "the", "#999", "the bed in the attic", "the bed nearest the piano"]:
         with pytest.raises(NoRoute, match="nothing on the map"):
-            finder.names.find(nothing)
+            finder.names.choices(nothing)
     with pytest.raises(NoRoute, match="past the limit"):
-        finder.names.find("bed " * 1000)
+        finder.names.choices("bed " * 1000)
 
 
 def test_of_two_bedrooms_neither_is_guessed():
     flat = Recorded(tour(), [("bed", *box[1:]) if box[0] == "sofa" else box for box in FLAT])
     with pytest.raises(NoRoute, match=r"fits 2 things.*bedroom, at x 9.0.*bedroom, at x 0"):
-        RouteFinder(reconstruct(flat, flat)).names.find("the bedroom")
+        RouteFinder(reconstruct(flat, flat)).names.choices("the bedroom")
 
 
 class Scripted:
@@ -159,17 +162,17 @@ class Scripted:
 
 
 def test_a_language_model_is_asked_only_what_the_rules_cannot_settle(scene, finder):
-    bed = finder.names.find("bed")
+    bed = finder.names.choices("bed")[0]
     chat = Scripted(Reply(f"<think>#999?</think>That is #{bed.id}."))
     names = RouteFinder(scene, chat=chat).names
-    assert names.find("the sofa").label == "sofa" and not chat.prompts
-    assert names.find("somewhere to sleep") == bed
+    assert names.choices("the sofa")[0].label == "sofa" and not chat.prompts
+    assert names.choices("somewhere to sleep")[0] == bed
     assert f"#{bed.id} the bed" in chat.prompts[0] and "somewhere to sleep" in chat.prompts[0]
     with pytest.raises(NoRoute, match="fits 2 things"):  # the bed is no candidate
-        names.find("the armchair")
+        names.choices("the armchair")
     chat.reply = Reply(error="timed out")
     with pytest.raises(InputError, match="timed out") as failure:
-        names.find("somewhere to sleep")
+        names.choices("somewhere to sleep")
     assert not isinstance(failure.value, NoRoute)  # or the network's fault would be scored as the planner's
 
 

@@ -28,10 +28,10 @@ pytest.importorskip("python_multipart", reason="needs the serve extra")
 
 import navmind
 from navmind import InputError, NoRoute, Unavailable
-from navmind.api.survey_mind import SurveyMind
 from navmind.cli.main import main
 from navmind.core.geometry import advance, bearing_deg
 from navmind.planners.config import PlannerConfig
+from navmind.planners.world2mind import World2MindPlanner
 from navmind.recordings.config import own_layout
 from navmind.recordings.video import read_frames
 from navmind.serving import archives, guard
@@ -223,11 +223,11 @@ def test_eight_clients_at_once_get_the_routes_that_they_get_alone(url, dataset, 
 def test_a_slow_tour_holds_up_no_one_else_and_uploads_are_counted(files, memory, start, routes):
     entered, released = threading.Event(), threading.Event()
 
-    class Slow(SurveyMind):
-        def learn(self, recording):
+    class Slow(World2MindPlanner):
+        def map_tour(self, recording):
             entered.set()
             assert released.wait(GIVE_UP_S)
-            return super().learn(recording)
+            return super().map_tour(recording)
 
     with serving(Slow(PlannerConfig(planner="world2mind")), workers=1, max_uploads=1) as url:
         planner = navmind.connect(url, timeout_s=GIVE_UP_S / 2)

@@ -1,7 +1,7 @@
 """The same readings from either simulator, on one generated house.
 
-Where Habitat is installed, ``python -m tests.support.agreement`` records its readings as the fixture and prints
-how the embedded simulator compares. Run it whenever the house generator changes.
+Where Habitat is installed, ``python -m tests.support.agreement`` records its readings as the fixture and
+prints how the embedded simulator compares. Run it whenever the house generator changes.
 """
 
 import tempfile

@@ -1,4 +1,4 @@
-"""The stable surface, a line for each part. `python -m tests.support.interface` adds what is new to the fixture."""
+"""The stable surface, a line for each part. `python -m tests.support.interface` adds what is new."""
 
 import inspect
 import io
@@ -8,8 +8,8 @@ from contextlib import redirect_stdout, suppress
 from pydantic import BaseModel
 
 import navmind
-from navmind.api.planner import open_mind
 from navmind.cli.main import main
+from navmind.planners.table import open_planner
 from navmind.serving.config import ServeConfig
 from navmind.serving.server import create_app
 from tests.support.paths import FIXTURES
@@ -42,7 +42,7 @@ def _python(name, thing):
 
 def surface():
     config = ServeConfig(planner="world2mind")
-    routes = create_app(open_mind(config), config, "").openapi()["paths"]
+    routes = create_app(open_planner(config.planning), config, "").openapi()["paths"]
     return {
         *_commands(),
         *(line for name in navmind.__all__ for line in _python(f"navmind.{name}", getattr(navmind, name))),

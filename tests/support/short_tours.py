@@ -49,16 +49,16 @@ def routes_from(place, start):
 
 
 @contextmanager
-def serving(mind=None, token="", **settings):
+def serving(planner=None, token="", planner_name="world2mind", **settings):
     """The real application under uvicorn, on a free port of loopback. Gives its URL."""
     import uvicorn
 
-    from navmind.api.planner import open_mind
+    from navmind.planners.table import open_planner
     from navmind.serving.config import ServeConfig
     from navmind.serving.server import create_app
 
-    config = ServeConfig(planner="world2mind", **settings)
-    app = create_app(mind or open_mind(config), config, token)
+    config = ServeConfig(planner=planner_name, **settings)
+    app = create_app(planner or open_planner(config.planning), config, token)
     server = uvicorn.Server(uvicorn.Config(app, log_config=None, ws="none"))
     with socket.create_server(("127.0.0.1", 0)) as listener:
         thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)

@@ -6,24 +6,18 @@ import pytest
 
 pytest.importorskip("transformers", reason="needs the train extra")
 
+
 import navmind
 from navmind.formats.dataset import by_tour
 from navmind.formats.parsing import parse_map, parse_plan
 from navmind.models.decoding import CachedDecoder
-from navmind.models.run import AnswerLimits
-from navmind.planners.base import Briefing, Question
-from navmind.planners.resident import ResidentModel
-from navmind.planners.views import choose_views
-from navmind.planners.vlm import VlmPlanner
+from navmind.planners.base import Query
+from tests.training.test_vlm_planner import started
 
 
 @pytest.fixture
 def tours(few):
     return [few.tour(tour_id) for tour_id in by_tour(few.episodes("train"))]
-
-
-def predicted(planner, tour, query):
-    return next(planner.answer(Briefing(tour.id, tour.video, tour.poses()), [Question("", query)]))
 
 
 def counted(monkeypatch, method):
@@ -35,16 +29,15 @@ def counted(monkeypatch, method):
 def test_a_run_answers_as_in_predict_and_reads_its_tour_once(memorised, few, tours, monkeypatch, tmp_path):
     tour, episode = tours[0], few.episodes("train")[0]
     ends = episode.start_description, episode.goal_description
-    answer = predicted(VlmPlanner(str(memorised), frames=2), tour, "Go from {} to {}.".format(*ends))
+    mapped = started(memorised, few).map_tour(tour.recording)
+    (answer,) = mapped.plan([Query(episode.query)])
     reads, maps = counted(monkeypatch, "__init__"), counted(monkeypatch, "complete")
 
     planner = navmind.load_planner(model=memorised)
     place = planner.watch(tour.video, tour.folder / "poses.csv")
     route = place.route(*ends)
-    assert place.map == parse_map(answer.map_text) and place.route(*ends) == route
-    assert [(s.bbox, s.rel) for s in route.steps] == [
-        (s.bbox, s.rel) for s in parse_plan(answer.plan_text).steps
-    ]
+    assert place.map == parse_map(mapped.map_text) and place.route(*ends) == route
+    assert [(s.bbox, s.rel) for s in route.steps] == [(s.bbox, s.rel) for s in parse_plan(answer.text).steps]
     assert (len(reads), len(maps)) == (1, 1)
 
     place.save(tmp_path / "home.json")
@@ -52,22 +45,19 @@ def test_a_run_answers_as_in_predict_and_reads_its_tour_once(memorised, few, tou
     assert (len(reads), len(maps)) == (2, 1)
 
 
-def test_threads_a_full_cache_and_an_interruption_change_no_answer(foreign, tours, monkeypatch):
-    planner = VlmPlanner(str(foreign), frames=2, limits=AnswerLimits(map_tokens=4, plan_tokens=6))
+def test_threads_a_full_cache_and_an_interruption_change_no_answer(foreign, few, tours, monkeypatch):
+    planner = started(foreign, few, frames=2, map_tokens=4, plan_tokens=6, cached_tours=1)
     asked = [(index, query) for query in ("To the bed.", "Find me a sofa") for index in (0, 1)]
-    expected = [predicted(planner, tours[index], query).plan_text for index, query in asked]
+    expected = [next(planner.map_tour(tours[index].recording).plan([Query(q)])).text for index, q in asked]
     assert len(set(expected)) > 1
-
-    model = ResidentModel(planner.setup, cached_tours=1)
-    views = [choose_views(tour.video, tour.poses(), planner.prompt) for tour in tours]
-    maps = [model.write_map(seen).map_text for seen in views]
+    mapped = [planner.map_tour(tour.recording) for tour in tours]
 
     def ask(job):
-        return model.write_plan(views[job[0]], maps[job[0]], job[1]).plan_text
+        return next(mapped[job[0]].plan([Query(job[1])])).text
 
     with ThreadPoolExecutor(8) as pool:
         assert list(pool.map(ask, asked * 2)) == expected * 2
-    assert len(model._readings) == 1
+    assert len(mapped[0]._chat._model._caches) == 1
 
     ask(asked[0])
     real = CachedDecoder._read

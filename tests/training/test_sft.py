@@ -16,7 +16,9 @@ from navmind.core.files import write_json, write_jsonl
 from navmind.formats.dataset import Dataset
 from navmind.formats.text_forms import plan_text
 from navmind.models.run import read_run
-from navmind.planners.vlm import VlmPlanner
+from navmind.planners.local_model import LocalModel
+from navmind.planners.model_config import VlmConfig
+from navmind.planners.model_setup import choose_model
 from navmind.training import arguments, tour_cache
 from navmind.training.augmentation import WorldShift
 from navmind.training.config import MergeConfig, TrainConfig
@@ -25,6 +27,10 @@ from navmind.training.packing import Packer
 from navmind.training.sft import train
 from navmind.training.subset import Score, Subset
 from tests.support.runs import config, flags, logged, weights
+
+
+def setup_of(run):
+    return choose_model(VlmConfig(model=str(run)), frames=64, max_landmarks=30)
 
 
 def write_subset(path, dataset, kept, dataset_id=None):
@@ -74,7 +80,7 @@ def test_an_interrupted_run_resumes_to_the_weights_of_an_unbroken_one(few, tmp_p
     with pytest.raises(InputError, match="seed was 0, not 1"):
         train(broken.model_copy(update={"seed": 1}))
     with pytest.raises(InputError, match="is a checkpoint"):
-        VlmPlanner(str(broken.out / "checkpoints/checkpoint-4"), frames=2)
+        setup_of(broken.out / "checkpoints/checkpoint-4")
 
     packed.clear()
     train(broken)
@@ -107,13 +113,13 @@ def test_stage_2_continues_a_run_on_the_subset(few, foreign, tmp_path, packed, p
     assert (run.stage, run.gt_map, run.prompt) == (2, True, read_run(first).prompt)
     assert run.id != read_run(first).id
     shutil.rmtree(first)
-    assert VlmPlanner(str(second), frames=2).label.endswith(f" on given maps, stage 2, run {run.id}")
+    assert setup_of(second).label.endswith(f" on given maps, stage 2, run {run.id}")
 
 
 def test_a_lora_run_can_be_moved_and_keeps_its_adapter_and_its_rank(few, tmp_path):
     train(config(few, tmp_path / "run", lora_rank=4))
     moved = (tmp_path / "run").rename(tmp_path / "moved")
-    loaded = VlmPlanner(str(moved), frames=2)._loaded[0].state_dict()
+    loaded = LocalModel.load(setup_of(moved)).network.state_dict()
     for name, weight in weights(moved).items():
         assert weight.any() and loaded[name.replace(".weight", ".default.weight")].equal(weight)
     with pytest.raises(InputError, match="has LoRA rank 4"):
@@ -279,14 +285,15 @@ def test_a_merged_run_loads_in_plain_transformers_and_computes_the_same(few, for
     (tmp_path / "plain").touch()
     modes = [path.stat().st_mode for path in tmp_path.glob("*/*.safetensors")]
     assert modes == [(tmp_path / "plain").stat().st_mode] * 2
-    adapted, talk = VlmPlanner(merging.model, frames=2)._loaded
+    loaded = LocalModel.load(setup_of(merging.model))
+    adapted, talk = loaded.network, loaded.talk
     tour = few.tour(few.episodes("train")[0].tour_id)
     inputs = talk.tour(tour.video, tour.poses()).followed_by([], "cpu")
     plain, base = (AutoModelForImageTextToText.from_pretrained(path) for path in (merging.out, foreign))
     torch.testing.assert_close(plain(**inputs).logits, adapted(**inputs).logits, rtol=0, atol=1e-3)
     assert (plain(**inputs).logits - base(**inputs).logits).abs().max() > 0.1
     assert "navmind_branches" not in (merging.out / "config.json").read_text()
-    assert VlmPlanner(str(merging.out), frames=64).prompt == talk.prompt
+    assert setup_of(merging.out).prompt == talk.prompt
     with pytest.raises(InputError, match="not an empty folder"):
         merge(merging)
 

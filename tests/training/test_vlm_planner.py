@@ -10,16 +10,26 @@ from safetensors.torch import load_file, save_file
 from navmind.core.errors import InputError
 from navmind.formats.dataset import by_tour
 from navmind.formats.text_forms import map_text, plan_text
+from navmind.models.conversation import Conversation
 from navmind.models.decoding import CachedDecoder
-from navmind.models.run import RUN_FILE, AnswerLimits
-from navmind.planners import vlm
-from navmind.planners.base import Briefing, Question
+from navmind.models.loading import load_processor
+from navmind.models.run import RUN_FILE
+from navmind.planners import local_model
+from navmind.planners.base import PredictionJob, Query
+from navmind.planners.config import PlannerConfig
 from navmind.planners.vlm import VlmPlanner
 
 
-def ask(planner, tour, episodes, true_map=None):
-    questions = [Question(episode.episode_id, episode.query) for episode in episodes]
-    return list(planner.answer(Briefing(tour.id, tour.video, tour.poses(), true_map), questions))
+def started(model, few=None, **settings):
+    config = PlannerConfig(model=str(model), **settings)
+    planner = VlmPlanner(config, few and PredictionJob(few, []))
+    planner.start()
+    return planner
+
+
+def ask(planner, tour, episodes, *maps):
+    mapped = planner.map_tour(tour.recording, *maps)
+    return mapped.map_text, list(mapped.plan([Query(episode.query) for episode in episodes]))
 
 
 @pytest.fixture
@@ -36,38 +46,36 @@ def read(monkeypatch):
 
 
 def test_a_run_writes_the_maps_and_plans_that_it_was_taught(memorised, few, monkeypatch):
-    monkeypatch.setattr(vlm, "QUESTIONS_AT_ONCE", 2)
-    planner = VlmPlanner(str(memorised), frames=64)  # the run's own frame count must win
+    monkeypatch.setattr(local_model, "QUESTIONS_AT_ONCE", 2)
+    planner = started(memorised, few)  # the run's own frame count must win over the dataset's
     for tour_id, episodes in by_tour(few.episodes("train")).items():
         tour = few.tour(tour_id)
         plans = [plan_text(episode.plan, "compact") for episode in episodes]
-        for given, written in ((None, map_text(tour.map(), "compact")), (tour.map(), None)):
-            answers = ask(planner, tour, episodes, given)
-            assert [(a.plan_text, a.map_text, a.cut_off) for a in answers] == [
-                (p, written, False) for p in plans
-            ]
+        for given in None, tour.map():
+            written, answers = ask(planner, tour, episodes, given)
+            assert written == map_text(tour.map(), "compact")
+            assert [(answer.text, answer.cut_off) for answer in answers] == [(plan, False) for plan in plans]
     millions = sum(weight.numel() for weight in load_file(memorised / "model.safetensors").values()) / 1e6
     assert planner.label.startswith(f"tiny Qwen3-VL ({millions:.1f}M parameters) trained from random weights")
 
 
 def test_another_model_is_asked_zero_shot_and_the_tour_is_read_once(foreign, few, read):
-    planner = VlmPlanner(str(foreign), frames=2, limits=AnswerLimits(map_tokens=5, plan_tokens=3))
+    planner = started(foreign, few, frames=2, map_tokens=5, plan_tokens=3)
     episodes = few.episodes("train")[:2]
     tour = few.tour(episodes[0].tour_id)
     assert planner.label == f"{foreign}, zero-shot"
-    answers = ask(planner, tour, episodes)
+    _, answers = ask(planner, tour, episodes)
     assert len(read) <= 5 + 1 + 3
     assert [(answer.completion_tokens, answer.cut_off) for answer in answers] == [(5 + 3, True), (3, True)]
     assert sum(answer.prompt_tokens for answer in answers) == sum(map(len, (read[0], read[5], read[6])))
 
     read.clear()
-    earlier = Briefing(tour.id, tour.video, tour.poses(), own_map="my map")
-    assert next(planner.answer(earlier, [Question("id", "Go.")])).map_text == "my map"
-    assert planner._loaded[1].decode(read[1]) == "my map"
+    talk = Conversation(load_processor(str(foreign)), planner.setup.prompt)
+    assert ask(planner, tour, episodes, None, "my map")[0] == "my map" == talk.decode(read[1])
 
     read.clear()
-    assert [answer.map_text for answer in ask(planner, tour, episodes, tour.map())] == [None, None]
-    opening, given, questions = map(planner._loaded[1].decode, read[:3])
+    ask(planner, tour, episodes, tour.map())
+    opening, given, questions = map(talk.decode, read[:3])
     assert opening.count("\ntime ") == 2 and "Write a cognitive map" in opening
     assert given == map_text(tour.map(), "json")
     assert questions.count("Plan this route") == 2
@@ -86,7 +94,7 @@ def test_another_model_is_asked_zero_shot_and_the_tour_is_read_once(foreign, few
 def test_a_wrong_name_is_bad_input(tmp_path, monkeypatch, model, cause):
     monkeypatch.chdir(tmp_path)
     with pytest.raises(InputError, match=cause):
-        VlmPlanner(model, frames=2)
+        started(model)
 
 
 def edit(path, **changes):
@@ -113,5 +121,5 @@ def drop_head(path):
 def test_a_damaged_run_is_bad_input(memorised, tmp_path, damage, cause):
     damage(run := shutil.copytree(memorised, tmp_path / "run"))
     with pytest.raises(InputError, match=cause) as fault:
-        VlmPlanner(str(run), frames=2)._loaded  # noqa: B018
+        started(run)
     assert str(run) in str(fault.value)

@@ -12,7 +12,7 @@ from navmind.mapping.doorways import find_doorways
 from navmind.mapping.paths import PolygonPaths
 from navmind.mapping.walls import Walls
 from navmind.planners.approaches import seen_side_places
-from navmind.planners.world2mind import RouteFinder
+from navmind.planners.route_finder import RouteFinder
 from navmind.recordings.config import RecordingConfig
 from navmind.recordings.depth import RecordedDepth
 from navmind.world2mind.reconstruction.reconstruct import reconstruct

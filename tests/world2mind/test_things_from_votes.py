@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from navmind.core.errors import NoRoute
-from navmind.planners.world2mind import RouteFinder
+from navmind.planners.route_finder import RouteFinder
 from navmind.world2mind.recognition import recogniser
 from navmind.world2mind.recognition.crops import covering_crops
 from navmind.world2mind.recognition.grouping import unit
@@ -139,11 +139,11 @@ def test_a_colour_chooses_among_things_of_the_kind(scene):
 @pytest.mark.parametrize("words", ["the bathroom", "the bed in the bathroom"])
 def test_a_room_that_is_not_there_is_refused_with_those_that_are(scene, words):
     with pytest.raises(NoRoute, match="Its regions are: bedroom, living room"):
-        RouteFinder(scene, embed=embed).find(words)
+        RouteFinder(scene, embed=embed).choices(words)
 
 
 def test_the_nearest_one_to_another_thing(scene):
-    assert RouteFinder(scene).find("the nearest armchair to the dresser").xmin > 3
+    assert RouteFinder(scene).choices("the nearest armchair to the dresser")[0].xmin > 3
 
 
 def test_a_new_category_names_one_thing_once(scene):
@@ -171,7 +171,7 @@ def test_a_thing_that_is_flush_with_a_larger_one_is_kept():
     boxes = [*FLAT[:5], ("counter", 1, 4, 0, 0.9, 5.4, 6), ("sink", 2.2, 2.7, 0.8, 0.905, 5.5, 5.9)]
     frames = coloured(Recorded([camera(x, 4.2, 0, 25) for x in np.arange(1.5, 3.6, 0.25)], boxes))
     scene = recognised(frames, lambda word, call: "counter" if word == "sink" and call % 2 else word)
-    assert RouteFinder(scene).find("the sink").box.centre == pytest.approx((2.45, 5.7), abs=0.2)
+    assert RouteFinder(scene).choices("the sink")[0].box.centre == pytest.approx((2.45, 5.7), abs=0.2)
 
 
 def test_crops_go_to_the_furniture_and_too_few_are_reported(flat, caplog):

@@ -7,11 +7,21 @@ from typing import Literal
 
 from pydantic import Field, model_validator
 
+from navmind.core.config import Config
 from navmind.world2mind.perception.config import PerceptionConfig
 from navmind.world2mind.reasoning.config import LoopConfig
 
 
-class BenchmarkConfig(PerceptionConfig, LoopConfig):
+class _LearnedPerception(PerceptionConfig):
+    """The benchmarks come with neither depth nor masks."""
+
+    depth_from: Literal["depth-anything-3"] = "depth-anything-3"
+    """Where World2Mind gets depth."""
+    masks_from: Literal["sam3", "siglip", "detr"] = "sam3"
+    """Where World2Mind gets masks."""
+
+
+class BenchmarkConfig(Config):
     data: Path
     questions: Path | None = None
     out: Path
@@ -20,11 +30,8 @@ class BenchmarkConfig(PerceptionConfig, LoopConfig):
     """Ask a seeded sample of this many, spread evenly over the tasks."""
     toolkit: bool = False
     """Let the model consult World2Mind, in the three-stage loop."""
-    # The benchmarks come with neither depth nor masks.
-    depth_from: Literal["depth-anything-3"] = "depth-anything-3"
-    """Where World2Mind gets depth."""
-    masks_from: Literal["sam3", "siglip", "detr"] = "sam3"
-    """Where World2Mind gets masks."""
+    loop: LoopConfig = LoopConfig()
+    perception: _LearnedPerception = _LearnedPerception()
 
     def objects_file(self, scene: str) -> Path | None:
         """The CSV that stands in for perception."""
@@ -32,10 +39,11 @@ class BenchmarkConfig(PerceptionConfig, LoopConfig):
 
     @model_validator(mode="after")
     def _has_no_idle_setting(self) -> BenchmarkConfig:
-        idle = {*PerceptionConfig.model_fields, "max_rounds", "objects"} & self.model_fields_set
+        unused = self.perception.model_fields_set
+        idle = unused | {"max_rounds", "objects"} & (self.model_fields_set | self.loop.model_fields_set)
         if idle and not self.toolkit:
             raise ValueError(f"--{min(idle).replace('_', '-')} is for --toolkit")
-        if "objects" in idle and (unused := idle & set(PerceptionConfig.model_fields)):
+        if "objects" in idle and unused:
             raise ValueError(f"--{min(unused).replace('_', '-')} is for perception, which --objects replaces")
         return self
 

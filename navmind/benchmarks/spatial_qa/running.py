@@ -17,7 +17,6 @@ from navmind.core.seeds import digest
 from navmind.models.chat import Chat, chat_settings
 from navmind.models.replies import Reply
 from navmind.recordings.recording import Recording
-from navmind.world2mind.perception.config import PerceptionConfig
 from navmind.world2mind.reasoning.loop import reason, user_turn
 from navmind.world2mind.reasoning.place import Place, Surveyor, annotated
 from navmind.world2mind.reasoning.surveying import Surveys
@@ -36,7 +35,7 @@ def _check_files(questions: Sequence[Question], config: BenchmarkConfig) -> None
         objects, recording = _objects(question, config), question.recording
         if objects:
             needed[objects] = None
-        if not config.blind or (config.toolkit and not objects):
+        if not config.loop.blind or (config.toolkit and not objects):
             needed |= dict.fromkeys(recording.pictures or [recording.video])
     if missing := [path for path in needed if not path.is_file()]:
         raise InputError(
@@ -50,17 +49,15 @@ def _task(benchmark: Benchmark, config: BenchmarkConfig, perception: str) -> dic
     task = {
         "benchmark": benchmark.name,
         "questions": digest(*((question.id, question.prompt) for question in benchmark.questions))[:12],
-        "blind": config.blind,
+        "blind": config.loop.blind,
         "toolkit": config.toolkit,
-        "frames": config.frames,
-        "frame_width": config.frame_width,
-        "max_tokens": config.token_limit,
+        "frames": config.loop.frames,
+        "frame_width": config.loop.frame_width,
+        "max_tokens": config.loop.token_limit,
     }
     if config.toolkit:
-        task |= {"perception": perception, "max_rounds": config.max_rounds}
-        task |= config.model_dump(
-            mode="json", include=set(PerceptionConfig.model_fields), exclude_defaults=True
-        )
+        task |= {"perception": perception, "max_rounds": config.loop.max_rounds}
+        task |= config.perception.model_dump(mode="json", exclude_defaults=True)
         files = sorted({path for one in benchmark.questions if (path := _objects(one, config))})
         if files:
             task["objects"] = digest(*(read_text(path) for path in files if path.is_file()))[:12]
@@ -74,7 +71,7 @@ def _surveyors(
     files = {question.recording: _objects(question, config) for question in questions}
     if scenes := {recording: annotated(annotated_scene(path)) for recording, path in files.items() if path}:
         return scenes, ANNOTATED
-    surveys = Surveys(config, config.frames)
+    surveys = Surveys(config.perception, config.loop.frames)
     return {recording: partial(surveys.of, recording) for recording in files}, surveys.label
 
 
@@ -82,19 +79,21 @@ def run_benchmark(benchmark: Benchmark, config: BenchmarkConfig) -> tuple[Result
     asked = sample(benchmark.questions, config.limit)
     _check_files(asked, config)
     surveyors, perception = _surveyors(asked, config) if config.toolkit else ({}, "")
-    views_of = viewer(config.frames, config.frame_width)
+    views_of = viewer(config.loop.frames, config.loop.frame_width)
 
     def answer(question: Question, chat: Chat) -> Reply | Exchange:
-        views = [] if config.blind else views_of(question.recording)
+        views = [] if config.loop.blind else views_of(question.recording)
         if not config.toolkit:
-            return chat.submit(user_turn(views, question.prompt), config.token_limit).result()
+            return chat.submit(user_turn(views, question.prompt), config.loop.token_limit).result()
         place = Place(surveyors[question.recording])
-        reasoning = reason(chat, question.prompt, views, place, config.max_rounds, config.token_limit)
+        reasoning = reason(
+            chat, question.prompt, views, place, config.loop.max_rounds, config.loop.token_limit
+        )
         return Exchange(reasoning.replies, reasoning.trace.model_dump(mode="json", exclude_none=True))
 
     task = _task(benchmark, config, perception)
     jobs = {question.id: partial(answer, question) for question in asked}
-    responses = ask_all(config.out / "answers.jsonl", jobs, config, task)
-    results = tally(benchmark, asked, responses, chat_settings(config) | task)
+    responses = ask_all(config.out / "answers.jsonl", jobs, config.loop, task)
+    results = tally(benchmark, asked, responses, chat_settings(config.loop) | task)
     write_json(config.out / "metrics.json", results)
     return results, responses

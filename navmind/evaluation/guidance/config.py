@@ -2,22 +2,28 @@
 
 from __future__ import annotations
 
-import re
 from pathlib import Path
 from typing import Annotated
 
 from pydantic import Field, field_validator, model_validator
 
+from navmind.core.plugins import check_choice
 from navmind.core.records import Difficulty
 from navmind.evaluation.config import SplitConfig
 from navmind.formats.dataset import SimulatorName
 from navmind.models.endpoint_config import DEFAULT_KEY_VARIABLE
-from navmind.planners.config import PlannerConfig, PlannerName
+from navmind.planners.config import PlannerConfig
 
 _Pixels = Annotated[int, Field(ge=16, le=4096)]
 
 
-class _Trials(SplitConfig):
+class _GuideConfig(PlannerConfig):
+    planner: str = "world2mind"
+    """Who guides: world2mind, which needs a dataset made with --save-depth or learned perception; vlm; or
+    MODULE:FUNCTION that makes your own."""
+
+
+class GuidanceConfig(SplitConfig):
     out: Path
     """The folder for the walks, the scores and the figure. A rerun walks only what is missing."""
     difficulty: list[Difficulty] = Field(default=["long"], min_length=1)
@@ -38,18 +44,12 @@ class _Trials(SplitConfig):
     """By default the one that made the dataset."""
     scenes: list[Path] = []
     """The scans from which the dataset was made, if any."""
-
-
-class GuidanceConfig(PlannerConfig, _Trials):
-    planner: PlannerName = "world2mind"
-    """Who guides. World2Mind needs a dataset made with --save-depth, or learned perception."""
+    planning: _GuideConfig = _GuideConfig()
 
     @field_validator("policy")
     @classmethod
     def _names_a_policy(cls, policy: str) -> str:
-        if not re.fullmatch(r"local|vlm|[\w.]+:[\w.]+", policy):
-            raise ValueError(f"expected local, vlm or MODULE:FUNCTION, not {policy!r}")
-        return policy
+        return check_choice(policy, ("local", "vlm"))
 
     @model_validator(mode="after")
     def _suits_the_policy(self) -> GuidanceConfig:

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import logging
-import pkgutil
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
 
-from navmind.api.planner import open_mind
 from navmind.core.errors import InputError
 from navmind.core.files import write_json
+from navmind.core.plugins import load_function
 from navmind.core.records import Episode
 from navmind.core.seeds import digest
 from navmind.evaluation.guidance.config import GuidanceConfig
@@ -20,13 +18,12 @@ from navmind.evaluation.guidance.walker import World
 from navmind.evaluation.selection import sample, split_episodes
 from navmind.formats.dataset import Dataset, Manifest, by_tour
 from navmind.planners.config import PlannerConfig
-from navmind.runtime.result_log import ResultLog
-from navmind.runtime.runner import run_jobs
+from navmind.planners.table import make_planner
+from navmind.runtime.result_log import ResultLog, check_same_run
+from navmind.runtime.runner import Worker, run_missing
 from navmind.scenes.layout import SceneFiles, locate_scenes
 from navmind.sim.backends import open_navigator, open_simulator
 from navmind.vln.policies.base import Policy
-
-log = logging.getLogger(__name__)
 
 _LOCAL_IMAGE = 128, 96
 # A run may resume with these changed, since they change no answer.
@@ -42,15 +39,10 @@ def compare_guidance(config: GuidanceConfig) -> Comparison:
     if not routes:
         raise InputError(f"{dataset.split_path(config.split)} has no {' or '.join(config.difficulty)} routes")
     episodes = sample(routes, config.limit)
-    if config.planner == "world2mind":
-        config = config.settled(dataset.has_labels(episode.tour_id for episode in whole_split))
-
-    run = _Run(
-        config, dataset, locate_scenes(dataset, {episode.scene_id for episode in episodes}, config.scenes)
-    )
-    run.finish(episodes)
-    run.result_log.tidy(episode.episode_id for episode in whole_split)
-    trials = run.result_log.get(episode.episode_id for episode in episodes)
+    planning = config.planning.settled(dataset, (episode.tour_id for episode in whole_split))
+    scenes = locate_scenes(dataset, {episode.scene_id for episode in episodes}, config.scenes)
+    run = _GuidanceRun(config, planning, dataset, scenes)
+    trials = run.finish(episodes, [episode.episode_id for episode in whole_split])
     comparison = Comparison(
         setting=run.setting,
         scenes=len({trial.scene_id for trial in trials}),
@@ -63,33 +55,37 @@ def compare_guidance(config: GuidanceConfig) -> Comparison:
     return comparison
 
 
-class _Run:
-    def __init__(self, config: GuidanceConfig, dataset: Dataset, scenes: dict[str, SceneFiles]) -> None:
+class _GuidanceRun:
+    def __init__(
+        self, config: GuidanceConfig, planning: PlannerConfig, dataset: Dataset, scenes: dict[str, SceneFiles]
+    ) -> None:
         self._config, self._dataset, self._scenes = config, dataset, scenes
-        self._mind, camera = open_mind(config), dataset.manifest.camera
-        chosen = sorted(set(config.changed) & PlannerConfig.model_fields.keys() - _PLUMBING)
+        self._planner, camera = make_planner(planning), dataset.manifest.camera
+        chosen = sorted(item for item in planning.changed.items() if item[0] not in _PLUMBING)
         self.setting = Setting(
             dataset_id=dataset.manifest.dataset_id,
             split=config.split,
-            policy=config.policy + f" ({config.policy_model})" * bool(config.policy_model),
-            planner=self._mind.label + f", {config.in_a_dataset}" * (config.planner == "world2mind"),
-            planner_settings=digest(*((name, getattr(config, name)) for name in chosen))[:8],
+            policy=f"{config.policy} ({config.policy_model})" if config.policy_model else config.policy,
+            planner=", ".join(filter(None, (self._planner.label, self._planner.truth_seen(dataset)))),
+            planner_settings=digest(*chosen)[:8],
             simulator=config.simulator or dataset.manifest.simulator,
             image_size=config.image_size
             or (_LOCAL_IMAGE if config.policy == "local" else (camera.width, camera.height)),
             max_actions=config.max_actions,
         )
-        self.result_log = ResultLog(config.out / "walks.jsonl", Trial, "episode_id", self._check_is_ours)
+        self._results = ResultLog(config.out / "walks.jsonl", Trial, "episode_id", self._check_is_ours)
 
-    def finish(self, episodes: Sequence[Episode]) -> None:
-        with self.result_log.claim():
-            missing = [episode for episode in episodes if not self.result_log.is_done(episode.episode_id)]
-            if done := len(episodes) - len(missing):
-                log.info("Resuming: %s already holds %d episodes.", self.result_log.path, done)
-            if missing:
-                with _open_policy(self._config, self._dataset.manifest) as policy:
-                    jobs = [self._walk(group, policy) for group in by_tour(missing).values()]
-                    run_jobs(jobs, self.result_log, len(missing))
+    def finish(self, episodes: Sequence[Episode], order: Sequence[str]) -> list[Trial]:
+        by_id = {episode.episode_id: episode for episode in episodes}
+
+        def start() -> Worker[Trial]:
+            self._planner.start()
+            policy, close = _open_policy(self._config, self._dataset.manifest)
+            return Worker(lambda ids: self._walk([by_id[id] for id in ids], policy), close=close)
+
+        groups = [[episode.episode_id for episode in group] for group in by_tour(episodes).values()]
+        run_missing(self._results, groups, start, "episodes", order)
+        return self._results.get(by_id)
 
     def _walk(self, episodes: Sequence[Episode], policy: Policy) -> Iterator[Trial]:
         dataset, setting, scene_id = self._dataset, self.setting, episodes[0].scene_id
@@ -99,34 +95,26 @@ class _Run:
         simulator = open_simulator(setting.simulator, self._scenes[scene_id], camera, dataset.manifest.agent)
         with closing(simulator):
             world = World(simulator, navigator, setting.max_actions)
-            yield from walk_tour(world, episodes, policy, self._mind, tour.recording, setting)
+            yield from walk_tour(world, episodes, policy, self._planner, tour.recording, setting)
 
     def _check_is_ours(self, trial: Trial) -> None:
-        for name, theirs in trial.setting:
-            if theirs != (ours := getattr(self.setting, name)):
-                raise InputError(
-                    f"{self._config.out} holds walks with {name} {theirs}, and this run has {ours}. "
-                    "Choose another --out."
-                )
+        check_same_run(self._results.path, "planner and policy", dict(trial.setting), dict(self.setting))
 
 
-@contextmanager
-def _open_policy(config: GuidanceConfig, manifest: Manifest) -> Iterator[Policy]:
-    if config.policy == "local":
-        from navmind.vln.policies.local import LocalNavigator
-
-        camera, radius_m = manifest.camera, manifest.agent.radius_m
-        yield LocalNavigator(camera_height_m=camera.elevation_m, hfov_deg=camera.hfov_deg, radius_m=radius_m)
-    elif config.policy == "vlm":
+def _open_policy(config: GuidanceConfig, manifest: Manifest) -> tuple[Policy, Callable[[], None]]:
+    """The policy, and how to close it."""
+    if config.policy == "vlm":
         from navmind.vln.policies.vlm import VlmPolicy
 
         url, key = config.policy_base_url, config.policy_api_key_env
         policy = VlmPolicy(str(config.policy_model), base_url=url, api_key_env=key, whole_images=not url)
-        with closing(policy):
-            yield policy
-    else:
-        try:
-            make = pkgutil.resolve_name(config.policy)
-        except (ImportError, AttributeError, ValueError) as error:
-            raise InputError(f"--policy {config.policy}: {error}. Is its folder on PYTHONPATH?") from None
-        yield make()
+        return policy, policy.close
+    if config.policy == "local":
+        from navmind.vln.policies.local import LocalNavigator
+
+        camera, radius_m = manifest.camera, manifest.agent.radius_m
+        local = LocalNavigator(
+            camera_height_m=camera.elevation_m, hfov_deg=camera.hfov_deg, radius_m=radius_m
+        )
+        return local, lambda: None
+    return load_function(config.policy, "--policy")(), lambda: None

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from navmind.api.mind import Mind
 from navmind.api.place import Place
 from navmind.api.route import Guide, Route
 from navmind.core.errors import NoRoute
 from navmind.core.records import Episode, Pose
 from navmind.evaluation.guidance.results import Setting, Trial
 from navmind.evaluation.guidance.walker import Attempt, World
+from navmind.planners.base import TourPlanner
 from navmind.recordings.recording import Recording
 from navmind.vln.agent import GuidedAgent
 from navmind.vln.observations import POINT_GOAL, point_goal
@@ -28,10 +28,15 @@ class _Unmapped:
 
 
 def walk_tour(
-    world: World, episodes: Sequence[Episode], policy: Policy, mind: Mind, tour: Recording, setting: Setting
+    world: World,
+    episodes: Sequence[Episode],
+    policy: Policy,
+    planner: TourPlanner,
+    tour: Recording,
+    setting: Setting,
 ) -> Iterator[Trial]:
     try:
-        guide: Guide = Place(mind.learn(tour))
+        guide: Guide = Place(planner.map_tour(tour))
     except NoRoute as reason:
         guide = _Unmapped(str(reason))
     agent = GuidedAgent(policy, guide)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
 from pydantic import Field, PositiveInt
 
@@ -44,9 +44,9 @@ class PerceptionConfig(Config):
     """The seed of that noise."""
 
     @property
-    def changed(self) -> list[str]:
+    def changed(self) -> dict[str, Any]:
         """``recorded`` masks count as the default, which they are to older scripts and stored runs."""
-        return [name for name in super().changed if (name, self.masks_from) != ("masks_from", "recorded")]
+        return {name: v for name, v in super().changed.items() if (name, v) != ("masks_from", "recorded")}
 
     def idle(self, has_labels: bool) -> list[str]:
         """The settings that were given, and that the source of such a recording's masks does not use."""

@@ -19,19 +19,20 @@ TRACE_FILE = "trace.json"
 
 
 def ask(config: AskConfig) -> Trace:
-    model = chat_settings(config)["model"]
-    recording = config.recording() if config.path else None
+    loop = config.loop
+    model = chat_settings(loop)["model"]
+    recording = config.tour.recording() if config.tour.path else None
     if config.objects:
         place = Place(annotated(annotated_scene(config.objects, config.floor_height)))
     else:
         assert recording
-        surveys = Surveys(config, config.frames)
+        surveys = Surveys(config.perception, loop.frames)
         surveys.check(recording)
         place = Place(partial(surveys.of, recording))
-    views = viewer(config.frames, config.frame_width)(recording) if recording and not config.blind else []
+    views = viewer(loop.frames, loop.frame_width)(recording) if recording and not loop.blind else []
     config.out.mkdir(parents=True, exist_ok=True)  # before any answer is paid for
-    with closing(open_chat(config)) as chat:
-        reasoning = reason(chat, config.question, views, place, config.max_rounds, config.token_limit)
+    with closing(open_chat(loop)) as chat:
+        reasoning = reason(chat, config.question, views, place, loop.max_rounds, loop.token_limit)
     trace = reasoning.trace.model_copy(update={"model": model})
     write_json(config.out / TRACE_FILE, trace)
     for number in range(1, MAX_MAPS + 1):

@@ -29,8 +29,9 @@ class LoopConfig(ChatConfig):
         return self.max_tokens or (_REASONING_TOKENS if self.reasoning else _TOKENS)
 
 
-class AskConfig(LoopConfig, SourceConfig):
+class AskConfig(SourceConfig):
     question: str = Field(min_length=1, max_length=20_000)
     """What to ask about the place."""
     out: Path
     """A folder for trace.json, and for any map that the model had drawn."""
+    loop: LoopConfig = LoopConfig()

@@ -6,15 +6,18 @@ from pathlib import Path
 
 from pydantic import Field, model_validator
 
+from navmind.core.config import Config
 from navmind.recordings.config import RecordingConfig, flag
 from navmind.world2mind.perception.config import PerceptionConfig
 
 DEFAULT_GRID, MIN_GRID, MAX_GRID = 32, 4, 128
 
 
-class SourceConfig(PerceptionConfig, RecordingConfig):
+class SourceConfig(Config):
     """Where a scene comes from: a recording, or annotated boxes."""
 
+    tour: RecordingConfig = RecordingConfig()
+    perception: PerceptionConfig = PerceptionConfig()
     objects: Path | None = None
     """In place of perception, a CSV of boxes in metres, Y up: id,label,xmin,xmax,ymin,ymax,zmin,zmax and,
     optionally, room and yaw,length,width."""
@@ -23,12 +26,12 @@ class SourceConfig(PerceptionConfig, RecordingConfig):
 
     @model_validator(mode="after")
     def _has_one_source(self) -> SourceConfig:
-        if not (self.path or self.objects):
+        if not (self.tour.path or self.objects):
             raise ValueError("give --recording, --video or --objects")
         if not self.objects and self.floor_height is not None:
             raise ValueError("--floor-height is for --objects")
-        perceiving = {*PerceptionConfig.model_fields, *RecordingConfig.model_fields} - {"video", "source"}
-        if self.objects and (unused := perceiving & self.model_fields_set):
+        perceiving = self.perception.model_fields_set | self.tour.model_fields_set
+        if self.objects and (unused := perceiving - {"video", "source"}):
             raise ValueError(f"{flag(min(unused))} is for perception, which --objects replaces")
         return self
 
@@ -41,6 +44,6 @@ class TreeConfig(SourceConfig):
 
     @model_validator(mode="after")
     def _has_no_idle_video(self) -> TreeConfig:
-        if self.path and self.objects:
-            raise ValueError(f"give {flag('source' if self.source else 'video')} or --objects, not both")
+        if self.tour.path and self.objects:
+            raise ValueError(f"give {flag('source' if self.tour.source else 'video')} or --objects, not both")
         return self

@@ -17,7 +17,7 @@ def export_tree(config: TreeConfig) -> Tree:
     if config.objects:
         scene = annotated_scene(config.objects, config.floor_height)
     else:
-        scene = reconstruct(*Perception(config).open(config.recording()), square=False)
+        scene = reconstruct(*Perception(config.perception).open(config.tour.recording()), square=False)
     tree = build_tree(scene)
     routes = route_map(tree, config.grid)
     write_text(config.out / "tree.yaml", tree_yaml(tree))

@@ -1,0 +1,45 @@
+"""A plan with the way along it, from which a route's instructions are written."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from navmind.core.geometry import BEARINGS, Point, waypoint
+from navmind.core.records import CognitiveMap, Plan, Pose
+
+
+@dataclass(frozen=True)
+class PlannedPath:
+    plan: Plan
+    map: CognitiveMap
+    legs: list[list[Point]]
+    """For each step, the corners of its leg, with both ends."""
+    yaw_deg: float | None
+    """The agent's heading, if the path starts from a pose."""
+
+
+def planned_path(
+    plan: Plan,
+    cognitive_map: CognitiveMap,
+    start: Pose | Point | None = None,
+    stops: Sequence[Point] = (),
+    corners: Callable[[Point, Point], list[Point]] = lambda start, end: [],
+) -> PlannedPath:
+    """Join a plan's stops. By default they are its steps' waypoints, and the legs are straight."""
+    stops = [_rounded(stop) for stop in stops or [waypoint(step.bbox, step.rel) for step in plan.steps]]
+    if start is None:
+        first = waypoint(plan.steps[0].bbox, plan.steps[0].rel)
+        start = nearest([waypoint(plan.start.bbox, rel) for rel in BEARINGS], first)
+    origin, yaw_deg = (start.point, start.yaw) if isinstance(start, Pose) else (start, None)
+    legs = [[here, *corners(here, stop), stop] for here, stop in zip([origin, *stops], stops)]
+    return PlannedPath(plan, cognitive_map, legs, yaw_deg)
+
+
+def nearest(places: Sequence[Point], target: Point) -> Point:
+    return _rounded(min(places, key=lambda place: math.dist(place, target)))
+
+
+def _rounded(point: Point) -> Point:
+    return round(point[0], 3) + 0.0, round(point[1], 3) + 0.0

@@ -1,0 +1,26 @@
+"""The frames of a tour that a model is shown."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from navmind.core.records import TourPose
+from navmind.models.images import load_frames
+from navmind.models.prompts import Prompt
+from navmind.recordings.frame_source import FrameSource
+
+
+@dataclass(frozen=True, eq=False)
+class ShownFrames:
+    images: np.ndarray
+    """(n, height, width, 3) RGB."""
+    poses: Sequence[TourPose]
+
+    @classmethod
+    def choose(cls, video: Path | FrameSource, poses: Sequence[TourPose], prompt: Prompt) -> ShownFrames:
+        shown = prompt.shown(poses)
+        return cls(load_frames(video, shown, prompt.frame_width), shown)
