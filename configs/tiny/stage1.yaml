@@ -1,4 +1,4 @@
-# A small Qwen3-VL from random weights, for a few houses with many questions. See docs/learning.md.
+# A small Qwen3-VL from random weights, for a few houses with many questions. See docs/results.md.
 model: tiny
 steps: 1800
 learning_rate: 4.0e-3

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import colorsys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
@@ -33,19 +33,11 @@ class _WireFrame:
         return tuple(round(255 * share) for share in colorsys.hsv_to_rgb(hue, 0.85, 1))
 
 
-_Writer = Callable[[np.ndarray, np.ndarray, Sequence[_WireFrame]], bytes]
-
-
-def writer_for(path: Path) -> _Writer:
-    writers = {".ply": _ply, ".glb": _glb}
-    if writer := writers.get(path.suffix.lower()):
-        return writer
-    raise InputError(f"{path}: the name of an export must end in {' or '.join(writers)}")
-
-
 def export_bytes(memory: Memory, scene: Scene, path: Path) -> bytes:
     """The file, in the format of the path's suffix and the frame of the user's poses."""
-    writer = writer_for(path)
+    writer = {".ply": _ply, ".glb": _glb}.get(path.suffix.lower())
+    if writer is None:
+        raise InputError(f"{path}: the name of an export must end in .ply or .glb")
     to_user = np.array([point_to(memory.up, row) for row in scene.rotation or np.eye(3).tolist()])
     points, colours = memory.cloud.unpack() if memory.cloud else _grey_walls(scene)
     frames = [
@@ -71,14 +63,14 @@ def footprint(thing: Instance) -> np.ndarray:
 
 
 def _edges(thing: Instance) -> np.ndarray:
-    """Those of the upright prism on its footprint."""
+    """The edges of the upright prism on an object's footprint."""
     low, high = (np.insert(footprint(thing), 1, height, axis=1) for height in (thing.ymin, thing.ymax))
     ends = [(low, np.roll(low, 1, axis=0)), (high, np.roll(high, 1, axis=0)), (low, high)]
     return np.concatenate([np.stack(pair, axis=1) for pair in ends])
 
 
 def _ply(points: np.ndarray, colours: np.ndarray, frames: Sequence[_WireFrame]) -> bytes:
-    """Wire frames are dotted, since viewers of point clouds show nothing but vertices."""
+    """A PLY file. Wire frames are dotted, since viewers of point clouds show only vertices."""
     lengths = [np.linalg.norm(frame.edges[:, 1] - frame.edges[:, 0], axis=1) for frame in frames]
     step_m = max(_DOT_M, sum(map(np.sum, lengths)) / _MAX_DOTS)
     parts = [_vertices(points, colours, -1)]
@@ -126,7 +118,7 @@ def _glb(points: np.ndarray, colours: np.ndarray, frames: Sequence[_WireFrame]) 
 
 
 def _linear(colours: np.ndarray) -> np.ndarray:
-    """From sRGB. glTF's vertex colours are linear, and a viewer would show a camera's washed out."""
+    """Convert sRGB to linear colours, as glTF wants them."""
     levels = np.arange(256) / 255
     linear = np.where(levels <= 0.04045, levels / 12.92, ((levels + 0.055) / 1.055) ** 2.4)
     return np.rint(255 * linear).astype(np.uint8)[colours]

@@ -54,7 +54,7 @@ def _way(step: Step, line: shapely.LineString, doorways: Sequence[Box]) -> str:
     )
     if canonical(step.sem) in (PASSAGE, "") or step.bbox in passed:
         return through
-    return f"{through} to the {'next ' * bool(passed and canonical(step.sem) == DOORWAY)}{step.sem}"
+    return f"{through} to the {'next ' if passed and canonical(step.sem) == DOORWAY else ''}{step.sem}"
 
 
 def _side(step: Step, stop: Point, yaw_deg: float) -> str:

@@ -40,7 +40,7 @@ def with_objects(tour: MappedTour) -> World2MindTour:
 
 
 def list_objects(tour: MappedTour) -> list[PlaceObject]:
-    """Those on the map, in the user's frame."""
+    """The objects on the map, in the user's frame."""
     return [_listed(tour, thing) for thing in with_objects(tour).scene.instances if thing.is_on_the_map]
 
 

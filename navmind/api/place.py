@@ -8,7 +8,7 @@ from navmind.api.directions import to_route
 from navmind.api.objects import PlaceObject, delete_object, list_objects, rename_object, with_objects
 from navmind.api.request import route_request
 from navmind.api.route import Route
-from navmind.api.user_frame import map_to, message_to, pose_from, route_to
+from navmind.api.user_frame import UserFrame, message_to, pose_from
 from navmind.core.axes import Up
 from navmind.core.errors import NoRoute
 from navmind.core.files import write_bytes
@@ -41,11 +41,11 @@ class Place:
 
     @property
     def map(self) -> CognitiveMap:
-        return map_to(self._up, self._tour.map)
+        return UserFrame(self._up).apply(self._tour.map)
 
     @property
     def objects(self) -> list[PlaceObject]:
-        """All that World2Mind has on its map, by id."""
+        """The objects on World2Mind's map, by id."""
         return list_objects(self._tour)
 
     def route(self, start: str | Pose, goal: str) -> Route:
@@ -57,7 +57,7 @@ class Place:
         except NoRoute as reason:
             raise NoRoute(message_to(self._up, str(reason))) from None
         assert answer.path
-        return route_to(self._up, to_route(answer.path, self._tour.frame))
+        return UserFrame(self._up).apply(self._tour.frame.apply(to_route(answer.path)))
 
     def picture(self, route: Route | None = None) -> bytes:
         """The place from above, with the route on it, as PNG."""
@@ -85,7 +85,7 @@ class Place:
         write_bytes(Path(path), self._tour.saved(), fsync=True)
 
     def _on_this_storey(self, given: Pose) -> Pose:
-        """In NavMind's frame. Seen from above, a pose upstairs or in other axes would pass for one here."""
+        """Convert a pose to NavMind's frame, and refuse one that is upstairs or in other axes."""
         pose = pose_from(self._up, given)
         height = min(self._tour.floor_heights(pose.point), key=lambda y: abs(y - pose.y), default=pose.y)
         if abs(height - pose.y) > _STOREY_M:

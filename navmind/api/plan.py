@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 
 
 def plan(config: PlanConfig, show: Callable[[str], None] = print) -> Route | None:
-    """``None`` if no route is wanted. ``show`` is given the list of objects, if that is."""
+    """Do what the settings ask, and return the route if one is wanted. ``show`` prints the objects."""
     # Checked first, since the tour may take minutes.
     asked = None if config.origin is None else route_request(config.origin, config.goal or "")
     tour = _mapped_tour(config)

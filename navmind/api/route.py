@@ -45,4 +45,4 @@ class Guide(Protocol):
     """
 
     def route(self, start: str | Pose, goal: str) -> Route:
-        """From a description or from the present pose. Raises ``NoRoute`` if there is none to be had."""
+        """Plan a route from a description or from the present pose. Raises `NoRoute` if there is none."""

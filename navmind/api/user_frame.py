@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TypeVar
+from dataclasses import dataclass
 
-from navmind.api.route import Route
 from navmind.core.axes import Up, heading_from, heading_to, point_from, point_to
 from navmind.core.geometry import Box, Point, nearest_bearing
-from navmind.core.records import CognitiveMap, Pose, Record
-
-R = TypeVar("R", bound=Record)
+from navmind.core.records import Pose
+from navmind.core.transforms import FloorTransform
 
 
 def pose_from(up: Up, pose: Pose) -> Pose:
@@ -28,31 +26,21 @@ def on_floor(up: Up, point: Point) -> Point:
     return (x, z) if up == "y" else (x, y)
 
 
-def route_to(up: Up, route: Route) -> Route:
-    steps = [
-        _boxed(
-            up,
-            step,
-            rel=_bearing(up, step.rel),
-            waypoint=on_floor(up, step.waypoint),
-            via=[on_floor(up, corner) for corner in step.via],
-        )
-        for step in route.steps
-    ]
-    start, goal = _boxed(up, route.start), _boxed(up, route.goal)
-    return Route(start=start, goal=goal, origin=on_floor(up, route.origin), steps=steps)
+@dataclass(frozen=True)
+class UserFrame(FloorTransform):
+    """Converts from NavMind's frame to the user's. Points and boxes convert back in the same way."""
 
+    up: Up
 
-def map_to(up: Up, cognitive_map: CognitiveMap) -> CognitiveMap:
-    return CognitiveMap(
-        regions=cognitive_map.regions,
-        landmarks=[_boxed(up, landmark) for landmark in cognitive_map.landmarks],
-        objects=[o.model_copy(update={"dir": _bearing(up, o.dir)}) for o in cognitive_map.objects],
-    )
+    def point(self, point: Point) -> Point:
+        return on_floor(self.up, point)
+
+    def bearing(self, angle_deg: int) -> int:
+        return nearest_bearing(heading_to(self.up, angle_deg))
 
 
 def message_to(up: Up, message: str) -> str:
-    """World2Mind knows only NavMind's frame, and quotes positions in it."""
+    """Convert the positions that a message quotes to the user's frame."""
     if up == "y":
         return message
     from navmind.planners.given_frame import POSITION  # here, since an agent must not load scipy
@@ -63,14 +51,4 @@ def message_to(up: Up, message: str) -> str:
 
 
 def box_on_floor(up: Up, box: Box) -> Box:
-    """As `on_floor`, either way."""
-    (x1, v1), (x2, v2) = on_floor(up, (box.xmin, box.zmin)), on_floor(up, (box.xmax, box.zmax))
-    return Box(x1, x2, min(v1, v2), max(v1, v2))
-
-
-def _boxed(up: Up, record: R, **changes: object) -> R:
-    return record.model_copy(update={"bbox": box_on_floor(up, dict(record)["bbox"]), **changes})
-
-
-def _bearing(up: Up, bearing_deg: int) -> int:
-    return nearest_bearing(heading_to(up, bearing_deg))
+    return UserFrame(up).box(box)

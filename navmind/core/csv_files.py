@@ -60,7 +60,7 @@ def _find_header(text: str, record: type[BaseModel], path: Path) -> tuple[str, i
 
 
 def read_csv(path: Path, record: type[R], max_rows: int | None = None) -> list[R]:
-    """Commas, semicolons or tabs; with the last two, decimal commas too. Other columns are ignored."""
+    """Read records, ignoring other columns. Semicolons and tabs may split them, and allow decimal commas."""
     return [one for _, one in numbered_records(read_text(path, MAX_BYTES), record, path, max_rows)]
 
 

@@ -38,7 +38,7 @@ def has_extra(extra: str) -> bool:
 
 
 def install_advice(extra: str) -> str:
-    """pip adds an extra to the NavMind that is installed, whether from a checkout, a wheel or git."""
+    """How to install an extra. pip adds one to a NavMind from a checkout, a wheel or git."""
     if EXTRAS[extra].needs_3_10 and sys.version_info < (3, 10):
         return f"It needs Python 3.10 or later. There, in the NavMind checkout: pip install '.[{extra}]'"
     return f"Install it: {shlex.quote(sys.executable)} -m pip install 'navmind[{extra}]'"

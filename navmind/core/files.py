@@ -54,7 +54,7 @@ def read_text(path: Path, max_bytes: int = MAX_BYTES) -> str:
 
 
 def write_bytes(path: Path, data: bytes, fsync: bool = False) -> None:
-    """``fsync`` is for the only copy of something costly, which must outlast a power cut too."""
+    """Write a file atomically. ``fsync`` is for the only copy of something costly."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}.tmp")
     try:
@@ -103,7 +103,7 @@ def write_json(path: Path, record: BaseModel) -> None:
 
 
 def read_jsonl(path: Path, record: type[R]) -> list[R]:
-    """Line by line, so that a large file takes little more memory than its records."""
+    """Read JSON Lines one by one, so that a large file takes little more memory than its records."""
     with _opened(path, MAX_BYTES) as file:
         lines = enumerate(map(str.strip, file), start=1)
         return [_line_record(record, line, f"{path}, line {number}") for number, line in lines if line]

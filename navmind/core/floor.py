@@ -52,7 +52,7 @@ class Floor(Record):
 
     @classmethod
     def from_polygon(cls, polygon: shapely.Polygon, height: float) -> Floor:
-        """Stored to the millimetre, so that a floor read from disk is the floor that was written."""
+        """Make a floor, rounded to the millimetre so that it reads back from disk unchanged."""
         parts = shapely.get_parts(shapely.set_precision(polygon, 0.001))
         rings = shapely.get_rings(shapely.normalize(max(parts, key=lambda part: part.area)))
         outline, *holes = (shapely.get_coordinates(ring)[:-1].round(3).tolist() for ring in rings)

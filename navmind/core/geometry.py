@@ -59,7 +59,7 @@ class Box(NamedTuple):
 
 
 def bearing_deg(origin: Point, target: Point) -> float:
-    """0 is +Z and 90 is +X."""
+    """The bearing from one point to another: 0 is +Z and 90 is +X."""
     return math.degrees(math.atan2(target[0] - origin[0], target[1] - origin[1])) % 360
 
 

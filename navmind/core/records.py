@@ -109,7 +109,7 @@ class Plan(PredictedPlan):
 
 
 class Pose(Record):
-    """``y`` is the floor's height; ``yaw`` is the bearing that the camera faces, in degrees."""
+    """A position and heading. ``y`` is the floor's height, and ``yaw`` a bearing in degrees."""
 
     x: float
     y: float

@@ -29,7 +29,8 @@ class Estimate:
     completion_limit: int = 0
 
     def __str__(self) -> str:
-        repeats = f", of which {self.repeated_tokens:,} repeat an earlier prefix" * bool(self.repeated_tokens)
+        repeated = self.repeated_tokens
+        repeats = f", of which {repeated:,} repeat an earlier prefix" if repeated else ""
         return (
             f"To ask for: {self.maps:,} maps and {self.episodes:,} plans\n"
             f"Prompt tokens: about {self.prompt_tokens:,}{repeats}\n"

@@ -17,7 +17,7 @@ from navmind.models.run import finished_run
 
 class Chat(Protocol):
     def submit(self, messages: Sequence[Mapping[str, Any]], max_tokens: int, **fields: Any) -> Future[Reply]:
-        """``messages`` and ``fields`` are those of the chat completions API, with images as data URLs."""
+        """Send a request, in the terms of the chat completions API, with images as data URLs."""
 
     def close(self) -> None: ...
 
@@ -34,7 +34,7 @@ class ChatConfig(NamedModelConfig):
 
 
 def chat_settings(config: ChatConfig) -> dict[str, Any]:
-    """All that decides the answers. Its ``model`` is in words fit for a results table."""
+    """The settings that decide a model's answers. ``model`` is in words fit for a results table."""
     model = _model(config)
     if config.base_url:  # the address is left out: a server that comes back on another node is the same
         return {"model": model, "backend": "endpoint", **config.sampling}

@@ -59,7 +59,7 @@ class Conversation:
         return self.show(load_frames(video, shown, self.prompt.frame_width), shown)
 
     def show(self, frames: np.ndarray, shown: Sequence[TourPose]) -> TourTokens:
-        """Turn 1, for (n, height, width, 3) RGB frames and their poses."""
+        """Tokenise turn 1, for (n, height, width, 3) RGB frames and their poses."""
         arrange = self._clips if isinstance(self._processor, Qwen3VLProcessor) else self._images
         content, media = arrange(frames, shown)
         content = [_text(self.prompt.before_frames), *content, _text(self.prompt.after_frames)]
@@ -102,7 +102,7 @@ class Conversation:
         return content, {"images": [list(frames)], **without_tiling(self._processor)}
 
     def question(self, query: str) -> list[int]:
-        """Turn 2 up to the plan's first token."""
+        """Tokenise turn 2, up to the plan's first token."""
         words = self._encode(self._before_query + self.prompt.question(query))["input_ids"]
         return [*self._before_question, *words, *self._after_question]
 
@@ -124,7 +124,7 @@ class Conversation:
         return text.removeprefix(self._before_answer)
 
     def spell(self, ids: Sequence[int]) -> str:
-        """Any tokens, the control tokens among them."""
+        """Decode tokens, control tokens included."""
         return self._tokenizer.decode(ids, clean_up_tokenization_spaces=False)
 
     def _encode(self, text: str) -> Any:

@@ -30,7 +30,7 @@ log = logging.getLogger(__name__)
 
 Message = Mapping[str, Any]
 
-# Failures in a row after which the fault is taken to be the endpoint's, and not one request's.
+# Failures in a row after which the cause is taken to be the endpoint's, and not one request's.
 PATIENCE = 16
 _PATIENCE_AT_START = 3
 
@@ -76,10 +76,10 @@ def _event_loop(process_id: int) -> BlockingPortal:
 
 
 class ChatClient:
-    """Requests run on an event loop in a thread of their own, so that `close` can drop them in mid-flight.
+    """A client whose requests run on an event loop in another thread, so that `close` can drop them.
 
-    A fault that every request would meet, such as a wrong key, is raised as `InputError` by that request and
-    all later ones. Any other comes back as `Reply.error`.
+    An error that every request would meet, such as a wrong key, is raised as `InputError` by that request and
+    all later ones. Any other comes back as `Reply.error`. Retries back off, and obey Retry-After.
     """
 
     def __init__(
@@ -190,11 +190,10 @@ class ChatClient:
     def _refused(self, error: openai.APIStatusError) -> Reply:
         status, words = error.status_code, _words(error.body)
         if status == 401:  # the body is left out, since servers quote parts of the key
-            fault = f"refuses the key in {self._config.api_key_env}" if self._key else "needs a key"
-            raise self._stop(
-                f"HTTP 401: it {fault}."
-                + f" Set {self._config.api_key_env or '--api-key-env'}." * (not self._key)
-            )
+            variable = self._config.api_key_env
+            if self._key:
+                raise self._stop(f"HTTP 401: it refuses the key in {variable}.")
+            raise self._stop(f"HTTP 401: it needs a key. Set {variable or '--api-key-env'}.")
         cause = f"HTTP {status}: {words}"
         if status == 402 or error.code == "insufficient_quota":
             raise self._stop(f"{self._safe(cause)} The account has no credit left.")
@@ -212,7 +211,7 @@ class ChatClient:
         return self._failed(cause, advice)
 
     def _failed(self, cause: str, advice: str | None = None) -> Reply:
-        """``advice`` marks a fault that points to the settings, unless they are known to work."""
+        """Count a failed request. ``advice`` marks one that points to settings not yet known to work."""
         cause = self._safe(cause)
         if advice and not self._has_answered:
             raise self._stop(f"{cause} {advice}")

@@ -30,7 +30,7 @@ _LIKENESS_CM = 180  # from this far away it loses half as much
 
 
 def choose_frames(poses: Sequence[TourPose], count: int, choice: FrameChoice = "coverage") -> list[TourPose]:
-    """``count`` of the poses in time order, or all those of a shorter tour."""
+    """Choose ``count`` of the poses, in time order, or all those of a shorter tour."""
     if len(poses) <= count:
         return list(poses)
     if choice == "uniform":

@@ -25,6 +25,6 @@ def faults_of(model: str) -> Iterator[None]:
 
 
 def check_whole(model: str, loading_info: Mapping[str, Any]) -> None:
-    """transformers would fill missing weights at random and carry on."""
+    """Refuse a checkpoint with missing weights, which transformers would fill at random."""
     if missing := loading_info["missing_keys"]:
         raise InputError(f"{model}: the weights lack {min(missing)}")

@@ -23,7 +23,7 @@ from navmind.models.run import RUN_FILE, TINY, Run, base_weights
 
 
 def compact_dtype() -> torch.dtype:
-    """For weights that are not trained. bfloat16 is far slower than float32 on most CPUs."""
+    """The type for weights that are not trained. bfloat16 is far slower than float32 on most CPUs."""
     fast = torch.cuda.is_available() and torch.cuda.is_bf16_supported(including_emulation=False)
     return torch.bfloat16 if fast else torch.float32
 
@@ -86,7 +86,7 @@ def context_tokens(config: Any) -> int:
 
 
 def load_for_inference(model: str, run: Run | None) -> tuple[Any, Any]:
-    """On the current GPU, if there is one."""
+    """Load the network, on the current GPU if there is one, and its processor."""
     # An adapter stays unmerged: merging into bfloat16 weights would round away part of what it learnt.
     network, processor = load(model, run, compact_dtype())
     return network.to("cuda" if torch.cuda.is_available() else "cpu").eval(), processor

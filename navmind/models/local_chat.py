@@ -36,7 +36,7 @@ class LocalChat:
         self._image_options = without_tiling(self._processor) if whole_images else {}
 
     def submit(self, messages: Sequence[Mapping[str, Any]], max_tokens: int, **fields: Any) -> Future[Reply]:
-        """Of the API's further ``fields``, there are ``tools`` and a ``tool_choice`` of auto or none."""
+        """Answer a request. Of the API's ``fields`` it takes ``tools``, and ``tool_choice`` auto or none."""
         tools, choice = fields.pop("tools", None), fields.pop("tool_choice", "auto")
         if fields or choice not in ("auto", "none"):
             raise InputError(f"a local model takes no {min(fields, default='forced tool_choice')}")

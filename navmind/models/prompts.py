@@ -83,7 +83,7 @@ class Prompt(Record):
 
 
 def zero_shot_prompt(frames: int, max_landmarks: int = 30) -> Prompt:
-    """States every rule of the task, for a model that was never trained on it."""
+    """The prompt that states every rule of the task, for a model that was never trained on it."""
     return Prompt(
         text_form="json",
         frames=frames,
@@ -95,7 +95,7 @@ def zero_shot_prompt(frames: int, max_landmarks: int = 30) -> Prompt:
 
 
 def training_prompt(text_form: TextForm, frames: int, frame_width: int) -> Prompt:
-    """Short, since the examples teach the rules."""
+    """The prompt for fine-tuning. It is short, since the examples teach the rules."""
     return Prompt(
         text_form=text_form,
         frames=frames,

@@ -22,7 +22,7 @@ _ALWAYS_HASHED = {"format_version", "after_query", "frame_choice"}
 
 
 class AnswerLimits(Record):
-    """Where generation gives up on an answer that does not end."""
+    """The most tokens that are generated for a map and for a plan."""
 
     map_tokens: PositiveInt
     plan_tokens: PositiveInt
@@ -60,7 +60,7 @@ class Run(Record):
 
     @property
     def label(self) -> str:
-        """In words fit for a results table. The id keeps one run from resuming another's predictions."""
+        """The run in words fit for a results table. The id keeps it from resuming another's file."""
         if self.origin == TINY:
             millions = (self.parameters or 0) / 1e6
             model = f"tiny Qwen3-VL ({millions:.1f}M parameters) trained from random weights"

@@ -28,7 +28,7 @@ def takes_features(network: Any) -> bool:
 
 @dataclass(frozen=True)
 class TourTokens:
-    """Turn 1 up to the map's first token."""
+    """The tokens and images of turn 1, up to the map's first token."""
 
     ids: list[int]
     token_types: dict[str, torch.Tensor]
@@ -77,7 +77,7 @@ class TourTokens:
         return replace(self, media=layout, features=features)
 
     def encoded(self, network: Any) -> TourTokens:
-        """For a tour that is read several times, so that the tower runs once."""
+        """A copy with the vision tower's output, for a tour that is read several times."""
         if self.features is not None or not takes_features(network):
             return self
         return self.with_features(self.encode(network))

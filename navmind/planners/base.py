@@ -114,7 +114,7 @@ class PredictionJob:
 
 
 class TourPlanner(Protocol):
-    """Making one is quick, and loads nothing."""
+    """A planner. Making one is quick, and loads nothing."""
 
     label: str
     """What it is and what ground truth it sees, in words fit for a results table."""

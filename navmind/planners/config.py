@@ -33,7 +33,7 @@ class PlannerConfig(Config):
         return planner_kind(self.planner)
 
     def settled(self, dataset: Dataset, tour_ids: Iterable[str]) -> PlannerConfig:
-        """With one source of masks for all these tours, so that one label holds for their results."""
+        """A copy with one source of masks for all these tours, so that one label holds for them."""
         if "masks_from" not in self.kind.settings:
             return self
         return self.model_copy(update={"perception": self.perception.settled(dataset.has_labels(tour_ids))})

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Sequence
-from typing import TypeVar
 
 import numpy as np
 import shapely
@@ -13,12 +12,10 @@ from numpy.typing import ArrayLike
 
 from navmind.core.floor import Floor, box_shape
 from navmind.core.geometry import Box, Point, advance, bearing_deg, nearest_bearing, waypoint
-from navmind.core.records import CognitiveMap, Plan, Pose, Record, Step
+from navmind.core.records import CognitiveMap, Plan, Pose, Step
+from navmind.core.transforms import FloorTransform
 from navmind.recordings.levelling import levelling
 from navmind.world2mind.reconstruction.scene import Scene
-
-R = TypeVar("R", bound=Record)
-S = TypeVar("S", bound=Step)
 
 POSITION = re.compile(r"\bat x (-?\d+\.\d), z (-?\d+\.\d)\b")
 """How a message quotes a position."""
@@ -31,7 +28,7 @@ def up_axis(scene: Scene) -> str:
     return "xyz"[int(np.abs(scene.rotation[1]).argmax())] if scene.rotation else "y"
 
 
-class GivenFrame:
+class GivenFrame(FloorTransform):
     """Converts from the scene's frame to the given one, and with `pose_from` back.
 
     A position is that of a point on the floor, whose x and z it keeps however the floor slopes. If up is not
@@ -58,7 +55,7 @@ class GivenFrame:
         return x, z
 
     def pose_from(self, pose: Pose) -> Pose:
-        """In the scene's frame."""
+        """Convert a pose to the scene's frame."""
         if not self._is_turned:
             return pose
         x, y, z = (self._to_scene @ (pose.x, pose.y, pose.z)).tolist()
@@ -71,7 +68,7 @@ class GivenFrame:
         return float((self._height - up[::2] @ point) / up[1])
 
     def floor(self, floor: Floor) -> Floor:
-        """Its height is that in the middle."""
+        """Convert a floor. Its height is taken in the middle."""
         if not self._is_turned:
             return floor
         outline, *holes = ([self.point(point) for point in ring] for ring in (floor.outline, *floor.holes))
@@ -85,23 +82,16 @@ class GivenFrame:
         (xmin, zmin), (xmax, zmax) = corners.min(axis=0), corners.max(axis=0)
         return Box(xmin, xmax, zmin, zmax).rounded(2)
 
-    def boxed(self, record: R, **changes: object) -> R:
-        """A record that has a ``bbox``."""
-        return record.model_copy(update={"bbox": self.box(dict(record)["bbox"]), **changes})
-
-    def step(self, step: S, **changes: object) -> S:
-        return self.boxed(step, rel=self._bearing(step.rel), **changes)
-
     def plan(self, plan: Plan, stops: Sequence[Point]) -> Plan:
-        """As it is scored: only a step's box and ``rel`` steer, so the box moves until they give the stop."""
-        steps = [_aimed(self.step(step), self.point(stop)) for step, stop in zip(plan.steps, stops)]
-        return Plan(start=self.boxed(plan.start), steps=steps, goal=self.boxed(plan.goal))
+        """Convert a plan for scoring. Only box and ``rel`` steer, so the box moves to give the stop."""
+        steps = [_aimed(self.apply(step), self.point(stop)) for step, stop in zip(plan.steps, stops)]
+        return Plan(start=self.apply(plan.start), steps=steps, goal=self.apply(plan.goal))
 
     def map(self, cognitive_map: CognitiveMap, object_boxes: Sequence[Box]) -> CognitiveMap:
-        """``object_boxes`` has one for each of the map's objects."""
+        """Convert a map. ``object_boxes`` has one box for each of its objects."""
         if not self._is_turned:
             return cognitive_map
-        landmarks = [self.boxed(landmark) for landmark in cognitive_map.landmarks]
+        landmarks = [self.apply(landmark) for landmark in cognitive_map.landmarks]
         objects = []
         for thing, box in zip(cognitive_map.objects, object_boxes):
             ends = landmarks[thing.landmark].bbox.centre, self.box(box).centre
@@ -117,8 +107,8 @@ class GivenFrame:
     def _points(self, points: ArrayLike) -> np.ndarray:
         return np.asarray(points) @ self._linear + self._shift
 
-    def _bearing(self, bearing: int) -> int:
-        x, z = advance((0, 0), bearing, 1) @ self._linear
+    def bearing(self, angle_deg: int) -> int:
+        x, z = advance((0, 0), angle_deg, 1) @ self._linear
         return nearest_bearing(bearing_deg((0, 0), (x, z)))
 
 

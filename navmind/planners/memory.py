@@ -1,4 +1,4 @@
-"""The memory of a place: all that a planner needs to plan there without the tour. See docs/formats.md."""
+"""The memory of a place: all that a planner needs to plan there without the tour. See docs/api.md."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ class StoredView(Record):
 
 
 class Memory(Record):
-    """Its coordinates are in NavMind's frame, whatever ``up`` is. The scene and its cloud are turned."""
+    """A saved place, in NavMind's frame whatever ``up`` is. The scene and its cloud are turned."""
 
     format_version: int
     planner: str

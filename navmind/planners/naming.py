@@ -47,7 +47,7 @@ _REPLY_TOKENS = 1024
 
 
 class Names:
-    """``chat`` is asked only about words that the rules cannot settle.
+    """Finds the objects that words mean. ``chat`` is asked only where the rules cannot tell.
 
     With a ``matcher``, labels are uncertain: its things are ranked by evidence, and the best one is meant.
     """
@@ -94,7 +94,7 @@ class Names:
         if guess and (best := self._ranked(spelt, fitting or self._matcher.things) or fitting):
             return best[:1]
         if fitting:
-            listed = "; ".join(self._lines(fitting[:_LISTED])) + "; ..." * (len(fitting) > _LISTED)
+            listed = "; ".join(self._lines(fitting[:_LISTED])) + ("; ..." if len(fitting) > _LISTED else "")
             raise NoRoute(
                 f"{words!r} fits {len(fitting)} things. Say which, in words or by its #number: {listed}"
             )
@@ -172,7 +172,7 @@ def _spelt(words: str) -> str:
 
 
 def _as_asked(thing: SceneObject, words: str) -> SceneObject:
-    """Under the noun that found it, if its label is another: a foosball table may be labelled a desk."""
+    """Relabel an object with the noun that found it: a foosball table may be labelled a desk."""
     parts = read_description(words.partition(" in the ")[0])
     if parts is None or "#" in words or parts[1] in (*ROOM_KINDS, "room"):
         return thing

@@ -86,7 +86,7 @@ class RouteFinder:
         return [point for step, point in self._points.items() if step.bbox == box]
 
     def plan(self, start: str | Point, goal: str, guess: bool = False) -> Plan:
-        """With ``guess``, the best that can be done stands in for a refusal."""
+        """Plan between descriptions. With ``guess``, the best candidate stands in for a refusal."""
         origin = self.choices(start, guess)[0] if isinstance(start, str) else start
         targets = self.choices(goal, guess)
         for thing in origin, targets[0]:

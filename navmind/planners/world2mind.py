@@ -35,7 +35,7 @@ _BYTES_A_PAIR = 12  # of corners: the distance between them, and the next corner
 
 
 class World2MindPlanner(TourPlanner):
-    """It opens the recording and nothing else, and reads a query's words alone."""
+    """Plans on a scene reconstructed from the recording alone."""
 
     identity = "World2Mind"
 

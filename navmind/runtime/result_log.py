@@ -82,7 +82,9 @@ class ResultLog(Generic[R]):
                 return
             with self._file.open("ab") as file:
                 file.truncate(self._offset)
-                file.write(b"\n" * (not self._last.endswith(b"\n") and self._offset > 0) + _line(record))
+                file.write(
+                    (b"\n" if self._offset and not self._last.endswith(b"\n") else b"") + _line(record)
+                )
             self._catch_up()
 
     def tidy(self, order: Iterable[str]) -> None:

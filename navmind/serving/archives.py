@@ -29,7 +29,7 @@ def is_zip(path: Path) -> bool:
 
 
 def unpack(archive: Path, folder: Path, room_bytes: int) -> int:
-    """Its pictures and their camera or categories, side by side in a new folder. Gives their size.
+    """Unpack the images and their camera or categories into a new folder. Returns their size.
 
     But for depth's confidence, the folders in the archive are ignored, so no name can lead anywhere else.
     """

@@ -50,7 +50,7 @@ class RemotePlace:
         return self._transport.read(CognitiveMap, "GET", f"{self._path}/map")
 
     def route(self, start: str | Pose, goal: str) -> Route:
-        """From a description or from the present pose. Raises `NoRoute` if there is none to be had."""
+        """Plan a route from a description or from the present pose. Raises `NoRoute` if there is none."""
         request = route_request(start, goal).model_dump(mode="json")
         return self._transport.read(Route, "POST", f"{self._path}/routes", json=request)
 
@@ -106,7 +106,7 @@ class RemotePlanner:
         return RemotePlace(self._transport, self._transport.read(PlaceInfo, "GET", _path(id)))
 
     def places(self) -> list[RemotePlace]:
-        """Oldest first."""
+        """The places on the server, oldest first."""
         return [
             RemotePlace(self._transport, info)
             for info in self._transport.read(list[PlaceInfo], "GET", "/places")

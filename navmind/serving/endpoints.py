@@ -89,7 +89,7 @@ def endpoints(planner: TourPlanner, config: ServeConfig) -> APIRouter:
 
     @api.get("/places")
     def list_places() -> list[PlaceInfo]:
-        """Oldest first."""
+        """List the places, oldest first."""
         return [stored.info for stored in store.places()]
 
     @api.get("/places/{id}")
@@ -102,12 +102,12 @@ def endpoints(planner: TourPlanner, config: ServeConfig) -> APIRouter:
 
     @api.get("/places/{id}/map")
     def get_map(stored: Found) -> CognitiveMap:
-        """In the frame of the tour's poses."""
+        """The place's map, in the frame of the tour's poses."""
         return Place(stored.tour).map
 
     @api.post("/places/{id}/routes", responses={NO_ROUTE_STATUS: {"model": Fault, "description": "No route"}})
     async def plan_route(stored: Found, request: RouteRequest) -> Route:
-        """From a description or a pose, to a description."""
+        """Plan a route from a description or a pose, to a description."""
         return await run("planning", lambda: Place(stored.tour).route(request.start, request.goal))
 
     @api.post("/places/{id}/picture", **_file_of("image/png"))

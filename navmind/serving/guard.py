@@ -21,7 +21,7 @@ _UPLOADS = {("POST", f"{API}/places"), ("POST", f"{API}/memories")}
 
 
 class Guard:
-    """Middleware, since FastAPI reads a whole form before it runs any dependency."""
+    """Checks each request. It is middleware, since FastAPI reads a form before any dependency runs."""
 
     def __init__(self, app: ASGIApp, config: ServeConfig, token: str) -> None:
         self._app, self._config, self._token = app, config, token

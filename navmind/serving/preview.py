@@ -44,7 +44,7 @@ def make_preview(recording: Recording, folder: Path) -> Preview:
 
 
 def levelled(preview: Preview, recording: Recording, tour: MappedTour) -> Preview:
-    """With poses on the floor that the depth showed, which may not be square to the stated up."""
+    """Put a preview's poses on the floor that the depth showed, which may tilt from the stated up."""
     scene, frame = tour.state().scene, tour.frame
     if not (preview.poses and scene and scene.rotation):
         return preview

@@ -57,7 +57,9 @@ def serve(config: ServeConfig) -> None:
         planner = open_planner(config.planning)
         log.info("Planner: %s", planner.label)
         host = f"[{address}]" if ":" in address else address
-        print(f"Serving on http://{host}:{port}{', with a token' * bool(token)}. Ctrl-C stops.", flush=True)
+        print(
+            f"Serving on http://{host}:{port}{', with a token' if token else ''}. Ctrl-C stops.", flush=True
+        )
         options = uvicorn.Config(create_app(planner, config, token), log_level="warning", ws="none")
         with suppress(KeyboardInterrupt):
             uvicorn.Server(options).run([listener])

@@ -22,7 +22,7 @@ class StoredPlace:
 
 
 class Store:
-    """When it is full it refuses. Dropping the oldest place would strand an agent that is walking there."""
+    """Holds places. When full it refuses, since dropping the oldest would strand an agent there."""
 
     def __init__(self, max_places: int, max_bytes: int) -> None:
         self._max_places, self._max_bytes = max_places, max_bytes

@@ -61,7 +61,7 @@ class _FewPartsRequest(Request):
 
 
 class FewParts(APIRoute):
-    """Starlette holds a megabyte of each part of a form in memory, and would take two thousand parts."""
+    """A route that limits a form's parts. Starlette would hold a megabyte of each of two thousand."""
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
@@ -90,7 +90,7 @@ def save(upload: UploadFile, path: Path) -> Path:
 
 
 def receive(form: TourForm, folder: Path, room_bytes: int) -> Recording:
-    """``room_bytes`` is what all the archives together may unpack to."""
+    """Save an upload as a recording. ``room_bytes`` is what all its archives may unpack to."""
     paths = {}
     for name in ("video", "poses", "depth", "labels"):
         if upload := getattr(form, name):

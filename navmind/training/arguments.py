@@ -23,7 +23,7 @@ def loader_workers() -> int:
 
 
 def check_one_gpu() -> None:
-    """For a process that torchrun did not start, which would leave the other GPUs idle."""
+    """Refuse to train in one process that sees several GPUs, and would leave the others idle."""
     if (gpus := torch.cuda.device_count()) > 1:
         raise InputError(
             f"one process sees {gpus} GPUs. Use them all with 'torchrun --nproc-per-node {gpus} "

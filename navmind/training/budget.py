@@ -54,7 +54,7 @@ def blank_pack(talk: Conversation, tour: Tour, episodes: Sequence[Episode]) -> t
 def count_tokens(
     dataset: Dataset, talk: Conversation, episodes: Sequence[Episode], processes: Processes
 ) -> TokenCounts:
-    """This reads every tour, so that a broken one stops a run now and not hours into it."""
+    """Count each sample's tokens. This reads every tour, so a broken one stops a run at once."""
     lengths, chosen = [], []
     for tour_id, members in processes.share(list(by_tour(episodes).items()), "Counting tokens", "tour"):
         pack, frames = blank_pack(talk, dataset.tour(tour_id), members)
@@ -67,7 +67,7 @@ def count_tokens(
 
 
 def check_budget(token_counts: TokenCounts, budget: int) -> None:
-    """Nothing is ever cut to fit, since the cut would fall on the answer."""
+    """Refuse samples over the budget. None is cut to fit, since the cut would fall on the answer."""
     over = sorted((-size.total, name) for name, size in token_counts.lengths.items() if size.total > budget)
     if over:
         longest = token_counts.lengths[over[0][1]]
@@ -75,9 +75,9 @@ def check_budget(token_counts: TokenCounts, budget: int) -> None:
         raise InputError(
             f"{len(over):,} of {len(token_counts.lengths):,} samples "
             f"are over the budget of {budget:,} tokens: "
-            f"{named}{', …' * (len(over) > _NAMED)}. The longest spends {longest.tour:,} on the tour and "
-            f"{longest.map:,} on the map. Lower frames or frame_width, use the compact text_form, or raise "
-            "max_tokens if the model's context allows."
+            f"{named}{', …' if len(over) > _NAMED else ''}. The longest spends {longest.tour:,} "
+            f"on the tour and {longest.map:,} on the map. Lower frames or frame_width, use the compact "
+            "text_form, or raise max_tokens if the model's context allows."
         )
 
 

@@ -77,7 +77,7 @@ def _write_band(config: CogrsConfig, scores: Sequence[Score], dataset_id: str, k
 def _score(
     model: str, run: Run, dataset: Dataset, episodes: Sequence[Episode], folder: Path, processes: Processes
 ) -> list[Score]:
-    """Each tour's scores are a file in ``folder``, so any number of processes can resume the work."""
+    """Score every episode. Each tour is a file in ``folder``, so any number of processes can resume."""
     tours = by_tour(episodes)
     waiting = [tour_id for tour_id in tours if not (folder / f"{tour_id}.jsonl").exists()]
     processes.wait()  # all have the same list before one shortens it

@@ -72,7 +72,8 @@ class TrainConfig(Config):
     gradient_checkpointing: bool | None = None
     """Recompute activations, to save memory. Default: on, unless the model is tiny."""
     cache: Path | None = None
-    """A folder for cached tours that all processes see and that runs may share. Default: the run's own."""
+    """A folder for cached tours that all processes see and that runs may share. By default the
+    run's own, which is deleted when it ends."""
     cache_vision: bool = True
     """Cache a frozen vision tower's output. Otherwise the decoded frames are cached, which take less disk."""
     checkpoint_steps: int = Field(default=100, ge=1)

@@ -63,14 +63,14 @@ class Packer:
         cached, cognitive_map = self._cached[tour_id], self._maps[tour_id]
         if shift:
             tokens = cached.layout(self._talk, [shift.pose(pose) for pose in cached.frames.poses])
-            cognitive_map = shift.map(cognitive_map)
-            episodes = [e.model_copy(update={"plan": shift.plan(e.plan)}) for e in episodes]
+            cognitive_map = shift.apply(cognitive_map)
+            episodes = [e.model_copy(update={"plan": shift.apply(e.plan)}) for e in episodes]
         else:
             tokens = self._layout(tour_id)
         return make_pack(self._talk, tokens, cognitive_map, episodes)
 
     def with_images(self, pack: Pack, tour_id: str) -> Pack:
-        """For the training process itself: a loader's worker would hold an open file for each tensor."""
+        """Add a pack's images, in the training process: a loader's worker would keep a file open for each."""
         return replace(pack, tour=self._cached[tour_id].with_images(pack.tour))
 
     def _layout(self, tour_id: str) -> TourTokens:

@@ -53,7 +53,7 @@ def _sample(dataset: Dataset, talk: Conversation, episode: Episode, recipe: Reci
         ("question", pack.questions[0], 0.0),
         ("plan", pack.plans[0], recipe.lambda_think),
     ]
-    lines = [f"Sample {episode.episode_id}{', before augmentation' * recipe.augment}:"]
+    lines = [f"Sample {episode.episode_id}{', before augmentation' if recipe.augment else ''}:"]
     for name, ids, weight in pieces:
         # A picture's placeholder repeats hundreds of times.
         text = re.sub(r"(<[^<>]+>)\1+", lambda run: f"{run[1]}×{len(run[0]) // len(run[1])}", talk.spell(ids))

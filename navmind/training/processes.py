@@ -26,7 +26,7 @@ def process_count() -> int:
 
 
 def peak_memory_mb() -> float:
-    """This process's, on its GPU if it has one."""
+    """This process's peak memory, on its GPU if it has one."""
     if torch.cuda.is_available():
         return torch.cuda.max_memory_allocated() / 1e6
     if sys.platform == "win32":

@@ -63,7 +63,7 @@ class LocalLog(TrainerCallback):
 
 
 class WandbLog(TrainerCallback):
-    """Online if the user has logged in, and otherwise offline. The Trainer's own callback asks to log in."""
+    """Logs to Weights & Biases, offline unless logged in. The Trainer's own callback would prompt."""
 
     def __init__(self, project: str, folder: Path, run: Run) -> None:
         self._project, self._folder, self._run = project, folder, run

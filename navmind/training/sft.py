@@ -68,7 +68,7 @@ class _Job:
 
 
 def dry_run(config: TrainConfig) -> None:
-    """No weights are read, and nothing is kept."""
+    """Print token counts and one sample. No weights are read, and nothing is kept."""
     job, processes = _Job.of(config), Processes()
     with TemporaryDirectory() as scratch:
         source = job.source(Path(scratch))

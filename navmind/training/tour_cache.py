@@ -25,7 +25,7 @@ from navmind.training.processes import Processes
 
 @dataclass(frozen=True)
 class Frames:
-    """Those of one tour that the model is shown."""
+    """The poses and the size of the frames that the model is shown of one tour."""
 
     poses: list[TourPose]
     shape: tuple[int, ...]

@@ -33,7 +33,7 @@ _PROGRESS_M = 0.1
 
 
 class GuidedAgent:
-    """Has NaVid's interface and habitat-lab's, as the policy that it wraps may. See docs/agents.md.
+    """Leads a policy along a guide's route, with NaVid's interface and habitat-lab's. See docs/api.md.
 
     The pose is ``observations["pose"]``, in the guide's frame, or else is read from habitat-lab's ``env``.
     A leg ends at the policy's stop or within ``arrival_m`` of its waypoint; the last only at the stop.
@@ -56,7 +56,7 @@ class GuidedAgent:
         self.reset()
 
     def reset(self, goal: str | None = None, *, guide: Guide | None = None) -> None:
-        """``goal`` is by default read from the instruction. ``guide`` replaces the last, for a new place."""
+        """Start an episode. ``goal`` defaults to the instruction's; ``guide`` replaces the last."""
         self.guide = guide or self.guide
         self.route: Route | None = None
         self.leg = self.replans = 0
@@ -105,7 +105,7 @@ class GuidedAgent:
             self._nearest_m, self._idle = distance_m, 0
 
     def _get_unstuck(self, pose: Pose) -> None:
-        """Failing a new route, the waypoint is passed over, since it may be one that cannot be reached."""
+        """Plan again, or failing that skip the waypoint, which may be unreachable."""
         self._idle = 0
         if self.replans < self._max_replans:
             self.replans += 1
@@ -138,7 +138,7 @@ class GuidedAgent:
         return "z" if getattr(self.guide, "up", None) == "z" else "y"
 
     def _from_above(self, point: Point) -> Point:
-        """In a world that is upside down, mirrored, so that left and right are the walker's own."""
+        """Mirror a point if the world is upside down, so that left and right are the agent's own."""
         return (-point[0], point[1]) if getattr(self.guide, "upside_down", None) is True else point
 
     def _upright(self, pose: Pose) -> Pose:
@@ -148,7 +148,7 @@ class GuidedAgent:
         return Pose(x=-pose.x, y=-pose.y, z=pose.z, yaw=-pose.yaw % 360)
 
     def _pose(self, observations: Observations) -> Pose:
-        """In NavMind's frame."""
+        """The agent's pose in NavMind's frame."""
         if "pose" in observations:
             return pose_from(self._up, given_pose(observations["pose"]))
         if self._up != "y":

@@ -23,7 +23,7 @@ _ACTION_IDS = {"stop": STOP, "move_forward": FORWARD, "turn_left": LEFT, "turn_r
 
 
 def action_id(action: Any) -> int | None:
-    """Of an id or a name, bare or as ``{"action": ...}``. ``None`` if it is none of the four."""
+    """The id of an action given by id or name, bare or as ``{"action": ...}``. ``None`` if unknown."""
     if isinstance(action, Mapping):
         action = action.get("action")
     if isinstance(action, str):
@@ -40,7 +40,7 @@ def sensor(observations: Observations, name: str, reader: str) -> Any:
 
 
 def point_goal(pose: Pose, goal: Point) -> np.ndarray:
-    """Lab's default, polar form: metres, and radians to the left."""
+    """A goal in habitat-lab's default, polar form: metres, and radians to the left."""
     turn_deg = left_turn_deg(pose.yaw, bearing_deg(pose.point, goal))
     return np.array([math.dist(pose.point, goal), math.radians(turn_deg)], np.float32)
 
@@ -78,7 +78,7 @@ def given_pose(pose: Any) -> Pose:
 
 
 def habitat_pose(position: Any, rotation: Any) -> Pose:
-    """``rotation`` is an agent state's quaternion, or an episode's list of x, y, z and w."""
+    """Convert Habitat's pose. ``rotation`` is a quaternion, or a list of x, y, z and w."""
     i, j, k, w = (rotation.x, rotation.y, rotation.z, rotation.w) if hasattr(rotation, "w") else rotation
     facing = -2 * (i * k + w * j), i * i + j * j - k * k - w * w  # Habitat's agent looks along -Z
     x, y, z = map(float, position)

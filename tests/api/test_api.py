@@ -18,9 +18,9 @@ from PIL import Image
 
 import navmind
 from navmind import InputError, NoRoute, Pose, Route
-from navmind.api import model_mind
 from navmind.cli.main import main
 from navmind.core.files import read_json
+from navmind.planners import vlm
 from navmind.world2mind.reconstruction.scene import Instance
 from tests.support.paths import ROOT
 from tests.support.short_tours import cut, routes_from, tours_of
@@ -268,10 +268,10 @@ def test_a_wrong_command_is_refused_at_once(flags, cause, capsys):
 def test_no_model_is_fetched_unannounced_or_for_files_that_will_not_do(
     files, place, tmp_path, monkeypatch, capsys, caplog
 ):
-    def unloadable(setup, config):
-        raise InputError(f"{setup.name} would be loaded now")
+    def unloadable(extra, purpose):
+        raise InputError(f"{purpose} would be loaded now")
 
-    monkeypatch.setattr(model_mind, "_open", unloadable)
+    monkeypatch.setattr(vlm, "require_extra", unloadable)
     place.save(tmp_path / "home.json")
     for flags, cause in (
         (["--video", files[0]], "it has no poses"),

@@ -12,14 +12,12 @@ from navmind.api.instructions import instructions
 from navmind.core.floor import Floor
 from navmind.core.geometry import Box, advance
 from navmind.core.records import Endpoint, Landmark, Plan, Step
-from navmind.planners.given_frame import GivenFrame
 from navmind.planners.paths import planned_path
 from navmind.planners.route_finder import RouteFinder
 from navmind.planners.whereabouts import whereabouts
 from navmind.world2mind.reconstruction.scene import Instance, Scene
 
 NO_MAP = CognitiveMap(landmarks=[])
-UNTURNED = GivenFrame(Scene(instances=[]))
 
 
 def step(sem, centre, rel=0, half=(0.2, 0.2)):
@@ -65,10 +63,10 @@ def test_a_described_start_gives_the_heading_and_a_pose_brings_its_own():
         steps=[sofa],
         goal=Endpoint(label="sofa", bbox=sofa.bbox),
     )
-    route = to_route(planned_path(plan, NO_MAP, None), UNTURNED)
+    route = to_route(planned_path(plan, NO_MAP, None))
     assert (route.origin, route.waypoints) == ((1.5, 0), [(3.5, 0)])
     assert route.instructions[0].startswith("Stand with your back to the bed. Go straight on 2.0 m")
-    route = to_route(planned_path(plan, NO_MAP, Pose(x=0, y=0, z=0, yaw=180)), UNTURNED)
+    route = to_route(planned_path(plan, NO_MAP, Pose(x=0, y=0, z=0, yaw=180)))
     assert route.instructions == ["Turn right and walk 3.5 m to the sofa, ahead of you. Stop there."]
 
 
@@ -79,7 +77,7 @@ def test_a_route_starts_on_its_own_side_of_a_wall_and_goes_round_it():
     walls = [(1.15, z / 50) for z in range(-150, 70)]
     sofa = Instance(id=1, label="sofa", xmin=3, xmax=4, ymin=0, ymax=1, zmin=-1, zmax=0, outline=())
     finder = RouteFinder(Scene(instances=[thing, sofa], floor=floor, walls=walls))
-    route = to_route(finder.path(thing, [sofa]), UNTURNED)
+    route = to_route(finder.path(thing, [sofa]))
     way = [route.origin, *(point for step in route.steps for point in (*step.via, step.waypoint))]
     assert route.origin[0] <= 1 and way[-1][0] > 1.3
     assert not shapely.LineString(way).intersects(wall.buffer(-0.01))

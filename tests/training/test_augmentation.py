@@ -52,15 +52,15 @@ def moved(shift, point):
 
 @pytest.mark.parametrize("shift", SHIFTS)
 def test_every_waypoint_of_the_shifted_plan_is_the_shifted_waypoint(shift):
-    for before, after in zip(EVERY_SIDE.steps, shift.plan(EVERY_SIDE).steps):
+    for before, after in zip(EVERY_SIDE.steps, shift.apply(EVERY_SIDE).steps):
         expected = moved(shift, waypoint(before.bbox, before.rel))
         assert waypoint(after.bbox, after.rel) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("shift", SHIFTS)
 def test_the_map_and_the_plan_keep_the_same_boxes(shift):
-    plan = shift.plan(PLAN)
-    assert [plan.start.bbox, plan.goal.bbox] == [landmark.bbox for landmark in shift.map(MAP).landmarks]
+    plan = shift.apply(PLAN)
+    assert [plan.start.bbox, plan.goal.bbox] == [landmark.bbox for landmark in shift.apply(MAP).landmarks]
     assert plan.start.bbox.centre == pytest.approx(moved(shift, BED.centre))
     assert plan.start.bbox.size == pytest.approx(BED.size[:: -1 if shift.quarter_turns % 2 else 1])
 
@@ -73,7 +73,7 @@ def test_the_camera_sees_each_thing_where_it_did_so_left_stays_left(shift):
         turns = [left_turn_deg(camera.yaw, bearing_deg(camera.point, centre)) for centre in centres]
         return turns + [math.dist(camera.point, centre) for centre in centres]
 
-    assert sightings(shift.pose(CAMERA), shift.map(MAP)) == pytest.approx(sightings(CAMERA, MAP))
+    assert sightings(shift.pose(CAMERA), shift.apply(MAP)) == pytest.approx(sightings(CAMERA, MAP))
 
 
 @pytest.mark.parametrize("shift", SHIFTS)
@@ -82,10 +82,10 @@ def test_a_shifted_plan_succeeds_on_the_shifted_floor(shift):
     x, z = moved(shift, waypoint(BED, 45))
     episode = Episode.model_construct(
         start_pose=Pose(x=x, y=0, z=z, yaw=0),
-        plan=shift.plan(PLAN),
+        plan=shift.apply(PLAN),
         goal_places=[moved(shift, waypoint(SOFA, 315))],
     )
-    assert execute(shift.plan(PLAN), episode, navigator_in(floor)).strict_success
+    assert execute(shift.apply(PLAN), episode, navigator_in(floor)).strict_success
     assert not execute(PLAN, episode, navigator_in(floor)).strict_success
 
 
@@ -101,8 +101,8 @@ def test_names_times_and_heights_are_kept():
     geometry = {"__all__": {"bbox", "dir", "rel"}}
     for before, after, changed in [
         (CAMERA, shift.pose(CAMERA), {"x", "z", "yaw"}),
-        (MAP, shift.map(MAP), {"landmarks": geometry, "objects": geometry}),
-        (PLAN, shift.plan(PLAN), {"start": {"bbox"}, "goal": {"bbox"}, "steps": geometry}),
+        (MAP, shift.apply(MAP), {"landmarks": geometry, "objects": geometry}),
+        (PLAN, shift.apply(PLAN), {"start": {"bbox"}, "goal": {"bbox"}, "steps": geometry}),
     ]:
         assert after.model_dump(exclude=changed) == before.model_dump(exclude=changed)
 
@@ -111,7 +111,7 @@ def test_the_text_has_no_float_noise_and_no_negative_zero():
     rng = np.random.default_rng(0)
     at_origin = CAMERA.model_copy(update={"x": 0.0, "z": 0.0})
     for shift in [WorldShift(2, -0.0, -0.0), *(random_shift(rng) for _ in range(50))]:
-        texts = [map_text(shift.map(MAP), "json"), plan_text(shift.plan(PLAN), "json")]
+        texts = [map_text(shift.apply(MAP), "json"), plan_text(shift.apply(PLAN), "json")]
         texts += [shift.pose(pose).model_dump_json() for pose in (CAMERA, at_origin)]
         assert not re.search(r"\.\d{4}|\de-|-0\.0\b", " ".join(texts))
 

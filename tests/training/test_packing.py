@@ -113,5 +113,7 @@ def test_an_augmented_pack_tells_poses_map_and_plans_in_one_frame(foreign, few, 
         tour = few.tour(episodes[0].tour_id)
         for pose in talk.prompt.shown(tour.poses()):
             assert talk.prompt.pose_line(shift.pose(pose)) in talk.decode(pack.tour.ids)
-        assert talk.decode(pack.map) == map_text(shift.map(tour.map()), "compact")
-        assert [*map(talk.decode, pack.plans)] == [plan_text(shift.plan(e.plan), "compact") for e in episodes]
+        assert talk.decode(pack.map) == map_text(shift.apply(tour.map()), "compact")
+        assert [*map(talk.decode, pack.plans)] == [
+            plan_text(shift.apply(e.plan), "compact") for e in episodes
+        ]

@@ -1,1 +1,1 @@
-"""Step-by-step policies with NaVid's interface. See docs/agents.md."""
+"""Step-by-step policies with NaVid's interface. See docs/api.md."""

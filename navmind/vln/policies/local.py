@@ -40,7 +40,10 @@ _BUMPS_AT_GOAL = 4
 
 
 class LocalNavigator:
-    """Reads lab's ``depth``, ``gps``, ``compass`` and ``pointgoal_with_gps_compass``, and no words."""
+    """Walks to a point goal by ``depth``, ``gps``, ``compass`` and ``pointgoal_with_gps_compass``.
+
+    It reads no words, keeps its grid for the episode, and stops within 0.2 m of the nearest free place.
+    """
 
     def __init__(
         self,
@@ -121,7 +124,7 @@ class LocalNavigator:
         return FORWARD if turns == 0 else LEFT if turns > 0 else RIGHT
 
     def _best_turns(self, pose: Pose, costs: np.ndarray, to_go_m: np.ndarray) -> int:
-        """To the left, before the straight run of a few steps that wastes least for each of them."""
+        """The number of left turns before the short straight run that wastes least for each step."""
         widest = round(180 / self._body.turn_deg)
         turns = np.array(sorted(range(1 - widest, widest + 1), key=abs))
         yaws = np.radians(pose.yaw + turns * self._body.turn_deg)

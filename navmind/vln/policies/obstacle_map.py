@@ -33,7 +33,7 @@ def obstacle_points(depth_m: np.ndarray, camera: Camera, pose: Pose, body: Agent
 
 
 class ObstacleMap:
-    """Rows run along X and columns along Z. What has not been seen is taken to be free."""
+    """A grid of obstacles, with rows along X and columns along Z. Unseen cells count as free."""
 
     def __init__(self, radius_m: float) -> None:
         self._radius_m = radius_m
@@ -73,7 +73,7 @@ class ObstacleMap:
         self._bumps[cells] = np.minimum(self._bumps[cells], 100) + 1
 
     def costs(self) -> np.ndarray:
-        """Of walking through each cell: 1 in the open, more beside things, and `BLOCKED` or more in them."""
+        """The cost of each cell: 1 in the open, more beside obstacles, and `BLOCKED` or more in them."""
         room_m = np.minimum(_distance_m(self._seen) - self._radius_m, _distance_m(self._bumps))
         costs = 1 + _WARY_COST * np.clip(1 - room_m / _WARY_M, 0, 1) ** 2
         blocked = (room_m < CELL_M / 10) & (self._trail == 0)
