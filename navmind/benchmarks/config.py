@@ -96,7 +96,7 @@ class RunProbeConfig(_Items):
     """Answer by a rule, in place of --model. The first two are for transformeval."""
     max_tokens: PositiveInt | None = None
     """Where an answer is cut off. By default 2048; with --reasoning, 32768."""
-    chat: ChatConfig = ChatConfig()
+    chat: ChatConfig = Field(default=ChatConfig(), title="model options")
 
     @model_validator(mode="after")
     def _has_a_model_or_a_baseline(self) -> RunProbeConfig:

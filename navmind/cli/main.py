@@ -3,22 +3,55 @@
 from __future__ import annotations
 
 import logging
+import pkgutil
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from navmind import __version__
-from navmind.cli.commands import COMMANDS
+from navmind.cli.table import COMMANDS, Command, Group
 from navmind.core.errors import InputError, suggest
 
+_USAGE = """\
+usage: navmind COMMAND [OPTIONS]
 
-def _usage() -> str:
-    rows = "\n".join(f"  {name:<10}{command.__doc__}" for name, command in COMMANDS.items())
-    return (
-        "usage: navmind COMMAND [OPTIONS]\n\n"
-        "Mental navigation: from a video tour to a cognitive map and a landmark route.\n\n"
-        f"commands:\n{rows}\n\nRun 'navmind COMMAND --help' for a command's options."
-    )
+Mental navigation: from a video tour to a cognitive map and a landmark route.
+
+commands:
+{rows}
+
+Run 'navmind COMMAND --help' for a command's options."""
+_GROUP_USAGE = """\
+usage: navmind {name} ACTION [--config YAML] [OPTIONS]
+
+{summary}
+
+actions:
+{rows}
+
+Run 'navmind {name} ACTION --help' for an action's options."""
+
+
+def _rows(commands: Mapping[str, Command | Group]) -> str:
+    return "\n".join(f"  {name:<10}{command.summary}" for name, command in commands.items())
+
+
+def run_command(name: str, command: Command | Group, arguments: Sequence[str]) -> None:
+    """Parse the settings of ``navmind name`` and run it, or the action that the first argument names."""
+    if isinstance(command, Command):
+        from navmind.cli.settings import parse_settings
+
+        config = pkgutil.resolve_name(f"navmind.{command.config}")
+        command.run(parse_settings(config, name, command.summary, arguments, command.positional))
+        return
+    action, *rest = arguments or ["--help"]
+    if action in ("-h", "--help"):
+        print(_GROUP_USAGE.format(name=name, summary=command.summary, rows=_rows(command.actions)))
+    elif action in command.actions:
+        run_command(f"{name} {action}", command.actions[action], rest)
+    else:
+        hint = suggest(action, command.actions) or f" There are {', '.join(command.actions)}."
+        raise InputError(f"there is no action '{action}'.{hint}")
 
 
 @contextmanager
@@ -37,13 +70,13 @@ def _logging_to_stderr() -> Iterator[None]:
 def main(arguments: Sequence[str] | None = None) -> int:
     name, *rest = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
     if name in ("-h", "--help", "--version"):
-        print(f"navmind {__version__}" if name == "--version" else _usage())
+        print(f"navmind {__version__}" if name == "--version" else _USAGE.format(rows=_rows(COMMANDS)))
         return 0
     try:
         if name not in COMMANDS:
             raise InputError(f"there is no command '{name}'.{suggest(name, COMMANDS)}")
         with _logging_to_stderr():
-            COMMANDS[name](rest)
+            run_command(name, COMMANDS[name], rest)
     except (InputError, OSError) as error:
         print(f"navmind: error: {error}", file=sys.stderr)
         return 2

@@ -1,4 +1,4 @@
-"""``navmind pipeline``: stage 1, CogRS and stage 2, each as its own command."""
+"""``navmind pipeline``: stage 1, CogRS and stage 2, in this process or each under torchrun."""
 
 from __future__ import annotations
 
@@ -10,8 +10,7 @@ from pathlib import Path
 
 from pydantic import Field, PositiveInt, model_validator
 
-from navmind.cli.command import Command, command_name, command_settings
-from navmind.cli.commands.training import cogrs_command, train_command
+from navmind.cli.settings import parse_settings
 from navmind.core.config import Config
 from navmind.core.errors import InputError
 from navmind.core.seeds import digest
@@ -55,18 +54,18 @@ def _flags(**settings: object) -> list[str]:
     return [f"--{name}={value}" for name, value in settings.items() if value is not None]
 
 
-def _steps(config: PipelineConfig) -> dict[str, tuple[Command, list[str]]]:
+def _steps(config: PipelineConfig) -> dict[str, tuple[str, list[str]]]:
     """Each step's command and arguments, checked now so that a typo in stage 2 does not wait for stage 1."""
     first, subset, second = (config.out / name for name in _RESULTS)
     band = ["--quantiles", *map(str, config.quantiles)] if config.quantiles else []
     scoring = [*_flags(data=config.data, model=first, out=subset), *band]
-    command_settings(CogrsConfig, cogrs_command, scoring)
+    parse_settings(CogrsConfig, "cogrs", "", scoring)
     stages = [
         _flags(config=config.stage1, data=config.data, out=first, model=config.model),
         _flags(config=config.stage2, data=config.data, out=second, model=first, subset=subset),
     ]
     for arguments in stages:
-        stage = command_settings(TrainConfig, train_command, arguments)
+        stage = parse_settings(TrainConfig, "train", "", arguments)
         stage.check_launch(config.nodes * (config.processes or 1), by_torchrun=bool(config.processes))
         if stage.engine != "ddp":
             from navmind.training.engines import deepspeed_settings
@@ -74,27 +73,32 @@ def _steps(config: PipelineConfig) -> dict[str, tuple[Command, list[str]]]:
             deepspeed_settings(stage.engine, stage.deepspeed_config)
         if not stage.cache:
             arguments += _flags(cache=config.out / "cache")
-    return {
-        "Stage 1": (train_command, stages[0]),
-        "CogRS": (cogrs_command, scoring),
-        "Stage 2": (train_command, stages[1]),
-    }
+    return {"Stage 1": ("train", stages[0]), "CogRS": ("cogrs", scoring), "Stage 2": ("train", stages[1])}
 
 
 def run_pipeline(config: PipelineConfig) -> Path:
-    """Gives the folder of stage 2."""
+    """Run or resume the three steps, and return the folder of stage 2."""
     if local_rank() is not None:
         raise InputError("the pipeline starts torchrun itself. Run it directly, with --processes.")
     for number, (name, (command, arguments)) in enumerate(_steps(config).items()):
         log.info("\n== %s", name)
         if not config.processes:
-            command(arguments)
+            _run_in_process(command, arguments)
         # New processes for each step, since DeepSpeed gives back neither its memory nor its global state.
-        elif subprocess.call(
-            [*_torchrun(config, number), "-m", "navmind", command_name(command), *arguments]
-        ):
+        elif subprocess.call([*_torchrun(config, number), "-m", "navmind", command, *arguments]):
             raise InputError(f"{name} failed, as shown above. The same command resumes.")
     return config.out / _RESULTS[-1]
+
+
+def _run_in_process(command: str, arguments: Sequence[str]) -> None:
+    from navmind.training.cogrs import select
+    from navmind.training.sft import dry_run, train
+
+    if command == "cogrs":
+        select(parse_settings(CogrsConfig, command, "", arguments))
+    else:
+        stage = parse_settings(TrainConfig, command, "", arguments)
+        (dry_run if stage.dry_run else train)(stage)
 
 
 def _torchrun(config: PipelineConfig, step: int) -> Sequence[str]:

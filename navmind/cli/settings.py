@@ -12,10 +12,10 @@ import yaml
 from pydantic import ValidationError
 from pydantic.fields import FieldInfo
 
-from navmind.cli.command import C
 from navmind.core.config import MAX_CONFIG_BYTES, Config
 from navmind.core.errors import InputError, explain, suggest
 from navmind.core.files import read_text
+from navmind.core.keywords import C
 
 _UNSET = ("", "~", "null", "Null", "NULL")
 
@@ -56,7 +56,7 @@ def _is_list(field: FieldInfo) -> bool:
     return any(typing.get_origin(kind) in (list, tuple) for kind in _kinds(field))
 
 
-def _add_flag(parser: argparse.ArgumentParser, name: str, field: FieldInfo) -> None:
+def _flag_options(field: FieldInfo) -> dict[str, Any]:
     text = field.description or ""
     if field.is_required():
         text += " Required."
@@ -70,10 +70,25 @@ def _add_flag(parser: argparse.ArgumentParser, name: str, field: FieldInfo) -> N
         options.update(nargs="+", action="extend")
     elif typing.get_origin(kind) is Literal:
         options["metavar"] = "|".join(map(str, typing.get_args(kind)))
-    parser.add_argument(_flag(name), **options)
+    return options
 
 
-def _read_yaml(path: Path, config: type[Config]) -> dict[str, Any]:
+def _add_settings(
+    parser: argparse.ArgumentParser, config: type[Config], positional: str | None, heading: str = ""
+) -> None:
+    """Add an argument for each setting. In the help, a section's heading is its field's title or name."""
+    group = parser.add_argument_group(heading) if heading else parser
+    sections = config.sections()
+    for name, field in config.model_fields.items():
+        if name in sections:
+            _add_settings(parser, sections[name], positional, field.title or f"{name} options")
+        elif name == positional and not _is_list(field):
+            group.add_argument(name, metavar=name.upper(), help=field.description)
+        else:
+            group.add_argument(_flag(field.alias or name), **_flag_options(field))
+
+
+def _read_yaml(path: Path, fields: dict[str, FieldInfo]) -> dict[str, Any]:
     text = read_text(path, MAX_CONFIG_BYTES)
     try:
         values = yaml.load(text, _Loader) or {}
@@ -86,43 +101,35 @@ def _read_yaml(path: Path, config: type[Config]) -> dict[str, Any]:
         raise InputError(f"{path}: expected lines of the form 'setting: value'")
     settings = {}
     for name, value in values.items():
-        if name not in config.flat_fields():
-            raise InputError(f"{path}: there is no setting '{name}'.{suggest(name, config.flat_fields())}")
+        if name not in fields:
+            raise InputError(f"{path}: there is no setting '{name}'.{suggest(name, fields)}")
         if value not in _UNSET:
-            settings[name] = (
-                [value] if isinstance(value, str) and _is_list(config.flat_fields()[name]) else value
-            )
+            settings[name] = [value] if isinstance(value, str) and _is_list(fields[name]) else value
     return settings
 
 
 def parse_settings(
     config: type[C], command: str, summary: str, arguments: Sequence[str], positional: str | None = None
 ) -> C:
+    """Parse a command's arguments. ``positional`` takes no flag; if it is a list, its flag is optional."""
     # Abbreviations stay off: a later flag could make one that a script relies on ambiguous.
     parser = _Parser(
         f"navmind {command}", description=summary, allow_abbrev=False, argument_default=argparse.SUPPRESS
     )
     parser.add_argument("--config", type=Path, metavar="YAML", help="A file of these settings. Flags win.")
-    for name, field in config.flat_fields().items():
-        if name == positional:
-            parser.add_argument(name, metavar=name.upper(), help=field.description)
-        else:
-            _add_flag(parser, name, field)
+    _add_settings(parser, config, positional)
+    fields = config.flat_fields()
+    if positional and _is_list(fields[positional]) and arguments and not arguments[0].startswith("-"):
+        arguments = [_flag(positional), *arguments]
     parsed, unknown = parser.parse_known_args(arguments)
     if unknown:
         word = unknown[0].partition("=")[0]
-        raise InputError(
-            f"there is no option {word}.{suggest(word, map(_flag, ['config', *config.flat_fields()]))}"
-        )
+        raise InputError(f"there is no option {word}.{suggest(word, map(_flag, ['config', *fields]))}")
 
     flags = vars(parsed)
     path = flags.pop("config", None)
-    values = (_read_yaml(path, config) if path else {}) | flags
-    missing = [
-        _flag(name)
-        for name, field in config.flat_fields().items()
-        if field.is_required() and name not in values
-    ]
+    values = (_read_yaml(path, fields) if path else {}) | flags
+    missing = [_flag(name) for name, field in fields.items() if field.is_required() and name not in values]
     if missing:
         raise InputError(f"missing {', '.join(missing)}. See 'navmind {command} --help'.")
     try:

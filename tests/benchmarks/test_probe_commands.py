@@ -11,8 +11,6 @@ import pytest
 from navmind.benchmarks.asking import Exchange, Response, ask_all
 from navmind.benchmarks.folder import read_items
 from navmind.benchmarks.metrics import ProbeMetrics
-from navmind.cli.command import command_name
-from navmind.cli.commands.benchmarks import ACTIONS
 from navmind.cli.main import main
 from navmind.core.files import read_json, read_jsonl
 from navmind.models.chat import ChatConfig, open_chat
@@ -93,7 +91,7 @@ def write_answers(path, lines):
 def test_help_lists_every_action(capsys):
     assert probe("--help") == 0
     shown = capsys.readouterr().out
-    assert all(f"  {name} " in shown for name in ("generate", "run", "report", *map(command_name, ACTIONS)))
+    assert all(f"  {name} " in shown for name in ("generate", "run", "report", "vsibench", "mindcube"))
 
 
 def test_a_seed_decides_the_items_and_a_rerun_draws_what_is_missing(circles, tmp_path):

@@ -8,7 +8,8 @@ import pytest
 from PIL import Image
 
 from navmind.benchmarks.spatial_qa.vsibench import load_vsibench, relative_accuracy
-from navmind.cli.commands.benchmarks import mindcube_command, vsibench_command
+from navmind.cli.main import run_command
+from navmind.cli.table import COMMANDS
 from navmind.core.errors import InputError
 from navmind.recordings.config import RecordingConfig
 from navmind.recordings.video import write_video
@@ -61,11 +62,12 @@ def model(monkeypatch):
         yield server
 
 
-def runner(command, model, data, out):
+def runner(action, model, data, out):
     def run(script, *flags):
         model.script = script
         model.requests.clear()
-        command([*model.flags, *map(str, ["--data", data, "--out", out, *flags])])
+        arguments = [action, *model.flags, "--data", data, "--out", out, *flags]
+        run_command("probe", COMMANDS["probe"], list(map(str, arguments)))
         return json.loads((out / "metrics.json").read_text())
 
     return run
@@ -79,7 +81,7 @@ def vsi(model, tmp_path):
         frames = (np.full((48, 64, 3), 5 * shade, np.uint8) for shade in range(40))
         write_video(tmp_path / "arkitscenes" / f"{scene}.mp4", frames, 10, 64, 48)
         (tmp_path / f"{scene}.csv").write_text(ROOM)
-    return runner(vsibench_command, model, tmp_path, tmp_path / "out")
+    return runner("vsibench", model, tmp_path, tmp_path / "out")
 
 
 @pytest.fixture
@@ -95,7 +97,7 @@ def cube(model, tmp_path):
         for n, (id, truth, _) in enumerate(CUBE)
     ]
     write_rows(tmp_path / "raw" / "MindCube_tinybench.jsonl", rows)
-    return runner(mindcube_command, model, tmp_path, tmp_path / "out")
+    return runner("mindcube", model, tmp_path, tmp_path / "out")
 
 
 @pytest.mark.parametrize(("answer", "share"), [(100, 1), (96, 1), (106, 0.9), (150, 0.1), (49, 0), (None, 0)])

@@ -1,18 +1,20 @@
 import importlib.util
+import re
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from navmind.cli.commands import COMMANDS
 from navmind.cli.main import main
 from navmind.cli.settings import parse_settings
+from navmind.cli.table import COMMANDS, Command
 from navmind.generation.config import GenerateConfig
 from navmind.training.config import TrainConfig
 from tests.support.paths import ROOT
 
 CONFIGS = ROOT / "configs"
+EVERY_COMMAND = COMMANDS | {f"probe {name}": action for name, action in COMMANDS["probe"].actions.items()}
 
 
 def settings(tmp_path, text, *flags):
@@ -87,7 +89,7 @@ def test_the_list_of_commands_loads_no_library():
     assert all(name in shown for name in COMMANDS) and shown.endswith("set()\n")
 
 
-@pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.parametrize("command", EVERY_COMMAND)
 def test_help_loads_no_heavy_library(command):
     script = (
         "import atexit, sys; from navmind.cli.main import main;"
@@ -95,9 +97,28 @@ def test_help_loads_no_heavy_library(command):
         "main(sys.argv[1:])"
     )
     shown = subprocess.run(
-        [sys.executable, "-c", script, command, "--help"], capture_output=True, text=True, check=True
+        [sys.executable, "-c", script, *command.split(), "--help"], capture_output=True, text=True, check=True
     )
     assert "--config" in shown.stdout and shown.stdout.endswith("set()\n")
+
+
+def test_each_function_takes_the_config_that_the_table_names():
+    for command in EVERY_COMMAND.values():
+        if isinstance(command, Command):
+            assert command.config.endswith(f":{command.run.__annotations__['config']}") and command.summary
+
+
+def test_help_shows_the_flags_of_each_section_under_a_heading(capsys):
+    with pytest.raises(SystemExit):
+        main(["probe", "vsibench", "--help"])
+    own, model, perception = re.split(r"\n(?:model|perception) options:", capsys.readouterr().out)
+    assert "\n  --objects " in own and "\n  --base-url " in model and "\n  --masks-from " in perception
+
+
+def test_a_misspelt_or_unknown_action(capsys):
+    assert main(["probe", "repot"]) == main(["probe", "x"]) == 2
+    errors = capsys.readouterr().err
+    assert "Did you mean report?" in errors and "There are generate, run, report," in errors
 
 
 @pytest.mark.parametrize("path", [CONFIGS / "video2mental.yaml", *sorted(CONFIGS.glob("*/*.yaml"))])

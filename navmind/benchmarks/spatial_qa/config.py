@@ -30,7 +30,7 @@ class BenchmarkConfig(Config):
     """Ask a seeded sample of this many, spread evenly over the tasks."""
     toolkit: bool = False
     """Let the model consult World2Mind, in the three-stage loop."""
-    loop: LoopConfig = LoopConfig()
+    loop: LoopConfig = Field(default=LoopConfig(), title="model options")
     perception: _LearnedPerception = _LearnedPerception()
 
     def objects_file(self, scene: str) -> Path | None:
