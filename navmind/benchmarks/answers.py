@@ -1,4 +1,4 @@
-"""Reading the choice or the number in a model's words."""
+"""Parsing the chosen option or the number from a model's reply."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import math
 import re
 from collections.abc import Iterable
 
-from navmind.benchmarks.wording import readings, sentences
+from navmind.benchmarks.wording import answer_candidates, sentences
 
 # "A" before a word is the article, unless the word is one that follows a name.
 _ARTICLE = re.compile(
@@ -35,9 +35,9 @@ _SPELT = re.compile(rf"\b(?:{_COMPOUND}|({'|'.join(_WORDS)}))\b", re.IGNORECASE)
 
 
 def parse_choice(text: str, letters: Iterable[str]) -> str | None:
-    """The one of ``letters`` that the text settles on, or ``None`` if it settles on none or on several."""
+    """The one of ``letters`` that the text chooses, or ``None`` if it chooses none or several."""
     known = "".join(letters)
-    for stated, part in readings(text):
+    for stated, part in answer_candidates(text):
         bare = part.strip(" \t\r\n.:()[]'")
         if len(bare) == 1 and bare.upper() in known:
             return bare.upper()
@@ -62,7 +62,7 @@ def parse_choice(text: str, letters: Iterable[str]) -> str | None:
 
 def parse_number(text: str) -> float | None:
     """The number that the text gives as its answer, or else its last. Units are not converted."""
-    for stated, part in readings(text):
+    for stated, part in answer_candidates(text):
         numbers = [float(found.replace(",", "").replace("−", "-")) for found in _DIGITS.findall(part)] or [
             float(sum(_WORDS[word.lower()] for word in words if word)) for words in _SPELT.findall(part)
         ]

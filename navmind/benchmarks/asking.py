@@ -1,4 +1,4 @@
-"""Putting items to a model. Each answer is appended to a result log as it comes, so a rerun resumes."""
+"""Asking a model each item. Each answer is appended to a result log as it comes, so a rerun resumes."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ class Response(Record):
     reasoning_tokens: NonNegativeInt | None = None
     details: dict[str, JsonValue] | None = None
     settings: dict[str, JsonValue] | None = None
-    """Who answered, as ``model``, and all else that decides the answers."""
+    """The ``model`` that answered, and all else that decides the answers."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Exchange:
     """A conversation of several turns."""
 
     replies: Sequence[Reply]
-    """In order. The last is the answer, or says why there is none."""
+    """The model's turns. The last is the answer, or says why there is none."""
     details: dict[str, Any] | None = None
     """Anything else to keep in the answer's line, such as a transcript."""
 

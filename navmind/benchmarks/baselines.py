@@ -28,7 +28,7 @@ def _difference(one: Motion, other: Motion, direction: Direction) -> float:
     if isinstance(one, Slide) and isinstance(other, Slide):
         return (one.clockwise_deg != other.clockwise_deg) + (one.shift != other.shift)
     assert isinstance(one, Tumble) and isinstance(other, Tumble)
-    if direction == "state":  # a picture shows no steps, only how far it is turned from another
+    if direction == "state":  # an image shows no steps, only how far it is turned from another
         return np.arccos((np.trace(one.matrix @ other.matrix.T) - 1) / 2)
     return (one.first != other.first) + (one.second != other.second)
 
@@ -38,7 +38,7 @@ def _largest_overall(item: CircleItem) -> str:
 
 
 def _random_candidate(item: CircleItem) -> str:
-    """It reads the tags, and no sizes."""
+    """A random circle with the target tag. It reads no sizes."""
     labels = [str(circle.label) for circle in item.circles if circle.tag == TARGET]
     return min(labels, key=lambda label: digest(item.problem, label), default="NONE")
 

@@ -31,7 +31,7 @@ class GenerateProbeConfig(Config):
     probe: ProbeName
     """transformeval or largest-circle."""
     out: Path
-    """The folder for items.jsonl and its pictures."""
+    """The folder for items.jsonl and its images."""
     seed: int = 0
     """The same seed gives the same items."""
     count: int | None = Field(default=None, ge=1, le=2000)

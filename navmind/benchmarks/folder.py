@@ -1,4 +1,4 @@
-"""A probe's folder: probe.json, items.jsonl and the pictures."""
+"""A probe's folder: probe.json, items.jsonl and the images."""
 
 from __future__ import annotations
 
@@ -47,7 +47,7 @@ def read_manifest(root: Path) -> Manifest:
 
 
 def read_items(root: Path) -> ItemSet:
-    """``root`` is the folder, or its items.jsonl."""
+    """Read a probe's items from ``root``: its folder, or its items.jsonl."""
     root = root.parent if root.name == ITEMS_FILE else root
     if not (root / MANIFEST_FILE).is_file():
         raise InputError(f"{root} has no {MANIFEST_FILE}. Give the --out of 'navmind probe generate'.")

@@ -1,4 +1,4 @@
-"""``navmind probe generate``: write a probe's items and their pictures."""
+"""``navmind probe generate``: write a probe's items and their images."""
 
 from __future__ import annotations
 
@@ -33,9 +33,9 @@ def generate_items(config: GenerateProbeConfig) -> list[Item]:
         raise InputError(f"{out / ITEMS_FILE} is not NavMind's. Choose another --out.")
     write_json(out / MANIFEST_FILE, manifest)
 
-    def finish(pose: Callable[[], Problem]) -> Sequence[Item]:
-        problem = pose()
-        for path, draw in problem.pictures.items():
+    def finish(make: Callable[[], Problem]) -> Sequence[Item]:
+        problem = make()
+        for path, draw in problem.images.items():
             if not (out / path).exists():
                 write_bytes(out / path, _png(draw()))
         return problem.items
@@ -48,7 +48,7 @@ def generate_items(config: GenerateProbeConfig) -> list[Item]:
 
 
 def _problems(config: GenerateProbeConfig) -> list[Callable[[], Problem]]:
-    """In rounds of one of each kind, so that the first so many are a balanced sample."""
+    """A function to make each problem. The kinds take turns, so that any prefix is a balanced sample."""
     rounds = range(config.problems)
     if config.probe == "transformeval":
         from navmind.benchmarks.transformeval.problems import FAMILIES, transform_problem
@@ -61,6 +61,6 @@ def _problems(config: GenerateProbeConfig) -> list[Callable[[], Problem]]:
     return [partial(make, n, index) for index, n in product(rounds, config.sizes)]
 
 
-def _png(picture: np.ndarray) -> bytes:
-    pixels = cv2.cvtColor(picture, cv2.COLOR_RGB2BGR) if picture.ndim == 3 else picture
+def _png(image: np.ndarray) -> bytes:
+    pixels = cv2.cvtColor(image, cv2.COLOR_RGB2BGR) if image.ndim == 3 else image
     return cv2.imencode(".png", pixels)[1].tobytes()

@@ -1,4 +1,4 @@
-"""What the items of every probe have in common."""
+"""The base of every probe's items, and the problem that some of them share."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ class Item(Record):
     problem: str
     """Shared by the items that pose one problem in several ways."""
     prompt: str
-    """With ``<image>`` where each of ``images`` goes."""
+    """The question, with ``<image>`` where each of ``images`` goes."""
     images: list[str]
     """Relative to the items' folder."""
     answer: str
@@ -29,7 +29,7 @@ class Item(Record):
     @field_validator("images")
     @classmethod
     def _stay_inside(cls, images: list[str]) -> list[str]:
-        """They are sent to endpoints and embedded in reports."""
+        """Refuse paths outside the folder, since images are sent to endpoints and embedded in reports."""
         for path in map(PurePosixPath, images):
             if path.is_absolute() or ".." in path.parts or path.suffix != ".png":
                 raise ValueError(f"{path} is not a PNG file inside the folder")
@@ -48,11 +48,11 @@ class Item(Record):
 
     @abstractmethod
     def outcome(self, text: str) -> str:
-        """`RIGHT`, `NO_ANSWER`, or the kind of error in a model's words."""
+        """`RIGHT`, `NO_ANSWER`, or the kind of error in a model's reply."""
 
 
 @dataclass(frozen=True)
 class Problem:
     items: Sequence[Item]
-    pictures: Mapping[str, Callable[[], np.ndarray]]
-    """By path, how to draw each: RGB or grey. One that an earlier run drew is not drawn again."""
+    images: Mapping[str, Callable[[], np.ndarray]]
+    """A function to draw each RGB or grey image, by path. An image that exists is not drawn again."""

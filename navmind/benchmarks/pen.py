@@ -1,4 +1,4 @@
-"""Smooth lines and polygons, between pixels. A point is a complex number, x + iy, with y down."""
+"""Anti-aliased lines and polygons, between pixels. A point is a complex number, x + iy, with y down."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-Ink = Union[int, tuple[int, int, int]]
+Colour = Union[int, tuple[int, int, int]]
 
 _FRACTION_BITS = 4
 
@@ -17,12 +17,12 @@ def ring(centre: complex, radius: float, sides: int = 48) -> np.ndarray:
     return centre + radius * np.exp(2j * np.pi * np.arange(sides) / sides)
 
 
-def fill(picture: np.ndarray, points: ArrayLike, ink: Ink) -> None:
-    cv2.fillPoly(picture, [_fixed(points)], ink, cv2.LINE_AA, _FRACTION_BITS)
+def fill(image: np.ndarray, points: ArrayLike, colour: Colour) -> None:
+    cv2.fillPoly(image, [_fixed(points)], colour, cv2.LINE_AA, _FRACTION_BITS)
 
 
-def stroke(picture: np.ndarray, points: ArrayLike, ink: Ink, width_px: int, closed: bool = False) -> None:
-    cv2.polylines(picture, [_fixed(points)], closed, ink, width_px, cv2.LINE_AA, _FRACTION_BITS)
+def stroke(image: np.ndarray, points: ArrayLike, colour: Colour, width_px: int, closed: bool = False) -> None:
+    cv2.polylines(image, [_fixed(points)], closed, colour, width_px, cv2.LINE_AA, _FRACTION_BITS)
 
 
 def _fixed(points: ArrayLike) -> np.ndarray:

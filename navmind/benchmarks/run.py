@@ -1,4 +1,4 @@
-"""``navmind probe run``: put a probe's items to a model or a baseline."""
+"""``navmind probe run``: have a model or a baseline answer a probe's items."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ def run_probe(config: RunProbeConfig) -> list[Response]:
     found = read_items(config.items)
     items = found.items[: config.limit]
     if config.baseline:
-        return _follow_rule(config.baseline, found, items, config.out)
+        return _run_baseline(config.baseline, found, items, config.out)
     for item in items:  # before anything is paid for
         for image in item.images:
             if not (found.root / image).is_file():
@@ -44,7 +44,7 @@ def _ask(root: Path, item: Item, limit: int, chat: Chat) -> Reply:
     return chat.submit([{"role": "user", "content": shown}], limit).result()
 
 
-def _follow_rule(name: BaselineName, found: ItemSet, items: list[Item], out: Path) -> list[Response]:
+def _run_baseline(name: BaselineName, found: ItemSet, items: list[Item], out: Path) -> list[Response]:
     rules = BASELINES[found.manifest.probe]
     if name not in rules:
         raise InputError(f"the baselines of {found.manifest.probe} are {', '.join(rules)}; not {name}")

@@ -1,4 +1,4 @@
-"""The parts of a model's reply: its markup, and what it marks as its answer."""
+"""Finding the parts of a model's reply that may hold its answer."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from navmind.formats.thinking import strip_thinking
 
-_TAIL_CHARS = 20_000  # an answer stands at the end, and a looping model can write megabytes before it
+_TAIL_CHARS = 20_000  # an answer comes at the end, and a looping model can write megabytes before it
 _TAGGED = re.compile(
     r"<answer>(.*?)(?:</answer>|$)|\\boxed\{((?:[^{}]|\{[^{}]*\})*)\}|<\|begin_of_box\|>(.*?)(?:<\||$)",
     re.DOTALL | re.IGNORECASE,
@@ -24,7 +24,7 @@ _SENTENCE_END = re.compile(r"\n|(?<=[a-z][.!?]) |(?<=\s\w[.!?]) |(?<=\d\d[.!?]) 
 
 
 def scored_words(text: str, cut_off: bool | None) -> str:
-    """Of a reply that was cut off, the first sentence alone.
+    """The text to score: the whole reply, or only its first sentence if it was cut off.
 
     Where the chat template opens the thinking, no tag shows that the rest is only part of a thought.
     """
@@ -32,12 +32,12 @@ def scored_words(text: str, cut_off: bool | None) -> str:
 
 
 def sentences(text: str) -> list[str]:
-    """A list's "A." or "1." is not a sentence of its own."""
+    """Split text into sentences. A list's "A." or "1." is not one of its own."""
     return _SENTENCE_END.split(text)
 
 
-def readings(text: str) -> Iterator[tuple[bool, str]]:
-    """The parts in which to look, likeliest first, and whether each is marked. The last is all of it."""
+def answer_candidates(text: str) -> Iterator[tuple[bool, str]]:
+    """Yield (is marked as the answer, part of the text), likeliest first. The last is the whole text."""
     text = strip_thinking(text)[-_TAIL_CHARS:]
     if tagged := _TAGGED.findall(text):
         yield True, _plain("".join(tagged[-1]))
@@ -54,5 +54,5 @@ def readings(text: str) -> Iterator[tuple[bool, str]]:
 
 
 def _plain(text: str) -> str:
-    """Without Markdown's and LaTeX's emphasis."""
+    """Remove Markdown's and LaTeX's emphasis."""
     return _MARKUP.sub("", text).strip()

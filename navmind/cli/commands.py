@@ -221,12 +221,12 @@ def ask_command(config: AskConfig) -> None:
 
 def doctor_command(config: DoctorConfig) -> None:
     """Check Habitat, its renderer, GPUs, extras and scene folders."""
-    from navmind.cli.doctor.checks import examine
+    from navmind.cli.doctor.checks import run_checks
 
     problems = 0
-    for finding in examine(config):
-        print(finding, flush=True)
-        problems += finding.state == "PROBLEM"
+    for result in run_checks(config):
+        print(result, flush=True)
+        problems += result.state == "PROBLEM"
     if problems:
         raise SystemExit(f"navmind: {problems} problem(s)")
 

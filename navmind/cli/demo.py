@@ -62,14 +62,17 @@ def run_demo(config: DemoConfig) -> None:
         runs += [("vlm", "train", False)]
     rows, reports = {}, {}
     for planner, split, gt_map in runs:
-        words = ["tiny" if planner == "vlm" else planner, split, *["GT-map"] * gt_map]
+        words = ["tiny" if planner == "vlm" else planner, split]
+        if gt_map:
+            words.append("GT-map")
         log.info("\n== Planning and walking: %s", ", ".join(words))
         folder = config.out / "results" / "-".join(words).lower()
         answers, who = folder / "predictions.jsonl", model if planner == "vlm" else None
         asked = {"data": data, "split": split, "out": answers, "planner": planner, "gt_map": gt_map}
         predict(PredictConfig.model_validate({**asked, "model": who}))
         metrics = evaluate(EvaluateConfig(data=data, split=split, predictions=answers, out=folder))
-        words += ["simulator perception"] * (planner == "world2mind")
+        if planner == "world2mind":
+            words.append("simulator perception")
         rows[", ".join(words)], reports[planner] = metrics.overall, folder / "report.html"
 
     print(f"\n{table(rows, _COLUMNS)}\n")
@@ -86,7 +89,7 @@ def run_demo(config: DemoConfig) -> None:
 
 
 def _train(config: DemoConfig, data: Path) -> str:
-    """Both stages, by the pipeline. Gives the second one's folder."""
+    """Train the tiny model through both stages, and return the folder of stage 2."""
     first, second = config.out / "stage1.yaml", config.out / "stage2.yaml"
     write_text(first, yaml.safe_dump({"model": TINY, "seed": config.seed, "steps": config.steps}))
     write_text(second, yaml.safe_dump({"seed": config.seed, "validation_steps": 0}))

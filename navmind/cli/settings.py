@@ -46,14 +46,14 @@ def _flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
-def _kinds(field: FieldInfo) -> list[Any]:
+def _types(field: FieldInfo) -> list[Any]:
     """The field's type, or the members of its union."""
     members = typing.get_args(field.annotation)
     return list(members) if type(None) in members else [field.annotation]
 
 
 def _is_list(field: FieldInfo) -> bool:
-    return any(typing.get_origin(kind) in (list, tuple) for kind in _kinds(field))
+    return any(typing.get_origin(kind) in (list, tuple) for kind in _types(field))
 
 
 def _flag_options(field: FieldInfo) -> dict[str, Any]:
@@ -63,7 +63,7 @@ def _flag_options(field: FieldInfo) -> dict[str, Any]:
     elif field.default not in (None, False, []):
         text += f" Default: {field.default}."
     options: dict[str, Any] = {"help": text.replace("%", "%%")}
-    kind = _kinds(field)[0]
+    kind = _types(field)[0]
     if kind is bool:
         options["action"] = argparse.BooleanOptionalAction
     elif _is_list(field):

@@ -1,4 +1,4 @@
-"""A Video2Mental dataset on disk. See docs/formats.md."""
+"""A Video2Mental dataset on disk. See docs/data.md."""
 
 from __future__ import annotations
 
@@ -45,7 +45,7 @@ class Manifest(Record):
 
     @property
     def scene_summary(self) -> str:
-        """Such as "procedural houses: 10", for whatever reports figures from this dataset."""
+        """The counts of scenes for reports, such as "procedural houses: 10"."""
         houses = self.settings.get("houses", 0)
         others = len(self.settings.get("scenes", [])) + len(self.settings.get("unseen_scenes", [])) - houses
         counts = {"procedural houses": houses, "scenes from files": others}
@@ -89,7 +89,7 @@ class Tour:
         return Recording(self.video, self.folder / "poses.csv", depth, labels)
 
     def poses(self) -> list[TourPose]:
-        """At least one, in the order of their frames."""
+        """The camera's poses: at least one, in the order of their frames."""
         path = self.folder / "poses.csv"
         poses = read_csv(path, TourPose, MAX_FRAMES)
         if not poses:

@@ -1,4 +1,4 @@
-"""A line of a predictions file. See docs/prediction.md."""
+"""A line of a predictions file. See docs/evaluation.md."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ class Provenance(Record):
     backend: str | None = None
     """``transformers`` or ``endpoint``."""
     prompt: str | None = None
-    """``zero-shot`` or ``trained``, then a hash of the prompt's words and its choice of frames."""
+    """``zero-shot`` or ``trained``, then a hash of the prompt's text and its choice of frames."""
     text_form: str | None = None
     frames: int | None = None
     frame_width: int | None = None
@@ -35,15 +35,15 @@ class Provenance(Record):
 
 
 class Prediction(Record):
-    """A model's raw words, in either text form."""
+    """A model's raw answer, in either text form."""
 
-    # First, so that its fault is the one reported. Other people's files may leave it out.
+    # First, so that its error is the one reported. Other people's files may leave it out.
     format_version: Annotated[int, AfterValidator(partial(check_version, newest=FORMAT_VERSION))] = 1
     episode_id: str
     plan_text: str | None
     map_text: str | None = None
     source: str | None = None
-    """Who answered, in words fit for a results table."""
+    """The planner's name in results tables."""
     gt_map: bool = False
     error: str | None = None
     """Why the model could not be asked. It is not the model's failure, and a rerun asks again."""

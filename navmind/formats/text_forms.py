@@ -20,7 +20,7 @@ _DECISIONS = {
 
 
 def in_decimetres(box: Box) -> list[int]:
-    """Rounded bounds, at least one decimetre apart so that a thin thing keeps an area."""
+    """Rounded bounds, at least one decimetre apart so that a thin object keeps an area."""
     xmin, xmax, zmin, zmax = (round(bound * 10) for bound in box)
     return [xmin, max(xmax, xmin + 1), zmin, max(zmax, zmin + 1)]
 

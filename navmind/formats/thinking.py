@@ -1,4 +1,4 @@
-"""A reasoning model's thinking, which is no part of its answer."""
+"""Removing a reasoning model's thinking, which is no part of its answer."""
 
 from __future__ import annotations
 
@@ -10,5 +10,5 @@ _STARTS = re.compile(_ENDS.pattern.replace("/", ""))
 
 
 def strip_thinking(text: str) -> str:
-    """What is left when the thinking is taken out. Thinking that never ends leaves nothing."""
+    """Remove the thinking from a reply. Thinking that never ends leaves nothing."""
     return _STARTS.split(_ENDS.split(text)[-1], maxsplit=1)[0].strip()

@@ -5,9 +5,8 @@ from __future__ import annotations
 import logging
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar, cast
 
 from navmind.core.csv_files import read_csv
 from navmind.core.errors import InputError
@@ -15,32 +14,30 @@ from navmind.core.geometry import Box
 from navmind.core.labels import head_word, is_background
 from navmind.core.objects import SceneObject
 from navmind.core.records import DOORWAY, CognitiveMap
-from navmind.mapping.cleaning import foreground, is_plausible, on_storey, tidy
+from navmind.mapping.cleaning import T, foreground, is_plausible, on_storey, tidy
 from navmind.mapping.cognitive_map import build_map
 from navmind.mapping.doorways import APART_M, WIDTH_M
 from navmind.mapping.landmarks import MIN_FOOTPRINT_M2
 
 log = logging.getLogger(__name__)
 
-T = TypeVar("T", bound=SceneObject)
-
 MAX_OBJECTS = 20_000
 _MAX_DOORWAYS = 500
 _LOWEST_DOOR_M = 1.6
 
 
-def _is_door(thing: SceneObject) -> bool:
-    return thing.label == "door frame" or head_word(thing.label) in ("door", DOORWAY)
+def _is_door(obj: SceneObject) -> bool:
+    return obj.label == "door frame" or head_word(obj.label) in ("door", DOORWAY)
 
 
-def _is_kept(thing: SceneObject) -> bool:
-    return _is_door(thing) or head_word(thing.label) == "window" or not is_background(thing.label)
+def _is_kept(obj: SceneObject) -> bool:
+    return _is_door(obj) or head_word(obj.label) == "window" or not is_background(obj.label)
 
 
-def _doorways(things: list[SceneObject]) -> list[Box]:
-    """With no free space to search, a labelled door that a person fits through serves."""
+def _doorways(objects: list[SceneObject]) -> list[Box]:
+    """The boxes of labelled doors that a person fits through, since there is no free space to search."""
     boxes: list[Box] = []
-    for door in filter(_is_door, things):
+    for door in filter(_is_door, objects):
         fits = max(door.box.size) >= WIDTH_M[0] and door.ymax - door.ymin >= _LOWEST_DOOR_M
         if fits and all(math.dist(door.box.centre, box.centre) >= APART_M for box in boxes):
             boxes.append(door.box)
@@ -49,37 +46,37 @@ def _doorways(things: list[SceneObject]) -> list[Box]:
     return boxes
 
 
-def _warn(things: Sequence[SceneObject], why: str) -> None:
-    if things:
-        names = ", ".join(f"{thing.label} {thing.id}" for thing in things[:8]) + ", ..." * (len(things) > 8)
-        log.warning("Dropped %d %s: %s", len(things), why, names)
+def _filter(objects: list[T], keep: Callable[[T], bool], why: str) -> list[T]:
+    """The objects to keep. A warning names the others, and says ``why`` they are dropped."""
+    if dropped := [f"{obj.label} {obj.id}" for obj in objects if not keep(obj)]:
+        names = [*dropped[:8], "..."] if len(dropped) > 8 else dropped
+        log.warning("Dropped %d %s: %s", len(dropped), why, ", ".join(names))
+    return list(filter(keep, objects))
 
 
 def read_annotations(path: Path, row: type[T], max_rows: int = MAX_OBJECTS) -> list[T]:
-    """The plausible furniture, doors and windows, tidied."""
+    """Read and tidy the plausible furniture, doors and windows of a CSV."""
     rows = read_csv(path, row, max_rows)
     repeated = [id for id, count in Counter(row.id for row in rows).items() if count > 1]
     if repeated:
-        raise InputError(f"{path}: the id {repeated[0]} stands on several rows")
-    things = [cast(T, thing) for thing in map(tidy, rows) if _is_kept(thing)]
-    _warn([thing for thing in things if not is_plausible(thing)], "with an empty or implausible box")
-    return [thing for thing in things if is_plausible(thing)]
+        raise InputError(f"{path}: the id {repeated[0]} is repeated on several rows")
+    objects = [obj for obj in map(tidy, rows) if _is_kept(obj)]
+    return _filter(objects, is_plausible, "with an empty or implausible box")
 
 
-def keep_storey(things: list[T], floor_height: float) -> list[T]:
-    elsewhere = [thing for thing in things if not on_storey(thing, floor_height)]
-    _warn(elsewhere, f"not on the storey at y = {floor_height:g} (see --floor-height)")
-    return [thing for thing in things if on_storey(thing, floor_height)]
+def keep_storey(objects: list[T], floor_height: float) -> list[T]:
+    why = f"not on the storey at y = {floor_height:g} (see --floor-height)"
+    return _filter(objects, lambda obj: on_storey(obj, floor_height), why)
 
 
 def map_annotations(path: Path, floor_height: float | None, max_landmarks: int) -> CognitiveMap:
-    things = read_annotations(path, SceneObject)
+    objects = read_annotations(path, SceneObject)
     if floor_height is None:
-        bases = [thing.ymin for thing in foreground(things) if thing.box.area >= MIN_FOOTPRINT_M2]
+        bases = [obj.ymin for obj in foreground(objects) if obj.box.area >= MIN_FOOTPRINT_M2]
         floor_height = min(bases, default=0.0)
-    things = keep_storey(things, floor_height)
+    objects = keep_storey(objects, floor_height)
 
-    cognitive_map, _ = build_map(things, floor_height, _doorways(things), max_landmarks)
+    cognitive_map, _ = build_map(objects, floor_height, _doorways(objects), max_landmarks)
     if not cognitive_map.landmarks:
         raise InputError(
             f"{path}: no landmark, which needs a plausible footprint of {MIN_FOOTPRINT_M2} m² or "

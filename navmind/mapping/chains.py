@@ -46,7 +46,7 @@ class Stop:
 
 
 def make_stop(step: Step, point: Point, cost_m: float, paths: Paths) -> Stop:
-    """A stop is a last resort if it is barely within reach, or moves when its box is put in decimetres."""
+    """A stop with its cost, high if it is barely within reach or moves when its box is put in decimetres."""
     coarse = paths.snap(waypoint(Box(*(bound / 10 for bound in in_decimetres(step.bbox))), step.rel))
     steady = coarse and math.dist(coarse, point) <= 0.2 and step.bbox.distance(point) <= REACH_M - 0.28
     # A waypoint on open floor is a better lesson than one that needs snapping out of a wall.

@@ -25,24 +25,24 @@ class Entity:
     landmark: int
     is_landmark: bool
     dist_m: float
-    """From its landmark's centre."""
+    """The distance from its landmark's centre."""
 
 
 def build_map(
-    things: Sequence[SceneObject], floor_height: float, doorways: Sequence[Box], max_landmarks: int
+    objects: Sequence[SceneObject], floor_height: float, doorways: Sequence[Box], max_landmarks: int
 ) -> tuple[CognitiveMap, list[Entity]]:
-    """Map the tidy ``things`` of one storey. Doorways are numbered last, and do not count to the limit."""
-    things = [t for t in foreground(things) if is_plausible(t) and t.ymin - floor_height <= _OVERHEAD_M]
-    anchors = select_landmarks(things, floor_height, max_landmarks)
+    """Map the tidy ``objects`` of one storey. Doorways are numbered last, and do not count to the limit."""
+    objects = [t for t in foreground(objects) if is_plausible(t) and t.ymin - floor_height <= _OVERHEAD_M]
+    anchors = select_landmarks(objects, floor_height, max_landmarks)
     if not anchors:
         return CognitiveMap(landmarks=[]), []
     boxes = [(anchor.label, anchor.box) for anchor in anchors] + [(DOORWAY, box) for box in doorways]
     _check_near_origin(boxes)
     anchored = set(anchors)
-    others = [(attach(thing, anchors), thing) for thing in things if thing not in anchored]
+    others = [(attach(obj, anchors), obj) for obj in objects if obj not in anchored]
     others.sort(key=lambda pair: (pair[0].landmark, pair[0].dist, pair[1].id))
     entities = [Entity(anchor, index, True, 0.0) for index, anchor in enumerate(anchors)]
-    entities += [Entity(thing, relation.landmark, False, relation.dist) for relation, thing in others]
+    entities += [Entity(obj, relation.landmark, False, relation.dist) for relation, obj in others]
 
     cognitive_map = CognitiveMap(
         regions=_regions(anchors, entities, doorways),

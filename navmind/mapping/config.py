@@ -13,7 +13,7 @@ class MapConfig(Config):
     objects: Path
     """A CSV of boxes in metres, Y up: id,label,xmin,xmax,ymin,ymax,zmin,zmax and, optionally, room."""
     out: Path
-    """The map, as JSON. Its picture goes beside it, as PNG."""
+    """The map, as JSON. Its image goes beside it, as PNG."""
     max_landmarks: int = Field(default=30, ge=1, le=500)
     """The most landmarks, not counting doorways."""
     floor_height: float | None = None

@@ -1,4 +1,4 @@
-"""Plain-English descriptions that fit exactly one thing, with a margin."""
+"""Plain-English descriptions that fit exactly one object, with a margin."""
 
 from __future__ import annotations
 
@@ -37,61 +37,59 @@ def phrase_query(start: str, goal: str, rng: np.random.Generator) -> str:
 def describe(
     mapped: Sequence[SceneObject], seen: Sequence[SceneObject], only: Sequence[SceneObject] = ()
 ) -> dict[int, list[str]]:
-    """The descriptions of each mapped thing, or ``only`` those, by id, plainest first. Some have none.
+    """The descriptions of each mapped object, or ``only`` those, by id, plainest first. Some have none.
 
-    ``seen`` holds all that the tour saw, since a thing left off the map can be mistaken for one on it.
+    ``seen`` holds all that the tour saw, since an object left off the map can be mistaken for one on it.
     """
-    anchors = [thing for thing in mapped if len(called(thing.label, seen)) == 1]
+    anchors = [obj for obj in mapped if len(called(obj.label, seen)) == 1]
     descriptions = {}
-    for thing in only or mapped:
+    for obj in only or mapped:
         # People point to something in the same room if they can.
-        nearby = [anchor for anchor in anchors if anchor.room == thing.room]
+        nearby = [anchor for anchor in anchors if anchor.room == obj.room]
         for choice in (nearby, anchors):
-            descriptions[thing.id] = list(islice(_descriptions(thing, seen, choice), _MAX_DESCRIPTIONS))
-            if descriptions[thing.id]:
+            descriptions[obj.id] = list(islice(_descriptions(obj, seen, choice), _MAX_DESCRIPTIONS))
+            if descriptions[obj.id]:
                 break
     return descriptions
 
 
-def _descriptions(
-    thing: SceneObject, seen: Sequence[SceneObject], anchors: list[SceneObject]
-) -> Iterator[str]:
-    rivals = [other for other in called(thing.label, seen) if other.id != thing.id]
+def _descriptions(obj: SceneObject, seen: Sequence[SceneObject], anchors: list[SceneObject]) -> Iterator[str]:
+    rivals = [other for other in called(obj.label, seen) if other.id != obj.id]
     if not rivals:
-        yield f"the {thing.label}"
+        yield f"the {obj.label}"
         return
 
-    for label in sorted({support.label for support in seen if rests_on(thing, support)}):
+    for label in sorted({support.label for support in seen if rests_on(obj, support)}):
         if not any(rests_on(rival, support) for rival in rivals for support in called(label, seen)):
-            yield f"the {thing.label} on the {label}"
+            yield f"the {obj.label} on the {label}"
 
     lone = len(rivals) == 1
-    if all(_larger(thing, rival) for rival in rivals):
-        yield f"the {'larger' if lone else 'largest'} {thing.label}"
-    if all(_larger(rival, thing) for rival in rivals):
-        yield f"the {'smaller' if lone else 'smallest'} {thing.label}"
+    if all(_larger(obj, rival) for rival in rivals):
+        yield f"the {'larger' if lone else 'largest'} {obj.label}"
+    if all(_larger(rival, obj) for rival in rivals):
+        yield f"the {'smaller' if lone else 'smallest'} {obj.label}"
 
     rival_ids = {rival.id for rival in rivals}
     anchors = sorted(
-        (a for a in anchors if a.id not in rival_ids), key=lambda anchor: anchor.box.gap(thing.box)
+        (a for a in anchors if a.id not in rival_ids), key=lambda anchor: anchor.box.gap(obj.box)
     )
     for anchor in anchors:
-        if anchor.box.gap(thing.box) <= _NEAR_M and all(_nearer(thing, rival, anchor) for rival in rivals):
-            yield f"the {thing.label} nearest the {anchor.label}"
+        if anchor.box.gap(obj.box) <= _NEAR_M and all(_nearer(obj, rival, anchor) for rival in rivals):
+            yield f"the {obj.label} nearest the {anchor.label}"
     for anchor in sorted(anchors, key=lambda anchor: -anchor.box.area):
-        if anchor.box.area >= MIN_FOOTPRINT_M2 and all(_nearer(rival, thing, anchor) for rival in rivals):
-            yield f"the {thing.label} farthest from the {anchor.label}"
+        if anchor.box.area >= MIN_FOOTPRINT_M2 and all(_nearer(rival, obj, anchor) for rival in rivals):
+            yield f"the {obj.label} farthest from the {anchor.label}"
             break
 
 
 def _larger(a: SceneObject, b: SceneObject) -> bool:
-    """By footprint and by volume alike."""
-    volume_a, volume_b = (thing.box.area * (thing.ymax - thing.ymin) for thing in (a, b))
+    """Whether ``a`` is clearly larger than ``b``, by footprint and by volume alike."""
+    volume_a, volume_b = (obj.box.area * (obj.ymax - obj.ymin) for obj in (a, b))
     return a.box.area > _SIZE_RATIO * b.box.area and volume_a > _SIZE_RATIO * volume_b
 
 
 def _nearer(a: SceneObject, b: SceneObject, anchor: SceneObject) -> bool:
     """Whether ``a`` is clearly nearer the anchor than ``b``, centre to centre and edge to edge alike."""
-    centres = [math.dist(thing.box.centre, anchor.box.centre) for thing in (a, b)]
-    edges = [thing.box.gap(anchor.box) for thing in (a, b)]
+    centres = [math.dist(obj.box.centre, anchor.box.centre) for obj in (a, b)]
+    edges = [obj.box.gap(anchor.box) for obj in (a, b)]
     return all(far >= max(near + _MARGIN_M, near * _MARGIN_RATIO) for near, far in (centres, edges))

@@ -52,7 +52,7 @@ def _gaps(points: np.ndarray) -> np.ndarray:
 
 
 def _is_doorway(a: np.ndarray, b: np.ndarray, floor: Floor, bounds: np.ndarray) -> bool:
-    """One can walk through the gap, and the space opens out on both sides, which a corridor's does not."""
+    """Whether one can walk through the gap and the space opens out on both sides, unlike a corridor's."""
     middle, width_m = (a + b) / 2, float(np.linalg.norm(b - a))
     across = (b - a) / width_m
     through = np.array([-across[1], across[0]])

@@ -14,37 +14,37 @@ MIN_FOOTPRINT_M2 = 0.25
 _HIGHEST_BASE_M = 0.8
 
 
-def rests_on(thing: SceneObject, support: SceneObject) -> bool:
-    """Raised off the support's base, so a book in a shelf counts and a chair under a table does not."""
-    if not (support.ymin + 0.2 < thing.ymin <= support.ymax + 0.15 and thing.box.area < support.box.area):
+def rests_on(obj: SceneObject, support: SceneObject) -> bool:
+    """Whether it is on or in the support, above its base: a book in a shelf, not a chair under a table."""
+    if not (support.ymin + 0.2 < obj.ymin <= support.ymax + 0.15 and obj.box.area < support.box.area):
         return False
-    return (
-        support.box.distance(thing.box.centre) == 0 and thing.box.overlap(support.box) >= thing.box.area / 2
-    )
+    return support.box.distance(obj.box.centre) == 0 and obj.box.overlap(support.box) >= obj.box.area / 2
 
 
-def select_landmarks(things: Sequence[SceneObject], floor_height: float, limit: int) -> list[SceneObject]:
+def select_landmarks(objects: Sequence[SceneObject], floor_height: float, limit: int) -> list[SceneObject]:
     """The largest footprints that neither hang overhead nor lie on another, in order of first sighting."""
-    large = [t for t in things if t.box.area >= MIN_FOOTPRINT_M2 and t.ymin - floor_height <= _HIGHEST_BASE_M]
-    large.sort(key=lambda thing: (-round(thing.box.area, 4), thing.id))
-    standing = (thing for thing in large if not any(rests_on(thing, other) for other in large))
-    return sorted(islice(standing, limit), key=lambda thing: (thing.first_frame or 0, thing.id))
+    large = [
+        t for t in objects if t.box.area >= MIN_FOOTPRINT_M2 and t.ymin - floor_height <= _HIGHEST_BASE_M
+    ]
+    large.sort(key=lambda obj: (-round(obj.box.area, 4), obj.id))
+    standing = (obj for obj in large if not any(rests_on(obj, other) for other in large))
+    return sorted(islice(standing, limit), key=lambda obj: (obj.first_frame or 0, obj.id))
 
 
-def attach(thing: SceneObject, landmarks: Sequence[SceneObject]) -> MapObject:
-    """Relate a thing to the landmark under it, else the nearest in its room, else the nearest of all."""
-    centre = thing.box.centre
+def attach(obj: SceneObject, landmarks: Sequence[SceneObject]) -> MapObject:
+    """Relate an object to the landmark under it, else the nearest in its room, else the nearest of all."""
+    centre = obj.box.centre
 
     def remoteness(index: int) -> tuple[bool, bool, float]:
         landmark = landmarks[index]
-        return not rests_on(thing, landmark), landmark.room != thing.room, landmark.box.distance(centre)
+        return not rests_on(obj, landmark), landmark.room != obj.room, landmark.box.distance(centre)
 
     index = min(range(len(landmarks)), key=remoteness)
     anchor = landmarks[index]
     return MapObject(
-        label=thing.label,
+        label=obj.label,
         landmark=index,
         dir=nearest_bearing(bearing_deg(anchor.box.centre, centre)),
-        h="on" if rests_on(thing, anchor) else "same",
+        h="on" if rests_on(obj, anchor) else "same",
         dist=round(math.dist(anchor.box.centre, centre), 2),
     )

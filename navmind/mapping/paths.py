@@ -19,7 +19,7 @@ SLACK_M = 0.002
 
 
 class PolygonPaths:
-    """A shortest path bends only at reflex corners, so their visibility graph holds every one."""
+    """Shortest paths by the visibility graph of the reflex corners, the only places where one bends."""
 
     def __init__(self, floor: Floor) -> None:
         self.floor = floor

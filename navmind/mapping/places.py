@@ -1,4 +1,4 @@
-"""Standing places: where an agent can stand at a thing."""
+"""Standing places: where an agent can stand at an object."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ REACH_M = 1.0
 
 
 def standing_places(box: Box, paths: Paths, walls: Walls) -> dict[int, Point]:
-    """By ``rel``, the box's snapped waypoints within reach of it that no wall separates from it."""
+    """The box's snapped waypoints, by ``rel``, that are within reach of it with no wall between."""
     snapped = {rel: paths.snap(waypoint(box, rel)) for rel in BEARINGS}
     return {
         rel: point

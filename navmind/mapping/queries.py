@@ -1,4 +1,4 @@
-"""Reading people's words: which part of a query is the start, and which the goal."""
+"""Splitting a query into the descriptions of its start and its goal."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ _SHAPES = tuple(
 
 
 def plain(words: str) -> str:
-    """In lower case, with single spaces, and without closing punctuation or quotes."""
+    """The text in lower case, with single spaces, and without closing punctuation or quotes."""
     return " ".join(words.lower().replace("’", "'").split()).strip(" .?!\"'“”")
 
 

@@ -1,4 +1,4 @@
-"""Reading a description back: every thing that it fits, taken literally."""
+"""Finding every object that a description fits, taken literally."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ _TIE_RATIO = 1.1
 
 @lru_cache(maxsize=2**16)
 def may_mean(words: str, label: str) -> bool:
-    """Whether a person might use these words for a thing with that label.
+    """Whether a person might use these words for an object with that label.
 
     A coffee table is a table and an armchair a chair; and a plain "table" may be a coffee table.
     """
@@ -26,40 +26,40 @@ def may_mean(words: str, label: str) -> bool:
     return name.endswith(noun_phrase(words)) or name == head_word(words)
 
 
-def called(words: str, things: Sequence[SceneObject]) -> list[SceneObject]:
-    """All that a person might call by these words."""
-    return [thing for thing in things if may_mean(words, thing.label)]
+def called(words: str, objects: Sequence[SceneObject]) -> list[SceneObject]:
+    """The objects that a person might call by these words."""
+    return [obj for obj in objects if may_mean(words, obj.label)]
 
 
 def _least(
-    things: list[SceneObject], measure: Callable[[SceneObject], float], tie: float
+    objects: list[SceneObject], measure: Callable[[SceneObject], float], tie: float
 ) -> list[SceneObject]:
-    least = min(map(measure, things), default=0)
-    return [thing for thing in things if measure(thing) <= least + tie]
+    least = min(map(measure, objects), default=0)
+    return [obj for obj in objects if measure(obj) <= least + tie]
 
 
 def read_description(description: str) -> tuple[str | None, str, str | None, str | None] | None:
-    """Its parts: "larg" or "small", the noun, the relation, and the noun that it is related to."""
+    """Split a description into "larg" or "small", the noun, the relation, and the other noun."""
     match = _DESCRIPTION.fullmatch(description)
     return (match[1], match[2], match[3], match[4]) if match else None
 
 
-def referents(description: str, things: Sequence[SceneObject]) -> list[SceneObject]:
-    """A near tie counts for both sides."""
+def referents(description: str, objects: Sequence[SceneObject]) -> list[SceneObject]:
+    """The objects that the description fits. A near tie counts for both sides."""
     parts = read_description(description)
     if parts is None:
         return []
     size, label, relation, other = parts
-    named = called(label, things)
+    named = called(label, objects)
     if size:
         sign = -1 if size == "larg" else 1
-        return _least(named, lambda thing: sign * math.log(thing.box.area + 1e-9), math.log(_TIE_RATIO))
+        return _least(named, lambda obj: sign * math.log(obj.box.area + 1e-9), math.log(_TIE_RATIO))
     if other is None:
         return named
-    anchors = called(other, things)
+    anchors = called(other, objects)
     if relation == "on":
-        return [thing for thing in named if any(rests_on(thing, anchor) for anchor in anchors)]
+        return [obj for obj in named if any(rests_on(obj, anchor) for anchor in anchors)]
     if len(anchors) != 1:
         return named if anchors else []
     sign = 1 if relation == "nearest" else -1
-    return _least(named, lambda thing: sign * math.dist(thing.box.centre, anchors[0].box.centre), TIE_M)
+    return _least(named, lambda obj: sign * math.dist(obj.box.centre, anchors[0].box.centre), TIE_M)

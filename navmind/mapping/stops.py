@@ -17,7 +17,7 @@ MAX_OBJECT_DISTANCE_M = 2.0
 
 
 class MapStops:
-    """``places_at`` gives the standing places of the thing with an id, if its box alone should not decide."""
+    """A map's stops. ``places_at`` gives an object's standing places by id, if its box should not decide."""
 
     def __init__(
         self,
@@ -30,9 +30,9 @@ class MapStops:
         self._paths, self._walls, self._places_at = paths, walls, places_at
         self.landmarks: list[Stop] = []
         self.objects: list[Stop] = []
-        """Of those objects that are near their landmark."""
+        """The stops at objects that are near their landmark."""
         self.thing: dict[int, list[Stop]] = {}
-        """By a thing's id."""
+        """The stops at each object, by its id."""
         for doorway in cognitive_map.landmarks:
             if doorway.label == DOORWAY:
                 self.landmarks += self._at(doorway.id, DOORWAY, doorway.bbox, LANDMARK_COST_M)
@@ -43,18 +43,18 @@ class MapStops:
             if entity.dist_m <= MAX_OBJECT_DISTANCE_M:
                 (self.landmarks if entity.is_landmark else self.objects).extend(stops)
 
-    def add(self, thing: SceneObject, landmark: int, cost_m: float = OBJECT_COST_M) -> list[Stop]:
-        """The stops at a thing, which need not be on the map. They are kept in `thing`."""
-        self.thing[thing.id] = self._at(landmark, thing.label, thing.box, cost_m, thing.id)
-        return self.thing[thing.id]
+    def add(self, obj: SceneObject, landmark: int, cost_m: float = OBJECT_COST_M) -> list[Stop]:
+        """Add the stops at an object, which need not be on the map. They are kept in `thing`."""
+        self.thing[obj.id] = self._at(landmark, obj.label, obj.box, cost_m, obj.id)
+        return self.thing[obj.id]
 
-    def add_nearest(self, thing: SceneObject, landmark: int) -> list[Stop]:
-        """For a thing with no standing place: a stop on the nearest floor, whatever is between."""
-        point = self._paths.floor.nearest(thing.box.centre)
-        rel = nearest_bearing(bearing_deg(thing.box.centre, point))
-        step = Step(lm=landmark, sem=thing.label, rel=rel, bbox=thing.box)
-        self.thing[thing.id] = [make_stop(step, point, OBJECT_COST_M, self._paths)]
-        return self.thing[thing.id]
+    def add_nearest(self, obj: SceneObject, landmark: int) -> list[Stop]:
+        """Add a stop on the nearest floor, whatever is between, for an object with no standing place."""
+        point = self._paths.floor.nearest(obj.box.centre)
+        rel = nearest_bearing(bearing_deg(obj.box.centre, point))
+        step = Step(lm=landmark, sem=obj.label, rel=rel, bbox=obj.box)
+        self.thing[obj.id] = [make_stop(step, point, OBJECT_COST_M, self._paths)]
+        return self.thing[obj.id]
 
     def _at(self, lm: int, label: str, box: Box, cost_m: float, id: int | None = None) -> list[Stop]:
         own = self._places_at(id) if self._places_at and id is not None else None
@@ -66,6 +66,6 @@ class MapStops:
 
 
 def roomiest(stops: Sequence[Stop], paths: Paths) -> Point:
-    """The standing place with most clearance, which is where an agent "at" a thing starts."""
+    """The standing place with most clearance, which is where an agent "at" an object starts."""
     x, z = stops[int(paths.floor.clearance([stop.point for stop in stops]).round(3).argmax())].point
     return round(x, 3), round(z, 3)

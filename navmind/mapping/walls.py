@@ -31,7 +31,7 @@ class Walls:
         self._tree = cKDTree(self.points)
 
     def touch(self, point: Point) -> bool:
-        """Whether it lies on a wall, as a picture does."""
+        """Whether the point lies on a wall, as a painting does."""
         return bool(self._tree.query(point)[0] < _SHORT_M)
 
     def separate(self, point: Point, box: Box) -> bool:

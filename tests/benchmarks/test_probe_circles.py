@@ -28,13 +28,13 @@ def puzzles(examples):
 def test_a_solver_reads_the_answer_off_the_picture(n, seed):
     problem = circle_problem(n, 0, seed, PLACEMENTS)
     for item in problem.items:
-        grey = problem.pictures[item.images[0]]()
+        grey = problem.images[item.images[0]]()
         assert len(read_circles(grey)) == n  # two that touched would be read as one
         assert solve_circles(grey) == item.answer
 
 
 def test_every_label_is_legible():
-    (draw,) = circle_problem(120, 0, 0, ["random"]).pictures.values()
+    (draw,) = circle_problem(120, 0, 0, ["random"]).images.values()
     grey = draw()
     assert sorted(read_label(grey, inside, 120) for *_, inside in read_circles(grey)) == list(range(1, 121))
 

@@ -31,7 +31,7 @@ def many():
     """Items with no pictures, and without the search for a chain or a scene that is all in sight."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(cubes, "_chain", lambda rng, count: np.zeros((count, 3)))
-        for module, name in ((cubes, "_all_show"), (cubes, "_is_lopsided"), (scenes, "_is_in_sight")):
+        for module, name in ((cubes, "_all_show"), (cubes, "_is_asymmetric"), (scenes, "_is_in_sight")):
             patch.setattr(module, name, lambda *_: True)
         return {
             kind: [
@@ -133,8 +133,8 @@ def test_cubes_form_a_chain_that_never_touches_itself(drawn):
 
 def test_a_chain_that_a_half_turn_keeps_is_passed_over():
     middle = [(0, y, 0) for y in (-1, 0, 1)]
-    assert not cubes._is_lopsided(np.array([(2, -1, 0), (1, -1, 0), *middle, (-1, 1, 0), (-2, 1, 0)]))
-    assert cubes._is_lopsided(np.array([(2, -1, 0), (1, -1, 0), *middle, (0, 1, 1)]))
+    assert not cubes._is_asymmetric(np.array([(2, -1, 0), (1, -1, 0), *middle, (-1, 1, 0), (-2, 1, 0)]))
+    assert cubes._is_asymmetric(np.array([(2, -1, 0), (1, -1, 0), *middle, (0, 1, 1)]))
 
 
 def test_a_scenes_clockwise_and_nearer_are_the_viewers():

@@ -58,7 +58,7 @@ def test_a_csv_as_it_is_saved(tmp_path, saved):
         (CSV.replace("7.5", "wide"), "line 3: xmax: Input should be a valid number"),
         (CSV.replace("7.5", "nan"), "line 3: xmax"),
         (CSV.replace("7.5", ""), "line 3: xmax: Field required"),
-        (CSV.replace("2,desk", "1,desk"), "the id 1 stands on several rows"),
+        (CSV.replace("2,desk", "1,desk"), "the id 1 is repeated on several rows"),
         (CSV.replace("desk", "café").encode("cp1252"), "Save the file as UTF-8"),
         (CSV.partition("\n")[0] + "\n1,sofa,50,250,0,80,0,90", "in metres"),
         (CSV.replace("6,7.5", "450006,450007.5"), "the desk at x = 450006, z = 0.5 is over 10000 m"),

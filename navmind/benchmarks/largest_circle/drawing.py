@@ -1,4 +1,4 @@
-"""A puzzle in black on white."""
+"""Drawing a puzzle in black on white."""
 
 from __future__ import annotations
 
@@ -28,24 +28,24 @@ def blank(n: int) -> np.ndarray:
 
 
 def draw(circles: Sequence[Circle], background: np.ndarray) -> np.ndarray:
-    picture = background.copy()
+    image = background.copy()
     for circle in circles:
         centre, outward = complex(circle.x, circle.y), cmath.rect(1, math.radians(circle.tag_deg))
         label = _label(circle.label)
         top, left = round(circle.y - label.shape[0] / 2), round(circle.x - label.shape[1] / 2)
-        picture[top : top + label.shape[0], left : left + label.shape[1]] = label
-        stroke(picture, ring(centre, circle.radius), _BLACK, _LINE_PX, closed=True)
+        image[top : top + label.shape[0], left : left + label.shape[1]] = label
+        stroke(image, ring(centre, circle.radius), _BLACK, _LINE_PX, closed=True)
         if circle.tag:
             knot = centre + circle.radius * outward
             tag, (body, form) = knot + TAG_REACH_PX * outward, circle.tag.split()
-            stroke(picture, [knot, tag], _BLACK, _LINE_PX)
-            fill(picture, tag + _OUTLINES[form], _WHITE if body == "hollow" else _BLACK)
-            stroke(picture, tag + _OUTLINES[form], _BLACK, _LINE_PX, closed=True)
-    return picture
+            stroke(image, [knot, tag], _BLACK, _LINE_PX)
+            fill(image, tag + _OUTLINES[form], _WHITE if body == "hollow" else _BLACK)
+            stroke(image, tag + _OUTLINES[form], _BLACK, _LINE_PX, closed=True)
+    return image
 
 
 @cache
 def _label(number: int) -> np.ndarray:
-    """Its size goes by its digits alone, so that it says nothing of the circle's."""
+    """The image of a number. Its size goes by its digits alone, so it says nothing of the circle's."""
     mask = font(20 if number < 100 else 15, bold=True).getmask(str(number))
     return _WHITE - np.array(mask, np.uint8).reshape(mask.size[::-1])

@@ -1,10 +1,10 @@
-"""Reading the circle that a model names, among the other numbers in its words."""
+"""Parsing the circle that a model names, among the other numbers in its reply."""
 
 from __future__ import annotations
 
 import re
 
-from navmind.benchmarks.wording import readings, sentences
+from navmind.benchmarks.wording import answer_candidates, sentences
 
 NONE = "NONE"
 
@@ -23,8 +23,8 @@ _JOINED = re.compile(r"(?:,|,? or| and| ?/) ?(?:circle )?#?", re.IGNORECASE)
 
 
 def parse_label(text: str) -> str | None:
-    """A circle's number or `NONE`; ``None`` if the text settles on neither, or on several."""
-    for stated, whole in readings(text):
+    """A circle's number or `NONE`; ``None`` if the text chooses neither, or several."""
+    for stated, whole in answer_candidates(text):
         counted = _MEASURE.sub("", whole)
         # "None is larger than 4" names only the circle that it is compared with.
         for part in (_RIVALS.sub("", counted), counted):

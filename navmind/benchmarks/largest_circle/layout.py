@@ -1,4 +1,4 @@
-"""Room for every circle and its tag, with nothing touching. Points are complex numbers, in pixels."""
+"""Placing every circle and its tag, with nothing touching. Points are complex numbers, in pixels."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ _CORNERS = (0, 1, 1j, 1 + 1j)  # top-left, top-right, bottom-left, bottom-right
 
 
 class Slot(NamedTuple):
-    """A circle of any radius up to the slot's fits, with its rim at ``knot``."""
+    """Room for a circle of any radius up to the slot's, with its rim at ``knot``."""
 
     knot: complex
     """Where the line to the tag starts."""
@@ -30,12 +30,12 @@ class Slot(NamedTuple):
 
 
 def side_px(n: int) -> int:
-    """Past a hundred circles the picture grows, so that no label shrinks."""
+    """The image's side for ``n`` circles. It grows past a hundred, so that no label shrinks."""
     return 32 * math.ceil(_SIDE_PX / 32 * math.sqrt(max(1, n / _FULL_AT)))
 
 
 def place(radii: np.ndarray, rng: np.random.Generator) -> list[Slot] | None:
-    """The first goes anywhere with even chances, the next four in the corners. ``None`` if room runs out."""
+    """A slot for each radius: the first anywhere, the next four in the corners. ``None`` if room runs out."""
     side, slots = side_px(len(radii)), {}
     centres, reaches = np.empty(0, complex), np.empty(0)
     for index in (1, 2, 3, 4, 0, *(5 + np.argsort(-radii[5:], kind="stable"))):

@@ -33,7 +33,7 @@ def circle_problem(n: int, index: int, seed: int, placements: Sequence[Placement
     rng, name = stream("largest-circle", seed, n, index), f"n{n}-{index:04d}"
     slots = None
     while slots is None:
-        radii, tags = _cast(n, rng)
+        radii, tags = _radii_and_tags(n, rng)
         room = radii.copy()  # each of the five that swap must fit where it goes
         room[0], room[1:5] = radii[:5].max(), np.maximum(radii[1:5], radii[0])
         slots = place(room, rng)
@@ -41,15 +41,15 @@ def circle_problem(n: int, index: int, seed: int, placements: Sequence[Placement
     still = list(map(_circle, labels, radii, tags, slots))[5:]
     background = cache(lambda: draw(still, blank(n)))
 
-    def picture(swapping: list[Circle]) -> np.ndarray:
+    def draw_image(swapping: list[Circle]) -> np.ndarray:
         return draw(swapping, background())
 
-    items, pictures = [], {}
+    items, images = [], {}
     for placement in placements:
         seats, corner = slots[:5], PLACEMENTS.index(placement)
         seats[0], seats[corner] = seats[corner], seats[0]
         swapping, path = list(map(_circle, labels, radii, tags, seats)), f"images/{name}-{placement}.png"
-        pictures[path] = partial(picture, swapping)
+        images[path] = partial(draw_image, swapping)
         items.append(
             CircleItem(
                 id=f"{name}-{placement}",
@@ -62,17 +62,17 @@ def circle_problem(n: int, index: int, seed: int, placements: Sequence[Placement
                 circles=sorted(swapping + still, key=lambda circle: circle.label),
             )
         )
-    return Problem(items, pictures)
+    return Problem(items, images)
 
 
-def _cast(n: int, rng: np.random.Generator) -> tuple[np.ndarray, list[Tag | None]]:
+def _radii_and_tags(n: int, rng: np.random.Generator) -> tuple[np.ndarray, list[Tag | None]]:
     """Radii and tags, with the answer first and the rest in no order."""
     candidates = max(2, round(n / 5))
     runner_up = rng.uniform(*_RUNNER_UP_PX)
     answer = runner_up * math.sqrt(rng.uniform(*_AREA_RATIO))
     decoy = rng.uniform(answer * math.sqrt(_LEAST_DECOY_RATIO), _RADIUS_PX[1])
     smaller = rng.uniform(_RADIUS_PX[0], runner_up, candidates - 2)
-    # These span all sizes, so that the answer has no fixed rank in the picture.
+    # These span all sizes, so that the answer has no fixed rank in the image.
     rest = rng.uniform(*_RADIUS_PX, n - candidates - 1)
     picks = [rng.integers(1, len(_OTHER_TAGS)), *rng.integers(len(_OTHER_TAGS), size=len(rest))]
     tags: list[Tag | None] = [*[TARGET] * candidates, *(_OTHER_TAGS[pick] for pick in picks)]

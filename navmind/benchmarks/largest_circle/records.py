@@ -17,7 +17,7 @@ ERRORS = ("smaller candidate", "not a candidate", "no such circle", "said none")
 
 
 class Circle(Record):
-    """In pixels, with y down."""
+    """A numbered circle, in pixels, with y down."""
 
     label: int
     x: float

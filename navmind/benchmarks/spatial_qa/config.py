@@ -13,7 +13,7 @@ from navmind.world2mind.reasoning.config import LoopConfig
 
 
 class _LearnedPerception(PerceptionConfig):
-    """The benchmarks come with neither depth nor masks."""
+    """Perception by models only, since the benchmarks come with neither depth nor masks."""
 
     depth_from: Literal["depth-anything-3"] = "depth-anything-3"
     """Where World2Mind gets depth."""
@@ -33,8 +33,8 @@ class BenchmarkConfig(Config):
     loop: LoopConfig = Field(default=LoopConfig(), title="model options")
     perception: _LearnedPerception = _LearnedPerception()
 
-    def objects_file(self, scene: str) -> Path | None:
-        """The CSV that stands in for perception."""
+    def objects_file(self, video: Path) -> Path | None:
+        """The CSV of a video's objects, if one replaces perception."""
         return None
 
     @model_validator(mode="after")
@@ -56,8 +56,8 @@ class VsiBenchConfig(BenchmarkConfig):
     objects: Path | None = None
     """In place of perception, a folder with an objects CSV for each scene, named SCENE.csv."""
 
-    def objects_file(self, scene: str) -> Path | None:
-        return self.objects / f"{scene}.csv" if self.objects else None
+    def objects_file(self, video: Path) -> Path | None:
+        return self.objects / f"{video.stem}.csv" if self.objects else None
 
 
 class MindCubeConfig(BenchmarkConfig):

@@ -19,12 +19,12 @@ _LETTERS = "ABCDE"
 
 
 def _relative(name: object) -> object:
-    """Some copies give a picture's whole path on the machine that wrote them."""
+    """Make an image's path relative. Some copies give its whole path on the machine that wrote them."""
     return re.sub(r"^.*?(?=other_all_image[/\\])", "", name) if isinstance(name, str) else name
 
 
 class _CubeRow(Row):
-    """``meta_info`` holds the layout from which the answer follows, and is left unread."""
+    """A MindCube question. Its ``meta_info`` gives the answer away, and is left unread."""
 
     id: str
     question: str
@@ -33,7 +33,7 @@ class _CubeRow(Row):
 
 
 def _summarise(questions: Sequence[Question], texts: Mapping[str, str]) -> dict[str, float]:
-    """Over questions, not over settings; and translation is left out of the whole."""
+    """Accuracy in each setting, and overall: over questions, not settings, and without translation."""
     right = [(one.task, parse_choice(texts[one.id], one.letters) == one.truth) for one in questions]
     groups = {"overall": [mark for task, mark in right if task != "translation"]}
     groups |= {name: [mark for task, mark in right if task == name] for name in (*_SETTINGS, "other")}

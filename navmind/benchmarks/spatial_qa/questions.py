@@ -1,4 +1,4 @@
-"""What the two benchmarks have in common: a file of questions, each about some pictures or a video."""
+"""Reading and sampling a benchmark's questions, each about some images or a video."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ MAX_QUESTIONS = 200_000
 
 
 class Row(Record):
-    """Columns that a subclass does not name are never read, and so cannot reach a model."""
+    """A row of a questions file. Columns that a subclass does not name are unread, and reach no model."""
 
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
@@ -44,7 +44,7 @@ class Question:
     recording: Recording
     truth: str
     letters: str
-    """Those of the options; none where the answer is a number."""
+    """The options' letters; none where the answer is a number."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class Benchmark:
     name: str
     questions: Sequence[Question]
     summarise: Callable[[Sequence[Question], Mapping[str, str]], dict[str, float]]
-    """From the model's words, by id, to scores from 0 to 100."""
+    """Scores the model's replies, given by id, from 0 to 100."""
 
 
 def _read_parquet(path: Path, record: type[R]) -> list[R]:
@@ -78,7 +78,7 @@ def read_rows(path: Path, record: type[R]) -> list[R]:
 
 
 def distinct(ids: Sequence[str]) -> list[str]:
-    """The authors score every row, so an id that comes again is numbered and not refused."""
+    """Make ids unique by numbering repeats. The authors score every row, so none is refused."""
     seen: Counter[str] = Counter()
     names = []
     for id in ids:
@@ -88,7 +88,7 @@ def distinct(ids: Sequence[str]) -> list[str]:
 
 
 def sample(questions: Sequence[Question], limit: int | None) -> list[Question]:
-    """The tasks take turns, and a larger sample holds every smaller one. Grouped by recording."""
+    """A sample with the tasks in turn, grouped by recording. A larger one holds every smaller one."""
     dealt: Counter[str] = Counter()
     rank = {}
     for question in sorted(questions, key=lambda question: digest(question.id)):

@@ -1,4 +1,4 @@
-"""Putting a benchmark's questions to a model: plainly, or through World2Mind's loop."""
+"""Asking a model a benchmark's questions: directly, or through World2Mind's loop."""
 
 from __future__ import annotations
 
@@ -24,16 +24,11 @@ from navmind.world2mind.reasoning.viewing import viewer
 from navmind.world2mind.tree.annotated import ANNOTATED, annotated_scene
 
 
-def _objects(question: Question, config: BenchmarkConfig) -> Path | None:
-    return config.objects_file(question.recording.video.stem)
-
-
 def _check_files(questions: Sequence[Question], config: BenchmarkConfig) -> None:
-    """Before any answer is paid for."""
+    """Check that every file that is needed exists, before any answer is paid for."""
     needed: dict[Path, None] = {}
-    for question in questions:
-        objects, recording = _objects(question, config), question.recording
-        if objects:
+    for recording in (question.recording for question in questions):
+        if objects := config.objects_file(recording.video):
             needed[objects] = None
         if not config.loop.blind or (config.toolkit and not objects):
             needed |= dict.fromkeys(recording.pictures or [recording.video])
@@ -45,7 +40,7 @@ def _check_files(questions: Sequence[Question], config: BenchmarkConfig) -> None
 
 
 def _task(benchmark: Benchmark, config: BenchmarkConfig, perception: str) -> dict[str, Any]:
-    """What decides the answers, besides the model. A larger --limit may go on in the same file."""
+    """The settings besides the model that decide the answers. A larger --limit may use the same file."""
     task = {
         "benchmark": benchmark.name,
         "questions": digest(*((question.id, question.prompt) for question in benchmark.questions))[:12],
@@ -58,7 +53,9 @@ def _task(benchmark: Benchmark, config: BenchmarkConfig, perception: str) -> dic
     if config.toolkit:
         task |= {"perception": perception, "max_rounds": config.loop.max_rounds}
         task |= config.perception.model_dump(mode="json", exclude_defaults=True)
-        files = sorted({path for one in benchmark.questions if (path := _objects(one, config))})
+        files = sorted(
+            {path for one in benchmark.questions if (path := config.objects_file(one.recording.video))}
+        )
         if files:
             task["objects"] = digest(*(read_text(path) for path in files if path.is_file()))[:12]
     return task
@@ -67,8 +64,8 @@ def _task(benchmark: Benchmark, config: BenchmarkConfig, perception: str) -> dic
 def _surveyors(
     questions: Sequence[Question], config: BenchmarkConfig
 ) -> tuple[dict[Recording, Surveyor], str]:
-    """One for each recording, and the words for where their scenes come from."""
-    files = {question.recording: _objects(question, config) for question in questions}
+    """A function that gives each recording's scene, and a label for where the scenes come from."""
+    files = {one.recording: config.objects_file(one.recording.video) for one in questions}
     if scenes := {recording: annotated(annotated_scene(path)) for recording, path in files.items() if path}:
         return scenes, ANNOTATED
     surveys = Surveys(config.perception, config.loop.frames)

@@ -85,7 +85,7 @@ def score(question: Question, text: str) -> float:
 
 
 def _score_first_word(question: Question, text: str) -> float:
-    """The authors' own reading, by which "(B)" and "The answer is B" are wrong."""
+    """Score by the authors' own rule, by which "(B)" and "The answer is B" are wrong."""
     word = text.partition(" ")[0].rstrip(".").strip()
     if question.letters:
         return float(word.upper() == question.truth)
@@ -95,7 +95,7 @@ def _score_first_word(question: Question, text: str) -> float:
 def task_scores(
     questions: Sequence[Question], texts: Mapping[str, str], rule: Callable[[Question, str], float] = score
 ) -> dict[str, float]:
-    """For each task that has questions. The three levels of direction weigh alike, and make one task."""
+    """The score of each task that has questions. The three levels of direction weigh alike, as one task."""
     scores = defaultdict(list)
     for question in questions:
         scores[question.task].append(100 * rule(question, texts[question.id]))

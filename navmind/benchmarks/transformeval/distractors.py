@@ -24,14 +24,14 @@ _WAYS = ((1, 0), (0, 1), (-1, 0), (0, -1))
 _TURNS = [Turn(axis=axis, angle_deg=angle) for axis in get_args(Axis) for angle in (90, 180, 270)]
 
 
-def pick(rng: np.random.Generator, things: Sequence[T]) -> T:
-    return things[int(rng.integers(len(things)))]
+def pick(rng: np.random.Generator, options: Sequence[T]) -> T:
+    return options[int(rng.integers(len(options)))]
 
 
 def slides(
     rng: np.random.Generator, kind: Distractors, angles_deg: Sequence[int], period_deg: int = 360
 ) -> Choices[Slide]:
-    """``period_deg`` is the least turn that leaves the thing looking the same."""
+    """Four turns with shifts. ``period_deg`` is the least turn that leaves the object looking the same."""
     angle = pick(rng, [turn for turn in angles_deg if turn % period_deg])
     wrong = pick(rng, [turn for turn in angles_deg if turn % period_deg and (turn - angle) % period_deg])
     (right, down), cells = pick(rng, _WAYS), pick(rng, (1, 2, 3))

@@ -1,4 +1,4 @@
-"""The two kinds of transformation, and their words."""
+"""The two kinds of transformation, and their descriptions."""
 
 from __future__ import annotations
 
@@ -39,7 +39,7 @@ class Slide(Record):
 
 
 class Turn(Record):
-    """About an axis that is fixed in space, by the right-hand rule."""
+    """A rotation about an axis that is fixed in space, by the right-hand rule."""
 
     axis: Axis
     angle_deg: Literal[90, 180, 270]
@@ -55,7 +55,7 @@ class Tumble(Record):
 
     @property
     def matrix(self) -> np.ndarray:
-        """For column vectors."""
+        """Both rotations as one matrix, for column vectors."""
         return self.second.matrix @ self.first.matrix
 
     def words(self) -> str:

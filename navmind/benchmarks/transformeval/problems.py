@@ -57,5 +57,5 @@ def transform_problem(family: Family, index: int, seed: int, distractors: Distra
         )
 
     motions = {start: None} | {path: motion for path, (motion, _) in zip(ends, setting.choices)}
-    pictures = {path: partial(setting.draw, motion) for path, motion in motions.items()}
-    return Problem([item("state"), item("transformation")], pictures)
+    images = {path: partial(setting.draw, motion) for path, motion in motions.items()}
+    return Problem([item("state"), item("transformation")], images)

@@ -22,7 +22,7 @@ ERRORS = (*get_args(Error), TWO_ERRORS)
 class Option(Record):
     letter: str
     errors: list[Error]
-    """Empty for the right one."""
+    """What is wrong with it: nothing, for the right one."""
     words: str
     image: str
     """The state that it leads to."""
@@ -32,10 +32,10 @@ class Option(Record):
 class TransformItem(Item):
     family: Family
     direction: Direction
-    """What is asked for. The options are shown as pictures for a state, and as words for a transformation."""
+    """What is asked for. The options are shown as images for a state, and as words for a transformation."""
     options: list[Option]
     start: dict[str, JsonValue]
-    """What the first picture shows."""
+    """What the first image shows."""
 
     @model_validator(mode="after")
     def _has_one_right_option(self) -> TransformItem:

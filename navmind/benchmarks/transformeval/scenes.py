@@ -70,11 +70,11 @@ def scene_setting(rng: np.random.Generator, index: int, distractors: Distractors
 
 def draw_scene(vehicles: Sequence[Vehicle]) -> np.ndarray:
     solids = [_solid(vehicle) for vehicle in vehicles]
-    return _STUDIO.photograph([*solids, *map(_shadow, solids), _FLOOR])
+    return _STUDIO.render([*solids, *map(_shadow, solids), _FLOOR])
 
 
 def _names(rng: np.random.Generator, count: int) -> list[tuple[str, str]]:
-    """No two alike. The first, the target, shares its paint with one other and its kind with another."""
+    """Distinct (paint, kind) pairs. The target is first, and shares its paint and its kind with others."""
     names = list(product(PAINTS, VEHICLES))
     target, *rest = (names[at] for at in rng.permutation(len(names)))
     lookalikes = [next(name for name in rest if name[part] == target[part]) for part in (0, 1)]
@@ -82,7 +82,7 @@ def _names(rng: np.random.Generator, count: int) -> list[tuple[str, str]]:
 
 
 def _places(rng: np.random.Generator, count: int, shifts: Sequence[complex]) -> list[complex] | None:
-    """The target's first, with room at the end of every shift. ``None`` if the floor fills up."""
+    """Positions, the target's first, with room at the end of every shift. ``None`` if the floor fills up."""
     places = [pick(rng, [place for place in _PLACES if all(place + shift in _PLACES for shift in shifts)])]
     ends = [places[0] + shift for shift in shifts]
     while len(places) < count:

@@ -1,4 +1,4 @@
-"""What a family makes up for one problem."""
+"""One problem's rules, start state and options, as each family gives them."""
 
 from __future__ import annotations
 
@@ -14,10 +14,10 @@ from navmind.benchmarks.transformeval.records import Error
 @dataclass(frozen=True)
 class Setting:
     rules: str
-    """What the model is told about the pictures and the transformations."""
+    """What the model is told about the images and the transformations."""
     start: dict[str, Any]
     choices: Sequence[tuple[Any, list[Error]]]
     """Four motions with their errors, the right one first."""
     words: Callable[[Any], str]
     draw: Callable[[Any], np.ndarray]
-    """The state after a motion; after ``None``, the start."""
+    """Draws the state after a motion or, given ``None``, the start."""

@@ -44,19 +44,19 @@ def shape_setting(rng: np.random.Generator, index: int, distractors: Distractors
 
     def draw(slide: Slide | None) -> np.ndarray:
         if slide is None:
-            return _picture(outline, centre)
-        return _picture(outline * cmath.rect(1, math.radians(slide.clockwise_deg)), centre + slide.shift)
+            return _draw_shape(outline, centre)
+        return _draw_shape(outline * cmath.rect(1, math.radians(slide.clockwise_deg)), centre + slide.shift)
 
     return Setting(_RULES, {"shape": name, "x": centre.real, "y": centre.imag}, choices, Slide.words, draw)
 
 
-def _picture(outline: np.ndarray, centre: complex) -> np.ndarray:
+def _draw_shape(outline: np.ndarray, centre: complex) -> np.ndarray:
     side = _CELLS * _CELL_PX + 2 * _BORDER_PX
-    picture = np.full((side, side, 3), 255, np.uint8)
+    image = np.full((side, side, 3), 255, np.uint8)
     lines, span = slice(_BORDER_PX, side, _CELL_PX), slice(_BORDER_PX, side - _BORDER_PX + 1)
-    picture[lines, span] = picture[span, lines] = _GRID
+    image[lines, span] = image[span, lines] = _GRID
     pivot = _BORDER_PX * (1 + 1j) + _CELL_PX * centre
-    fill(picture, pivot + _CELL_PX * outline, _FILL)
-    stroke(picture, pivot + _CELL_PX * outline, _EDGE, 2, closed=True)
-    fill(picture, ring(pivot, 5), _DOT)
-    return picture
+    fill(image, pivot + _CELL_PX * outline, _FILL)
+    stroke(image, pivot + _CELL_PX * outline, _EDGE, 2, closed=True)
+    fill(image, ring(pivot, 5), _DOT)
+    return image

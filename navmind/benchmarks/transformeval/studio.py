@@ -1,4 +1,4 @@
-"""Photographing a few solids on white, with the embedded renderer."""
+"""Rendering a few solids on white, with the embedded renderer."""
 
 from __future__ import annotations
 
@@ -26,18 +26,18 @@ class Studio:
     width: int
     height: int
 
-    def photograph(self, solids: Sequence[Shape]) -> np.ndarray:
+    def render(self, solids: Sequence[Shape]) -> np.ndarray:
         seen = self._observe(solids, _OVERSAMPLING)
         rgb = cv2.bitwise_not(seen.rgb, seen.rgb, (seen.ids == NOTHING).view(np.uint8))  # black to white
         return cv2.resize(rgb, (self.width, self.height), interpolation=cv2.INTER_AREA)
 
     def areas(self, solids: Sequence[Shape]) -> np.ndarray:
-        """Roughly how many pixels of each are in sight."""
+        """Roughly how many pixels of each solid are visible."""
         ids = self._observe(solids, _COUNTING_SCALE).ids
         return np.bincount(ids[ids != NOTHING], minlength=len(solids)) / _COUNTING_SCALE**2
 
     def on_screen(self, direction: np.ndarray) -> complex:
-        """Where a direction points in the middle of the picture, with y down."""
+        """Where a direction points in the middle of the image, with y down."""
         return complex(*camera_axes(np.subtract(self.target, self.eye))[:2] @ direction)
 
     def _observe(self, solids: Sequence[Shape], scale: float) -> Observation:

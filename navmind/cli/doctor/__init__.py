@@ -1,1 +1,1 @@
-"""``navmind doctor``: what works in this installation, and the cure for what does not."""
+"""``navmind doctor``: what works in this installation, and how to fix what does not."""

@@ -25,103 +25,107 @@ _INSTALL_HABITAT = (
 
 
 @dataclass(frozen=True)
-class Finding:
+class CheckResult:
     state: Literal["ok", "absent", "PROBLEM"]
-    """What is absent is optional."""
+    """``absent`` is for optional parts."""
     subject: str
-    words: str
-    cure: str = ""
+    message: str
+    advice: str = ""
 
     def __str__(self) -> str:
-        return f"{self.state:<9}{self.subject}: {self.words}" + f"\n{'':<9}{self.cure}" * bool(self.cure)
+        line = f"{self.state:<9}{self.subject}: {self.message}"
+        return f"{line}\n{'':<9}{self.advice}" if self.advice else line
 
 
-def examine(config: DoctorConfig) -> Iterator[Finding]:
-    yield Finding("ok", "NavMind", f"{__version__} on Python {platform.python_version()}")
+def run_checks(config: DoctorConfig) -> Iterator[CheckResult]:
+    yield CheckResult("ok", "NavMind", f"{__version__} on Python {platform.python_version()}")
     for name, extra in EXTRAS.items():
         if has_extra(name):
-            yield Finding("ok", f"{name} extra", extra.purpose)
+            yield CheckResult("ok", f"{name} extra", extra.purpose)
         else:
-            yield Finding("absent", f"{name} extra", extra.purpose, install_advice(name))
+            yield CheckResult("absent", f"{name} extra", extra.purpose, install_advice(name))
     yield from _gpus(config)
     gpu = default_gpu() if config.gpu is None else config.gpu
     habitat = _habitat(gpu, config.timeout_s)
     yield from habitat
-    renders = all(finding.state == "ok" for finding in habitat)
+    renders = all(result.state == "ok" for result in habitat)
     for path in config.scenes:
         yield from _scenes(path, gpu if renders else None, config.timeout_s)
 
 
-def _gpus(config: DoctorConfig) -> Iterator[Finding]:
+def _gpus(config: DoctorConfig) -> Iterator[CheckResult]:
     count = gpu_count()
     if count:
-        yield Finding("ok", "NVIDIA GPUs", str(count))
+        yield CheckResult("ok", "NVIDIA GPUs", str(count))
     else:
-        cure = "If there is one, check nvidia-smi, CUDA_VISIBLE_DEVICES, and a container's --gpus."
-        yield Finding("absent", "NVIDIA GPUs", "none, so all runs on the CPU", cure)
+        advice = "If there is one, check nvidia-smi, CUDA_VISIBLE_DEVICES, and a container's --gpus."
+        yield CheckResult("absent", "NVIDIA GPUs", "none, so all runs on the CPU", advice)
     if importlib.util.find_spec("torch"):
         trial = run_trial("torch", timeout_s=config.timeout_s)
-        cure = "Reinstall torch and torchvision together, for your driver: https://pytorch.org/get-started/"
+        advice = "Reinstall torch and torchvision together, for your driver: https://pytorch.org/get-started/"
         if len(trial.steps) < 2:
-            yield Finding("PROBLEM", "PyTorch", f"it does not load: {trial.failure}", cure)
+            yield CheckResult("PROBLEM", "PyTorch", f"it does not load: {trial.failure}", advice)
         elif count and trial.steps[1] == "0":
-            yield Finding("PROBLEM", "PyTorch", f"{trial.steps[0]} can use none of the GPUs", cure)
+            yield CheckResult("PROBLEM", "PyTorch", f"{trial.steps[0]} can use none of the GPUs", advice)
         else:
-            yield Finding("ok", "PyTorch", "{}, with {} GPU(s)".format(*trial.steps))
+            yield CheckResult("ok", "PyTorch", "{}, with {} GPU(s)".format(*trial.steps))
 
 
-def _habitat(gpu: int, timeout_s: float) -> list[Finding]:
+def _habitat(gpu: int, timeout_s: float) -> list[CheckResult]:
     if not importlib.util.find_spec("habitat_sim"):
-        return [Finding("absent", "Habitat", "so the embedded simulator is used", _INSTALL_HABITAT)]
+        return [CheckResult("absent", "Habitat", "so the embedded simulator is used", _INSTALL_HABITAT)]
     trial = run_trial("habitat", gpu, timeout_s=timeout_s)
     if not trial.steps:
-        cure = f"It needs numpy below 2, and the PyPI wheel does not work. {_INSTALL_HABITAT}"
-        return [Finding("PROBLEM", "Habitat", f"it does not import: {trial.failure}", cure)]
-    habitat = Finding("ok", "Habitat", trial.steps[0])
+        advice = f"It needs numpy below 2, and the PyPI wheel does not work. {_INSTALL_HABITAT}"
+        return [CheckResult("PROBLEM", "Habitat", f"it does not import: {trial.failure}", advice)]
+    habitat = CheckResult("ok", "Habitat", trial.steps[0])
     subject = f"Habitat's renderer, on {'the CPU' if gpu < 0 else f'GPU {gpu}'}"
     if len(trial.steps) > 1:
-        return [habitat, Finding("ok", subject, "colour, depth and ids")]
+        return [habitat, CheckResult("ok", subject, "colour, depth and ids")]
     if gpu < 0:
-        cure = "Use habitat-sim 0.3.3 with Mesa's EGL (apt install libegl1 libgl1-mesa-dri)"
+        advice = "Use habitat-sim 0.3.3 with Mesa's EGL (apt install libegl1 libgl1-mesa-dri)"
     else:
-        cure = (
+        advice = (
             "Use the headless build with NVIDIA's EGL (in Docker, NVIDIA_DRIVER_CAPABILITIES=all), "
             "or set CUDA_VISIBLE_DEVICES='' to render on the CPU"
         )
-    return [habitat, Finding("PROBLEM", subject, trial.failure, f"{cure}, or pass --simulator embedded.")]
+    return [
+        habitat,
+        CheckResult("PROBLEM", subject, trial.failure, f"{advice}, or pass --simulator embedded."),
+    ]
 
 
-def _scenes(path: Path, gpu: int | None, timeout_s: float) -> Iterator[Finding]:
-    """Every scene's annotations are read. Given a ``gpu``, Habitat opens the first sound one."""
+def _scenes(path: Path, gpu: int | None, timeout_s: float) -> Iterator[CheckResult]:
+    """Check every scene's annotations and, given a ``gpu``, open the first valid scene in Habitat."""
     try:
         scenes = find_scenes([path])
     except InputError as error:
-        yield Finding("PROBLEM", "scenes", str(error))
+        yield CheckResult("PROBLEM", "scenes", str(error))
         return
-    faults = {scene: fault for scene in scenes if (fault := _fault(scene))}
-    yield from faults.values()
-    sound = [scene for scene in scenes if scene not in faults]
+    problems = {scene: problem for scene in scenes if (problem := _scene_problem(scene))}
+    yield from problems.values()
+    sound = [scene for scene in scenes if scene not in problems]
     if sound:
-        yield Finding("ok", str(path), f"{len(sound)} of {len(scenes)} annotated scene(s) are sound")
+        yield CheckResult("ok", str(path), f"{len(sound)} of {len(scenes)} annotated scene(s) are sound")
     if sound and gpu is not None:
         trial = run_trial("habitat", gpu, sound[0].stage, timeout_s=timeout_s)
-        subject, cure = f"{sound[0].id} in Habitat", "Download its meshes, annotations and config again."
+        subject, advice = f"{sound[0].id} in Habitat", "Download its meshes, annotations and config again."
         if len(trial.steps) > 1:
-            yield Finding("ok", subject, trial.steps[1])
+            yield CheckResult("ok", subject, trial.steps[1])
         else:
-            yield Finding("PROBLEM", subject, trial.failure, cure)
+            yield CheckResult("PROBLEM", subject, trial.failure, advice)
 
 
-def _fault(scene: SceneFiles) -> Finding | None:
+def _scene_problem(scene: SceneFiles) -> CheckResult | None:
     again = "Download its annotations again."
     try:
         read = read_hm3d_annotations if scene.kind == "hm3d" else read_mp3d_objects
-        if all(is_background(thing.label) for thing in read(scene.annotations)):
-            return Finding("PROBLEM", scene.id, f"{scene.annotations} names no furniture", again)
+        if all(is_background(obj.label) for obj in read(scene.annotations)):
+            return CheckResult("PROBLEM", scene.id, f"{scene.annotations} names no furniture", again)
     except InputError as error:
-        return Finding("PROBLEM", scene.id, str(error), again)
+        return CheckResult("PROBLEM", scene.id, str(error), again)
     try:
         scene.require_config()
     except InputError as error:
-        return Finding("PROBLEM", scene.id, str(error), "Put the config in the dataset's top folder.")
+        return CheckResult("PROBLEM", scene.id, str(error), "Put the config in the dataset's top folder.")
     return None

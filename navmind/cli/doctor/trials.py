@@ -1,4 +1,4 @@
-"""The trials that can kill their process. Each runs in one of its own, and reports its steps as it goes."""
+"""The checks that can crash. Each runs in a subprocess, and reports its steps as it goes."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from navmind.core.errors import InputError
 from navmind.runtime.workers import cause_of_death
 
 _MARK = "navmind doctor: "
-_LAST_WORDS_CHARS = 300
+_TAIL_CHARS = 300
 
 
 @dataclass(frozen=True)
@@ -35,12 +35,12 @@ def run_trial(name: str, *arguments: object, timeout_s: float) -> Trial:
         output.seek(0)
         lines = [line.strip() for line in output if line.strip()]
     steps = [line.partition(_MARK)[2] for line in lines if _MARK in line]
-    last_words = " ".join([line for line in lines if _MARK not in line][-2:])[-_LAST_WORDS_CHARS:]
-    return Trial(steps, f"{last_words} ({ending})".strip())
+    tail = " ".join([line for line in lines if _MARK not in line][-2:])[-_TAIL_CHARS:]
+    return Trial(steps, f"{tail} ({ending})".strip())
 
 
 def _habitat(gpu: str, scene: str = "") -> Iterator[str]:
-    """Its version, then what it makes of a scene: the given one, or a procedural house."""
+    """Yield Habitat's version, then a summary of a scene: the given one, or a procedural house."""
     from navmind.sim.backends import open_simulator, simulator_version
 
     yield simulator_version("habitat")
@@ -71,7 +71,7 @@ def _habitat(gpu: str, scene: str = "") -> Iterator[str]:
 
 
 def _torch() -> Iterator[str]:
-    """Its version, then the number of GPUs that it can use."""
+    """Yield torch's version, then the number of GPUs that it can use."""
     import torch
     import torchvision  # noqa: F401  (it fails to import beside a torch that it was not built for)
 

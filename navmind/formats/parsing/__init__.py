@@ -1,4 +1,4 @@
-"""Reading a model's answer, in either text form, back into a map or a plan. See docs/scoring.md.
+"""Parsing a model's answer, in either text form, into a map or a plan. See docs/evaluation.md.
 
 Whatever has one meaning is read, however it is spelt. Nothing that is missing is made up.
 """

@@ -1,4 +1,4 @@
-"""From an answer's words to the one draft that counts, and from that to a record."""
+"""Choosing the draft that counts in an answer, and validating it as a map or a plan."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ def parse_plan(text: str) -> Plan:
 
 
 def parse_predicted_plan(text: str) -> PredictedPlan:
-    """For scoring, where a start that is missing or broken costs nothing."""
+    """Parse a plan for scoring, where a start that is missing or broken costs nothing."""
     fields = _plan_draft(text)
     try:
         start = Endpoint.model_validate(fields.get("start"))
@@ -65,7 +65,7 @@ def _validated(record: type[R], fields: Fields) -> R:
 
 
 def _final_draft(text: str, key: str, signs: str, compact: Callable[[str], Iterable[Draft]]) -> Fields:
-    """The last attempt is the answer, so an earlier one never stands in for a broken one."""
+    """The last attempt in the text. An earlier one never replaces a broken one."""
     if len(text) > MAX_ANSWER_CHARS:
         raise UnusableAnswer(f"longer than {MAX_ANSWER_CHARS} characters")
     try:
@@ -78,14 +78,17 @@ def _final_draft(text: str, key: str, signs: str, compact: Callable[[str], Itera
             raise drafts[-1]
     except CutOff as reason:
         loops = text.count(text[-_LOOP_TAIL_CHARS:]) >= _LOOP_REPEATS
-        raise UnusableAnswer(f"{'looping, and ' * loops}cut off {reason}") from None
+        raise UnusableAnswer(f"looping, and cut off {reason}" if loops else f"cut off {reason}") from None
     if (copies := drafts.count(drafts[-1])) >= _LOOP_REPEATS:
         raise UnusableAnswer(f"looping: the whole answer stands {copies} times")
     return drafts[-1]
 
 
 def _outside_thinking(text: str) -> list[str]:
-    """Some chat templates open the block in the prompt, so a closing tag alone voids all before it."""
+    """The passages outside thinking tags.
+
+    Some chat templates open the block in the prompt, so a closing tag alone voids all before it.
+    """
     pieces = _THINKING.split(text)
     kept, thinking = pieces[:1], False
     for closes, after in zip(pieces[1::2], pieces[2::2]):

@@ -1,4 +1,4 @@
-"""The compact form: lines in decimetres, closed by ``end``."""
+"""Parsing the compact form: lines in decimetres, closed by ``end``."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ def compact_maps(text: str) -> Iterator[Draft]:
 
 
 def _drafts(text: str, opens: Callable[[str], bool], read: Callable[[list[str]], Fields]) -> Iterator[Draft]:
-    """Prose may stand before and after a block, but an unreadable line within one may be a lost step."""
+    """Parse each block. Prose may surround one, but an unreadable line within it may be a lost step."""
     block: list[str] = []
     for line in (" ".join(line.split()) for line in text.splitlines()):
         if block and line.lower() == "end":

@@ -1,4 +1,4 @@
-"""What a reader finds in an answer: each attempt at a map or a plan, whole or broken."""
+"""A draft is one attempt at a map or a plan within an answer: its fields, or why it is broken."""
 
 from __future__ import annotations
 
@@ -8,11 +8,11 @@ Fields = dict[str, Any]
 
 
 class UnusableAnswer(ValueError):
-    """The text holds no valid map or plan; the message says why."""
+    """Raised when the text holds no valid map or plan; the message says why."""
 
 
 class CutOff(UnusableAnswer):
-    """The text ends in the middle of something."""
+    """Raised when the text ends in the middle of a map, a plan or its thinking."""
 
 
 Draft = Union[Fields, UnusableAnswer]

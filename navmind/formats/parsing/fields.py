@@ -1,6 +1,6 @@
-"""A draft's values, as models spell them, put as the records want them.
+"""Normalising a draft's keys and values, as models spell them, for the records.
 
-Faults in what no metric reads do not void an answer: ids, a plan's labels, a map's regions and objects.
+Errors in what no metric reads do not void an answer: ids, a plan's labels, a map's regions and objects.
 """
 
 from __future__ import annotations
@@ -103,7 +103,7 @@ def _label(value: object) -> str:
 
 
 def _box(value: object) -> object:
-    """Two pairs could be two ranges or two corners, so they are not read."""
+    """Read four bounds from a list, a string or a dict. Two pairs, ranges or corners, are ambiguous."""
     if isinstance(value, str):
         value = value.strip("[]() ").split(",")
     elif isinstance(value, dict) and value.keys() >= set(Box._fields):
@@ -114,7 +114,7 @@ def _box(value: object) -> object:
 
 
 def _number(value: object, pattern: re.Pattern[str]) -> Any:
-    """Whatever is not plainly a number is left for the record to read or refuse."""
+    """Read a number with its unit. Anything else is left for the record to read or refuse."""
     if isinstance(value, bool):
         return str(value)  # or it would pass for 0 or 1
     if isinstance(value, str) and len(value) <= _MAX_NUMBER_CHARS:

@@ -1,4 +1,4 @@
-"""JSON objects among prose, also as JavaScript or Python would spell them. Time is linear in the text.
+"""Finding JSON objects in prose, also as JavaScript or Python would spell them, in linear time.
 
 Repair libraries close whatever was left open, which would turn a cut-off plan into a shorter one.
 """
@@ -36,7 +36,7 @@ _BRACKETS = {"{": "{", "}": "}", "[": "[", "]": "]", "(": "[", ")": "]"}
 
 
 def json_drafts(text: str, key: str, signs: str) -> Iterator[Draft]:
-    """Each object that has ``key``, and a fault for each broken one in which a key matches ``signs``."""
+    """Each object that has ``key``, and an error for each broken one in which a key matches ``signs``."""
     sign = re.compile(rf"""\b(?:{signs})["'”]?\s?:""", re.IGNORECASE)
     end = 0
     for _ in range(_MAX_OBJECTS):
@@ -62,7 +62,7 @@ def _holders(value: Fields, key: str) -> list[Fields]:
 
 
 def _fields(pairs: list[tuple[str, Any]]) -> Fields:
-    """Keys lose their case and separators. A repeated one, as where braces are missing, would hide data."""
+    """Drop keys' case and separators, and refuse a repeat: where braces are missing, it would hide data."""
     fields: Fields = {}
     for name, value in pairs:
         name = name.lower().replace("_", "").replace(" ", "").replace("-", "")
