@@ -19,10 +19,7 @@ from navmind.scenes.layout import find_scenes
 from navmind.scenes.mesh import SceneMesh, boxed_object
 from navmind.scenes.reading import read_scene
 from navmind.scenes.writing import write_hm3d
-from tests.support.paths import ROOT
-
-LAYOUTS = ROOT.parent / "shared" / "data" / "habitat-layouts"
-needs_layouts = pytest.mark.skipif(not LAYOUTS.is_dir(), reason=f"the sample layouts are not in {LAYOUTS}")
+from tests.support.scan_layouts import FLAT, shown_colour, write_layout
 
 
 @pytest.fixture(scope="module")
@@ -166,25 +163,20 @@ def test_an_mp3d_box_holds_its_turned_object(tmp_path):
         read_mp3d_objects(path)
 
 
-@needs_layouts
-@pytest.mark.parametrize(("kind", "scene_id", "sofa_id"), [("hm3d", "00000-X", 19), ("mp3d", "X", 18)])
-def test_the_sample_layouts_load(kind, scene_id, sofa_id):
-    (files,) = find_scenes([LAYOUTS / kind])
+@pytest.mark.parametrize(("kind", "scene_id", "first_id"), [("hm3d", "00042-Flat", 1), ("mp3d", "Flat", 0)])
+def test_the_published_layouts_load(tmp_path, kind, scene_id, first_id):
+    (files,) = find_scenes([write_layout(kind, tmp_path)])
     assert (files.id, files.kind, files.config.parent.name) == (scene_id, kind, kind)
     mesh = read_scene(files)
-    things = {thing.label: thing for thing in mesh.objects}
-    assert (len(mesh.objects), things["sofa"].id, things["bed"].room) == (24, sofa_id, "2")
-    colours = set()
-    for label, centre in (
-        ("sofa", (2.5, 0.4, -5.45)),
-        ("table", (7, 0.375, -3)),
-        ("bed", (11.8, 0.275, -2.2)),
-    ):
-        corners = np.unique(mesh.faces[mesh.face_objects == things[label].id])
-        assert mesh.vertices[corners].mean(axis=0) == pytest.approx(centre, abs=1e-4)
-        assert things[label].box.centre == pytest.approx(centre[::2])
-        colours |= set(map(tuple, mesh.colours[corners]))
-    assert len(colours) == 3
+    assert [(found.id, found.label, found.room) for found in mesh.objects] == [
+        (id, part.label, str(part.region)) for id, part in enumerate(FLAT, first_id)
+    ]
+    for index, (found, part) in enumerate(zip(mesh.objects, FLAT)):
+        bounds = np.array([part.x, part.z, (-part.y[1], -part.y[0])])
+        assert (*found.box[:2], found.ymin, found.ymax, *found.box[2:]) == pytest.approx(bounds.ravel())
+        corners = np.unique(mesh.faces[mesh.face_objects == found.id])
+        assert mesh.vertices[corners].mean(axis=0) == pytest.approx(bounds.mean(axis=1), abs=1e-4)
+        assert set(map(tuple, mesh.colours[corners])) == {shown_colour(index)}
 
 
 def test_any_level_of_a_download_finds_its_scenes_once(tmp_path, caplog):

@@ -8,6 +8,7 @@ import pytest
 from navmind.cli.main import main
 from tests.conftest import needs_habitat
 from tests.support.agreement import FIXTURE, compare, take_readings
+from tests.support.scan_layouts import write_layout
 
 
 @pytest.mark.parametrize("source", ["recorded", pytest.param("live", marks=needs_habitat)])
@@ -28,8 +29,8 @@ def reference_scores(data, split, out, *flags):
 
 
 @pytest.mark.parametrize("layout", ["hm3d", "mp3d"])
-def test_the_pipeline_runs_on_both_published_layouts(backend, layout, shared_data, tmp_path):
-    scenes = shared_data / "habitat-layouts" / layout
+def test_the_pipeline_runs_on_both_published_layouts(backend, layout, tmp_path):
+    scenes = write_layout(layout, tmp_path)
     flags = ["--scenes", str(scenes), "--simulator", backend, "--episodes", "10", "--unseen-share", "1"]
     assert main(["generate", "--out", str(tmp_path / "data"), *flags]) == 0
     metrics = reference_scores(tmp_path / "data", "test_unseen", tmp_path)

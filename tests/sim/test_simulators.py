@@ -1,7 +1,6 @@
 """The contract that both simulators meet."""
 
 import math
-import shutil
 from contextlib import closing
 from dataclasses import replace
 
@@ -21,6 +20,7 @@ from navmind.sim.base import NOTHING
 from navmind.sim.storeys import furnished
 from tests.conftest import needs_habitat
 from tests.navigation.test_metrics import outcome, score
+from tests.support.scan_layouts import write_layout
 from tests.support.toy import BLUE, GREEN, GREY, RED, mesh_of, thing, two_rooms
 
 CAMERA = Camera(width=160, height=120)
@@ -155,18 +155,20 @@ def test_habitat_names_the_cause_of_missing_boxes(tmp_path):
         simulator.objects()
 
 
-def test_rotated_and_negative_boxes_in_mp3d(backend, shared_data, tmp_path):
-    shutil.copytree(
-        shared_data / "habitat-layouts" / "mp3d", tmp_path / "mp3d", copy_function=shutil.copyfile
-    )
-    (files,) = find_scenes([tmp_path / "mp3d"])
+def test_rotated_and_negative_boxes_in_mp3d(backend, tmp_path):
+    (files,) = find_scenes([write_layout("mp3d", tmp_path)])
     text = files.annotations.read_text()
-    text = text.replace("0.375 1 0 0 0 1 0 0.7 0.5", "0.375 0 1 0 -1 0 0 0.7 0.5")  # the table, turned
-    files.annotations.write_text(text.replace("0 1 0 1.1 1 0.275", "0 1 0 -1.1 1 -0.275"))  # the bed
+    for plain, awkward in (
+        ("0.375 1 0 0 0 1 0 0.7 0.4", "0.375 0 1 0 -1 0 0 0.7 0.4"),  # the table, turned
+        ("0 1 0 1 0.8 0.3", "0 1 0 -1 0.8 -0.3"),  # the bed
+    ):
+        assert text.count(plain) == 1
+        text = text.replace(plain, awkward)
+    files.annotations.write_text(text)
     with opened(backend, files) as simulator:
         things = {thing.label: thing for thing in simulator.objects()}
-    assert things["table"].box.size == pytest.approx((1.0, 1.4), abs=0.01)
-    assert (*things["bed"].box, things["bed"].ymax) == pytest.approx((10.7, 12.9, -3.2, -1.2, 0.55), abs=0.01)
+    assert things["table"].box.size == pytest.approx((0.8, 1.4), abs=0.01)
+    assert (*things["bed"].box, things["bed"].ymax) == pytest.approx((13, 15, -6.6, -5, 0.6), abs=0.01)
 
 
 def test_snapping(navigator):
@@ -207,14 +209,14 @@ def test_walks_arrive_and_never_leave_the_floor(navigator):
 
 
 @pytest.mark.parametrize("layout", ["hm3d", "mp3d"])
-def test_both_published_layouts_load(backend, shared_data, layout):
-    (files,) = find_scenes([shared_data / "habitat-layouts" / layout])
+def test_both_published_layouts_load(backend, layout, tmp_path):
+    (files,) = find_scenes([write_layout(layout, tmp_path)])
     with opened(backend, files) as simulator:
         things = {thing.label: thing for thing in simulator.objects()}
-        for label, centre in (("sofa", (2.5, -5.45)), ("table", (7, -3)), ("bed", (11.8, -2.2))):
+        for label, centre in (("sofa", (3.7, -6.55)), ("table", (8.5, -4.6)), ("bed", (14, -5.8))):
             assert things[label].box.centre == pytest.approx(centre, abs=0.01)
         assert things["bed"].room != things["sofa"].room
-        assert simulator.observe(Pose(x=2.5, y=0, z=-2, yaw=180)).ids[90, 80] == things["sofa"].id
+        assert simulator.observe(Pose(x=3.7, y=0, z=-3.2, yaw=180)).ids[90, 80] == things["sofa"].id
         (navigator,) = simulator.storeys()
         assert navigator.floor.height == pytest.approx(0, abs=0.011)
 

@@ -54,7 +54,7 @@ def take_readings(backend, places=None):
 
 def compare(embedded, habitat):
     assert list(embedded["objects"]) == list(habitat["objects"]), (
-        "the house has changed; see tests/agreement.py"
+        "the house has changed; see tests/support/agreement.py"
     )
     errors = abs(embedded["geodesics"] / habitat["geodesics"] - 1)
     return {
