@@ -8,7 +8,7 @@ from navmind.scenes.building.rooms import HALLS
 from navmind.scenes.building.shell import CASING_M
 from navmind.scenes.furniture import decor
 from navmind.scenes.furniture.placement import Group, Space, keep_clear
-from navmind.scenes.furniture.recipes import RECIPES
+from navmind.scenes.furniture.recipes import add_furniture
 from navmind.scenes.shapes import wide
 from navmind.scenes.style import Style
 
@@ -24,17 +24,12 @@ def furnish(plan: HousePlan, number: int, style: Style) -> Group | None:
         space = Space(plan.interior(number), walls, plan.height, style.rng)
         for wall in walls:
             for low, high in wall.doorways:
-                space.fix(
-                    [
-                        wall.put(
-                            keep_clear((low - CASING_M, high + CASING_M), (0, _DOOR_CLEARANCE_M), (0, 2.2))
-                        )
-                    ]
-                )
+                passage = keep_clear((low - CASING_M, high + CASING_M), (0, _DOOR_CLEARANCE_M), (0, 2.2))
+                space.fix([wall.put(passage)])
         if kind == "entrance":
             _add_front_door(space, style)
         windows = _add_windows(space, style, kind)
-        if RECIPES[kind](space, style):
+        if add_furniture(space, style, kind):
             if kind not in (*HALLS, *_HIGH_SILLS):
                 for wall, x, width in windows:
                     _add_curtains(space, style, wall, x, width)

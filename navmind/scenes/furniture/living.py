@@ -111,7 +111,9 @@ def lounge(style: Style, room_depth: float) -> Group:
     back = room_depth - 0.04 if backs_onto_wall else min(room_depth - 0.9, style.between(3.3, 3.8))
     seating = sofa(style)
     half = seating[0].shape.bounds[1, 0]
-    seating += moved(side_table(style), style.pick((-1, 1)) * (half + 0.25), 0, 0.04) * style.chance(0.6)
+    beside = moved(side_table(style), style.pick((-1, 1)) * (half + 0.25), 0, 0.04)
+    if style.chance(0.6):
+        seating += beside
     seating += moved(coffee_table(style), z=_SEAT_DEPTH_M + WALKWAY_M + 0.02)
     seating.append(keep_clear(wide(1.2), (_SEAT_DEPTH_M, _SEAT_DEPTH_M + WALKWAY_M)))
     seating.append(decor.rug(style, 2 * half + 0.2, 1.9).at(z=1.55))
@@ -157,7 +159,8 @@ def dining_set(style: Style, seats_per_side: int) -> Group:
     for yaw_deg in (0, 180):
         for x in 0.54 * (np.arange(seats_per_side) - (seats_per_side - 1) / 2):
             group.append(seat.at(x, 0, -depth / 2 - 0.28).at(yaw_deg=yaw_deg))
-            group += [plate.at(x, 0.76, 0.125 - depth / 2).at(yaw_deg=yaw_deg)] * laid
+            if laid:
+                group.append(plate.at(x, 0.76, 0.125 - depth / 2).at(yaw_deg=yaw_deg))
     return group
 
 
@@ -185,7 +188,8 @@ def bookshelf(style: Style) -> Group:
     width, levels = style.between(0.85, 1.3), [0.08 + 0.36 * i for i in range(style.pick((4, 6, 6)))]
     rows = [_row_of_books(style, width - 0.07, 0.27).at(y=level) for level in levels[:-1]]
     case = piece("bookshelf", open_shelves(width, 0.32, levels, style.pick((style.wood, WHITE))), *rows)
-    return with_access(case, *[decor.plant(style, 0.42).at(0.2, levels[-1], 0.16)] * (len(levels) == 4))
+    plant = decor.plant(style, 0.42).at(0.2, levels[-1], 0.16)
+    return with_access(case, plant) if len(levels) == 4 else with_access(case)
 
 
 def piano(style: Style) -> Group:
