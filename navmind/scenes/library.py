@@ -11,6 +11,7 @@ import numpy as np
 
 from navmind.core.errors import InputError
 from navmind.core.seeds import digest
+from navmind.scenes.resting import rested
 from navmind.scenes.shapes import Piece, Shape, Vector
 from navmind.scenes.sweethome.catalogue import Entry, read_catalogue
 from navmind.scenes.sweethome.matches import labels_of
@@ -27,6 +28,7 @@ MAX_SCALE = 1.7
 _LIGHT_OBJ_BYTES_PER_M = 450_000
 _HEAVIEST = 2.5  # times the size of a light file
 _OBJ_BYTES_PER_TRIANGLE = 60  # about the most
+_LOWEST_SURFACE_M = 0.3
 
 
 class FurnitureLibrary:
@@ -44,6 +46,13 @@ class FurnitureLibrary:
                 f"{', '.join(map(str, paths))}: no OBJ model has the name of a kind of furniture that houses "
                 "hold, such as Bed, Sofa or Chair."
             )
+
+    def refurnish(self, contents: list[list[Piece]], house: Hashable) -> list[list[Piece]]:
+        """Swap the pieces of each room. ``house`` is any name, which decides between equally good models."""
+        looks = [(house, number) for number, pieces in enumerate(contents) for _ in pieces]
+        swapped = iter(self.swap([piece for pieces in contents for piece in pieces], looks))
+        rooms = [[next(swapped) for _ in pieces] for pieces in contents]
+        return [[_settled(piece, room) for piece in room] for room in rooms]
 
     def swap(self, pieces: Sequence[Piece], looks: Sequence[Hashable]) -> list[Piece]:
         """One house's pieces, with a model filling the box of each that has a match.
@@ -91,3 +100,14 @@ class FurnitureLibrary:
             return max(entry.obj_bytes, light), digest(look, entry.credit.library, entry.member)
 
         return min(filter(suits, self._entries.get(label, [])), key=rank, default=None)
+
+
+def _settled(piece: Piece, room: list[Piece]) -> Piece:
+    """Set a piece down again if it stands on a model, whose top is not always the top of its box."""
+    centre, bottom = piece.shape.bounds.mean(axis=0), piece.shape.bounds[0, 1]
+    for host in (other for other in room if other.credit):
+        low, high = host.shape.bounds
+        over = np.all((low < centre)[::2] & (centre < high)[::2])
+        if over and low[1] + _LOWEST_SURFACE_M < bottom < high[1] + 0.01:
+            return rested(piece, host)
+    return piece

@@ -70,14 +70,11 @@ def _mp3d_semantics(files: SceneFiles) -> _Labelled:
 def _decoding(path: Path) -> Iterator[None]:
     try:
         yield
-    except OSError as error:
-        raise _undecodable(path, error.strerror or str(error)) from error
     except Exception as error:  # trimesh meets a damaged file with whichever error comes first
-        raise _undecodable(path, str(error) or type(error).__name__) from error
-
-
-def _undecodable(path: Path, cause: str) -> InputError:
-    return InputError(f"{path}: the embedded simulator cannot read it ({cause}). Try --simulator habitat.")
+        cause = getattr(error, "strerror", None) or str(error) or type(error).__name__
+        raise InputError(
+            f"{path}: the embedded simulator cannot read it ({cause}). Try --simulator habitat."
+        ) from error
 
 
 def _read_glb(

@@ -40,16 +40,19 @@ class Shape:
 
     def at(self, x: float = 0, y: float = 0, z: float = 0, yaw_deg: float = 0) -> Shape:
         """Turned to face the bearing ``yaw_deg``, then moved."""
-        return self._moved(yaw_matrix(yaw_deg), (x, y, z))
+        return self.turned(yaw_matrix(yaw_deg), (x, y, z))
 
     def tipped(self, angle_deg: float) -> Shape:
         """Turned about X: the top comes forward, and 90 lays +Y along +Z."""
         cos, sin = math.cos(math.radians(angle_deg)), math.sin(math.radians(angle_deg))
-        return self._moved(np.array([[1, 0, 0], [0, cos, sin], [0, -sin, cos]]), (0, 0, 0))
+        return self.turned(np.array([[1, 0, 0], [0, cos, sin], [0, -sin, cos]]))
 
-    def turned(self, rotation: np.ndarray) -> Shape:
-        """By a matrix for row vectors."""
-        return self._moved(rotation, (0, 0, 0))
+    def turned(self, rotation: np.ndarray, offset: Vector = (0, 0, 0)) -> Shape:
+        """Rotated by a matrix for row vectors, then moved."""
+        points = self.points.copy()
+        points[:, POSITION] = points[:, POSITION] @ rotation + offset
+        points[:, NORMAL] = points[:, NORMAL] @ rotation
+        return Shape(points, self.faces)
 
     def fitted(self, size: Vector | np.ndarray) -> Shape:
         """Stretched to this width, height and depth, and centred on the origin."""
@@ -69,12 +72,6 @@ class Shape:
     def glowing(self) -> Shape:
         points = self.points.copy()
         points[:, GLOW] = 1
-        return Shape(points, self.faces)
-
-    def _moved(self, rotation: np.ndarray, offset: Vector) -> Shape:
-        points = self.points.copy()
-        points[:, POSITION] = points[:, POSITION] @ rotation + offset
-        points[:, NORMAL] = points[:, NORMAL] @ rotation
         return Shape(points, self.faces)
 
 

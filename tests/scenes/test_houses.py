@@ -18,7 +18,7 @@ from navmind.core.seeds import stream
 from navmind.scenes import shapes
 from navmind.scenes.building.plan import plan_house
 from navmind.scenes.building.rooms import DAYLIT, HALLS
-from navmind.scenes.house import build_house, design_house, house_mesh
+from navmind.scenes.house import build_house, design_house
 from navmind.sim.base import NOTHING
 from navmind.sim.free_space import walkable_floors
 from navmind.sim.rasteriser import Rasteriser
@@ -30,8 +30,8 @@ GREY = (128, 128, 128)
 
 @pytest.fixture(scope="module")
 def houses():
-    designs = [design_house(7, count, (count, count)) for count in ROOM_COUNTS]
-    return [(design.plan, house_mesh(design)) for design in designs]
+    settings = [(7, count, (count, count)) for count in ROOM_COUNTS]
+    return [(design_house(*one)[0], build_house(*one)) for one in settings]
 
 
 @pytest.fixture(scope="module", params=range(len(ROOM_COUNTS)), ids=lambda i: f"{ROOM_COUNTS[i]} rooms")

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from navmind.scenes.building.openings import WINDOW_TOP_M, front_door, window
 from navmind.scenes.building.plan import FRONT_DOOR_WALL_M, HousePlan, Wall
 from navmind.scenes.building.rooms import HALLS
-from navmind.scenes.building.shell import CASING_M
+from navmind.scenes.building.shell import CASING_M, WINDOW_TOP_M, front_door, window
 from navmind.scenes.furniture import decor
 from navmind.scenes.furniture.placement import Group, Space, keep_clear
 from navmind.scenes.furniture.recipes import add_furniture

@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import shapely
 
 from navmind.core.errors import InputError
+from navmind.core.files import validated
 from navmind.core.seeds import stream
 from navmind.scenes.assembly import assemble
 from navmind.scenes.library import FurnitureLibrary
 from navmind.scenes.mesh import SceneMesh
 from navmind.scenes.procthor.floor_plan import HALF_WALL_M, floor_plan
-from navmind.scenes.procthor.schema import MAX_PARTS, Asset, Thing, read_assets, read_house
+from navmind.scenes.procthor.schema import MAX_PARTS, Asset, House, HouseObject, read_assets
 from navmind.scenes.procthor.sources import ProcthorHouse
 from navmind.scenes.procthor.stand_ins import stand_in
 from navmind.scenes.procthor.structure import build_structure
@@ -29,7 +29,7 @@ _SHUT = ("refrigerator", "microwave", "safe")
 
 @dataclass(frozen=True)
 class _Entry:
-    thing: Thing
+    item: HouseObject
     asset: Asset
     room: int
     host: int | None
@@ -40,19 +40,23 @@ def build_procthor(
     house: ProcthorHouse, assets: Path, seed: int, library: FurnitureLibrary | None = None
 ) -> SceneMesh:
     """``assets`` is ProcTHOR's asset database. The seed chooses colours and models, and moves nothing."""
-    described, database = read_house(house), read_assets(assets)
+    described, database = validated(House, house.read(), house.place), read_assets(assets)
     plan = floor_plan(described, house.place)
     entries: list[_Entry] = []
     outlines = [room.outline for room in plan.rooms]
-    for where, thing, host in _flattened(described.objects):
-        if thing.asset_id not in database:
-            raise InputError(f"{house.place}: {where}.assetId: {thing.asset_id!r} is not in {assets}")
+    # Children join the queue, so that each comes after its parent.
+    queue: list[tuple[str, HouseObject, int | None]] = [
+        (f"objects.{i}", one, None) for i, one in enumerate(described.objects)
+    ]
+    for index, (where, item, host) in enumerate(queue):
+        if item.asset_id not in database:
+            raise InputError(f"{house.place}: {where}.assetId: {item.asset_id!r} is not in {assets}")
         if len(entries) == MAX_PARTS:
             raise InputError(f"{house.place}: objects: a house holds at most {MAX_PARTS}, children included")
-        nearest = int(shapely.distance(outlines, shapely.Point(thing.position.point)).argmin())
-        entries.append(
-            _Entry(thing, database[thing.asset_id], nearest if host is None else entries[host].room, host)
-        )
+        nearest = int(shapely.distance(outlines, shapely.Point(item.position.point)).argmin())
+        number = nearest if host is None else entries[host].room
+        entries.append(_Entry(item, database[item.asset_id], number, host))
+        queue += [(f"{where}.children.{i}", child, index) for i, child in enumerate(item.children or [])]
 
     rng = stream("procthor", seed, house.id)
     boards, styles = pick(rng, WOODS[:-1]), [room_style(rng) for _ in plan.rooms]
@@ -68,27 +72,19 @@ def build_procthor(
         upright = library.swap(upright, looks)
     placed: list[Piece] = []
     for entry, made in zip(entries, upright):
-        placed.append(_placed(made, entry.thing, None if entry.host is None else placed[entry.host]))
+        placed.append(_placed(made, entry.item, None if entry.host is None else placed[entry.host]))
         contents[entry.room].append(placed[-1])
     return assemble(contents, [room.box for room in plan.rooms], plan.height)
 
 
-def _flattened(things: list[Thing]) -> Iterator[tuple[str, Thing, int | None]]:
-    """Each thing, after its parent, with its place in the file and its parent's index."""
-    queue: list[tuple[str, Thing, int | None]] = [(f"objects.{i}", one, None) for i, one in enumerate(things)]
-    for index, (where, thing, host) in enumerate(queue):
-        yield where, thing, host
-        queue += [(f"{where}.children.{i}", child, index) for i, child in enumerate(thing.children or [])]
-
-
-def _placed(made: Piece, thing: Thing, host: Piece | None) -> Piece:
+def _placed(made: Piece, item: HouseObject, host: Piece | None) -> Piece:
     shape = made.shape
-    if host is None and thing.position.y - shape.size[1] / 2 > _HUNG_ABOVE_M:
+    if host is None and item.position.y - shape.size[1] / 2 > _HUNG_ABOVE_M:
         shape = shape.at(z=HALF_WALL_M)  # it hangs on a wall, which we have thickened
-    x, z = thing.position.point
-    made = replace(made, shape=shape.turned(thing.rotation.matrix).at(x, thing.position.y, z))
+    x, z = item.position.point
+    made = replace(made, shape=shape.turned(item.rotation.matrix).at(x, item.position.y, z))
     if host is None or made.shape.bounds[0, 1] < host.shape.bounds[0, 1] + 0.05:
         return made  # a chair is its table's child, but stands on the floor
-    if host.label in _SHUT and thing.position.y < host.shape.bounds[1, 1]:
+    if host.label in _SHUT and item.position.y < host.shape.bounds[1, 1]:
         return made
     return rested(made, host)

@@ -103,14 +103,13 @@ def _opening(
     room, (start, end) = rooms[wall.room_id], wall.ends
     left, right = sorted(corner.x for corner in hole.hole_polygon)
     bottom, top = sorted(corner.y for corner in hole.hole_polygon)
-    if min(right - left, top - bottom) < _SMALLEST_HOLE_M or not 0 < (left + right) / 2 < math.dist(
-        start, end
-    ):
+    middle = (left + right) / 2
+    if min(right - left, top - bottom) < _SMALLEST_HOLE_M or not 0 < middle < math.dist(start, end):
         raise InputError(
             f"{place}.holePolygon: it must lie in its wall and span at least {_SMALLEST_HOLE_M} m"
         )
     along_deg = round(bearing_deg(start, end))
-    centre = advance(start, along_deg, (left + right) / 2)
+    centre = advance(start, along_deg, middle)
     inward_deg = min(
         ((along_deg + turn) % 360 for turn in (90, 270)),
         key=lambda yaw_deg: room.outline.distance(shapely.Point(advance(centre, yaw_deg, 0.1))),

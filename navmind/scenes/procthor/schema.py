@@ -14,11 +14,10 @@ from pydantic import ConfigDict, Field, RootModel
 from pydantic.alias_generators import to_camel
 from scipy.spatial.transform import Rotation
 
-from navmind.core.files import read_json, validated
+from navmind.core.files import read_json
 from navmind.core.geometry import Point
 from navmind.core.labels import canonical
 from navmind.core.records import Record
-from navmind.scenes.procthor.sources import ProcthorHouse
 
 MAX_EXTENT_M = 100
 MAX_ROOMS = 100
@@ -96,12 +95,12 @@ class Hole(_Unity):
     """Two opposite corners: x runs along ``wall0``, and y up."""
 
 
-class Thing(_Unity):
+class HouseObject(_Unity):
     asset_id: str
     position: Vector
     """The centre of its bounding box, in the house's frame even for a child."""
     rotation: Angles = Angles()
-    children: list[Thing] | None = None
+    children: list[HouseObject] | None = None
 
 
 class _Metadata(_Unity):
@@ -114,7 +113,7 @@ class House(_Unity):
     walls: list[Wall] = Field(min_length=1, max_length=MAX_PARTS)
     doors: list[Hole] = Field(default=[], max_length=MAX_PARTS)
     windows: list[Hole] = Field(default=[], max_length=MAX_PARTS)
-    objects: list[Thing] = Field(default=[], max_length=MAX_PARTS)
+    objects: list[HouseObject] = Field(default=[], max_length=MAX_PARTS)
 
 
 class Asset(_Unity):
@@ -139,10 +138,6 @@ class _Database(RootModel[dict[str, list[Asset]]]):
 def plain_label(name: str) -> str:
     """``TVStand`` is "tv stand", and ``Fridge`` is "refrigerator"."""
     return canonical(re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", name))
-
-
-def read_house(house: ProcthorHouse) -> House:
-    return validated(House, house.read(), house.place)
 
 
 def read_assets(path: Path) -> dict[str, Asset]:

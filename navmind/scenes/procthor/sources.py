@@ -43,20 +43,14 @@ def split_procthor(paths: Sequence[Path]) -> tuple[list[ProcthorHouse], list[Pat
     houses: dict[str, ProcthorHouse] = {}
     others = []
     for path in paths:
-        files = list(_files(path))
+        root = path.absolute()
+        files = list(filter(Path.is_file, walk_files(root) if root.is_dir() else [root]))
         found = [house for file in files if file.name.endswith(_SUFFIXES) for house in _houses(file)]
         for house in found:
             houses.setdefault(house.id, house)
         if not found or any(file.suffix == ".glb" for file in files):
             others.append(path)
     return list(houses.values()), others
-
-
-def _files(path: Path) -> Iterator[Path]:
-    if path.is_file():
-        yield path.absolute()
-    elif path.is_dir():
-        yield from filter(Path.is_file, walk_files(path.absolute()))
 
 
 def _houses(path: Path) -> Iterator[ProcthorHouse]:

@@ -11,9 +11,17 @@ from shapely.geometry.polygon import orient
 
 from navmind.core.floor import box_shape
 from navmind.core.geometry import Box, Point, advance, bearing_deg
-from navmind.scenes.building.openings import WINDOW_TOP_M, front_door, window
 from navmind.scenes.building.plan import Wall
-from navmind.scenes.building.shell import CASING_M, ceiling_sheet, door_frame, floor_sheet, wall_piece
+from navmind.scenes.building.shell import (
+    CASING_M,
+    WINDOW_TOP_M,
+    ceiling_sheet,
+    door_frame,
+    floor_sheet,
+    front_door,
+    wall_piece,
+    window,
+)
 from navmind.scenes.furniture.decor import ceiling_lamp
 from navmind.scenes.procthor.floor_plan import HALF_WALL_M, FloorPlan, Opening, Room
 from navmind.scenes.shapes import POSITION, RGB, Colour, Piece, Shape, Span, join, panel, piece, wide
