@@ -25,17 +25,18 @@ from navmind.core.embodiment import Agent
 from navmind.core.seeds import stream
 from navmind.formats.dataset import Dataset, Tour
 from navmind.generation.config import PRESETS, GenerateConfig
-from navmind.generation.episodes import EpisodeSampler
+from navmind.generation.episodes import EpisodeSampler, find_sites
 from navmind.generation.filming import film
 from navmind.generation.generate import generate
 from navmind.generation.manifest import claim, make_manifest
 from navmind.generation.scene_job import SceneJob, run_job
-from navmind.generation.sites import survey
 from navmind.generation.sources import ProceduralHouse, scene_files
 from navmind.generation.walk import plan_walk
+from navmind.mapping.chains import ChainFinder
 from navmind.mapping.cleaning import tidy
 from navmind.mapping.cognitive_map import build_map
 from navmind.mapping.doorways import find_doorways
+from navmind.mapping.stops import MapStops
 from navmind.recordings.video import write_video
 from navmind.scenes.layout import find_scenes
 from navmind.scenes.reading import read_scene
@@ -146,15 +147,17 @@ def memory(folder: Path, furniture: list[Path]) -> Iterator[Figure]:
 
 def sampling(folder: Path, _: list[Path]) -> Iterator[Figure]:
     _, simulator, navigator, poses = house(folder, [], SMALL.camera)
-    sightings = film(simulator, SMALL.camera, poses, SMALL.fps, Tour(folder), False)
-    seen = [tidy(thing) for thing in sightings.seen]
-    doorways = find_doorways(navigator.floor, sightings.walls)
+    sighted, walls = film(simulator, SMALL.camera, poses, SMALL.fps, Tour(folder), False)
+    seen = [tidy(thing) for thing in sighted]
+    doorways = find_doorways(navigator.floor, walls)
     cognitive_map, entities = build_map(seen, 0.0, doorways, PAPER.max_landmarks)
 
     def run(count: int) -> float:
         (cold,) = simulator.storeys()
+        stops = MapStops(cognitive_map, entities, cold, walls)
+        sites, _ = find_sites(entities, seen, stops, cold)
         sampler = EpisodeSampler(
-            survey(cognitive_map, entities, seen, cold, sightings.walls), cold, "s", "t", "d"
+            sites, ChainFinder(stops.landmarks, stops.objects, cold), cold, "s", "t", "d"
         )
         start = time.perf_counter()
         assert len(sampler.sample({"train": count}, stream("benchmark")).episodes["train"]) == count

@@ -9,15 +9,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from navmind.core.floor import geodesic_m
+from navmind.core.floor import Paths, geodesic_m
 from navmind.core.geometry import Point, path_length
+from navmind.core.objects import SceneObject
 from navmind.core.records import STRATA, Difficulty, Endpoint, Episode, Plan, Pose, Record, Split, difficulty
 from navmind.formats.parsing import parse_plan
 from navmind.formats.text_forms import plan_text
-from navmind.generation.sites import Site, Sites
 from navmind.generation.splits import Quota, deal
-from navmind.mapping.chains import ChainFinder
-from navmind.mapping.descriptions import phrase_query
+from navmind.mapping.chains import ChainFinder, Stop
+from navmind.mapping.cleaning import foreground
+from navmind.mapping.cognitive_map import Entity
+from navmind.mapping.descriptions import describe, phrase_query
+from navmind.mapping.stops import MAX_OBJECT_DISTANCE_M, MapStops, roomiest
 from navmind.navigation.execution import execute
 from navmind.navigation.navigator import Navigator
 
@@ -26,6 +29,42 @@ _MIN_GOAL_DISTANCE_M = 1.5
 _MIN_ROUTE_M = 2.0
 
 KEPT = "kept"
+
+
+@dataclass(frozen=True)
+class Site:
+    """An object that can be a start or a goal."""
+
+    object: SceneObject
+    landmark: int
+    descriptions: list[str]
+    stops: list[Stop]
+    start: Point
+    """Its standing place with most clearance."""
+
+    @property
+    def places(self) -> list[Point]:
+        return [stop.point for stop in self.stops]
+
+
+def find_sites(
+    entities: Sequence[Entity], seen: Sequence[SceneObject], map_stops: MapStops, paths: Paths
+) -> tuple[list[Site], Counter[str]]:
+    """The objects of a map that can be a start or a goal, and a count of the others by cause."""
+    sites = []
+    unusable: Counter[str] = Counter()
+    descriptions = describe([entity.thing for entity in entities], foreground(seen))
+    for entity in entities:
+        obj, stops = entity.thing, map_stops.thing[entity.thing.id]
+        if entity.dist_m > MAX_OBJECT_DISTANCE_M:
+            unusable["too far from its landmark"] += 1
+        elif not stops:
+            unusable["no standing place"] += 1
+        elif not descriptions[obj.id]:
+            unusable["no unambiguous description"] += 1
+        else:
+            sites.append(Site(obj, entity.landmark, descriptions[obj.id], stops, roomiest(stops, paths)))
+    return sites, unusable
 
 
 class TourEpisodes(Record):
@@ -46,14 +85,14 @@ def _pair(a: Site, b: Site) -> tuple[int, int]:
     return min(a.landmark, b.landmark), max(a.landmark, b.landmark)
 
 
+@dataclass(frozen=True)
 class EpisodeSampler:
-    def __init__(
-        self, survey: Sites, navigator: Navigator, scene_id: str, tour_id: str, dataset_id: str
-    ) -> None:
-        self._sites = survey.sites
-        self._navigator = navigator
-        self._chains = ChainFinder(survey.landmark_stops, survey.object_stops, navigator)
-        self._scene_id, self._tour_id, self._dataset_id = scene_id, tour_id, dataset_id
+    sites: list[Site]
+    chains: ChainFinder
+    navigator: Navigator
+    scene_id: str
+    tour_id: str
+    dataset_id: str
 
     def sample(self, quota: Quota, rng: np.random.Generator) -> TourEpisodes:
         """Up to the quota for each split. A start and a goal are never asked about twice."""
@@ -62,7 +101,7 @@ class EpisodeSampler:
         episodes: dict[Split, list[Episode]] = {}
         for split, wanted in quota.items():
             ends = [
-                ends for ends in itertools.permutations(self._sites, 2) if owner.get(_pair(*ends)) == split
+                ends for ends in itertools.permutations(self.sites, 2) if owner.get(_pair(*ends)) == split
             ]
             routes = self._routes([ends[index] for index in rng.permutation(len(ends))])
             waiting: dict[Difficulty, deque[_Route]] = {name: deque() for name in STRATA}
@@ -76,7 +115,7 @@ class EpisodeSampler:
                 if not waiting[stratum]:
                     turns.popleft()
                     continue
-                episode_id = f"{self._tour_id}-{split}-{len(kept):04d}-{self._dataset_id}"
+                episode_id = f"{self.tour_id}-{split}-{len(kept):04d}-{self.dataset_id}"
                 episode = self._episode(waiting[stratum].popleft(), episode_id, rng)
                 outcomes[stratum][episode if isinstance(episode, str) else KEPT] += 1
                 if isinstance(episode, Episode):
@@ -86,15 +125,15 @@ class EpisodeSampler:
 
     def _landmark_pairs(self, rng: np.random.Generator) -> list[tuple[int, int]]:
         """Longest first, roughly, so that dealing them gives every split its share of each stratum."""
-        places = {site.landmark: site.start for site in reversed(self._sites)}
+        places = {site.landmark: site.start for site in reversed(self.sites)}
         pairs = list(itertools.combinations(sorted(places), 2))
-        lengths = [geodesic_m(self._navigator, places[a], [places[b]]) for a, b in pairs]
+        lengths = [geodesic_m(self.navigator, places[a], [places[b]]) for a, b in pairs]
         return [pairs[index] for index in np.argsort(rng.uniform(0, 2, len(pairs)) - lengths, kind="stable")]
 
     def _routes(self, ends: Sequence[tuple[Site, ...]]) -> Iterator[_Route]:
         for start, goal in ends:
-            if goal.thing.box.distance(start.start) >= _MIN_GOAL_DISTANCE_M:
-                path = self._navigator.shortest_path(start.start, goal.places)
+            if goal.object.box.distance(start.start) >= _MIN_GOAL_DISTANCE_M:
+                path = self.navigator.shortest_path(start.start, goal.places)
                 stratum = difficulty(round(path_length(path), 3)) if path else None
                 if path and stratum and path_length(path) >= _MIN_ROUTE_M:
                     yield _Route(start, goal, path, stratum)
@@ -102,36 +141,36 @@ class EpisodeSampler:
     def _episode(self, route: _Route, episode_id: str, rng: np.random.Generator) -> Episode | str:
         """The route's episode, or the cause for which it is dropped."""
         start, goal = route.start, route.goal
-        steps = self._chains.find(route.path, goal.stops)
+        steps = self.chains.find(route.path, goal.stops)
         if steps is None:
             return "no chain"
-        height = self._navigator.floor.height
+        height = self.navigator.floor.height
         words = [site.descriptions[rng.integers(len(site.descriptions))] for site in (start, goal)]
         episode = Episode(
             episode_id=episode_id,
-            scene_id=self._scene_id,
-            tour_id=self._tour_id,
+            scene_id=self.scene_id,
+            tour_id=self.tour_id,
             query=phrase_query(words[0], words[1], rng),
             difficulty=route.stratum,
             geodesic_distance=round(path_length(route.path), 3),
             start_pose=Pose(x=start.start[0], y=height, z=start.start[1], yaw=10 * rng.integers(36)),
             shortest_path=[
-                (round(x, 3), round(self._navigator.elevation((x, z)), 3), round(z, 3)) for x, z in route.path
+                (round(x, 3), round(self.navigator.elevation((x, z)), 3), round(z, 3)) for x, z in route.path
             ],
             plan=Plan(
-                start=Endpoint(label=start.thing.label, bbox=start.thing.box),
+                start=Endpoint(label=start.object.label, bbox=start.object.box),
                 steps=steps,
-                goal=Endpoint(label=goal.thing.label, bbox=goal.thing.box),
+                goal=Endpoint(label=goal.object.label, bbox=goal.object.box),
             ),
             goal_places=[(round(x, 3), round(z, 3)) for x, z in goal.places],
             start_description=words[0],
             goal_description=words[1],
-            start_object=start.thing.id,
-            goal_object=goal.thing.id,
+            start_object=start.object.id,
+            goal_object=goal.object.id,
             landmark_pair=(start.landmark, goal.landmark),
         )
         # A fine-tuned model learns the chain in decimetres, so that must work too.
         for plan in (episode.plan, parse_plan(plan_text(episode.plan, "compact"))):
-            if not execute(plan, episode, self._navigator).strict_success:
+            if not execute(plan, episode, self.navigator).strict_success:
                 return "chain failed when walked"
         return episode

@@ -4,42 +4,47 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from pathlib import Path
 
+import cv2
 import numpy as np
 
 from navmind.core.embodiment import Camera
-from navmind.core.labels import is_wall
+from navmind.core.files import write_bytes, write_json, write_text
+from navmind.core.labels import canonical, is_wall
 from navmind.core.objects import SEEN_SHARE, SceneObject
 from navmind.core.records import Pose
 from navmind.formats.dataset import Tour
-from navmind.generation.depth_images import DepthWriter
 from navmind.mapping.walls import Walls, thin
+from navmind.recordings.rgbd import CAMERA_FILE, CATEGORIES_FILE, DepthCamera, image_path
 from navmind.recordings.video import write_video
 from navmind.sim.base import Observation, Simulator
 
 SEEN_FRAMES = 3
 _MAX_SCAN_M = 8.0
-
-
-@dataclass(frozen=True)
-class Sightings:
-    seen: list[SceneObject]
-    """The things that fill `SEEN_SHARE` of `SEEN_FRAMES` frames."""
-    walls: Walls
+_MAX_DEPTH_UNITS = np.iinfo(np.uint16).max
+# IMWRITE_PNG_FILTER_UP, by number, since OpenCV before 4.12 lacks the name and ignores it. Against the
+# defaults, depth takes a sixth of the space and half the time to read.
+_PNG = (cv2.IMWRITE_PNG_COMPRESSION, 1, 19, 32)
 
 
 def film(
     simulator: Simulator, camera: Camera, poses: Sequence[Pose], fps: int, tour: Tour, save_depth: bool
-) -> Sightings:
-    """Frames go straight to the encoder, so memory does not grow with the tour's length."""
+) -> tuple[list[SceneObject], Walls]:
+    """Write a tour's video, and return the objects seen in at least `SEEN_FRAMES` frames, and the walls.
+
+    Frames go straight to the encoder, so memory does not grow with the tour's length. ``save_depth`` also
+    keeps, for one frame a second, what an RGB-D camera and a perfect segmenter would have recorded.
+    """
     objects = simulator.objects()
     # Tables are indexed by id + 1. Slot 0 is for no object, and the last for ids with no annotation.
     slots = max(thing.id for thing in objects) + 3
     frames_seen, first_frame, walls = np.zeros(slots, int), np.zeros(slots, int), np.zeros(slots, bool)
     walls[[thing.id + 1 for thing in objects if is_wall(thing.label)]] = True
     scans = [np.empty((0, 2))]
-    keep_depth = DepthWriter(tour, camera, fps, objects) if save_depth else None
+    if save_depth:
+        depth_camera, categories = DepthCamera.of(camera), _category_numbers(objects, slots, tour)
+        write_json(tour.depth / CAMERA_FILE, depth_camera)
 
     def frames() -> Iterator[np.ndarray]:
         for index, pose in enumerate(poses):
@@ -50,8 +55,10 @@ def film(
             scans.append(_scan_walls(view, camera, pose, walls))
             if len(scans) > 500:
                 scans[:] = [thin(np.concatenate(scans))]
-            if keep_depth:
-                keep_depth(index, view)
+            if save_depth and index % fps == 0:
+                depth = np.rint(view.depth * depth_camera.units_per_m)
+                _write_png(image_path(tour.depth, index), np.where(depth <= _MAX_DEPTH_UNITS, depth, 0))
+                _write_png(image_path(tour.labels, index), categories.take(view.ids + 1, mode="clip"))
             yield view.rgb
 
     write_video(tour.video, frames(), fps, camera.width, camera.height)
@@ -60,7 +67,7 @@ def film(
         for thing in objects
         if (count := frames_seen[thing.id + 1]) >= SEEN_FRAMES
     ]
-    return Sightings(seen, Walls(np.concatenate(scans)))
+    return seen, Walls(np.concatenate(scans))
 
 
 def _pixel_counts(ids: np.ndarray, slots: int) -> np.ndarray:
@@ -78,3 +85,18 @@ def _scan_walls(view: Observation, camera: Camera, pose: Pose, walls: np.ndarray
     right = ahead * (columns - (camera.width - 1) / 2) / camera.focal_px
     sin, cos = math.sin(math.radians(pose.yaw)), math.cos(math.radians(pose.yaw))
     return np.column_stack([pose.x + ahead * sin - right * cos, pose.z + ahead * cos + right * sin])
+
+
+def _category_numbers(objects: Sequence[SceneObject], slots: int, tour: Tour) -> np.ndarray:
+    """Write the list of categories, and return each slot's number in it. No instance id is kept."""
+    categories = sorted({canonical(obj.label) for obj in objects} - {""})
+    write_text(tour.labels / CATEGORIES_FILE, "".join(f"{name}\n" for name in categories))
+    number_of = {name: number for number, name in enumerate(categories, start=1)}
+    numbers = np.zeros(slots, np.uint16)
+    for obj in objects:
+        numbers[obj.id + 1] = number_of.get(canonical(obj.label), 0)
+    return numbers
+
+
+def _write_png(path: Path, image: np.ndarray) -> None:
+    write_bytes(path, cv2.imencode(".png", image.astype(np.uint16), _PNG)[1].tobytes())

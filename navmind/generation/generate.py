@@ -15,12 +15,12 @@ from navmind.formats.dataset import Dataset, Manifest
 from navmind.generation.card import write_card
 from navmind.generation.config import GenerateConfig
 from navmind.generation.manifest import claim, make_manifest
-from navmind.generation.pools import run_here, run_on_ray
 from navmind.generation.scene_job import SceneJob, SceneRecord
 from navmind.generation.sources import Source, find_sources, likely_cost
 from navmind.generation.splits import quota
 from navmind.generation.statistics import Statistics
 from navmind.generation.tours import TourRecord, record_path
+from navmind.generation.worker import run_here, run_on_ray
 from navmind.runtime.progress import progress
 from navmind.runtime.shards import Shard
 from navmind.runtime.workers import default_workers

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import tempfile
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -16,10 +17,8 @@ from navmind.generation.config import GenerateConfig
 from navmind.generation.sources import Source, scene_files
 from navmind.generation.splits import Quota
 from navmind.generation.tours import TourRecord, make_tour, record_path
-from navmind.navigation.navigator import Navigator
 from navmind.scenes.mesh import Credit
 from navmind.sim.backends import open_simulator
-from navmind.sim.base import Simulator
 
 
 class SceneRecord(Record):
@@ -65,9 +64,8 @@ def run_job(job: SceneJob, gpu: int | None = None) -> None:
     dataset, scene_id = job.dataset, job.source.id
     manifest = dataset.manifest
     files, credits = scene_files(job.source, job.config, dataset.houses)
-    with closing(
-        open_simulator(manifest.simulator, files, manifest.camera, manifest.agent, gpu)
-    ) as simulator:
+    simulator = open_simulator(manifest.simulator, files, manifest.camera, manifest.agent, gpu)
+    with closing(simulator):
         storeys = simulator.storeys()
         if not storeys:
             raise InputError(f"{files.stage}: no walkable floor has annotated furniture on it")
@@ -79,9 +77,9 @@ def run_job(job: SceneJob, gpu: int | None = None) -> None:
         for index, (tour, navigator) in enumerate(ordered):
             if not tour.folder.exists():
                 share = {split: count // (len(tours) - index) for split, count in owed.items()}
-                _make_whole_tour(
-                    job, simulator, navigator, tour, share if job.config.has_totals else job.quota
-                )
+                quota = share if job.config.has_totals else job.quota
+                with _drafted(tour, job.drafts) as draft:
+                    make_tour(simulator, navigator, draft, scene_id, manifest, quota)
             record = read_json(record_path(tour), TourRecord)
             owed = {split: count - len(record.episodes[split]) for split, count in owed.items()}
             landmarks += len(record.landmarks)
@@ -90,13 +88,12 @@ def run_job(job: SceneJob, gpu: int | None = None) -> None:
     write_json(job.record_path, SceneRecord(tours=[tour.id for tour in tours], credits=list(credits)))
 
 
-def _make_whole_tour(
-    job: SceneJob, simulator: Simulator, navigator: Navigator, tour: Tour, quota: Quota
-) -> None:
-    """The tour is made in a hidden folder, so that it appears whole or not at all."""
-    job.drafts.mkdir(parents=True, exist_ok=True)
-    draft = Tour(Path(tempfile.mkdtemp(dir=job.drafts), tour.id))
+@contextmanager
+def _drafted(tour: Tour, drafts: Path) -> Iterator[Tour]:
+    """A hidden folder that becomes the tour once it is complete, so that it appears whole or not at all."""
+    drafts.mkdir(parents=True, exist_ok=True)
+    draft = Tour(Path(tempfile.mkdtemp(dir=drafts), tour.id))
     draft.folder.mkdir()
-    make_tour(simulator, navigator, draft, job.source.id, job.dataset.manifest, quota)
+    yield draft
     tour.folder.parent.mkdir(exist_ok=True)
     draft.folder.rename(tour.folder)

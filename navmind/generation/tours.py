@@ -14,15 +14,16 @@ from navmind.core.objects import SceneObject
 from navmind.core.records import TourPose
 from navmind.core.seeds import stream
 from navmind.formats.dataset import POSE_COLUMNS, Manifest, Tour
-from navmind.generation.episodes import EpisodeSampler, TourEpisodes
+from navmind.generation.episodes import EpisodeSampler, TourEpisodes, find_sites
 from navmind.generation.filming import film
 from navmind.generation.floorplan import draw_floorplan
-from navmind.generation.sites import survey
 from navmind.generation.splits import Quota
 from navmind.generation.walk import plan_walk
+from navmind.mapping.chains import ChainFinder
 from navmind.mapping.cleaning import on_storey, tidy
 from navmind.mapping.cognitive_map import build_map
 from navmind.mapping.doorways import find_doorways
+from navmind.mapping.stops import MapStops
 from navmind.navigation.navigator import Navigator
 from navmind.sim.base import Simulator
 
@@ -55,24 +56,26 @@ def make_tour(
 ) -> None:
     floor = navigator.floor
     poses = plan_walk(navigator, manifest.agent, manifest.fps, stream("walk", manifest.seed, tour.id))
-    sightings = film(simulator, manifest.camera, poses, manifest.fps, tour, manifest.has_depth)
-    seen = [thing for thing in map(tidy, sightings.seen) if on_storey(thing, floor.height)]
-    doorways = sorted(find_doorways(floor, sightings.walls), key=lambda box: _first_visit(box, poses))
+    sighted, walls = film(simulator, manifest.camera, poses, manifest.fps, tour, manifest.has_depth)
+    seen = [thing for thing in map(tidy, sighted) if on_storey(thing, floor.height)]
+    doorways = sorted(find_doorways(floor, walls), key=lambda box: _first_visit(box, poses))
     cognitive_map, entities = build_map(seen, floor.height, doorways, manifest.max_landmarks)
 
     write_csv(tour.folder / "poses.csv", poses, POSE_COLUMNS)
     write_csv(tour.folder / "objects.csv", seen, list(SceneObject.model_fields))
     write_json(tour.folder / "map.json", cognitive_map)
     write_json(tour.folder / "floor.json", _FloorFile(**floor.model_dump(), floorplan=floor.view))
-    draw_floorplan(simulator, floor, sightings.walls, tour.floorplan)
+    draw_floorplan(simulator, floor, walls, tour.floorplan)
     simulator.save_navmesh(tour.navmesh)
 
-    found = survey(cognitive_map, entities, seen, navigator, sightings.walls)
-    sampler = EpisodeSampler(found, navigator, scene_id, tour.id, manifest.dataset_id)
+    stops = MapStops(cognitive_map, entities, navigator, walls)
+    sites, unusable = find_sites(entities, seen, stops, navigator)
+    chains = ChainFinder(stops.landmarks, stops.objects, navigator)
+    sampler = EpisodeSampler(sites, chains, navigator, scene_id, tour.id, manifest.dataset_id)
     record = TourRecord(
         **dict(sampler.sample(quota, stream("episodes", manifest.seed, tour.id))),
         wanted=sum(quota.values()),
-        unusable=found.unusable,
+        unusable=unusable,
         duration_s=poses[-1].time,
         floor_area_m2=round(floor.polygon.area, 1),
         landmarks=[landmark.label for landmark in cognitive_map.landmarks],

@@ -4,13 +4,10 @@ from __future__ import annotations
 
 import itertools
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Iterator, Sequence
 
 from navmind.core.errors import InputError
-from navmind.core.objects import SceneObject
-from navmind.core.records import DOORWAY, SPLITS, CognitiveMap, Episode, Split, difficulty
+from navmind.core.records import DOORWAY, SPLITS, Episode, Split, difficulty
 from navmind.formats.dataset import Dataset, SimulatorName, Tour, by_tour
 from navmind.generation.filming import SEEN_FRAMES
 from navmind.mapping.cleaning import foreground
@@ -20,93 +17,72 @@ from navmind.recordings.video import count_frames
 from navmind.runtime.progress import progress
 from navmind.sim.backends import open_navigator, simulator_version
 
-Faults = dict[str, list[str]]
-"""For each check, what it found wrong."""
+_CHECKS = ("schema", "frames", "descriptions", "sightings", "chains", "leaks")
 
 
-@dataclass(frozen=True)
-class _Subject:
-    dataset: Dataset
-    tour: Tour
-    episodes: Sequence[Episode]
-    simulator: SimulatorName
-
-    @cached_property
-    def map(self) -> CognitiveMap:
-        return self.tour.map()
-
-    @cached_property
-    def objects(self) -> list[SceneObject]:
-        return self.tour.objects()
-
-
-def _schema(subject: _Subject) -> Iterator[str]:
+def _schema(tour: Tour, episodes: Sequence[Episode]) -> Iterator[str]:
     """The tour's files parse, and its records refer to one another rightly."""
-    tour, cognitive_map = subject.tour, subject.map
+    cognitive_map = tour.map()
     tour.floor()
     if not tour.floorplan.is_file():
         yield f"{tour.floorplan} is missing"
     ids = [landmark.id for landmark in cognitive_map.landmarks]
-    if len(set(ids)) < len(ids) or sorted(ids) != sorted(
-        id for r in cognitive_map.regions for id in r.landmarks
-    ):
+    in_regions = [id for region in cognitive_map.regions for id in region.landmarks]
+    if len(set(ids)) < len(ids) or sorted(ids) != sorted(in_regions):
         yield f"{tour.id}: the map's landmarks are not in one region each, under one id each"
     if not {thing.landmark for thing in cognitive_map.objects} <= set(ids):
         yield f"{tour.id}: an object of the map names a landmark that is not there"
-    boxes = {thing.id: thing.box for thing in subject.objects}
-    for episode in subject.episodes:
+    boxes = {thing.id: thing.box for thing in tour.objects()}
+    for episode in episodes:
         plan = episode.plan
         if episode.difficulty != difficulty(episode.geodesic_distance):
             yield f"{episode.episode_id}: {episode.geodesic_distance} m is not {episode.difficulty}"
         if not {step.lm for step in plan.steps} <= {None, *ids}:
             yield f"{episode.episode_id}: a step names a landmark that is not on the map"
-        if (boxes.get(episode.start_object), boxes.get(episode.goal_object)) != (
-            plan.start.bbox,
-            plan.goal.bbox,
-        ):
-            yield f"{episode.episode_id}: its start or goal is not the thing in objects.csv"
+        ends = boxes.get(episode.start_object), boxes.get(episode.goal_object)
+        if ends != (plan.start.bbox, plan.goal.bbox):
+            yield f"{episode.episode_id}: its start or goal is not the object in objects.csv"
 
 
-def _frames(subject: _Subject) -> Iterator[str]:
-    poses, frames = subject.tour.poses(), count_frames(subject.tour.video)
+def _frames(tour: Tour, fps: int) -> Iterator[str]:
+    poses, frames = tour.poses(), count_frames(tour.video)
     if len(poses) != frames:
-        yield f"{subject.tour.id}: {frames} frames but {len(poses)} poses"
-    fps = subject.dataset.manifest.fps
+        yield f"{tour.id}: {frames} frames but {len(poses)} poses"
     if any(pose.frame != index or abs(pose.time - index / fps) > 0.001 for index, pose in enumerate(poses)):
-        yield f"{subject.tour.id}: the poses are not frames 0, 1, 2... at {fps} fps"
+        yield f"{tour.id}: the poses are not frames 0, 1, 2... at {fps} fps"
 
 
-def _descriptions(subject: _Subject) -> Iterator[str]:
-    things = foreground(subject.objects)
-    for e in subject.episodes:
+def _descriptions(tour: Tour, episodes: Sequence[Episode]) -> Iterator[str]:
+    objects = foreground(tour.objects())
+    for e in episodes:
         for words, meant in ((e.start_description, e.start_object), (e.goal_description, e.goal_object)):
-            fits = [thing.id for thing in referents(words, things)]
+            fits = [thing.id for thing in referents(words, objects)]
             if words not in e.query:
                 yield f"{e.episode_id}: the query lacks {words!r}"
             elif fits != [meant]:
                 yield f"{e.episode_id}: {words!r} fits the objects {fits}, not {meant} alone"
 
 
-def _sightings(subject: _Subject) -> Iterator[str]:
-    seen = {(thing.label, thing.box) for thing in subject.objects if (thing.frames_seen or 0) >= SEEN_FRAMES}
-    for landmark in subject.map.landmarks:
+def _sightings(tour: Tour) -> Iterator[str]:
+    seen = {(thing.label, thing.box) for thing in tour.objects() if (thing.frames_seen or 0) >= SEEN_FRAMES}
+    for landmark in tour.map().landmarks:
         if landmark.label != DOORWAY and (landmark.label, landmark.bbox) not in seen:
-            yield f"{subject.tour.id}: landmark {landmark.id} ({landmark.label}) was not seen"
+            yield f"{tour.id}: landmark {landmark.id} ({landmark.label}) was not seen"
 
 
-def _chains(subject: _Subject) -> Iterator[str]:
-    if subject.episodes:
-        navigator = open_navigator(
-            subject.simulator, subject.dataset, subject.tour, subject.episodes[0].scene_id
-        )
-        for episode in subject.episodes:
+def _chains(
+    dataset: Dataset, tour: Tour, episodes: Sequence[Episode], simulator: SimulatorName
+) -> Iterator[str]:
+    if episodes:
+        navigator = open_navigator(simulator, dataset, tour, episodes[0].scene_id)
+        for episode in episodes:
             if failure := execute(episode.plan, episode, navigator).strict_failure:
                 yield f"{episode.episode_id}: {failure}"
 
 
 def _leaks(splits: dict[Split, list[Episode]]) -> Iterator[str]:
     ids = Counter(episode.episode_id for episodes in splits.values() for episode in episodes)
-    yield from (f"{id} stands {count} times" for id, count in ids.items() if count > 1)
+    yield from (f"{id} is repeated {count} times" for id, count in ids.items() if count > 1)
     scenes, pairs = defaultdict(set), defaultdict(set)
     for split, episodes in splits.items():
         for episode in episodes:
@@ -120,36 +96,35 @@ def _leaks(splits: dict[Split, list[Episode]]) -> Iterator[str]:
             yield f"{tour_id}: the landmark pair {pair} is in {' and '.join(sorted(names))}"
 
 
-_TOUR_CHECKS: dict[str, Callable[[_Subject], Iterator[str]]] = {
-    "schema": _schema,
-    "frames": _frames,
-    "descriptions": _descriptions,
-    "sightings": _sightings,
-    "chains": _chains,
-}
-
-
-def validate(dataset: Dataset, simulator: SimulatorName | None = None) -> Faults:
+def validate(dataset: Dataset, simulator: SimulatorName | None = None) -> dict[str, list[str]]:
+    """Check a dataset, and return the errors that each check found."""
     simulator = simulator or dataset.manifest.simulator
-    simulator_version(simulator)  # a missing simulator is no fault of the dataset's
-    faults: Faults = {name: [] for name in (*_TOUR_CHECKS, "leaks")}
+    simulator_version(simulator)  # a missing simulator is not an error in the dataset
+    errors: dict[str, list[str]] = {name: [] for name in _CHECKS}
     splits = {}
     for split in SPLITS:
         try:
             splits[split] = dataset.episodes(split)
         except InputError as error:
-            faults["schema"].append(str(error))
-    faults["leaks"] += _leaks(splits)
+            errors["schema"].append(str(error))
+    errors["leaks"] += _leaks(splits)
 
     groups = by_tour(itertools.chain(*splits.values()))
     if not groups:
-        faults["schema"].append(f"{dataset.root} has no episodes")
+        errors["schema"].append(f"{dataset.root} has no episodes")
     tour_ids = sorted({*groups, *(path.parent.name for path in dataset.root.glob("tours/*/map.json"))})
     for tour_id in progress(tour_ids, "Checking tours", "tour"):
-        subject = _Subject(dataset, dataset.tour(tour_id), groups.get(tour_id, []), simulator)
-        for name, check in _TOUR_CHECKS.items():
+        tour, episodes = dataset.tour(tour_id), groups.get(tour_id, [])
+        checks = {
+            "schema": _schema(tour, episodes),
+            "frames": _frames(tour, dataset.manifest.fps),
+            "descriptions": _descriptions(tour, episodes),
+            "sightings": _sightings(tour),
+            "chains": _chains(dataset, tour, episodes, simulator),
+        }
+        for name, check in checks.items():
             try:
-                faults[name].extend(check(subject))
+                errors[name].extend(check)
             except InputError as error:
-                faults[name].append(str(error))
-    return faults
+                errors[name].append(str(error))
+    return errors

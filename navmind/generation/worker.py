@@ -1,23 +1,94 @@
-"""Each scene runs in a process of its own, so that a crash or a hang costs that scene alone."""
+"""Run scenes on this machine's cores or on a Ray cluster, yielding each as it ends.
+
+Each scene has a process of its own, so that a crash or a hang costs that scene alone.
+"""
 
 from __future__ import annotations
 
 import errno
+import math
 import multiprocessing
 import os
+import queue
 import shutil
 import traceback
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from multiprocessing.connection import Connection
+from typing import Any, Optional
 
 import cv2
 from threadpoolctl import threadpool_limits
 
 from navmind.core.errors import InputError
+from navmind.core.extras import require_extra
 from navmind.core.files import write_json
 from navmind.generation.scene_job import SceneJob, SceneRecord, run_job
 from navmind.runtime.workers import cause_of_death, follow_parent
+from navmind.sim.backends import gpu_count, gpu_slots
 
+Outcome = tuple[SceneJob, Optional[str]]
+"""A job, and the reason if it failed."""
 _MAX_MESSAGE_CHARS = 1000  # well within a pipe's buffer, so that sending never blocks
+
+
+def run_here(jobs: Sequence[SceneJob], workers: int) -> Iterator[Outcome]:
+    free: queue.SimpleQueue[int] = queue.SimpleQueue()
+    for gpu in gpu_slots(workers, gpu_count()):
+        free.put(gpu)
+
+    def run(job: SceneJob) -> Outcome:
+        gpu = free.get()
+        try:
+            return job, supervise(job, gpu)
+        finally:
+            free.put(gpu)
+
+    pool = ThreadPoolExecutor(workers)
+    try:
+        for future in as_completed([pool.submit(run, job) for job in jobs]):
+            yield future.result()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+        names = {job.source.id for job in jobs}
+        for process in multiprocessing.active_children():
+            if process.name in names:
+                process.kill()
+        pool.shutdown()
+
+
+def run_on_ray(
+    jobs: Sequence[SceneJob], address: str, workers: int | None, wants_gpu: bool
+) -> Iterator[Outcome]:
+    """Every node needs NavMind, and the scenes and the output folder at the same paths."""
+    require_extra("ray", "--ray")
+    import ray
+
+    try:
+        ray.init(address=address, log_to_driver=False)
+    except (ConnectionError, ValueError) as error:
+        raise InputError(f"--ray {address}: {error}") from None
+    try:
+        resources = ray.cluster_resources()
+        workers = workers or max(int(resources.get("CPU", 1)), 1)
+        gpus = int(resources.get("GPU", 0)) if wants_gpu else 0
+        # Ray packs these fractions onto GPUs, and shows each task only its own.
+        share = 1 / math.ceil(workers / gpus) if gpus else 0
+        task: Any = ray.remote(num_cpus=1, num_gpus=share)(supervise)
+        waiting = list(reversed(jobs))
+        running: dict[Any, SceneJob] = {}
+        while waiting or running:
+            while waiting and len(running) < workers:
+                job = waiting.pop()
+                running[task.remote(job, 0 if gpus else -1)] = job
+            (done,), _ = ray.wait(list(running))
+            yield running.pop(done), ray.get(done)
+    except ray.exceptions.RayTaskError as error:
+        raise error.cause from None
+    except ray.exceptions.RayError as error:
+        raise InputError(f"Ray lost a scene ({error}). Run the same command to resume.") from None
+    finally:
+        ray.shutdown()
 
 
 def _context() -> multiprocessing.context.SpawnContext | multiprocessing.context.ForkServerContext:
@@ -33,7 +104,7 @@ def is_disk_full(error: Exception) -> bool:
     return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
 
 
-def supervise(job: SceneJob, gpu: int | None = None) -> str | None:
+def supervise(job: SceneJob, gpu: int) -> str | None:
     """Run a job to its end, and give the reason if it failed. A full disk stops the whole run instead."""
     job.log_path.parent.mkdir(exist_ok=True)
     job.record_path.unlink(missing_ok=True)
@@ -71,7 +142,7 @@ def supervise(job: SceneJob, gpu: int | None = None) -> str | None:
     return reason
 
 
-def _work(job: SceneJob, gpu: int | None, outbox: Connection) -> None:
+def _work(job: SceneJob, gpu: int, outbox: Connection) -> None:
     follow_parent()
     # Workers fill the cores between them.
     threadpool_limits(1)

@@ -4,20 +4,27 @@ from __future__ import annotations
 
 from pathlib import Path
 
+import cv2
 import numpy as np
+import shapely
 
 from navmind.core.embodiment import Agent, Camera
-from navmind.core.floor import PlanView
+from navmind.core.floor import Floor, PlanView
 from navmind.core.objects import SceneObject
 from navmind.core.records import Pose
+from navmind.mapping.outlines import standing_room
 from navmind.navigation.navigator import Navigator
 from navmind.navigation.polygon_navigator import PolygonNavigator
 from navmind.scenes.layout import SceneFiles
+from navmind.scenes.mesh import SceneMesh
 from navmind.scenes.reading import read_scene
 from navmind.sim.base import Observation
-from navmind.sim.free_space import walkable_floors
 from navmind.sim.rasteriser import Rasteriser
-from navmind.sim.storeys import furnished
+from navmind.sim.storeys import MIN_AREA_M2, furnished, levels, triangle_areas
+
+_CELLS_PER_M = 100
+_SUBPIXEL_BITS = 4
+_TOLERANCE_M = 0.015
 
 
 class EmbeddedSimulator:
@@ -45,3 +52,35 @@ class EmbeddedSimulator:
 
     def close(self) -> None:
         """Nothing is held but memory."""
+
+
+def walkable_floors(mesh: SceneMesh, agent: Agent) -> list[Floor]:
+    """Every connected walkable surface of some size, roofs included: our counterpart of a navmesh."""
+    triangles = mesh.vertices[mesh.faces].astype(float)
+    low, high = triangles[:, :, 1].min(axis=1), triangles[:, :, 1].max(axis=1)
+    flat = (triangle_areas(triangles) > 0) & (high - low < 0.05)
+    floors = []
+    for height in levels(triangles[flat], agent.climb_m):
+        ground = triangles[flat & (abs(high - height) <= agent.climb_m)]
+        obstacles = triangles[(high > height + agent.climb_m) & (low < height + agent.height_m)]
+        for part in shapely.get_parts(_free_space(ground[:, :, ::2], obstacles[:, :, ::2], agent.radius_m)):
+            if part.area >= MIN_AREA_M2:
+                floors.append(Floor.from_polygon(part, height))
+    return floors
+
+
+def _free_space(ground: np.ndarray, obstacles: np.ndarray, radius_m: float) -> shapely.Geometry:
+    """(n, 3, 2) ground triangles less the obstacles, shrunk by the agent's radius.
+
+    The union is taken in a 1 cm raster, where its cost barely depends on the number of triangles.
+    """
+    view = PlanView.covering(
+        shapely.box(*ground.min(axis=(0, 1)), *ground.max(axis=(0, 1))), 0.1, _CELLS_PER_M
+    )
+    free = np.zeros((view.height, view.width), np.uint8)
+    for triangles, value in ((ground, 1), (obstacles, 0)):
+        corners = np.round((view.to_pixels(triangles) - 0.5) * 2**_SUBPIXEL_BITS).astype(np.int32)
+        for triangle in corners:  # one by one, as fillPoly leaves overlaps unfilled
+            cv2.fillConvexPoly(free, triangle, (value,), cv2.LINE_4, _SUBPIXEL_BITS)
+
+    return standing_room(free, view, radius_m, _TOLERANCE_M)

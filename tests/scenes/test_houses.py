@@ -20,7 +20,7 @@ from navmind.scenes.building.plan import plan_house
 from navmind.scenes.building.rooms import DAYLIT, HALLS
 from navmind.scenes.house import build_house, design_house
 from navmind.sim.base import NOTHING
-from navmind.sim.free_space import walkable_floors
+from navmind.sim.embedded import walkable_floors
 from navmind.sim.rasteriser import Rasteriser
 
 ROOM_COUNTS = (4, 6, 9, 12)

@@ -20,7 +20,7 @@ from navmind.scenes.procthor.sources import split_procthor
 from navmind.scenes.procthor.stand_ins import stand_in
 from navmind.scenes.style import room_style
 from navmind.sim.base import NOTHING
-from navmind.sim.free_space import walkable_floors
+from navmind.sim.embedded import walkable_floors
 from navmind.sim.rasteriser import Rasteriser
 
 # In Unity's frame. The bedroom is an L, and the kitchen opens into the living room along x = 8.

@@ -14,7 +14,7 @@ from navmind.core.geometry import path_length
 from navmind.navigation.polygon_navigator import PolygonNavigator
 from navmind.scenes.layout import find_scenes
 from navmind.scenes.reading import read_scene
-from navmind.sim.free_space import walkable_floors
+from navmind.sim.embedded import walkable_floors
 from navmind.sim.rasteriser import Rasteriser
 from tests.support.toy import divided_floor, mesh_of, navigator_in, two_rooms
 

@@ -7,10 +7,12 @@ import io
 import json
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import cv2
+from pydantic import RootModel
 
-from navmind.core.files import write_bytes
+from navmind.core.files import read_json, write_bytes, write_json
 from navmind.core.records import Episode, TourPose
 from navmind.formats.dataset import Dataset, Tour, by_tour
 from navmind.formats.text_forms import map_text, plan_text
@@ -21,6 +23,14 @@ from navmind.runtime.progress import progress
 _ROLES = ("user", "assistant", "user", "assistant")
 # Neither trainer has an escape, and their tags (<image>, <bbox>, <img>PATH</img>, <|im_end|>) vary by model.
 _NO_TAGS = str.maketrans("<>", "‹›")
+# LLaMA-Factory finds a folder's datasets, by name, through this file.
+_REGISTRY = "dataset_info.json"
+_Registry = RootModel[dict[str, Any]]
+_REGISTRY_ENTRY = {
+    "formatting": "sharegpt",
+    "columns": {"messages": "messages", "images": "images"},
+    "tags": {"role_tag": "role", "content_tag": "content", "user_tag": "user", "assistant_tag": "assistant"},
+}
 
 
 def write_conversations(
@@ -61,3 +71,15 @@ def _write_frames(tour: Tour, poses: Sequence[TourPose], width: int, root: Path)
             _, png = cv2.imencode(".png", cv2.cvtColor(frame, cv2.COLOR_RGB2BGR))
             write_bytes(file, png.tobytes())
     return files
+
+
+def read_registry(folder: Path) -> dict[str, Any]:
+    path = folder / _REGISTRY
+    return read_json(path, _Registry).root if path.exists() else {}
+
+
+def register(conversations: Path) -> None:
+    """List the file in LLaMA-Factory's registry under its stem, and keep the folder's other datasets."""
+    folder = conversations.parent
+    entry = {conversations.stem: {"file_name": conversations.name, **_REGISTRY_ENTRY}}
+    write_json(folder / _REGISTRY, _Registry(read_registry(folder) | entry))

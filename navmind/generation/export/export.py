@@ -8,8 +8,7 @@ from navmind.core.errors import InputError
 from navmind.evaluation.selection import split_episodes
 from navmind.formats.dataset import Dataset
 from navmind.generation.export.config import ExportConfig
-from navmind.generation.export.conversations import write_conversations
-from navmind.generation.export.llama_factory import read_registry, register
+from navmind.generation.export.conversations import read_registry, register, write_conversations
 from navmind.generation.export.pointnav import write_pointnav
 from navmind.models.prompts import FULL_FRAME_WIDTH, training_prompt
 

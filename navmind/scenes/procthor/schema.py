@@ -131,10 +131,6 @@ class Asset(_Unity):
         return np.maximum([self.bounding_box.x, self.bounding_box.y, self.bounding_box.z], 0.004)
 
 
-class _Database(RootModel[dict[str, list[Asset]]]):
-    pass
-
-
 def plain_label(name: str) -> str:
     """``TVStand`` is "tv stand", and ``Fridge`` is "refrigerator"."""
     return canonical(re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", name))
@@ -142,5 +138,5 @@ def plain_label(name: str) -> str:
 
 def read_assets(path: Path) -> dict[str, Asset]:
     """ProcTHOR's ``asset-database.json``, by asset id."""
-    kinds = read_json(path, _Database, MAX_DATABASE_BYTES).root.values()
+    kinds = read_json(path, RootModel[dict[str, list[Asset]]], MAX_DATABASE_BYTES).root.values()
     return {asset.asset_id: asset for kind in kinds for asset in kind}
