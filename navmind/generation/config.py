@@ -120,7 +120,7 @@ class GenerateConfig(Config):
         return any(self.totals.values())
 
     def with_absolute_paths(self) -> GenerateConfig:
-        """For workers, whose working directory may be another."""
+        """A copy with absolute paths, for workers whose working directory may differ."""
         lists = {name: [path.absolute() for path in getattr(self, name)] for name in _PATH_LISTS}
         assets = self.procthor_assets and self.procthor_assets.absolute()
         return self.model_copy(update={"out": self.out.absolute(), "procthor_assets": assets, **lists})

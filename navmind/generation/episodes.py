@@ -95,7 +95,7 @@ class EpisodeSampler:
     dataset_id: str
 
     def sample(self, quota: Quota, rng: np.random.Generator) -> TourEpisodes:
-        """Up to the quota for each split. A start and a goal are never asked about twice."""
+        """Sample episodes up to each split's quota. A start and a goal are never asked about twice."""
         owner = deal(self._landmark_pairs(rng), quota)
         outcomes: dict[Difficulty, Counter[str]] = {name: Counter() for name in STRATA}
         episodes: dict[Split, list[Episode]] = {}
@@ -124,7 +124,7 @@ class EpisodeSampler:
         return TourEpisodes(episodes=episodes, outcomes={name: dict(n) for name, n in outcomes.items()})
 
     def _landmark_pairs(self, rng: np.random.Generator) -> list[tuple[int, int]]:
-        """Longest first, roughly, so that dealing them gives every split its share of each stratum."""
+        """All pairs of landmarks, roughly longest first, so that each split is dealt every stratum."""
         places = {site.landmark: site.start for site in reversed(self.sites)}
         pairs = list(itertools.combinations(sorted(places), 2))
         lengths = [geodesic_m(self.navigator, places[a], [places[b]]) for a, b in pairs]

@@ -38,9 +38,9 @@ def film(
     """
     objects = simulator.objects()
     # Tables are indexed by id + 1. Slot 0 is for no object, and the last for ids with no annotation.
-    slots = max(thing.id for thing in objects) + 3
+    slots = max(obj.id for obj in objects) + 3
     frames_seen, first_frame, walls = np.zeros(slots, int), np.zeros(slots, int), np.zeros(slots, bool)
-    walls[[thing.id + 1 for thing in objects if is_wall(thing.label)]] = True
+    walls[[obj.id + 1 for obj in objects if is_wall(obj.label)]] = True
     scans = [np.empty((0, 2))]
     if save_depth:
         depth_camera, categories = DepthCamera.of(camera), _category_numbers(objects, slots, tour)
@@ -63,15 +63,15 @@ def film(
 
     write_video(tour.video, frames(), fps, camera.width, camera.height)
     seen = [
-        thing.model_copy(update={"frames_seen": int(count), "first_frame": int(first_frame[thing.id + 1])})
-        for thing in objects
-        if (count := frames_seen[thing.id + 1]) >= SEEN_FRAMES
+        obj.model_copy(update={"frames_seen": int(count), "first_frame": int(first_frame[obj.id + 1])})
+        for obj in objects
+        if (count := frames_seen[obj.id + 1]) >= SEEN_FRAMES
     ]
     return seen, Walls(np.concatenate(scans))
 
 
 def _pixel_counts(ids: np.ndarray, slots: int) -> np.ndarray:
-    """Counted by runs of equal ids, which is several times quicker than by pixels."""
+    """Count each id's pixels by runs of equal ids, which is several times quicker than one by one."""
     flat = ids.ravel()
     ends = np.append(np.flatnonzero(flat[1:] != flat[:-1]), flat.size - 1)
     return np.bincount(np.minimum(flat[ends] + 1, slots - 1), np.diff(ends, prepend=-1), slots)

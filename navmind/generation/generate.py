@@ -30,7 +30,7 @@ log = logging.getLogger(__name__)
 
 
 def generate(config: GenerateConfig) -> Statistics | None:
-    """The dataset's statistics, or ``None`` while other shards are unfinished: the last one assembles it."""
+    """Make a dataset and return its statistics, or ``None`` if another shard is yet to finish it."""
     config = config.with_absolute_paths()
     seen, unseen = find_sources(config)
     jobs = _jobs(config, seen, is_unseen=False) + _jobs(config, unseen, is_unseen=True)

@@ -20,7 +20,7 @@ _OUTPUTS = ("tours", "episodes", "records", "scenes", "logs", "stats.json", "REA
 
 
 def make_manifest(config: GenerateConfig, seen: Sequence[Source], unseen: Sequence[Source]) -> Manifest:
-    """Scenes and files go by name, so that a dataset's identity does not depend on where they lie."""
+    """Describe a dataset. Scenes and files go by name, so that its id does not depend on their paths."""
     simulator = config.simulator or default_simulator()
     settings = config.model_dump(mode="json", exclude=_NOT_SETTINGS) | {
         "simulator": simulator,

@@ -27,7 +27,7 @@ class Statistics(Record):
     episodes: dict[Split, dict[Difficulty, int]]
     routes: dict[Difficulty, Routes]
     unusable: dict[str, int]
-    """Things on the maps that could be neither a start nor a goal, by cause."""
+    """Objects on the maps that could be neither a start nor a goal, by cause."""
     failed: dict[str, str]
     """The scenes that are missing from the dataset, wholly or in part, and why."""
 

@@ -57,7 +57,7 @@ def make_tour(
     floor = navigator.floor
     poses = plan_walk(navigator, manifest.agent, manifest.fps, stream("walk", manifest.seed, tour.id))
     sighted, walls = film(simulator, manifest.camera, poses, manifest.fps, tour, manifest.has_depth)
-    seen = [thing for thing in map(tidy, sighted) if on_storey(thing, floor.height)]
+    seen = [obj for obj in map(tidy, sighted) if on_storey(obj, floor.height)]
     doorways = sorted(find_doorways(floor, walls), key=lambda box: _first_visit(box, poses))
     cognitive_map, entities = build_map(seen, floor.height, doorways, manifest.max_landmarks)
 

@@ -30,9 +30,9 @@ def _schema(tour: Tour, episodes: Sequence[Episode]) -> Iterator[str]:
     in_regions = [id for region in cognitive_map.regions for id in region.landmarks]
     if len(set(ids)) < len(ids) or sorted(ids) != sorted(in_regions):
         yield f"{tour.id}: the map's landmarks are not in one region each, under one id each"
-    if not {thing.landmark for thing in cognitive_map.objects} <= set(ids):
+    if not {obj.landmark for obj in cognitive_map.objects} <= set(ids):
         yield f"{tour.id}: an object of the map names a landmark that is not there"
-    boxes = {thing.id: thing.box for thing in tour.objects()}
+    boxes = {obj.id: obj.box for obj in tour.objects()}
     for episode in episodes:
         plan = episode.plan
         if episode.difficulty != difficulty(episode.geodesic_distance):
@@ -56,7 +56,7 @@ def _descriptions(tour: Tour, episodes: Sequence[Episode]) -> Iterator[str]:
     objects = foreground(tour.objects())
     for e in episodes:
         for words, meant in ((e.start_description, e.start_object), (e.goal_description, e.goal_object)):
-            fits = [thing.id for thing in referents(words, objects)]
+            fits = [obj.id for obj in referents(words, objects)]
             if words not in e.query:
                 yield f"{e.episode_id}: the query lacks {words!r}"
             elif fits != [meant]:
@@ -64,7 +64,7 @@ def _descriptions(tour: Tour, episodes: Sequence[Episode]) -> Iterator[str]:
 
 
 def _sightings(tour: Tour) -> Iterator[str]:
-    seen = {(thing.label, thing.box) for thing in tour.objects() if (thing.frames_seen or 0) >= SEEN_FRAMES}
+    seen = {(obj.label, obj.box) for obj in tour.objects() if (obj.frames_seen or 0) >= SEEN_FRAMES}
     for landmark in tour.map().landmarks:
         if landmark.label != DOORWAY and (landmark.label, landmark.bbox) not in seen:
             yield f"{tour.id}: landmark {landmark.id} ({landmark.label}) was not seen"

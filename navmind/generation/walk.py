@@ -27,7 +27,7 @@ _SMOOTHING_S = 0.4
 _GRID_M = 0.2
 _VIEW_RANGE_M = 2.8
 _SMALLEST_NOOK_M2 = 0.4
-_BERTH_M = 0.18  # kept from walls where there is room, so that they do not fill the picture
+_BERTH_M = 0.18  # kept from walls where there is room, so that they do not fill the image
 _MAX_CANDIDATES = 1500
 
 

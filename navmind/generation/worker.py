@@ -60,7 +60,7 @@ def run_here(jobs: Sequence[SceneJob], workers: int) -> Iterator[Outcome]:
 def run_on_ray(
     jobs: Sequence[SceneJob], address: str, workers: int | None, wants_gpu: bool
 ) -> Iterator[Outcome]:
-    """Every node needs NavMind, and the scenes and the output folder at the same paths."""
+    """Run jobs on Ray. Every node needs NavMind, and the scenes and the output folder at the same paths."""
     require_extra("ray", "--ray")
     import ray
 
@@ -92,7 +92,7 @@ def run_on_ray(
 
 
 def _context() -> multiprocessing.context.SpawnContext | multiprocessing.context.ForkServerContext:
-    """A fork server imports the libraries once, and holds no GL context or thread for a child to inherit."""
+    """A fork server if possible, which imports the libraries once and has no GL context or threads."""
     if "forkserver" not in multiprocessing.get_all_start_methods():
         return multiprocessing.get_context("spawn")
     context = multiprocessing.get_context("forkserver")

@@ -45,7 +45,7 @@ class SceneFiles:
         return self.stage.with_suffix(".navmesh")
 
     def require_config(self) -> Path:
-        """Without one, Habitat finds no objects in HM3D, and silently renders every id as 0 in MP3D."""
+        """The config, without which Habitat finds no objects in HM3D, and renders every id as 0 in MP3D."""
         if self.config is None:
             raise InputError(
                 f"{self.stage}: Habitat needs a *{CONFIG_SUFFIX}, in this folder or above, that lists this "
@@ -124,7 +124,7 @@ def _stages(path: Path) -> Iterator[Path]:
 
 
 def walk_files(root: Path) -> Iterator[Path]:
-    """In order of name. Habitat's downloader links its folders into place, so links are followed, once."""
+    """The files under a folder, by name. Links are followed, once, as Habitat's downloader makes them."""
     visited = set()
     for folder, subfolders, names in os.walk(root, followlinks=True):
         if Path(folder).resolve() in visited:
@@ -147,7 +147,7 @@ def _annotated(stage: Path) -> SceneFiles | None:
 
 
 def _same(first: SceneFiles, second: SceneFiles) -> bool:
-    """HM3D's minival repeats scenes of val, so equal copies count as one scene."""
+    """Whether two scenes are copies of each other, as HM3D's minival has of scenes in val."""
     pairs = ((first.annotations, second.annotations), (first.stage, second.stage))
     return all(one.samefile(other) or filecmp.cmp(one, other, shallow=False) for one, other in pairs)
 

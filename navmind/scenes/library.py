@@ -32,7 +32,7 @@ _LOWEST_SURFACE_M = 0.3
 
 
 class FurnitureLibrary:
-    """Only the catalogues are read at first. A model is loaded when it is first used."""
+    """The models of some libraries, by label. Each is loaded when it is first used."""
 
     def __init__(self, paths: Sequence[Path]) -> None:
         self._entries: dict[str, list[Entry]] = {}
@@ -58,7 +58,7 @@ class FurnitureLibrary:
         """One house's pieces, with a model filling the box of each that has a match.
 
         Pieces stand square to the axes. Those of one label, size and look get the same model. The largest
-        are served first, so that it is small things that keep their own shapes if the budget runs out.
+        are served first, so that it is small objects that keep their own shapes if the budget runs out.
         """
         sets: dict[tuple[str, Hashable, Vector], list[int]] = {}
         sizes = [piece.shape.at(yaw_deg=-piece.yaw_deg).size for piece in pieces]
@@ -83,7 +83,7 @@ class FurnitureLibrary:
         return swapped
 
     def _choose(self, label: str, size: np.ndarray, look: Hashable, copies: int) -> Entry | None:
-        """Any suitable model that is light, or else the lightest."""
+        """Choose any suitable model that is light, or else the lightest."""
         light = _LIGHT_OBJ_BYTES_PER_M * size.max() / math.sqrt(copies)
         distortion = _MAX_PLANT_DISTORTION if label == "plant" else MAX_DISTORTION
 

@@ -21,7 +21,10 @@ class Credit(Record):
 
 @dataclass(frozen=True)
 class SceneMesh:
-    """In the world frame. Faces wind anticlockwise seen from outside; their backs are not drawn."""
+    """A scene's triangles and objects, in the world frame.
+
+    Faces wind anticlockwise seen from outside; their backs are not drawn.
+    """
 
     vertices: np.ndarray
     """(n, 3) float32."""

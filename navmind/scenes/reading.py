@@ -32,7 +32,7 @@ def read_scene(files: SceneFiles) -> SceneMesh:
     centres, labelled_centres = vertices[faces].mean(axis=1), triangles.mean(axis=1)
     if centres.shape != labelled_centres.shape or not np.allclose(centres, labelled_centres, atol=1e-5):
         ids = ids[KDTree(labelled_centres).query(centres)[1]]
-    ids = np.where(np.isin(ids, [thing.id for thing in objects]), ids, unknown)
+    ids = np.where(np.isin(ids, [obj.id for obj in objects]), ids, unknown)
     if (ids == unknown).any():
         objects.append(boxed_object(unknown, "unknown", None, vertices[faces[ids == unknown].ravel()]))
     return SceneMesh(vertices, colours, faces, ids.astype(np.int32), sorted(objects, key=lambda one: one.id))
@@ -103,7 +103,7 @@ def _read_glb(
 
 
 def _refuse_compression(path: Path) -> None:
-    """trimesh skips what it cannot unpack, and would hand back a grey or empty scene."""
+    """Raise for a compressed GLB, of which trimesh would silently make a grey or empty scene."""
     with path.open("rb") as file:
         header = file.read(20)
         if len(header) < 20 or header[:4] != b"glTF":
@@ -119,7 +119,7 @@ def _refuse_compression(path: Path) -> None:
 
 
 def _vertex_colours(mesh: trimesh.Trimesh) -> np.ndarray | None:
-    """(n, 3) from 0 to 1, as stored."""
+    """The (n, 3) colours stored at the vertices, from 0 to 1."""
     visual = mesh.visual
     if isinstance(visual, trimesh.visual.TextureVisuals):
         stored = visual.vertex_attributes.get("color")
@@ -132,7 +132,7 @@ def _vertex_colours(mesh: trimesh.Trimesh) -> np.ndarray | None:
 
 
 def _texture_colours(mesh: trimesh.Trimesh) -> np.ndarray | None:
-    """(n, 3) from 0 to 1: the texel under each vertex."""
+    """The (n, 3) colours of the texels under the vertices, from 0 to 1."""
     texture = getattr(getattr(mesh.visual, "material", None), "baseColorTexture", None)
     uv = getattr(mesh.visual, "uv", None)
     if texture is None or uv is None:

@@ -1,4 +1,4 @@
-"""Set a thing down on the piece that carries it, whatever that piece's shape."""
+"""Set an object down on the piece that carries it, whatever that piece's shape."""
 
 from __future__ import annotations
 
@@ -9,20 +9,20 @@ from navmind.scenes.shapes import POSITION, Piece
 _STEPS_INWARD = 6
 
 
-def rested(thing: Piece, host: Piece) -> Piece:
-    """On the host's surface that is nearest in height. With no such surface, it stays where it is.
+def rested(item: Piece, host: Piece) -> Piece:
+    """Move a piece onto the host's surface that is nearest in height, if there is one.
 
-    A thing that would miss the host, as at the corner of a round table, slides towards its middle.
+    A piece that would miss the host, as at the corner of a round table, slides towards its middle.
     """
-    low, high = thing.shape.bounds
+    low, high = item.shape.bounds
     centre = (low + high)[::2] / 2
     inward = host.shape.bounds.mean(axis=0)[::2] - centre
     triangles = host.shape.points[:, POSITION][host.shape.faces]
     for shift in np.linspace(0, 1, _STEPS_INWARD)[:, None] * inward:
         lifts = _surfaces(triangles, centre + shift, headroom=(high[1] - low[1]) / 2) - low[1]
         if len(lifts):
-            return thing.at(shift[0], lifts[np.abs(lifts).argmin()], shift[1])
-    return thing
+            return item.at(shift[0], lifts[np.abs(lifts).argmin()], shift[1])
+    return item
 
 
 def _surfaces(triangles: np.ndarray, point: np.ndarray, headroom: float) -> np.ndarray:

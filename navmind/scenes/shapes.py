@@ -1,6 +1,6 @@
-"""Coloured solids to build things from.
+"""Coloured solids to build objects from.
 
-A thing is built in its own frame: centred on x = 0, standing on y = 0, its back at z = 0, facing +Z.
+An object is built in its own frame: centred on x = 0, standing on y = 0, its back at z = 0, facing +Z.
 """
 
 from __future__ import annotations
@@ -24,6 +24,8 @@ POSITION, NORMAL, RGB, GLOW = slice(0, 3), slice(3, 6), slice(6, 9), 9
 
 @dataclass(frozen=True, eq=False)
 class Shape:
+    """A triangle mesh with normals and colours at its vertices."""
+
     points: np.ndarray
     """(n, 10): position, normal, colour from 0 to 255, and 1 where the surface gives its own light."""
     faces: np.ndarray
@@ -107,7 +109,7 @@ def join(*shapes: Shape) -> Shape:
 
 
 def yaw_matrix(yaw_deg: float) -> np.ndarray:
-    """For row vectors. Rounded, so that quarter turns are exact."""
+    """The rotation about Y, for row vectors. It is rounded, so that quarter turns are exact."""
     cos, sin = round(math.cos(math.radians(yaw_deg)), 12), round(math.sin(math.radians(yaw_deg)), 12)
     return np.array([[cos, 0, -sin], [0, 1, 0], [sin, 0, cos]])
 

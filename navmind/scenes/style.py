@@ -1,4 +1,4 @@
-"""Colours, and the choices that make a room's things belong together."""
+"""Colours, and the choices that make a room's objects belong together."""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""Save a mesh in the HM3D layout, so that Habitat and the embedded simulator load the same files."""
+"""Save a mesh in the HM3D layout, so that Habitat and the embedded simulator load the same files.
+
+Three of Habitat's rules apply. Files are Z-up. Semantic colours are linear floats, which it converts to
+the sRGB bytes of X.semantic.txt. A box covers an object's largest part, so zero-area faces join the parts.
+"""
 
 from __future__ import annotations
 
@@ -40,7 +44,7 @@ def write_hm3d(mesh: SceneMesh, root: Path, scene_id: str) -> SceneFiles:
     """Write ``root/ID/`` and the config that all scenes under ``root`` share. Rooms are whole numbers."""
     if not re.fullmatch(r"[\w-]+", scene_id):
         raise ValueError(f"a scene's id holds only letters, digits, _ and -, not {scene_id!r}")
-    if not all(1 <= thing.id <= _MAX_ID for thing in mesh.objects):
+    if not all(1 <= obj.id <= _MAX_ID for obj in mesh.objects):
         raise ValueError(f"HM3D numbers objects from 1 to {_MAX_ID}")
     root = root.absolute()
     config = root / f"navmind{CONFIG_SUFFIX}"
@@ -58,15 +62,15 @@ def write_hm3d(mesh: SceneMesh, root: Path, scene_id: str) -> SceneFiles:
 
 
 def _colour_code(ids: np.ndarray) -> np.ndarray:
-    """RRGGBB. An odd factor permutes the 24-bit numbers, so codes are distinct and only id 0 is black."""
+    """Each id's RRGGBB. An odd factor permutes the 24-bit numbers, so no two match and only 0 is black."""
     return ids.astype(np.int64) * 0x9E3779 % 0x1000000
 
 
 def _annotations(mesh: SceneMesh) -> str:
     lines = [ANNOTATIONS_HEADER]
-    for thing in sorted(mesh.objects, key=lambda thing: thing.id):
-        region = -1 if thing.room is None else int(thing.room)
-        lines.append(f'{thing.id},{int(_colour_code(np.array(thing.id))):06X},"{thing.label}",{region}')
+    for obj in sorted(mesh.objects, key=lambda obj: obj.id):
+        region = -1 if obj.room is None else int(obj.room)
+        lines.append(f'{obj.id},{int(_colour_code(np.array(obj.id))):06X},"{obj.label}",{region}')
     return "\n".join(lines) + "\n"
 
 
@@ -81,7 +85,7 @@ def _semantic_mesh(mesh: SceneMesh) -> bytes:
 
 
 def _glb(vertices: np.ndarray, colours: np.ndarray, faces: np.ndarray) -> bytes:
-    """One unlit mesh. trimesh would round float colours to bytes, which merges dark ids."""
+    """Encode one unlit mesh. trimesh would round float colours to bytes, which merges dark ids."""
     positions = to_file_frame(vertices).astype(np.float32)
     arrays = (positions, colours, faces.astype(np.uint32).reshape(-1, 1))
     views, accessors, offset = [], [], 0

@@ -1,1 +1,1 @@
-"""The Simulator and Navigator protocols, with Habitat and embedded back ends."""
+"""The Simulator protocol, with Habitat and embedded back ends."""

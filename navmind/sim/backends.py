@@ -30,8 +30,8 @@ def _require_habitat() -> str:
         import habitat_sim
     except ImportError as error:
         raise InputError(
-            f"Habitat does not import here ({error}). Install its conda package (see docs/simulators.md), "
-            "or pass --simulator embedded."
+            f"Habitat does not import here ({error}). Install its conda package "
+            "(see docs/reproducing.md#two-environments), or pass --simulator embedded."
         ) from None
     return str(habitat_sim.__version__)
 
@@ -61,7 +61,7 @@ def default_gpu() -> int:
 def open_simulator(
     name: SimulatorName, files: SceneFiles, camera: Camera, agent: Agent, gpu: int | None = None
 ) -> Simulator:
-    """``gpu`` is for Habitat: a CUDA device, or -1 for the CPU. By default the first, if there is one."""
+    """Load a scene. ``gpu`` is Habitat's CUDA device, or -1 for the CPU; by default the first, if any."""
     if name == "embedded":
         from navmind.sim.embedded import EmbeddedSimulator
 

@@ -120,7 +120,7 @@ class HabitatSimulator:
         return [HabitatNavigator(self._sim.pathfinder, floor, self._agent) for floor in floors]
 
     def _walkable_floors(self) -> Iterator[Floor]:
-        """HM3D marks no levels, and stairs join storeys into one island, so islands are cut by height."""
+        """The navmesh's islands, cut by height: HM3D marks no levels, and stairs join storeys."""
         pathfinder = self._sim.pathfinder
         for island in range(pathfinder.num_islands):
             if pathfinder.island_area(island) < MIN_AREA_M2:

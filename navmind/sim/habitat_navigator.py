@@ -21,7 +21,7 @@ from navmind.sim.storeys import STOREY_BAND_M
 
 
 def agent_state(x: float, y: float, z: float, yaw_deg: float) -> habitat_sim.AgentState:
-    """Habitat's agent looks along -Z, so its rotation about Y is our yaw less 180°."""
+    """A pose as Habitat's state. Its agent looks along -Z, so its rotation is our yaw less 180°."""
     half = math.radians(yaw_deg - 180) / 2
     return habitat_sim.AgentState(
         position=np.array([x, y, z], np.float32), rotation=np.array([0, math.sin(half), 0, math.cos(half)])
@@ -77,5 +77,5 @@ class HabitatNavigator:
         return follow(self._pathfinder, self._agent, self._lift(start), yaw_deg, self._lift(goal))
 
     def _on_navmesh(self, point: Point) -> Vector3:
-        """Without the island, a point beside a bed would snap onto the bed."""
+        """Snap a point to this storey's island. Otherwise one beside a bed would snap onto the bed."""
         return self._pathfinder.snap_point(Vector3(point[0], self.floor.height, point[1]), self._island)

@@ -68,13 +68,13 @@ class Rasteriser:
     def aimed(
         self, eye: np.ndarray, target: np.ndarray, focal_px: float, width: int, height: int
     ) -> Observation:
-        """From a camera at ``eye`` that is aimed at ``target``, with no roll."""
+        """Render from a camera at ``eye`` that is aimed at ``target``, with no roll."""
         return self._render(eye, camera_axes(target - eye), focal_px, width, height, _NEAR_M)
 
     def _render(
         self, eye: np.ndarray, axes: np.ndarray, focal_px: float, width: int, height: int, near_m: float
     ) -> Observation:
-        """``axes`` holds the camera's right, down and forward directions as rows."""
+        """Render one view. ``axes`` holds the camera's right, down and forward directions as rows."""
         # Pixel centres fall on whole numbers.
         intrinsics = np.array([[focal_px, 0, (width - 1) / 2], [0, focal_px, (height - 1) / 2], [0, 0, 1]])
         matrix = intrinsics @ np.column_stack([axes, -axes @ eye])

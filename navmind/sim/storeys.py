@@ -40,10 +40,10 @@ def levels(triangles: np.ndarray, spacing_m: float) -> list[float]:
 
 def furnished(candidates: Iterable[Floor], objects: Sequence[SceneObject]) -> list[Floor]:
     """The floors on which furniture stands, one for each storey, from the lowest up."""
-    furniture = [thing for thing in objects if not is_background(thing.label)]
+    furniture = [obj for obj in objects if not is_background(obj.label)]
 
     def standing_on(floor: Floor) -> int:
-        level = [thing.box for thing in furniture if abs(thing.ymin - floor.height) <= 0.3]
+        level = [obj.box for obj in furniture if abs(obj.ymin - floor.height) <= 0.3]
         return sum(floor.polygon.distance(box_shape(b)) <= 0.5 for b in level)
 
     # Furniture decides before area, or a yard would beat the house in it.
@@ -56,7 +56,7 @@ def furnished(candidates: Iterable[Floor], objects: Sequence[SceneObject]) -> li
 
 
 def _is_part_of(floor: Floor, storey: Floor) -> bool:
-    """Level with it, or a low surface within it. A half-level beside it is a storey of its own."""
+    """Whether a floor is level with a storey, or a low surface within it. A half-level beside it is not."""
     rise_m = abs(floor.height - storey.height)
     within = floor.polygon.intersection(storey.polygon.convex_hull).area > floor.polygon.area / 2
     return rise_m <= STOREY_BAND_M or (within and rise_m < _STOREY_GAP_M)

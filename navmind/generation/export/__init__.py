@@ -1,1 +1,1 @@
-"""A split in the formats of other tools. See docs/export.md."""
+"""A split in the formats of other tools. See docs/data.md#export."""

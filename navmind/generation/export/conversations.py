@@ -36,7 +36,7 @@ _REGISTRY_ENTRY = {
 def write_conversations(
     dataset: Dataset, episodes: Sequence[Episode], prompt: Prompt, path: Path, absolute_paths: bool
 ) -> None:
-    """One line of ``path`` for each episode. The frames go beside it, and are there before it is."""
+    """Write a line of ``path`` for each episode. The frames go beside it, and are there before it is."""
     root = path.parent.resolve()
     width = min(prompt.frame_width, dataset.manifest.camera.width)
     lines = io.BytesIO()
@@ -60,7 +60,7 @@ def write_conversations(
 
 
 def _write_frames(tour: Tour, poses: Sequence[TourPose], width: int, root: Path) -> list[Path]:
-    """As PNG, so that a trainer sees the very pixels that ours does."""
+    """Write frames as PNG, so that a trainer sees the very pixels that ours does."""
     # The name holds all that decides a frame's pixels, so exports can share a folder and reuse its frames.
     # The dataset's id would not do: it knows scenes by name alone, and outlasts a change to their files.
     folder = root / f"{tour.id}-{hashlib.sha256(tour.video.read_bytes()).hexdigest()[:8]}-w{width}"

@@ -14,7 +14,7 @@ from navmind.models.prompts import FULL_FRAME_WIDTH, training_prompt
 
 
 def export(config: ExportConfig) -> Path:
-    """The file that holds the episodes."""
+    """Export a split, and return the file that holds its episodes."""
     dataset = Dataset(config.data)
     episodes = split_episodes(dataset, config.split)
     if config.out.exists() and not config.out.is_dir():

@@ -1,4 +1,4 @@
-"""A house on paper: its rooms, the doorways between them, and each room's walls."""
+"""A house's floor plan: its rooms, the doorways between them, and each room's walls."""
 
 from __future__ import annotations
 
@@ -42,9 +42,9 @@ class Wall:
     outside: list[Span]
     """The stretches with no room behind them."""
 
-    def put(self, thing: Piece, x: float = 0) -> Piece:
+    def put(self, item: Piece, x: float = 0) -> Piece:
         world_x, world_z = advance(self.origin, self.yaw_deg + 90, x)
-        return thing.at(world_x, 0, world_z, self.yaw_deg)
+        return item.at(world_x, 0, world_z, self.yaw_deg)
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ class HousePlan:
 
 
 def without(span: Span, holes: list[Span]) -> list[Span]:
-    """What is left of ``span``, ignoring crumbs."""
+    """What is left of ``span``, ignoring parts under a centimetre."""
     ends = [span[0], *(min(max(end, span[0]), span[1]) for hole in sorted(holes) for end in hole), span[1]]
     return [(low, high) for low, high in zip(ends[::2], ends[1::2]) if high - low > 0.01]
 
@@ -140,7 +140,7 @@ def _in_line(first: Doorway, second: Doorway) -> bool:
 
 
 def _longest_walk_m(plan: HousePlan) -> float:
-    """Between the middles of two rooms, from doorway to doorway."""
+    """The longest walk between the middles of two rooms, from doorway to doorway."""
     graph = nx.Graph()
     for number, room in enumerate(plan.rooms):
         stops = [room.box.centre, *(doorway.centre for doorway in plan.doorways if number in doorway.rooms)]

@@ -126,7 +126,7 @@ def _shared_walls(candidates: np.ndarray, boxes: np.ndarray) -> np.ndarray:
 
 
 def _scores(kinds: list[str], candidates: np.ndarray, host: np.ndarray, boxes: np.ndarray) -> np.ndarray:
-    """For the next room: higher for a compact house, and minus infinity where it cannot be built."""
+    """Score the next room's candidates: higher for a compact house, minus infinity if unbuildable."""
     kind = kinds[len(boxes)]
     short, long = _KINDS[kind][:2]
     size = np.sort(candidates[:, :, 1] - candidates[:, :, 0], axis=1)

@@ -60,7 +60,7 @@ def build_shell(plan: HousePlan, number: int, style: Style, boards: Colour) -> l
 
 
 def floor_sheet(room_kind: str, style: Style, boards: Colour, width: float, depth: float) -> Shape:
-    """About the origin, facing +Z."""
+    """Tiles, carpet or planks, centred on the origin and facing +Z."""
     if room_kind in _TILED:
         return _tiles(style, width, depth)
     if room_kind in ("bedroom", "child's room") and style.chance(0.4):

@@ -24,7 +24,7 @@ from navmind.scenes.style import ACCENTS, BLACK, CHARCOAL, CREAM, LAMPLIGHT, STE
 
 
 def bed(style: Style, double: bool) -> Group:
-    """With its pillows, and a nightstand on each side that one gets in from."""
+    """A bed with its pillows, and a nightstand on each side that one gets in from."""
     width = style.pick((1.5, 1.6, 1.8)) if double else 1.0
     head = style.between(0.95, 1.2)
     duvet = blend(style.fabric, WHITE, 0.2) if double else style.pick(ACCENTS[:-1])
@@ -45,9 +45,9 @@ def bed(style: Style, double: bool) -> Group:
     lamp = decor.table_lamp(style)
     for side in (-1, 1) if double else (style.pick((-1, 1)),):
         x = side * (width / 2 + 0.255)
-        thing = lamp if style.chance(0.75) else decor.books(style)
+        item = lamp if style.chance(0.75) else decor.books(style)
         beside = keep_clear(wide(WALKWAY_M, side * (width + WALKWAY_M) / 2), (0.42, 1.5))
-        group += [stand.at(x), thing.at(x, 0.54, 0.2), beside]
+        group += [stand.at(x), item.at(x, 0.54, 0.2), beside]
     if double and style.chance(0.6):
         group.append(decor.rug(style, width + 0.9, 1.6).at(z=1.85).if_it_fits())
     return group
@@ -89,7 +89,7 @@ def toy_chest(style: Style) -> Group:
 
 
 def office_chair(style: Style) -> Piece:
-    """Centred on its column."""
+    """A swivel chair centred on its column."""
     colour = style.pick((CHARCOAL, style.fabric))
     return piece(
         "office chair",
@@ -119,7 +119,7 @@ def monitor(style: Style) -> Piece:
 
 
 def _computer(style: Style) -> Group:
-    """On a desk whose top is at y = 0."""
+    """A laptop, or a monitor and a keyboard, on a desk whose top is at y = 0."""
     if style.chance(0.4):
         return [laptop(style).at(z=0.26)]
     return [monitor(style), piece("keyboard", box(wide(0.42), (0, 0.02), (0.36, 0.5), CHARCOAL))]
@@ -150,7 +150,7 @@ def desk(style: Style) -> Group:
     return [
         body,
         *with_access(office_chair(style).at(-0.1, 0, 0.76, 180)),
-        *(thing.at(-0.1, 0.75) for thing in _computer(style)),
+        *(item.at(-0.1, 0.75) for item in _computer(style)),
         lamp.at(0.13 - width / 2, 0.75, 0.18),
         decor.books(style).at(width / 2 - 0.2, 0.75, 0.3),
         decor.picture(style, 1.65).if_it_fits(),

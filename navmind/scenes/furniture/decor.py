@@ -1,4 +1,4 @@
-"""Small things, and things that hang: lamps, plants, pictures, rugs, curtains."""
+"""Small and hanging objects: lamps, plants, pictures, rugs, curtains."""
 
 from __future__ import annotations
 
@@ -48,7 +48,7 @@ def floor_lamp(style: Style) -> Piece:
 
 
 def ceiling_lamp(style: Style, pendant: bool) -> Piece:
-    """It hangs from y = 0."""
+    """A dome or a pendant that hangs from y = 0."""
     if not pendant:
         dome = lathe([(0, -0.12), (0.13, -0.095), (0.2, -0.03)], LAMPLIGHT, 12).glowing()
         return piece("ceiling lamp", dome, cylinder(0.215, (-0.03, 0), style.metal, 12))
@@ -57,7 +57,7 @@ def ceiling_lamp(style: Style, pendant: bool) -> Piece:
 
 
 def plant(style: Style, height: float) -> Piece:
-    """Centred on its pot, which fills most of its footprint."""
+    """A plant centred on its pot, which fills most of its footprint."""
     radius, rim = min(0.2, 0.2 * height), min(0.46, 0.4 * height)
     pot = style.pick(((184, 106, 72), WHITE, (84, 88, 96)))
     parts = [
@@ -111,7 +111,7 @@ def fruit_bowl(style: Style) -> Piece:
 
 
 def ornament(style: Style) -> Piece:
-    """Something for a table top, at most 0.3 m across."""
+    """An object for a table top, at most 0.3 m across."""
     return style.pick((vase, books, table_lamp, lambda style: plant(style, style.between(0.35, 0.5))))(style)
 
 
@@ -193,7 +193,7 @@ def clock(style: Style) -> Piece:
 
 
 def rug(style: Style, width: float, depth: float, label: str = "rug") -> Piece:
-    """Centred on the origin."""
+    """A rug centred on the origin."""
     border = min(0.1, depth / 8)
     xs, ys = (
         cuts(wide(side), 0.22, *wide(side - 2 * border), *wide(side - 3 * border)) for side in (width, depth)

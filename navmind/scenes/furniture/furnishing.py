@@ -73,7 +73,7 @@ def _add_windows(space: Space, style: Style, kind: str) -> list[tuple[Wall, floa
 
 
 def _add_curtains(space: Space, style: Style, wall: Wall, x: float, width: float) -> None:
-    """Down to the skirting board if there is room, or else to the sill."""
+    """Hang curtains down to the skirting board if there is room, or else to the sill."""
     for hem in (0.12, 0.94):
         drape = decor.curtain(style, (hem, WINDOW_TOP_M + 0.14))
         if space.exactly([wall.put(drape, x + side * (width / 2 + 0.25)) for side in (-1, 1)]):

@@ -7,7 +7,7 @@ from navmind.scenes.style import tint
 
 
 def legs(x: Span, z: Span, height: float, colour: Colour, thickness: float = 0.045) -> Shape:
-    """Four, just inside the corners."""
+    """Four legs, just inside the corners."""
     xs = ((x[0], x[0] + thickness), (x[1] - thickness, x[1]))
     zs = ((z[0], z[0] + thickness), (z[1] - thickness, z[1]))
     return join(*(box(leg_x, (0, height), leg_z, colour) for leg_x in xs for leg_z in zs))

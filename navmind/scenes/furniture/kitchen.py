@@ -128,9 +128,9 @@ def toaster(style: Style) -> Piece:
     return piece("toaster", soft_box(wide(0.27), (0, 0.18), wide(0.17), style.accent, 0.025), *slots)
 
 
-def _counter(style: Style, width: float, thing: Piece) -> Group:
+def _counter(style: Style, width: float, item: Piece) -> Group:
     counter = piece("counter", base_unit(style, width))
-    return [counter, thing.at(0, COUNTER_M, 0.3).if_it_fits(), _wall_cabinet(style, width)]
+    return [counter, item.at(0, COUNTER_M, 0.3).if_it_fits(), _wall_cabinet(style, width)]
 
 
 def kitchen_run(style: Style, length: float) -> Group:
@@ -173,7 +173,7 @@ def stool(style: Style) -> Piece:
 
 
 def island(style: Style) -> Group:
-    """Centred on the origin, with stools along one side."""
+    """An island centred on the origin, with stools along one side."""
     body = piece("kitchen island", base_unit(style, 1.3)).at(z=-0.2)
     return [
         body,

@@ -149,7 +149,7 @@ def chair(style: Style) -> Piece:
 
 
 def dining_set(style: Style, seats_per_side: int) -> Group:
-    """Centred on the origin, with the chairs pushed in until they nearly touch the table."""
+    """A table centred on the origin, with the chairs pushed in until they nearly touch the table."""
     width, depth = 0.54 * seats_per_side + 0.24, style.between(0.8, 0.95)
     top = table(width, depth, 0.76, style.wood, style.pick((style.wood, WHITE))).at(z=-depth / 2)
     seat = chair(style)
@@ -167,8 +167,8 @@ def dining_set(style: Style, seats_per_side: int) -> Group:
 def sideboard(style: Style) -> Group:
     width, height = style.between(1.2, 1.6), style.between(0.78, 0.88)
     body = piece("sideboard", cupboard((width, height, 0.44), (4, 1), style.wood, style.metal))
-    things = [decor.ornament(style).at(side * (width / 2 - 0.22), height, 0.22) for side in (-1, 1)]
-    return with_access(body, *things, decor.picture(style, 1.75).if_it_fits())
+    ornaments = [decor.ornament(style).at(side * (width / 2 - 0.22), height, 0.22) for side in (-1, 1)]
+    return with_access(body, *ornaments, decor.picture(style, 1.75).if_it_fits())
 
 
 def _row_of_books(style: Style, width: float, tallest: float) -> Shape:

@@ -1,4 +1,7 @@
-"""Find places for groups of furniture that leave a room walkable."""
+"""Find places for groups of furniture that leave a room walkable.
+
+Objects on the floor are under 0.03 m or over 0.45 m high, because Recast climbs what lies in between.
+"""
 
 from __future__ import annotations
 
@@ -16,6 +19,7 @@ Group = list[Piece]
 Preference = Literal["middle", "corner", "any"]
 
 WALKWAY_M = 0.6
+"""Walkways join the doorways and the main furniture, so that rooms and landmarks can all be reached."""
 WALL_GAP_M = 0.02  # clears the skirting board
 _CLEAR = ""
 _RUG_TOP_M = 0.03
@@ -74,7 +78,7 @@ class Space:
         return bool(spots) and self._settle(group, spots, np.concatenate(costs))
 
     def in_the_open(self, group: Group) -> bool:
-        """As near the middle as it fits, lengthwise if it can."""
+        """Add a group as near the middle as it fits, lengthwise if it can."""
         axes = [np.arange(-(side // 0.4), side // 0.4 + 1) * 0.15 for side in self.interior.size]
         offsets = np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 2)
         yaws = (0, 90) if self.interior.size[0] > self.interior.size[1] else (90, 0)

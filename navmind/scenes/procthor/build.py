@@ -1,4 +1,8 @@
-"""Build a ProcTHOR house as a mesh that both simulators can load."""
+"""Build a ProcTHOR house as a mesh that both simulators can load.
+
+Lights are ignored, as are materials but for wall colours: each room gets our own floor and one ceiling lamp.
+Children are set down on their parent's stand-in, so their heights can differ from the file's.
+"""
 
 from __future__ import annotations
 
@@ -39,7 +43,7 @@ class _Entry:
 def build_procthor(
     house: ProcthorHouse, assets: Path, seed: int, library: FurnitureLibrary | None = None
 ) -> SceneMesh:
-    """``assets`` is ProcTHOR's asset database. The seed chooses colours and models, and moves nothing."""
+    """Build a house with the sizes in the ``assets`` database. The seed only chooses colours and models."""
     described, database = validated(House, house.read(), house.place), read_assets(assets)
     plan = floor_plan(described, house.place)
     entries: list[_Entry] = []

@@ -1,4 +1,4 @@
-"""A ProcTHOR house on paper, checked: its rooms, its masonry and the openings in it."""
+"""A ProcTHOR house's floor plan, checked: its rooms, its masonry and the openings in it."""
 
 from __future__ import annotations
 
@@ -55,7 +55,7 @@ class FloorPlan:
 
 
 def floor_plan(house: schema.House, place: str) -> FloorPlan:
-    """``place`` names the house in errors."""
+    """Check a house and lay out its plan. ``place`` names the house in errors."""
     rooms = [_room(room, house.walls, f"{place}: rooms.{i}") for i, room in enumerate(house.rooms)]
     if sum(room.box.area for room in rooms) > MAX_AREA_M2:
         raise InputError(f"{place}: rooms: their boxes may cover at most {MAX_AREA_M2} m² in all")

@@ -40,7 +40,7 @@ class Vector(_Unity):
 
     @property
     def point(self) -> Point:
-        """In our frame, to a millimetre, so that rooms and walls meet exactly."""
+        """The (x, z) point in our frame, to a millimetre, so that rooms and walls meet exactly."""
         return round(-self.x, 3), round(self.z, 3)
 
 
@@ -51,7 +51,7 @@ class Angles(_Unity):
 
     @property
     def matrix(self) -> np.ndarray:
-        """In our frame, for row vectors. Unity turns about Z, then X, then Y; the mirror reverses two."""
+        """Our frame's matrix, for row vectors. Unity turns about Z, X, then Y; the mirror reverses two."""
         return Rotation.from_euler("zxy", [-self.z, self.x, -self.y], degrees=True).as_matrix().T
 
 
@@ -132,7 +132,7 @@ class Asset(_Unity):
 
 
 def plain_label(name: str) -> str:
-    """``TVStand`` is "tv stand", and ``Fridge`` is "refrigerator"."""
+    """Our label for a type: ``TVStand`` is "tv stand", and ``Fridge`` is "refrigerator"."""
     return canonical(re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", name))
 
 

@@ -108,7 +108,7 @@ _UNIT = wide(1)
 
 
 def stand_in(asset: Asset, style: Style) -> Shape:
-    """Facing +Z, and filling the asset's bounding box about the origin."""
+    """A shape that faces +Z and fills the asset's bounding box about the origin."""
     if asset.label in _OURS:
         made = _OURS[asset.label](style)
         shape = (made if isinstance(made, Piece) else made[0]).shape
@@ -120,7 +120,7 @@ def stand_in(asset: Asset, style: Style) -> Shape:
 
 
 def _bed(style: Style, asset: Asset) -> Shape:
-    """Stretched to a bunk's height it would be a block, so a tall one gets posts."""
+    """A bed, with posts if it is tall: stretched to a bunk's height it would be a block."""
     bed = bedroom.bed(style, double=asset.size[0] > 1.25)[0].shape
     (left, _, back), (right, _, front) = bed.bounds
     height = asset.size[1]
@@ -133,7 +133,7 @@ def _bed(style: Style, asset: Asset) -> Shape:
 
 
 def _counter(style: Style, asset: Asset) -> Shape:
-    """Straight, or an L or a C whose arms come forward. The L's arm is on Unity's +X, so on our -X."""
+    """A straight, L or C counter, with its arms forward. The L's arm is on Unity's +X, so on our -X."""
     width, _, depth = asset.size
     sides = {"Countertop_L": (-1,), "Countertop_C": (-1, 1)}.get(asset.asset_id.rpartition("_")[0], ())
     back = kitchen.base_unit(style, width)
@@ -145,7 +145,7 @@ def _counter(style: Style, asset: Asset) -> Shape:
 
 
 def _sink(style: Style, asset: Asset) -> Shape:
-    """Without a tap, which is an object of its own."""
+    """A sink without its tap, which is an object of its own."""
     if asset.size[1] < 0.5:
         return bathroom.basin()
     return join(cupboard((0.6, 0.78, 0.48), (2, 1), style.wood, STEEL), bathroom.basin().at(y=0.78))

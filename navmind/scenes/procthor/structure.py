@@ -98,7 +98,7 @@ class _Side:
 
 
 def _walls(plan: FloorPlan, room: Room) -> list[Wall]:
-    """One for each straight stretch along which the room's air meets masonry."""
+    """A wall for each straight stretch along which the room's air meets masonry."""
     walls = []
     for air in shapely.get_parts(room.outline.difference(plan.masonry)):
         corners = list(orient(air.simplify(1e-4)).exterior.coords)

@@ -1,4 +1,7 @@
-"""Turn a library's OBJ model into a shape: coloured at its vertices, and whole under back-face culling."""
+"""Turn a library's OBJ model into a shape: coloured at its vertices, and whole under back-face culling.
+
+Textures are blurred into vertex colours, and glass is opaque.
+"""
 
 from __future__ import annotations
 
@@ -38,7 +41,7 @@ class _Neighbours:
 
 
 def load_model(entry: Entry) -> Shape:
-    """At its catalogue size, about the origin, facing +Z."""
+    """Load a model at its catalogue size, about the origin, facing +Z."""
     corners, colours = _read(entry)
     corners = corners @ np.reshape(entry.rotation, (3, 3)).T
     low, extent = corners.min(axis=(0, 1)), np.ptp(corners, axis=(0, 1))
@@ -98,7 +101,7 @@ def _colours(part: trimesh.Trimesh) -> np.ndarray:
 
 
 def _sampled(image: Image.Image, uv: np.ndarray, faces: np.ndarray, areas: np.ndarray) -> np.ndarray:
-    """The texture is first shrunk to about a texel a face, or one fleck would colour a whole door."""
+    """Sample a texture, first shrunk to about a texel a face, or one fleck would colour a whole door."""
     reach = np.average(np.ptp(uv[faces], axis=1).max(axis=1), weights=areas + 1e-12)
     side = int(np.clip(1 / (reach + 1e-6), 1, _MAX_TEXELS))
     texels = np.asarray(image.convert("RGBA").resize((side, side), Image.Resampling.BOX), float)
@@ -135,7 +138,7 @@ def _visible_sides(corners: np.ndarray, places: np.ndarray) -> tuple[np.ndarray,
 
 
 def _normals(corners: np.ndarray, places: np.ndarray) -> np.ndarray:
-    """(m, 3, 3): smooth over a curve, and sharp at a crease."""
+    """The (m, 3, 3) normals of the corners: smooth over a curve, and sharp at a crease."""
     crosses = _crosses(corners)
     flat = (crosses / np.linalg.norm(crosses, axis=1, keepdims=True))[:, None]
     sums = np.stack([np.bincount(places.ravel(), axis.repeat(3)) for axis in crosses.T], axis=1)[places]
