@@ -12,7 +12,7 @@ from navmind.benchmarks.folder import FORMAT_VERSION
 from navmind.benchmarks.largest_circle.analysis import Scaling, corner_gaps, token_scaling
 from navmind.benchmarks.scoring import NOT_ASKED, ItemResult, Score, accuracy, by_cell, score
 from navmind.core.records import Record
-from navmind.evaluation.statistics import Difference
+from navmind.reporting.intervals import Difference
 
 
 class RunMetrics(Record):

@@ -16,7 +16,7 @@ from navmind.benchmarks.wording import scored_words
 from navmind.core.errors import InputError
 from navmind.core.files import read_jsonl
 from navmind.core.records import Record
-from navmind.evaluation.statistics import Difference, Interval, mean_gap, wilson
+from navmind.reporting.intervals import Difference, Interval, mean_gap, wilson
 from navmind.runtime.retries import replaces
 
 NOT_ASKED = "not asked"

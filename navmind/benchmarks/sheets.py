@@ -8,7 +8,7 @@ from typing import NamedTuple
 from navmind.benchmarks.items import NO_ANSWER, RIGHT
 from navmind.benchmarks.scoring import NOT_ASKED, Score
 from navmind.evaluation.results import figure, span
-from navmind.evaluation.statistics import Difference
+from navmind.reporting.intervals import Difference
 from navmind.reporting.table import Figure, Heading, Table, plain
 
 PAIRED = "with 95% intervals from a paired bootstrap"

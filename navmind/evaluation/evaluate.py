@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Sequence
 
 from navmind import __version__
 from navmind.core.errors import InputError
 from navmind.core.files import write_json, write_jsonl
-from navmind.core.records import Split
 from navmind.core.seeds import digest
 from navmind.evaluation.config import EvaluateConfig
 from navmind.evaluation.plots import PLOT_NAME, plot_success_by_length
@@ -16,10 +14,10 @@ from navmind.evaluation.report import write_report
 from navmind.evaluation.results import Metrics, Protocol
 from navmind.evaluation.scoring import score_episodes
 from navmind.evaluation.selection import sample, split_episodes
-from navmind.evaluation.statistics import all_intervals, by_length, interval_note
-from navmind.evaluation.submission import Submission, read_submission
-from navmind.formats.dataset import Dataset, SimulatorName
-from navmind.navigation.metrics import EpisodeResult, count_causes, summarise
+from navmind.evaluation.statistics import all_statistics
+from navmind.evaluation.submission import read_submission
+from navmind.formats.dataset import Dataset
+from navmind.navigation.metrics import count_causes, summarise
 from navmind.runtime.progress import progress
 from navmind.sim.backends import simulator_version
 
@@ -37,8 +35,28 @@ def evaluate(config: EvaluateConfig) -> Metrics:
 
     scored = score_episodes(dataset, episodes, submission, simulator, config.workers)
     results = list(progress(scored, "Walking plans", "episode", len(episodes)))
-    metrics = _metrics(
-        results, submission, dataset, config.split, simulator, len(episodes) < len(whole_split)
+    episode_ids, causes = {result.episode_id for result in results}, count_causes(results)
+    metrics = Metrics(
+        **summarise(results),
+        **all_statistics(results),
+        dataset_id=dataset.manifest.dataset_id,
+        split=config.split,
+        source=submission.source,
+        gt_map=submission.gt_map,
+        simulator=simulator,
+        simulator_version=simulator_version(simulator),
+        partial=len(episodes) < len(whole_split),
+        missing=len(episode_ids - submission.answers.keys()),
+        network_failures=causes["overall"]["network failure"],
+        incomplete=causes["overall"]["network failure"] > 0,
+        sample_id=digest(*sorted(episode_ids))[:12],
+        causes=causes,
+        scene_summary=dataset.manifest.scene_summary,
+        provenance=submission.provenance,
+        prompt_tokens=submission.tokens("prompt_tokens", episode_ids),
+        completion_tokens=submission.tokens("completion_tokens", episode_ids),
+        protocol=Protocol(agent=dataset.manifest.agent),
+        navmind_version=__version__,
     )
     write_jsonl(config.out / "episodes.jsonl", results)
     write_json(config.out / "metrics.json", metrics)
@@ -56,41 +74,3 @@ def _check_out(config: EvaluateConfig) -> None:
     for path in config.predictions:
         if path.resolve() == (config.out / "episodes.jsonl").resolve():
             raise InputError(f"{path} would be overwritten by the scores. Choose another --out.")
-
-
-def _metrics(
-    results: Sequence[EpisodeResult],
-    submission: Submission,
-    dataset: Dataset,
-    split: Split,
-    simulator: SimulatorName,
-    partial: bool,
-) -> Metrics:
-    episode_ids = {result.episode_id for result in results}
-    scenes = len({result.scene_id for result in results})
-    causes = count_causes(results)
-    return Metrics(
-        **summarise(results),
-        dataset_id=dataset.manifest.dataset_id,
-        split=split,
-        source=submission.source,
-        gt_map=submission.gt_map,
-        simulator=simulator,
-        simulator_version=simulator_version(simulator),
-        partial=partial,
-        missing=len(episode_ids - submission.answers.keys()),
-        network_failures=causes["overall"]["network failure"],
-        incomplete=causes["overall"]["network failure"] > 0,
-        sample_id=digest(*sorted(episode_ids))[:12],
-        scenes=scenes,
-        intervals=all_intervals(results),
-        interval_note=interval_note(scenes),
-        causes=causes,
-        by_length=by_length(results),
-        scene_summary=dataset.manifest.scene_summary,
-        provenance=submission.provenance,
-        prompt_tokens=submission.tokens("prompt_tokens", episode_ids),
-        completion_tokens=submission.tokens("completion_tokens", episode_ids),
-        protocol=Protocol(agent=dataset.manifest.agent),
-        navmind_version=__version__,
-    )

@@ -9,12 +9,13 @@ from tabulate import tabulate
 from navmind.core.embodiment import Agent
 from navmind.core.floor import MAX_SNAP_M
 from navmind.core.records import MAX_STEPS, STRATA, Record, Split
-from navmind.evaluation.statistics import RESAMPLES, Interval, Intervals, LengthBin
+from navmind.evaluation.statistics import Intervals, LengthBin
 from navmind.formats.dataset import FORMAT_VERSION, SimulatorName
 from navmind.formats.predictions import Provenance
 from navmind.navigation.causes import Cause
 from navmind.navigation.execution import STRICT_LEG_M, STRICT_RATIO, STRICT_SLACK_M, SUCCESS_M
 from navmind.navigation.metrics import DISTANCES, RATES, Summary
+from navmind.reporting.intervals import RESAMPLES, Interval
 
 COLUMNS = ("n", *DISTANCES, *RATES)
 _HEADLINE = ("sr_t", "sr_p", "sr_strict")

@@ -19,6 +19,7 @@ DISTANCES = ("ne", "ne_waypoint")
 RATES = ("sr_t", "sr_p", "spl", "sr_strict", "spl_strict", "landmark_iou", "landmark_f1", "parse_rate")
 
 Summary = dict[str, Union[int, float, None]]
+OUTCOMES = {"success": "Success", "lenient": "Lenient only", "failure": "Failure", "unasked": "Not asked"}
 
 
 class EpisodeResult(Record):
@@ -52,10 +53,23 @@ class EpisodeResult(Record):
     legs: list[Leg] = []
 
     @property
+    def outcome(self) -> str:
+        """The verdict under both rules, as a key of `OUTCOMES`."""
+        if self.cause == "network failure":
+            return "unasked"
+        return "success" if self.sr_strict else "lenient" if self.sr_p else "failure"
+
+    @property
     def leg_paths(self) -> list[list[Point]]:
         """For each leg, where the agent stood before it and after each of its steps."""
         ends = [leg.end for leg in self.legs]
         return [self.walked_path[start : end + 1] for start, end in zip([0, *ends], ends)]
+
+
+def spl(success: bool, shortest_m: float, walked_m: float) -> float:
+    """Success weighted by path length, from 0 to 100."""
+    efficiency = shortest_m / walked_m if walked_m > shortest_m else 1.0
+    return 100 * success * efficiency
 
 
 def score_map(text: str | None, truth: CognitiveMap) -> dict[str, float | str]:
@@ -102,16 +116,15 @@ def score_plan(
     run = execute(plan, episode, navigator)
     cause, failure = diagnose(plan, episode, run, things)
     shortest_m, walked_m = episode.geodesic_distance, path_length(run.walked)
-    efficiency = shortest_m / walked_m if walked_m > shortest_m else 1.0
     return EpisodeResult(
         **identity,
         ne=navigation_error(plan, episode),
         ne_waypoint=episode.plan.goal.bbox.distance(run.waypoints[-1]),
         sr_t=100 * finds_target(plan, episode),
         sr_p=100 * run.success,
-        spl=100 * run.success * efficiency,
+        spl=spl(run.success, shortest_m, walked_m),
         sr_strict=100 * run.strict_success,
-        spl_strict=100 * run.strict_success * efficiency,
+        spl_strict=spl(run.strict_success, shortest_m, walked_m),
         parse_rate=100,
         failure=failure,
         cause=cause,

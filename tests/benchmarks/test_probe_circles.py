@@ -13,7 +13,7 @@ from navmind.benchmarks.largest_circle.layout import side_px
 from navmind.benchmarks.largest_circle.problems import circle_problem
 from navmind.benchmarks.largest_circle.records import TARGET
 from navmind.benchmarks.scoring import by_cell, mark
-from navmind.evaluation.statistics import wilson
+from navmind.reporting.intervals import wilson
 from tests.support.probe_solvers import read_circles, read_label, solve_circles
 
 

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
-from navmind.evaluation.statistics import by_length, interval, interval_note, paired_difference
+from navmind.evaluation.statistics import by_length, interval, paired_difference
 from navmind.navigation.metrics import EpisodeResult
+from navmind.reporting.intervals import interval_note
 
 
 def results(scenes, key="sr_strict"):

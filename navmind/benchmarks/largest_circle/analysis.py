@@ -9,7 +9,7 @@ import numpy as np
 
 from navmind.benchmarks.scoring import NOT_ASKED, ItemResult, paired_gap
 from navmind.core.records import Record
-from navmind.evaluation.statistics import Difference
+from navmind.reporting.intervals import Difference
 
 Cells = Mapping[str, Mapping[str, Sequence[ItemResult]]]
 """By placement, then by n."""

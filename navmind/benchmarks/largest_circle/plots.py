@@ -12,7 +12,7 @@ from navmind.benchmarks.largest_circle.analysis import ALL_SIZES, Scaling
 from navmind.benchmarks.metrics import ProbeMetrics
 from navmind.benchmarks.sheets import PAIRED
 from navmind.evaluation.plots import finish_figure, new_figure, styles
-from navmind.evaluation.statistics import Interval
+from navmind.reporting.intervals import Interval
 
 _PANELS_IN_A_ROW = 5
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from navmind.core.errors import InputError
 from navmind.core.files import write_text
 from navmind.evaluation.comparison import tables
-from navmind.evaluation.comparison.runs import Run, find_run, read_runs
+from navmind.evaluation.comparison.runs import ScoredRun, find_run, read_runs
 from navmind.evaluation.config import CompareConfig
 from navmind.evaluation.plots import PLOT_NAME, plot_success_by_length
 from navmind.reporting import table as markup
@@ -32,7 +32,7 @@ def compare(config: CompareConfig) -> str:
     return "\n".join(map(markup.plain, summary))
 
 
-def _write(folder: Path, runs: Sequence[Run], baseline: Run, keys: Sequence[str]) -> None:
+def _write(folder: Path, runs: Sequence[ScoredRun], baseline: ScoredRun, keys: Sequence[str]) -> None:
     def in_every_form(
         name: str, shown: Sequence[markup.Table], rows: Sequence[dict[str, markup.Value]]
     ) -> None:

@@ -10,20 +10,22 @@ from pathlib import Path
 from navmind.core.errors import InputError, suggest
 from navmind.core.files import read_jsonl, read_versioned
 from navmind.evaluation.results import Metrics
-from navmind.evaluation.statistics import all_intervals, by_length, interval_note
+from navmind.evaluation.statistics import all_statistics
 from navmind.formats.dataset import FORMAT_VERSION
 from navmind.navigation.metrics import EpisodeResult, summarise
 
 
 @dataclass(frozen=True)
-class Run:
+class ScoredRun:
+    """A folder that ``navmind evaluate`` wrote."""
+
     name: str
     folder: Path
     metrics: Metrics
     results: list[EpisodeResult]
 
 
-def read_runs(paths: Sequence[Path], names: Sequence[str]) -> list[Run]:
+def read_runs(paths: Sequence[Path], names: Sequence[str]) -> list[ScoredRun]:
     if names and len(names) != len(paths):
         raise InputError(f"--names gives {len(names)} names for {len(paths)} results")
     runs = [_read_run(path) for path in paths]
@@ -39,7 +41,7 @@ def read_runs(paths: Sequence[Path], names: Sequence[str]) -> list[Run]:
     return runs
 
 
-def find_run(runs: Sequence[Run], name: str) -> Run:
+def find_run(runs: Sequence[ScoredRun], name: str) -> ScoredRun:
     named = [run for run in runs if run.name == name]
     for run in named or [run for run in runs if run.folder.resolve() == Path(name).resolve()]:
         return run
@@ -51,7 +53,7 @@ def _one_line(text: str) -> str:
     return " ".join("".join(char if char.isprintable() else " " for char in text).split())
 
 
-def _read_run(path: Path) -> Run:
+def _read_run(path: Path) -> ScoredRun:
     folder = path.parent if path.name == "metrics.json" else path
     if not (folder / "metrics.json").is_file():
         raise InputError(f"{path} is not a result: it has no metrics.json. See 'navmind evaluate'.")
@@ -62,13 +64,11 @@ def _read_run(path: Path) -> Run:
             f"{folder}: episodes.jsonl does not add up to metrics.json. Run 'navmind evaluate' again."
         )
     # Worked out afresh, so that results from before these fields existed can be compared too.
-    scenes = len({result.scene_id for result in results})
-    statistics = {"intervals": all_intervals(results), "by_length": by_length(results), "scenes": scenes}
-    metrics = metrics.model_copy(update={**statistics, "interval_note": interval_note(scenes)})
-    return Run(metrics.source or folder.resolve().name, folder, metrics, results)
+    metrics = metrics.model_copy(update=all_statistics(results))
+    return ScoredRun(metrics.source or folder.resolve().name, folder, metrics, results)
 
 
-def _check_paired(run: Run, first: Run) -> None:
+def _check_paired(run: ScoredRun, first: ScoredRun) -> None:
     refusal = f"{run.folder} cannot be paired with {first.folder}"
     for field, what in (("dataset_id", "dataset"), ("split", "split")):
         ours, theirs = getattr(run.metrics, field), getattr(first.metrics, field)

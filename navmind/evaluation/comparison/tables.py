@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from navmind.evaluation.comparison.runs import Run
+from navmind.evaluation.comparison.runs import ScoredRun
 from navmind.evaluation.results import figure, span
-from navmind.evaluation.statistics import Difference, paired_difference
+from navmind.evaluation.statistics import paired_difference
 from navmind.navigation.metrics import DISTANCES, by_stratum
+from navmind.reporting.intervals import Difference
 from navmind.reporting.table import Figure, Heading, Table, Value
 
 DEFAULT_KEYS = ("ne", "sr_t", "sr_p", "spl", "sr_strict", "spl_strict")
@@ -31,12 +32,12 @@ _MODEL, _RANK, _STRATUM = (Heading(word, word) for word in ("Model", "Rank", "St
 
 
 class Contrast(NamedTuple):
-    run: Run
+    run: ScoredRun
     stratum: str
     differences: dict[str, Difference]
 
 
-def contrasts(runs: Sequence[Run], baseline: Run, keys: Sequence[str]) -> list[Contrast]:
+def contrasts(runs: Sequence[ScoredRun], baseline: ScoredRun, keys: Sequence[str]) -> list[Contrast]:
     return [
         Contrast(run, stratum, {key: paired_difference(results, baseline.results, key) for key in keys})
         for run in runs
@@ -45,7 +46,7 @@ def contrasts(runs: Sequence[Run], baseline: Run, keys: Sequence[str]) -> list[C
     ]
 
 
-def paper_tables(runs: Sequence[Run], keys: Sequence[str]) -> list[Table]:
+def paper_tables(runs: Sequence[ScoredRun], keys: Sequence[str]) -> list[Table]:
     """As in the paper, runs that were given the true map have a table and a ranking of their own."""
     columns = [(stratum, key) for stratum in runs[0].metrics.strata for key in keys]
     headings = [_MODEL, _RANK, *(_heading(key, stratum.title()) for stratum, key in columns)]
@@ -62,8 +63,8 @@ def paper_tables(runs: Sequence[Run], keys: Sequence[str]) -> list[Table]:
     return tables
 
 
-def interval_table(runs: Sequence[Run], keys: Sequence[str]) -> Table:
-    def cell(run: Run, key: str) -> Figure:
+def interval_table(runs: Sequence[ScoredRun], keys: Sequence[str]) -> Table:
+    def cell(run: ScoredRun, key: str) -> Figure:
         interval = run.metrics.intervals["overall"][key]
         return Figure(f"{figure(run.metrics.overall[key], key)} {span(interval, key)}".strip())
 
@@ -72,7 +73,7 @@ def interval_table(runs: Sequence[Run], keys: Sequence[str]) -> Table:
     return Table(caption, [_MODEL, *map(_heading, keys)], rows)
 
 
-def difference_table(found: Sequence[Contrast], runs: Sequence[Run], baseline: Run) -> Table:
+def difference_table(found: Sequence[Contrast], runs: Sequence[ScoredRun], baseline: ScoredRun) -> Table:
     def cell(difference: Difference, key: str) -> Figure:
         ends = difference.interval
         text = f"{figure(difference.mean, key, '+')} {span(ends, key, '+')}".strip()
@@ -94,7 +95,7 @@ def difference_table(found: Sequence[Contrast], runs: Sequence[Run], baseline: R
     return Table(_caption(lead, runs), headings, rows, bold)
 
 
-def score_rows(runs: Sequence[Run], keys: Sequence[str]) -> list[dict[str, Value]]:
+def score_rows(runs: Sequence[ScoredRun], keys: Sequence[str]) -> list[dict[str, Value]]:
     """The paper's layout again, unrounded, with the intervals and the stamps as further columns."""
     rows = []
     for run in runs:
@@ -126,7 +127,7 @@ def score_rows(runs: Sequence[Run], keys: Sequence[str]) -> list[dict[str, Value
     return rows
 
 
-def difference_rows(found: Sequence[Contrast], baseline: Run) -> list[dict[str, Value]]:
+def difference_rows(found: Sequence[Contrast], baseline: ScoredRun) -> list[dict[str, Value]]:
     return [
         {
             **{"model": one.run.name, "baseline": baseline.name, "stratum": one.stratum, "metric": key},
@@ -144,7 +145,7 @@ def _heading(key: str, group: str = "") -> Heading:
     return Heading(text + arrow, latex + command, group)
 
 
-def _column(runs: Sequence[Run], stratum: str, key: str) -> list[Figure]:
+def _column(runs: Sequence[ScoredRun], stratum: str, key: str) -> list[Figure]:
     """The best figure is bold, unless all are the same."""
     texts = [figure(run.metrics.strata[stratum][key], key) for run in runs]
     best = (min if key in DISTANCES else max)(
@@ -153,21 +154,21 @@ def _column(runs: Sequence[Run], stratum: str, key: str) -> list[Figure]:
     return [Figure(text, bold=text == best and len(set(texts)) > 1) for text in texts]
 
 
-def _rank(run: Run, runs: Sequence[Run]) -> int:
+def _rank(run: ScoredRun, runs: Sequence[ScoredRun]) -> int:
     rivals = (other for other in runs if other.metrics.gt_map == run.metrics.gt_map)
     ours = run.metrics.overall[_RANKED_BY] or 0
     return 1 + sum((other.metrics.overall[_RANKED_BY] or 0) > ours for other in rivals)
 
 
-def _label(run: Run) -> str:
+def _label(run: ScoredRun) -> str:
     return run.name + ", with GT-map" * run.metrics.gt_map
 
 
-def _caption(lead: str, runs: Sequence[Run]) -> str:
+def _caption(lead: str, runs: Sequence[ScoredRun]) -> str:
     return f"{lead} {conditions(runs)}"
 
 
-def conditions(runs: Sequence[Run]) -> str:
+def conditions(runs: Sequence[ScoredRun]) -> str:
     """What the runs were measured on, and all that qualifies their figures."""
     simulators = sorted({f"{run.metrics.simulator} {run.metrics.simulator_version}" for run in runs})
     parts = [

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from statistics import fmean
 from typing import Literal
 
 from tabulate import tabulate
@@ -11,9 +12,8 @@ from navmind.core.geometry import Point
 from navmind.core.records import STRATA, Difficulty, Record, Split
 from navmind.evaluation.guidance.walker import Attempt
 from navmind.evaluation.results import figure, span
-from navmind.evaluation.statistics import Interval, interval, interval_note, paired_difference
 from navmind.formats.dataset import SimulatorName
-from navmind.navigation.metrics import EpisodeResult, mean
+from navmind.reporting.intervals import Interval, bootstrap, interval_note
 
 FORMAT_VERSION = 1
 
@@ -88,11 +88,6 @@ class Comparison(Record):
         )
 
 
-class _Score(EpisodeResult):
-    percent: float
-    """The intervals are those of rates, so a count comes to them as a share of its limit."""
-
-
 def summarise(trials: Sequence[Trial]) -> dict[Difficulty, dict[str, Measure]]:
     groups = {name: [trial for trial in trials if trial.difficulty == name] for name in STRATA}
     return {name: {key: _measure(group, key) for key in MEASURES} for name, group in groups.items() if group}
@@ -100,27 +95,21 @@ def summarise(trials: Sequence[Trial]) -> dict[Difficulty, dict[str, Measure]]:
 
 def _measure(trials: Sequence[Trial], key: str) -> Measure:
     field = key.partition("_")[0]
+    # Actions are bootstrapped as a percentage of their limit, so that every measure runs from 0 to 100.
     unit = trials[0].setting.max_actions / 100 if field == "actions" else 1
     if key == "actions_where_both_succeed":  # giving up takes few actions too
         trials = [trial for trial in trials if trial.alone.success and trial.guided.success]
-    alone, guided = (
-        [_Score(**dict(trial), percent=getattr(getattr(trial, arm), field) / unit) for trial in trials]
-        for arm in ARMS
-    )
+    alone, guided = ([getattr(getattr(trial, arm), field) / unit for trial in trials] for arm in ARMS)
 
-    def scaled(value: float | None, ends: Interval | None) -> Estimate:
+    def estimate(values: list[float], least: float = 0) -> Estimate:
+        ends = bootstrap([(t.scene_id, value) for t, value in zip(trials, values)], Interval(least, 100))
         return Estimate(
-            mean=None if value is None else round(value * unit, 4),
+            mean=round(round(fmean(values), 4) * unit, 4) if values else None,
             interval=Interval(*(round(end * unit, 4) for end in ends)) if ends else None,
         )
 
-    gap = paired_difference(guided, alone, "percent")
-    return Measure(
-        n=len(trials),
-        alone=scaled(mean(alone, "percent"), interval(alone, "percent")),
-        guided=scaled(mean(guided, "percent"), interval(guided, "percent")),
-        difference=scaled(gap.mean, gap.interval),
-    )
+    difference = estimate([ours - theirs for ours, theirs in zip(guided, alone)], least=-100)
+    return Measure(n=len(trials), alone=estimate(alone), guided=estimate(guided), difference=difference)
 
 
 def overview(comparison: Comparison) -> str:

@@ -13,6 +13,7 @@ from navmind.core.errors import InputError
 from navmind.core.geometry import Point, path_length
 from navmind.core.records import Episode, Pose, Record
 from navmind.navigation.execution import execute
+from navmind.navigation.metrics import spl
 from navmind.navigation.navigator import Navigator
 from navmind.sim.base import Simulator
 from navmind.vln.observations import DEPTH_RANGE_M, FORWARD, LEFT, STOP, Observations, action_id, odometry
@@ -57,9 +58,8 @@ class World:
                 turn_deg = BODY.turn_deg if action == LEFT else -BODY.turn_deg
                 pose = pose.model_copy(update={"yaw": (pose.yaw + turn_deg) % 360})
         failure = self._judge(episode, pose) if action == STOP else "ran out of actions"
-        shortest_m = episode.geodesic_distance
-        spl = 0 if failure else 100 * shortest_m / max(shortest_m, path_length(path))
-        return Attempt(failure=failure, actions=actions, spl=round(spl, 4), path=np.round(path, 2).tolist())
+        score = spl(not failure, episode.geodesic_distance, path_length(path))
+        return Attempt(failure=failure, actions=actions, spl=round(score, 4), path=np.round(path, 2).tolist())
 
     def _sense(self, start: Pose, pose: Pose) -> dict[str, Any]:
         seen = self.simulator.observe(pose)

@@ -12,7 +12,7 @@ from navmind.evaluation.replay.map_panel import MapPanel
 from navmind.evaluation.replay.motion import Moment
 from navmind.evaluation.replay.story import Story
 from navmind.evaluation.replay.style import FAULT, INK, PANEL_HEIGHT, PANEL_WIDTH, PREDICTED, font
-from navmind.navigation.outcomes import OUTCOMES, outcome
+from navmind.navigation.metrics import OUTCOMES
 
 _BAND, _MARGIN = 80, 20
 WIDTH, HEIGHT = 2 * PANEL_WIDTH, PANEL_HEIGHT + 2 * _BAND
@@ -71,10 +71,12 @@ class Composer:
         if not finished:
             write(top + 30, step_caption(self._story, legs_done), font(21, bold=True), "white", room - 380)
             return image
-        verdict = outcome(result)
-        draw.rectangle((0, top, WIDTH, HEIGHT), _VERDICT_COLOURS[verdict])
+        draw.rectangle((0, top, WIDTH, HEIGHT), _VERDICT_COLOURS[result.outcome])
         write(
-            top + 30, ": ".join(filter(None, [OUTCOMES[verdict], result.cause])), font(21, bold=True), "white"
+            top + 30,
+            ": ".join(filter(None, [OUTCOMES[result.outcome], result.cause])),
+            font(21, bold=True),
+            "white",
         )
         write(top + 60, result.failure or f"Both rules are met. SPL {result.spl:.0f}", font(16), "white")
         return image

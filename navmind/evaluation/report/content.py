@@ -17,7 +17,6 @@ from navmind.formats.parsing import UnusableAnswer, parse_map, parse_predicted_p
 from navmind.formats.predictions import Prediction
 from navmind.navigation.map_metrics import MATCH_M
 from navmind.navigation.metrics import EpisodeResult
-from navmind.navigation.outcomes import outcome
 
 Json = dict[str, Any]
 
@@ -41,7 +40,7 @@ def list_row(episode: Episode, result: EpisodeResult, tour_number: int) -> Json:
         "query": episode.query,
         "stratum": episode.difficulty,
         "length_m": round(episode.geodesic_distance, 2),
-        "outcome": outcome(result),
+        "outcome": result.outcome,
         "cause": result.cause,
         "ne": None if result.ne is None else round(result.ne, 2),
     }

@@ -15,8 +15,7 @@ from navmind.formats.dataset import Dataset, by_tour
 from navmind.formats.predictions import Prediction
 from navmind.navigation.causes import CAUSES
 from navmind.navigation.map_metrics import MATCH_M
-from navmind.navigation.metrics import EpisodeResult
-from navmind.navigation.outcomes import OUTCOMES
+from navmind.navigation.metrics import OUTCOMES, EpisodeResult
 
 # They share one scope, in this order.
 _SCRIPTS = ("dom", "floor", "route", "maps", "episode", "list", "chart", "main")
