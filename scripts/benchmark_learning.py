@@ -16,7 +16,7 @@ from tabulate import tabulate
 from navmind.cli.main import main as run_command
 from navmind.core.files import read_json, read_jsonl, write_json
 from navmind.core.seeds import stream
-from navmind.evaluation.results import Metrics, cell, figure, span
+from navmind.evaluation.results import Metrics, metric_cell
 from navmind.evaluation.statistics import paired_difference
 from navmind.formats.dataset import Dataset, by_tour
 from navmind.navigation.metrics import EpisodeResult
@@ -93,9 +93,9 @@ def row(name: str, metrics: Metrics) -> list[str]:
     cells = [("overall", "sr_t"), *((stratum, "sr_strict") for stratum in ("overall", "medium", "long"))]
     return [
         name,
-        cell(metrics.overall, "n"),
-        *(f"{cell(metrics.strata[s], key)} {span(metrics.intervals[s][key], key)}" for s, key in cells),
-        *(cell(metrics.overall, key) for key in ("landmark_f1", "parse_rate")),
+        str(metrics.overall["n"]),
+        *(str(metric_cell(key, metrics.strata[s][key], metrics.intervals[s][key])) for s, key in cells),
+        *(str(metric_cell(key, metrics.overall[key])) for key in ("landmark_f1", "parse_rate")),
     ]
 
 
@@ -130,7 +130,7 @@ def main() -> int:
 
     for other in ("stage 1", "stage 2 on a random subset"):
         gap = paired_difference(episodes("stage 2"), episodes(other), "sr_strict")
-        print(f"sr_strict, stage 2 less {other}: {figure(gap.mean, '', '+')} {span(gap.interval, '', '+')}")
+        print(f"sr_strict, stage 2 less {other}: {metric_cell('sr_strict', gap.mean, gap.interval, '+')}")
     ours, straight = metrics["stage 2"].strata, metrics["straight"].strata
     checks = {f"{key} ≥ {least}": ours["overall"][key] >= least for key, least in LEAST.items()}
     for stratum in ("medium", "long"):

@@ -21,10 +21,11 @@ from navmind.core.errors import InputError
 from navmind.core.files import write_json
 from navmind.evaluation.report.content import clipped
 from navmind.evaluation.report.shell import write_page
+from navmind.reporting.table import plain
 
 _KINDS = {
-    "transformeval": ("TransformEval", transform_results.sheets, transform_results.plots),
-    "largest-circle": ("Largest Circle Puzzle", circle_tables.sheets, circle_plots.plots),
+    "transformeval": ("TransformEval", transform_results.tables, transform_results.plots),
+    "largest-circle": ("Largest Circle Puzzle", circle_tables.tables, circle_plots.plots),
 }
 _MAX_NAME_CHARS, _MAX_SAMPLE_CHARS, _MAX_SAMPLES = 200, 4000, 10
 
@@ -33,9 +34,9 @@ def report(config: ReportProbeConfig) -> str:
     """Write the files, and give the tables as text."""
     found, out = read_items(config.items), config.out
     metrics, marks = _measure(found, config)
-    heading, make_sheets, draw_plots = _KINDS[metrics.probe]
+    heading, make_tables, draw_plots = _KINDS[metrics.probe]
     write_json(out / "metrics.json", metrics)
-    sheets, notices = make_sheets(metrics), _notices(metrics, len(found.items))
+    tables, notices = make_tables(metrics), _notices(metrics, len(found.items))
     write_page(
         out / "report.html",
         __package__,
@@ -43,13 +44,12 @@ def report(config: ReportProbeConfig) -> str:
         title=heading,
         metrics=metrics,
         notices=notices,
-        sheets=sheets,
+        tables=tables,
         plots={title: _data_url(path) for title, path in draw_plots(metrics, out).items()},
         samples=_samples(found.root, marks),
     )
-    return "\n".join(
-        [*(sheet.plain() for sheet in sheets), *(f"{stamp}: {words}" for stamp, words in notices)]
-    )
+    texts = [plain(table, intervals=False) for table in tables]  # intervals would outgrow a terminal
+    return "\n".join(texts + [f"{stamp}: {words}" for stamp, words in notices])
 
 
 def _measure(found: ItemSet, config: ReportProbeConfig) -> tuple[ProbeMetrics, dict[str, list[ItemResult]]]:
@@ -89,9 +89,9 @@ def _measure(found: ItemSet, config: ReportProbeConfig) -> tuple[ProbeMetrics, d
 
 
 def _notices(metrics: ProbeMetrics, all_items: int) -> list[tuple[str, str]]:
-    notices = [
-        ("partial", f"These figures cover the first {metrics.n} of {all_items} items.")
-    ] * metrics.partial
+    notices = []
+    if metrics.partial:
+        notices.append(("partial", f"These figures cover the first {metrics.n} of {all_items} items."))
     for name, run in metrics.runs.items():
         if run.not_asked:
             advice = "Repeat 'navmind probe run', or give the same --limit here."
@@ -113,12 +113,12 @@ def _samples(root: Path, marks: Mapping[str, Sequence[ItemResult]]) -> list[dict
     for marked in list(firsts.values())[:: 1 + len(firsts) // _MAX_SAMPLES]:
         item = marked[0].item
         texts = [(one.response.error or one.response.text) if one.response else "" for one in marked]
-        ends = ["…" * (len(text) > _MAX_SAMPLE_CHARS) + text[-_MAX_SAMPLE_CHARS:] for text in texts]
+        ends = [f"…{text[-_MAX_SAMPLE_CHARS:]}" if len(text) > _MAX_SAMPLE_CHARS else text for text in texts]
         *leads, last = item.prompt.split(IMAGE)
         samples.append(
             {
                 "item": item,
-                # A picture's caption is the line that it ends.
+                # An image's caption is the line that it ends.
                 "parts": [
                     (*lead.rpartition("\n")[::2], _data_url(root / image))
                     for lead, image in zip(leads, item.images)

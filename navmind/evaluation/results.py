@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from tabulate import tabulate
-
 from navmind.core.embodiment import Agent
 from navmind.core.floor import MAX_SNAP_M
 from navmind.core.records import MAX_STEPS, STRATA, Record, Split
@@ -16,6 +14,7 @@ from navmind.navigation.causes import Cause
 from navmind.navigation.execution import STRICT_LEG_M, STRICT_RATIO, STRICT_SLACK_M, SUCCESS_M
 from navmind.navigation.metrics import DISTANCES, RATES, Summary
 from navmind.reporting.intervals import RESAMPLES, Interval
+from navmind.reporting.table import Cell, Row, Table, grid, number
 
 COLUMNS = ("n", *DISTANCES, *RATES)
 _HEADLINE = ("sr_t", "sr_p", "sr_strict")
@@ -92,7 +91,7 @@ class Metrics(Record):
     @property
     def warnings(self) -> list[str]:
         """What must be said wherever these figures are shown."""
-        notes = ["Partial: these figures cover a sample of the split."] * self.partial
+        notes = ["Partial: these figures cover a sample of the split."] if self.partial else []
         of_all = f"of {self.overall['n']} episodes"
         if self.incomplete:
             notes.append(
@@ -104,31 +103,23 @@ class Metrics(Record):
         return notes
 
 
-def figure(value: float | None, key: str, sign: str = "") -> str:
-    digits = 0 if key == "n" else 2 if key in DISTANCES else 1
-    return "-" if value is None else f"{round(value, digits) + 0.0:{sign}.{digits}f}"
+def metric_cell(key: str, value: float | None, interval: Interval | None = None, sign: str = "") -> Cell:
+    """A metric's value with as many decimals as suit it."""
+    return number(value, interval, 0 if key == "n" else 2 if key in DISTANCES else 1, sign)
 
 
-def span(interval: Interval | None, key: str, sign: str = "") -> str:
-    return f"[{figure(interval.low, key, sign)}, {figure(interval.high, key, sign)}]" if interval else ""
-
-
-def cell(summary: Summary, key: str) -> str:
-    return figure(summary[key], key)
-
-
-def table(rows: Mapping[str, Summary], columns: tuple[str, ...] = COLUMNS) -> str:
-    cells = [[name, *(cell(summary, key) for key in columns)] for name, summary in rows.items()]
-    return tabulate(
-        cells, ["", *columns], disable_numparse=True, colalign=["left"] + ["right"] * len(columns)
-    )
+def table(summaries: Mapping[str, Summary], columns: tuple[str, ...] = COLUMNS) -> str:
+    rows: list[Row] = [
+        [name, *(metric_cell(key, row[key]) for key in columns)] for name, row in summaries.items()
+    ]
+    return grid(Table(["", *columns], rows))
 
 
 def overview(metrics: Metrics) -> str:
     """All that ``navmind evaluate`` prints."""
     spans = metrics.intervals.get("overall", {})
     headline = [
-        f"{key} {cell(metrics.overall, key)} {span(spans[key], key)}" for key in _HEADLINE if spans.get(key)
+        f"{key} {metric_cell(key, metrics.overall[key], spans[key])}" for key in _HEADLINE if spans.get(key)
     ]
     causes = [f"{cause} {count}" for cause, count in metrics.causes.get("overall", {}).items() if count]
     lines = [

@@ -6,14 +6,13 @@ import re
 from collections.abc import Collection, Sequence
 from statistics import fmean
 
-from tabulate import tabulate
-
 from navmind.core.files import write_bytes, write_text
 from navmind.core.records import Episode
 from navmind.formats.dataset import Dataset
 from navmind.generation.card_plots import draw_card
 from navmind.generation.statistics import Statistics
 from navmind.generation.tours import TourRecord
+from navmind.reporting.table import Table, grid
 from navmind.scenes.mesh import Credit
 
 _LONG_VIDEO_S = 240
@@ -44,10 +43,10 @@ def write_card(
         write_bytes(dataset.root / "card.png", draw_card(statistics, tours, episodes))
     if statistics.failed:
         rows = [[_plain(id), _plain(reason)] for id, reason in statistics.failed.items()]
-        sections += ["## Scenes that failed", tabulate(rows, ["scene", "reason"], "github")]
+        sections += ["## Scenes that failed", grid(Table(["scene", "reason"], rows), "github")]
     if credits:
         rows = sorted([_plain(text) for text in credit.model_dump().values()] for credit in credits)
-        sections += ["## Credits for the furniture", tabulate(rows, list(Credit.model_fields), "github")]
+        sections += ["## Credits for the furniture", grid(Table([*Credit.model_fields], rows), "github")]
     write_text(dataset.root / "README.md", "\n\n".join(sections) + "\n")
 
 
@@ -60,4 +59,4 @@ def _figures(tours: Sequence[TourRecord], episodes: Sequence[Episode]) -> str:
         "mean free floor": f"{fmean(tour.floor_area_m2 for tour in tours):.0f} m²",
         "mean landmarks in a map, with doorways": f"{fmean(len(tour.landmarks) for tour in tours):.1f}",
     }
-    return tabulate(rows.items(), ["figure", "value"], "github")
+    return grid(Table(["figure", "value"], list(rows.items())), "github")

@@ -7,45 +7,57 @@ import io
 import re
 import textwrap
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple, Union
 
 from tabulate import tabulate
 
+from navmind.reporting.intervals import Interval
+
 Value = Union[str, float, None]
 
 
 class Heading(NamedTuple):
-    """Our own words, so they are not escaped."""
+    """A column's title with a LaTeX form, and perhaps a group. Titles are never escaped."""
 
     text: str
     latex: str
     group: str = ""
 
+    def __str__(self) -> str:
+        return f"{self.group} {self.text}".strip()
 
-class Figure(NamedTuple):
-    """A cell of our own making. A plain string is someone else's text."""
 
-    text: str
+class Cell(NamedTuple):
+    """A right-aligned value that is not escaped. A plain string in a row is left-aligned and escaped."""
+
+    text: str = "-"
+    interval: str = ""
     bold: bool = False
 
+    def __str__(self) -> str:
+        return f"{self.text} {self.interval}".strip()
 
-@dataclass(frozen=True)
-class Table:
-    caption: str
-    headings: list[Heading]
-    rows: list[list[str | Figure]]
-    on_bold: str = ""
-    """The end of the caption, in the forms that have bold type."""
 
-    @property
-    def titles(self) -> list[str]:
-        return [f"{heading.group} {heading.text}".strip() for heading in self.headings]
+Row = Sequence[Union[str, Cell]]
 
-    @property
-    def sides(self) -> list[str]:
-        return ["left" if isinstance(cell, str) else "right" for cell in self.rows[0]]
+
+class Table(NamedTuple):
+    headings: Sequence[str | Heading]
+    rows: Sequence[Row]
+    caption: str = ""
+    note: str = ""
+    """More of the caption, which plain text leaves out."""
+
+
+def number(value: float | None, interval: Interval | None = None, digits: int = 1, sign: str = "") -> Cell:
+    """A rounded value with its interval. A ``sign`` of "+" marks positive values too."""
+
+    def text(value: float) -> str:
+        return f"{round(value, digits) + 0.0:{sign}.{digits}f}"
+
+    ends = f"[{text(interval.low)}, {text(interval.high)}]" if interval else ""
+    return Cell() if value is None else Cell(text(value), ends)
 
 
 # The last three would start a link by themselves.
@@ -64,52 +76,61 @@ _LATEX_MARKS = {
 _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 
 
-def plain(table: Table) -> str:
-    """A name stands once, above its rows, so that a long one does not widen the table."""
-    rows = [[cell if isinstance(cell, str) else cell.text for cell in row] for row in table.rows]
-    grid = tabulate(
-        [row[1:] for row in rows], table.titles[1:], disable_numparse=True, colalign=table.sides[1:]
-    )
-    titles, rule, *lines = grid.splitlines()
+def grid(table: Table, style: str = "simple") -> str:
+    """The headings and rows alone, unescaped, in one of tabulate's styles."""
+    rows, titles = [list(map(str, row)) for row in table.rows], list(map(str, table.headings))
+    return tabulate(rows, titles, style, disable_numparse=True, colalign=_sides(table))
+
+
+def plain(table: Table, intervals: bool = True) -> str:
+    """The table for a terminal. Each name in the first column stands above its rows, to save width."""
+    rows = [[c if intervals or isinstance(c, str) else Cell(c.text) for c in row[1:]] for row in table.rows]
+    titles, rule, *lines = grid(Table(table.headings[1:], rows)).splitlines()
     body = []
-    for name, group in groupby(zip(rows, lines), key=lambda pair: pair[0][0]):
+    for name, group in groupby(zip(table.rows, lines), key=lambda pair: str(pair[0][0])):
         body += [name, *(f"  {line}" for _, line in group)]
     return "\n".join([textwrap.fill(table.caption, 100), "", f"  {titles}", f"  {rule}", *body, ""])
 
 
 def markdown(table: Table) -> str:
-    def escaped(text: str) -> str:
-        return _MARKDOWN_MARKS.sub(r"\\\g<0>", text)
+    rows = [[_markdown_cell(cell) for cell in row] for row in table.rows]
+    return f"{_markdown_cell(_whole_caption(table))}\n\n{grid(Table(table.headings, rows), 'pipe')}\n"
 
-    rows = [
-        [
-            escaped(cell) if isinstance(cell, str) else f"**{cell.text}**" if cell.bold else cell.text
-            for cell in row
-        ]
-        for row in table.rows
-    ]
-    grid = tabulate(rows, table.titles, "pipe", disable_numparse=True, colalign=table.sides)
-    return f"{escaped(table.caption + table.on_bold)}\n\n{grid}\n"
+
+def _markdown_cell(cell: str | Cell) -> str | Cell:
+    if isinstance(cell, str):
+        return _MARKDOWN_MARKS.sub(r"\\\g<0>", cell)
+    return Cell(f"**{cell}**") if cell.bold else cell
+
+
+def _sides(table: Table) -> list[str]:
+    return ["left" if isinstance(cell, str) else "right" for cell in table.rows[0]]
+
+
+def _whole_caption(table: Table) -> str:
+    return f"{table.caption} {table.note}".strip()
 
 
 def latex(table: Table) -> str:
-    """A float that needs only the booktabs and graphicx packages, and shrinks to the page if it must."""
+    """A LaTeX float that needs only the booktabs and graphicx packages, and shrinks to the page if it must."""
+    headings = [Heading(title, title) if isinstance(title, str) else title for title in table.headings]
     groups, rules, column = [], [], 1
-    for group, members in groupby(heading.group for heading in table.headings):
+    for group, members in groupby(heading.group for heading in headings):
         width = len(list(members))
         groups.append(rf"\multicolumn{{{width}}}{{c}}{{{group}}}")
-        rules += [rf"\cmidrule(lr){{{column}-{column + width - 1}}}"] * bool(group)
+        if group:
+            rules.append(rf"\cmidrule(lr){{{column}-{column + width - 1}}}")
         column += width
     lines = [
         r"\begin{table*}",
         r"\centering",
-        rf"\caption{{{_latex_cell(table.caption + table.on_bold)}}}",
+        rf"\caption{{{_latex_cell(_whole_caption(table))}}}",
         r"\smallskip\setlength{\tabcolsep}{4pt}",
         r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-        rf"\begin{{tabular}}{{{''.join(side[0] for side in table.sides)}}}",
+        rf"\begin{{tabular}}{{{''.join(side[0] for side in _sides(table))}}}",
         r"\toprule",
         *([_latex_row(groups), " ".join(rules)] if rules else []),
-        _latex_row([heading.latex for heading in table.headings]),
+        _latex_row([heading.latex for heading in headings]),
         r"\midrule",
         *(_latex_row([_latex_cell(cell) for cell in row]) for row in table.rows),
         r"\bottomrule",
@@ -123,15 +144,15 @@ def _latex_row(cells: Sequence[str]) -> str:
     return " & ".join(cells) + r" \\"
 
 
-def _latex_cell(cell: str | Figure) -> str:
+def _latex_cell(cell: str | Cell) -> str:
     if isinstance(cell, str):
         return re.sub("-(?=-)", "-{}", cell.translate(str.maketrans(_LATEX_MARKS)))
-    text = "--" if cell.text == "-" else cell.text.replace("-", "$-$")
+    text = "--" if cell.text == "-" else str(cell).replace("-", "$-$")
     return rf"\textbf{{{text}}}" if cell.bold else text
 
 
 def csv_text(rows: Sequence[dict[str, Value]]) -> str:
-    """Numbers stay numbers. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    """Rows as CSV. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
     text = io.StringIO()
     # All text is quoted, or a semicolon in it would start a new cell where that is the list separator.
     writer = csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)

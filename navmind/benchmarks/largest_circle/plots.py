@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 
 from navmind.benchmarks.largest_circle.analysis import ALL_SIZES, Scaling
 from navmind.benchmarks.metrics import ProbeMetrics
-from navmind.benchmarks.sheets import PAIRED
+from navmind.benchmarks.tables import PAIRED
 from navmind.evaluation.plots import finish_figure, new_figure, styles
 from navmind.reporting.intervals import Interval
 

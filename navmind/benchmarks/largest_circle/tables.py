@@ -9,19 +9,18 @@ from navmind.benchmarks.largest_circle.analysis import ALL_SIZES, Scaling
 from navmind.benchmarks.largest_circle.records import ERRORS
 from navmind.benchmarks.metrics import ProbeMetrics, RunMetrics
 from navmind.benchmarks.scoring import Score
-from navmind.benchmarks.sheets import PAIRED, Cell, Sheet, gap, outcome_sheet, rate
+from navmind.benchmarks.tables import PAIRED, gap, outcome_table, rate
+from navmind.reporting.table import Cell, Row, Table, number
 
 
-def sheets(metrics: ProbeMetrics) -> list[Sheet]:
+def tables(metrics: ProbeMetrics) -> list[Table]:
     runs, (first, *later) = metrics.runs, metrics.runs
     sizes = list(next(iter(runs[first].scores.values())))
-    headings = ["placement", *(f"n = {n}" for n in sizes)]
+    headings = ["", "placement", *(f"n = {n}" for n in sizes)]
 
-    def by_size(
-        some: Mapping[str, RunMetrics], cell: Callable[[Score], Cell]
-    ) -> list[tuple[str, list[Cell]]]:
+    def by_size(some: Mapping[str, RunMetrics], cell: Callable[[Score], Cell]) -> list[Row]:
         return [
-            (name, [Cell(placement), *(cell(scores[n]) if n in scores else Cell() for n in sizes)])
+            [name, Cell(placement), *(cell(scores[n]) if n in scores else Cell() for n in sizes)]
             for name, run in some.items()
             for order, (placement, scores) in enumerate(run.scores.items())
             # To most baselines, every placement is the same.
@@ -32,19 +31,19 @@ def sheets(metrics: ProbeMetrics) -> list[Sheet]:
         "With 95% Wilson intervals. random-candidate reads the tags and no sizes, and so does "
         "corner-candidate, which takes the one nearest a corner."
     )
-    found = [Sheet("Accuracy (%)", note, headings, by_size(metrics.everyone, rate))]
+    found = [Table(headings, by_size(metrics.everyone, rate), "Accuracy (%)", note)]
     if later:
         rows = by_size({name: runs[name] for name in later}, lambda score: gap(score.change))
-        found.append(Sheet(f"Change from {first}", f"In points, {PAIRED}.", headings, rows))
+        found.append(Table(headings, rows, f"Change from {first}", f"In points, {PAIRED}."))
     rows = [
-        (name, [Cell(pair), *(gap(gaps.get(n)) for n in (*sizes, ALL_SIZES))])
+        [name, Cell(pair), *(gap(gaps.get(n)) for n in (*sizes, ALL_SIZES))]
         for name, run in runs.items()
         for pair, gaps in run.corner_gaps.items()
     ]
     note = f"In points, {PAIRED} over puzzles. They are not widened for the number of comparisons."
-    found.append(Sheet("Gaps between corners", note, ["corners", *headings[1:], ALL_SIZES], rows))
+    found.append(Table(["", "corners", *headings[2:], ALL_SIZES], rows, "Gaps between corners", note))
     rows = [
-        (name, [Cell(placement), *_fit(fits["successes"]), *_fit(fits["all"])])
+        [name, Cell(placement), *_fit(fits["successes"]), *_fit(fits["all"])]
         for name, run in runs.items()
         for placement, fits in run.tokens.items()
         if fits["all"].points
@@ -54,20 +53,19 @@ def sheets(metrics: ProbeMetrics) -> list[Sheet]:
         "Reasoning included. The longest and the shortest 1% are trimmed, and a line is fitted to the mean "
         "at each n, weighted by its count. The slope is in tokens a circle, and R² needs three sizes."
     )
-    found.append(Sheet("Generated tokens against n", note, ["placement", *columns], rows))
+    found.append(Table(["", "placement", *columns], rows, "Generated tokens against n", note))
     shares = [
         (name, placement, _pooled(scores.values()))
         for name, run in runs.items()
         for placement, scores in run.scores.items()
     ]
-    found.append(outcome_sheet("placement", shares, ERRORS, "A candidate is a circle with the target tag."))
-    return [sheet for sheet in found if sheet.rows]
+    found.append(outcome_table("placement", shares, ERRORS, "A candidate is a circle with the target tag."))
+    return [table for table in found if table.rows]
 
 
 def _fit(fit: Scaling) -> list[Cell]:
     answers = sum(point.answers for point in fit.points)
-    fitted = [Cell() if value is None else Cell(f"{value:.3f}") for value in (fit.slope, fit.r2)]
-    return [Cell(str(answers)), *fitted]
+    return [Cell(str(answers)), number(fit.slope, digits=3), number(fit.r2, digits=3)]
 
 
 def _pooled(scores: Collection[Score]) -> dict[str, float]:

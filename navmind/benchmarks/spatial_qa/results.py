@@ -7,13 +7,13 @@ from statistics import fmean
 from typing import Any
 
 from pydantic import JsonValue
-from tabulate import tabulate
 
 from navmind.benchmarks.answers import parse_choice, parse_number
 from navmind.benchmarks.asking import Response
 from navmind.benchmarks.spatial_qa.questions import Benchmark, Question
 from navmind.benchmarks.wording import scored_words
 from navmind.core.records import Record
+from navmind.reporting.table import Table, grid, number
 from navmind.world2mind.reasoning.trace import Trace
 
 
@@ -35,15 +35,12 @@ class Results(Record):
     def table(self) -> str:
         settings = self.settings
         about = [f"{settings['benchmark']}: {settings['model']}", f"{self.n} questions"]
-        about += (
-            ["blind"] * bool(settings["blind"])
-            + ["partial"] * self.partial
-            + ["incomplete"] * self.incomplete
-        )
+        flags = {"blind": settings["blind"], "partial": self.partial, "incomplete": self.incomplete}
+        about += [name for name, is_set in flags.items() if is_set]
         about.append(f"with the toolkit ({settings['perception']})" if settings["toolkit"] else "no toolkit")
         rates = {"parse_rate": self.parse_rate, "tool_rate": self.tool_rate}
-        rows = [row for row in (self.scores | rates).items() if row[1] is not None]
-        return f"{', '.join(about)}\n{tabulate(rows, floatfmt='.1f')}"
+        rows = [(name, number(value)) for name, value in (self.scores | rates).items() if value is not None]
+        return f"{', '.join(about)}\n{grid(Table([], rows))}"
 
 
 def _parses(question: Question, text: str) -> bool:

@@ -8,10 +8,10 @@ import numpy as np
 
 from navmind.benchmarks.metrics import ProbeMetrics, RunMetrics
 from navmind.benchmarks.scoring import Score
-from navmind.benchmarks.sheets import PAIRED, Cell, Sheet, gap, outcome_sheet, rate
+from navmind.benchmarks.tables import PAIRED, gap, outcome_table, rate
 from navmind.benchmarks.transformeval.records import ERRORS, LETTERS, TWO_ERRORS
 from navmind.evaluation.plots import finish_figure, new_figure, styles
-from navmind.evaluation.results import figure
+from navmind.reporting.table import Row, Table, number
 
 _ON_TABLE_1 = (
     "The paper's Table 1: predicting the state and inferring the transformation, with 95% Wilson intervals. "
@@ -26,20 +26,20 @@ _SHORT = {"transformation": "trans."}
 _ABSENT = {"paper": (TWO_ERRORS,), "crossed": ("missing shift", "wrong order")}
 
 
-def sheets(metrics: ProbeMetrics) -> list[Sheet]:
+def tables(metrics: ProbeMetrics) -> list[Table]:
     kind, (first, *later) = str(metrics.settings.get("distractors")), metrics.runs
-    headings = list(_scores(metrics.runs[first]))
-    rows = [
-        (name, [*map(rate, _scores(run).values()), Cell(figure(run.accuracy, ""))])
+    headings = ["", *_scores(metrics.runs[first])]
+    rows: list[Row] = [
+        [name, *map(rate, _scores(run).values()), number(run.accuracy)]
         for name, run in metrics.everyone.items()
     ]
     note = f"{_ON_TABLE_1} {_ON_DISTRACTORS.get(kind, '')}"
-    found = [Sheet("Accuracy (%)", note, [*headings, "all"], rows)]
+    found = [Table([*headings, "all"], rows, "Accuracy (%)", note)]
     if later:
         rows = [
-            (name, [gap(score.change) for score in _scores(metrics.runs[name]).values()]) for name in later
+            [name, *(gap(score.change) for score in _scores(metrics.runs[name]).values())] for name in later
         ]
-        found.append(Sheet(f"Change from {first}", f"In points, {PAIRED}.", headings, rows))
+        found.append(Table(headings, rows, f"Change from {first}", f"In points, {PAIRED}."))
     shares = [
         (name, task, score.outcomes)
         for name, run in metrics.runs.items()
@@ -47,7 +47,7 @@ def sheets(metrics: ProbeMetrics) -> list[Sheet]:
     ]
     errors = [error for error in ERRORS if error not in _ABSENT.get(kind, ())]
     note = "This is the paper's Table 2, which gives wrong order and wrong axis as one sum."
-    return [*found, outcome_sheet("task", shares, errors, note)]
+    return [*found, outcome_table("task", shares, errors, note)]
 
 
 def plots(metrics: ProbeMetrics, out: Path) -> dict[str, Path]:

@@ -11,13 +11,13 @@ from navmind.evaluation.comparison import tables
 from navmind.evaluation.comparison.runs import ScoredRun, find_run, read_runs
 from navmind.evaluation.config import CompareConfig
 from navmind.evaluation.plots import PLOT_NAME, plot_success_by_length
-from navmind.reporting import table as markup
+from navmind.reporting.table import Table, Value, csv_text, latex, markdown, plain
 
 _LATEX_HEAD = "% Needs \\usepackage{booktabs,graphicx}\n"
 
 
 def compare(config: CompareConfig) -> str:
-    """Gives a summary that fits a terminal."""
+    """Write the tables and the plot, and return a summary that fits a terminal."""
     if config.out and config.out.is_file():
         raise InputError(f"{config.out} is a file, and --out names a folder")
     runs = read_runs(config.results, config.names)
@@ -29,22 +29,20 @@ def compare(config: CompareConfig) -> str:
     summary = [tables.interval_table(runs, keys)]
     if contrasts := tables.contrasts(runs, baseline, keys):
         summary.append(tables.difference_table(contrasts, runs, baseline))
-    return "\n".join(map(markup.plain, summary))
+    return "\n".join(map(plain, summary))
 
 
 def _write(folder: Path, runs: Sequence[ScoredRun], baseline: ScoredRun, keys: Sequence[str]) -> None:
-    def in_every_form(
-        name: str, shown: Sequence[markup.Table], rows: Sequence[dict[str, markup.Value]]
-    ) -> None:
-        write_text(folder / f"{name}.md", "\n".join(map(markup.markdown, shown)))
-        write_text(folder / f"{name}.tex", _LATEX_HEAD + "\n".join(map(markup.latex, shown)))
-        write_text(folder / f"{name}.csv", markup.csv_text(rows))
+    def write_table(name: str, shown: Sequence[Table], rows: Sequence[dict[str, Value]]) -> None:
+        write_text(folder / f"{name}.md", "\n".join(map(markdown, shown)))
+        write_text(folder / f"{name}.tex", _LATEX_HEAD + "\n".join(map(latex, shown)))
+        write_text(folder / f"{name}.csv", csv_text(rows))
 
     scores = [*tables.paper_tables(runs, keys), tables.interval_table(runs, keys)]
-    in_every_form("table", scores, tables.score_rows(runs, keys))
+    write_table("table", scores, tables.score_rows(runs, keys))
     if contrasts := tables.contrasts(runs, baseline, keys):
         differences = tables.difference_table(contrasts, runs, baseline)
-        in_every_form("differences", [differences], tables.difference_rows(contrasts, baseline))
+        write_table("differences", [differences], tables.difference_rows(contrasts, baseline))
     else:  # those of an earlier comparison would pass for this one's
         for suffix in ("md", "tex", "csv"):
             (folder / f"differences.{suffix}").unlink(missing_ok=True)

@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import starmap
 from typing import NamedTuple
 
 from navmind.evaluation.comparison.runs import ScoredRun
-from navmind.evaluation.results import figure, span
+from navmind.evaluation.results import metric_cell
 from navmind.evaluation.statistics import paired_difference
 from navmind.navigation.metrics import DISTANCES, by_stratum
 from navmind.reporting.intervals import Difference
-from navmind.reporting.table import Figure, Heading, Table, Value
+from navmind.reporting.table import Cell, Heading, Row, Table, Value
 
 DEFAULT_KEYS = ("ne", "sr_t", "sr_p", "spl", "sr_strict", "spl_strict")
 TERMINAL_KEYS = ("sr_t", "sr_p", "sr_strict")
 _RANKED_BY = "sr_strict"
+_SETUP = ("scenes", "dataset_id", "split", "simulator")
+_CAVEATS = ("partial", "incomplete", "network_failures", "missing")
 _SETTINGS = {False: "MN", True: "MN with GT-map"}
 _NAMES = {
     "ne": ("NE", "NE"),
@@ -28,7 +31,6 @@ _NAMES = {
     "landmark_f1": ("Landmark F1", "Landmark F1"),
     "parse_rate": ("Parsed", "Parsed"),
 }
-_MODEL, _RANK, _STRATUM = (Heading(word, word) for word in ("Model", "Rank", "Stratum"))
 
 
 class Contrast(NamedTuple):
@@ -47,56 +49,52 @@ def contrasts(runs: Sequence[ScoredRun], baseline: ScoredRun, keys: Sequence[str
 
 
 def paper_tables(runs: Sequence[ScoredRun], keys: Sequence[str]) -> list[Table]:
-    """As in the paper, runs that were given the true map have a table and a ranking of their own."""
+    """The scores in the paper's layout, where runs that were given the true map are ranked apart."""
     columns = [(stratum, key) for stratum in runs[0].metrics.strata for key in keys]
-    headings = [_MODEL, _RANK, *(_heading(key, stratum.title()) for stratum, key in columns)]
+    headings: list[str | Heading] = [
+        "Model",
+        "Rank",
+        *(_heading(key, stratum.title()) for stratum, key in columns),
+    ]
     tables = []
     for gt_map, setting in _SETTINGS.items():
         if group := [run for run in runs if run.metrics.gt_map == gt_map]:
             cells = zip(*(_column(group, stratum, key) for stratum, key in columns))
-            rows: list[list[str | Figure]] = [
-                [run.name, Figure(str(_rank(run, runs))), *figures] for run, figures in zip(group, cells)
+            rows: list[Row] = [
+                [run.name, Cell(str(_rank(run, runs))), *figures] for run, figures in zip(group, cells)
             ]
-            tables.append(
-                Table(_caption(f"{setting}, ranked by the strict success rate.", group), headings, rows)
-            )
+            caption = f"{setting}, ranked by the strict success rate. {conditions(group)}"
+            tables.append(Table(headings, rows, caption))
     return tables
 
 
 def interval_table(runs: Sequence[ScoredRun], keys: Sequence[str]) -> Table:
-    def cell(run: ScoredRun, key: str) -> Figure:
-        interval = run.metrics.intervals["overall"][key]
-        return Figure(f"{figure(run.metrics.overall[key], key)} {span(interval, key)}".strip())
+    def cell(run: ScoredRun, key: str) -> Cell:
+        return metric_cell(key, run.metrics.overall[key], run.metrics.intervals["overall"][key])
 
-    rows: list[list[str | Figure]] = [[_label(run), *(cell(run, key) for key in keys)] for run in runs]
-    caption = _caption(f"Overall scores. {runs[0].metrics.interval_caption}", runs)
-    return Table(caption, [_MODEL, *map(_heading, keys)], rows)
+    rows: list[Row] = [[_label(run), *(cell(run, key) for key in keys)] for run in runs]
+    caption = f"Overall scores. {runs[0].metrics.interval_caption} {conditions(runs)}"
+    return Table(["Model", *map(_heading, keys)], rows, caption)
 
 
 def difference_table(found: Sequence[Contrast], runs: Sequence[ScoredRun], baseline: ScoredRun) -> Table:
-    def cell(difference: Difference, key: str) -> Figure:
-        ends = difference.interval
-        text = f"{figure(difference.mean, key, '+')} {span(ends, key, '+')}".strip()
+    def cell(key: str, difference: Difference) -> Cell:
         # Judged as printed, so that a bold interval never reads as if it held zero.
-        shown = [float(figure(end, key)) for end in ends or ()]
-        return Figure(text, bold=bool(shown) and (shown[0] > 0 or shown[1] < 0))
+        low, high = (float(metric_cell(key, end).text) for end in difference.interval or (0, 0))
+        return metric_cell(key, difference.mean, difference.interval, "+")._replace(bold=low > 0 or high < 0)
 
-    rows: list[list[str | Figure]] = [
-        [
-            _label(one.run),
-            one.stratum,
-            *(cell(difference, key) for key, difference in one.differences.items()),
-        ]
-        for one in found
+    rows: list[Row] = [
+        [_label(one.run), one.stratum, *starmap(cell, one.differences.items())] for one in found
     ]
-    lead = f"Paired differences from {_label(baseline)}. {baseline.metrics.interval_caption}"
-    headings = [_MODEL, _STRATUM, *map(_heading, found[0].differences)]
-    bold = " A bold interval excludes zero, with no correction for their number."
-    return Table(_caption(lead, runs), headings, rows, bold)
+    caption = (
+        f"Paired differences from {_label(baseline)}. {baseline.metrics.interval_caption} {conditions(runs)}"
+    )
+    note = "A bold interval excludes zero, with no correction for their number."
+    return Table(["Model", "Stratum", *map(_heading, found[0].differences)], rows, caption, note)
 
 
 def score_rows(runs: Sequence[ScoredRun], keys: Sequence[str]) -> list[dict[str, Value]]:
-    """The paper's layout again, unrounded, with the intervals and the stamps as further columns."""
+    """The scores for CSV: unrounded, with the intervals and the conditions as further columns."""
     rows = []
     for run in runs:
         metrics = run.metrics
@@ -108,22 +106,10 @@ def score_rows(runs: Sequence[ScoredRun], keys: Sequence[str]) -> list[dict[str,
         columns = [(stratum, key) for stratum in metrics.strata for key in keys]
         row |= {f"{stratum}_{key}": metrics.strata[stratum][key] for stratum, key in columns}
         for stratum, key in columns:
-            row[f"{stratum}_{key}_low"], row[f"{stratum}_{key}_high"] = metrics.intervals[stratum][key] or (
-                None,
-                None,
-            )
+            ends = metrics.intervals[stratum][key] or (None, None)
+            row[f"{stratum}_{key}_low"], row[f"{stratum}_{key}_high"] = ends
         row |= {f"{stratum}_n": summary["n"] for stratum, summary in metrics.strata.items()}
-        stamps = (
-            "scenes",
-            "dataset_id",
-            "split",
-            "simulator",
-            "partial",
-            "incomplete",
-            "network_failures",
-            "missing",
-        )
-        rows.append(row | {stamp: getattr(metrics, stamp) for stamp in stamps})
+        rows.append(row | {name: getattr(metrics, name) for name in _SETUP + _CAVEATS})
     return rows
 
 
@@ -145,13 +131,13 @@ def _heading(key: str, group: str = "") -> Heading:
     return Heading(text + arrow, latex + command, group)
 
 
-def _column(runs: Sequence[ScoredRun], stratum: str, key: str) -> list[Figure]:
-    """The best figure is bold, unless all are the same."""
-    texts = [figure(run.metrics.strata[stratum][key], key) for run in runs]
+def _column(runs: Sequence[ScoredRun], stratum: str, key: str) -> list[Cell]:
+    """One metric's cells for all runs. The best is bold, unless all are the same."""
+    texts = [metric_cell(key, run.metrics.strata[stratum][key]).text for run in runs]
     best = (min if key in DISTANCES else max)(
         (text for text in texts if text != "-"), key=float, default=None
     )
-    return [Figure(text, bold=text == best and len(set(texts)) > 1) for text in texts]
+    return [Cell(text, bold=text == best and len(set(texts)) > 1) for text in texts]
 
 
 def _rank(run: ScoredRun, runs: Sequence[ScoredRun]) -> int:
@@ -161,20 +147,14 @@ def _rank(run: ScoredRun, runs: Sequence[ScoredRun]) -> int:
 
 
 def _label(run: ScoredRun) -> str:
-    return run.name + ", with GT-map" * run.metrics.gt_map
-
-
-def _caption(lead: str, runs: Sequence[ScoredRun]) -> str:
-    return f"{lead} {conditions(runs)}"
+    return f"{run.name}, with GT-map" if run.metrics.gt_map else run.name
 
 
 def conditions(runs: Sequence[ScoredRun]) -> str:
     """What the runs were measured on, and all that qualifies their figures."""
     simulators = sorted({f"{run.metrics.simulator} {run.metrics.simulator_version}" for run in runs})
-    parts = [
-        runs[0].metrics.setting,
-        f"Simulator{'s differ' * (len(simulators) > 1)}: {', '.join(simulators)}.",
-    ]
+    lead = "Simulators differ" if len(simulators) > 1 else "Simulator"
+    parts = [runs[0].metrics.setting, f"{lead}: {', '.join(simulators)}."]
     shared = [note for note in runs[0].metrics.warnings if all(note in run.metrics.warnings for run in runs)]
     own = [f"{run.name}: {note}" for run in runs for note in run.metrics.warnings if note not in shared]
     return " ".join(parts + shared + own)

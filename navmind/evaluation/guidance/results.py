@@ -6,14 +6,12 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import Literal
 
-from tabulate import tabulate
-
 from navmind.core.geometry import Point
 from navmind.core.records import STRATA, Difficulty, Record, Split
 from navmind.evaluation.guidance.walker import Attempt
-from navmind.evaluation.results import figure, span
 from navmind.formats.dataset import SimulatorName
 from navmind.reporting.intervals import Interval, bootstrap, interval_note
+from navmind.reporting.table import Table, grid, number
 
 FORMAT_VERSION = 1
 
@@ -83,7 +81,7 @@ class Comparison(Record):
         return (
             f"Policy: {setting.policy}. Planner: {setting.planner}. {setting.split} ({self.scene_summary}), "
             f"in the {setting.simulator} simulator, with {setting.max_actions} actions at most. "
-            + "A sample of the episodes. " * self.partial
+            + ("A sample of the episodes. " if self.partial else "")
             + (interval_note(self.scenes) or f"95% intervals over {self.scenes} scenes.")
         )
 
@@ -113,13 +111,14 @@ def _measure(trials: Sequence[Trial], key: str) -> Measure:
 
 
 def overview(comparison: Comparison) -> str:
-    def cell(estimate: Estimate, sign: str = "") -> str:
-        return f"{figure(estimate.mean, '', sign)} {span(estimate.interval, '', sign)}"
+    """All that ``navmind guidance`` prints."""
+
+    def text(estimate: Estimate, sign: str = "") -> str:
+        return str(number(estimate.mean, estimate.interval, sign=sign))
 
     rows = [
-        [name, MEASURES[key], one.n, cell(one.alone), cell(one.guided), cell(one.difference, "+")]
+        [name, MEASURES[key], str(one.n), text(one.alone), text(one.guided), text(one.difference, "+")]
         for name, measures in comparison.strata.items()
         for key, one in measures.items()
     ]
-    table = tabulate(rows, ["routes", "", "n", *ARMS, "difference"], disable_numparse=True)
-    return f"{comparison.caption}\n\n{table}"
+    return f"{comparison.caption}\n\n{grid(Table(['routes', '', 'n', *ARMS, 'difference'], rows))}"

@@ -10,7 +10,7 @@ from navmind.core.records import STRATA, Episode
 from navmind.evaluation.report.content import clipped, list_row, tour_content
 from navmind.evaluation.report.packing import pack
 from navmind.evaluation.report.shell import asset, write_page
-from navmind.evaluation.results import Metrics, figure
+from navmind.evaluation.results import Metrics, metric_cell
 from navmind.formats.dataset import Dataset, by_tour
 from navmind.formats.predictions import Prediction
 from navmind.navigation.causes import CAUSES
@@ -65,7 +65,7 @@ def write_report(
         source=clipped(metrics.source or "Unnamed planner", _MAX_FACT_CHARS),
         facts=_facts(metrics),
         column_groups=_COLUMN_GROUPS,
-        figure=figure,
+        cell=metric_cell,
         strata=STRATA,
         outcomes=OUTCOMES,
         causes=CAUSES,
