@@ -1,19 +1,14 @@
-"""A place from above, with a route on it."""
+"""A place drawn from above, with a route on it."""
 
 from __future__ import annotations
 
 import math
-from typing import Any
 
 import numpy as np
 import shapely
 from matplotlib.axes import Axes
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.collections import PolyCollection
-from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
-from matplotlib.patches import Patch, Polygon
-from matplotlib.patheffects import withStroke
+from matplotlib.patches import Patch
 from matplotlib.transforms import Affine2D
 
 from navmind.api.export import footprint
@@ -21,134 +16,105 @@ from navmind.api.route import Route
 from navmind.api.top_view import CUT_M, UNSEEN_FLOOR, WALL, top_view
 from navmind.api.user_frame import box_on_floor, on_floor
 from navmind.core.axes import Up
-from navmind.core.floor import Floor, box_shape
-from navmind.core.geometry import Box, Point
+from navmind.core.floor import Floor
+from navmind.core.geometry import Point
 from navmind.core.labels import is_background
 from navmind.core.records import MAX_COORDINATE_M
 from navmind.mapping.cleaning import on_storey
 from navmind.planners.base import MappedTour
-from navmind.reporting.captions import Caption, write_captions
-from navmind.reporting.figures import figure_bytes
-from navmind.reporting.map_drawing import as_png, map_figure
+from navmind.reporting.captions import INK, Caption, plate, write_captions
+from navmind.reporting.map_drawing import draw_landmarks, map_points
+from navmind.reporting.top_down import (
+    box_corners,
+    draw_image,
+    draw_key,
+    draw_outline,
+    draw_path,
+    draw_stop,
+    draw_track,
+    map_axes,
+    map_png,
+)
 from navmind.world2mind.reconstruction.scene import Instance, Scene
 
-_ROUTE, _START, _TRACK, _INK, _PLAIN_THING = "#c2410c", "#15803d", "#3b82f6", "#1f2937", "#cbd9ea"
-_DPI = 140
-_MAP_IN, _LEAST_IN = np.array([10.0, 8.5]), np.array([7.0, 2.0])
-_LEFT_IN, _RIGHT_IN, _BOTTOM_IN, _TOP_IN = 0.7, 0.25, 0.95, 0.6
-_MARGIN_M, _SAME_SPOT_M = 0.45, 0.25
-_NAMED, _NAMED_WITH_ROUTE, _MAX_PLAIN_THINGS = 45, 22, 1000
+_ROUTE, _START, _PLAIN_OBJECT = "#c2410c", "#15803d", "#cbd9ea"
+_SAME_SPOT_M = 0.25
+_NAMED, _NAMED_WITH_ROUTE, _MAX_OBJECTS = 45, 22, 1000
 _MOST_SHARED = 0.4  # of the smaller footprint
-_LEAST_M2 = 0.3  # with its margin: beside a route, the names of smaller things are clutter
+_LEAST_M2 = 0.3  # with its margin: beside a route, the names of smaller objects are clutter
 _DISC_PX, _LINE_PX = 24, 6
 _FAR_M = 1000  # points this far apart give the frame's turn exactly, though each is rounded
 
 
 def draw_place(tour: MappedTour, route: Route | None) -> bytes:
-    """As PNG. The route is in the user's frame, and so are the axes."""
+    """The place as PNG. The route is in the user's frame, and so are the axes."""
+    return map_png(place_axes(tour, route))
+
+
+def place_axes(tour: MappedTour, route: Route | None) -> Axes:
+    """Draw the scene if there is one, or else the map. Data are in NavMind's frame, whatever the axes say."""
     scene = tour.state().scene
-    if scene and scene.floor:
-        return figure_bytes(scene_figure(tour, scene, scene.floor, route), dpi=_DPI)
-    figure, axes = map_figure(tour.map, plain=route is not None)
-    _draw_track(axes, tour)
+    axes = _draw_scene(tour, scene, scene.floor, route) if scene and scene.floor else _draw_map(tour, route)
+    if tour.state().up == "z":  # the same view, since y is -z
+        axes.yaxis.label.set_text("y (m)")
+        axes.yaxis.set_major_formatter(lambda z, _: f"{0.0 - z:g}")
+    return axes
+
+
+def _draw_map(tour: MappedTour, route: Route | None) -> Axes:
+    up, track = tour.state().up, tour.state().track
+    goal = box_corners(box_on_floor(up, route.goal.bbox)) if route else np.empty((0, 2))
+    axes = map_axes([*map_points(tour.map), *track, *_way(route, up), *goal])
+    draw_track(axes, track)
     if route:
-        _draw_route(axes, route, tour.state().up)
-        goal = _corners(box_on_floor(tour.state().up, route.goal.bbox))
-        axes.add_patch(Polygon(goal, fill=False, color=_ROUTE, linewidth=2.5))
-        axes.set_title(_title(route), parse_math=False)
-    _name_axes(axes, tour.state().up)
-    return as_png(figure)
+        draw_outline(axes, goal, _ROUTE, 2.4)
+    draw_landmarks(axes, tour.map, _draw_route(axes, route, up) if route else None)
+    return axes
 
 
-def scene_figure(tour: MappedTour, scene: Scene, floor: Floor, route: Route | None) -> Figure:
-    """The top view of what World2Mind saw. Its data are in NavMind's frame, whatever the axes say."""
-    up, point = tour.state().up, tour.frame.point
-    image, view = top_view(scene, floor, tour.state().cloud)
+def _draw_scene(tour: MappedTour, scene: Scene, floor: Floor, route: Route | None) -> Axes:
+    up, point, cloud = tour.state().up, tour.frame.point, tour.state().cloud
+    image, view = top_view(scene, floor, cloud)
     origin, along_x, along_z = np.array([point((0, 0)), point((_FAR_M, 0)), point((0, _FAR_M))])
     to_given = Affine2D.from_values(*(along_x - origin) / _FAR_M, *(along_z - origin) / _FAR_M, *origin)
     shown = to_given.transform(view.to_world(np.argwhere(image[::2, ::2, 3])[:, ::-1] * 2))
-    way = _way(route, up) if route else np.empty((0, 2))
-    figure, axes = _figure(np.vstack([shown, way]), tour.frame.is_upside_down)
-
-    (left, top), (right, bottom) = view.to_world([(0, 0), (view.width, view.height)])
-    place: dict[str, Any] = {"extent": (left, right, bottom, top), "transform": to_given + axes.transData}
-    axes.imshow(image, **place, aspect="auto", interpolation="bilinear", zorder=0)
-    _draw_track(axes, tour)
-    keep_clear = shapely.Polygon()
-    if route:
-        stops = axes.transData.transform(_draw_route(axes, route, up))
-        line = shapely.LineString(axes.transData.transform(way))
-        keep_clear = line.buffer(_LINE_PX) | shapely.MultiPoint(stops).buffer(_DISC_PX)
-        walked = shapely.LineString(to_given.inverted().transform(way))  # a tilted frame foreshortens it
-        title = f"{_title(route)}: {walked.length:.1f} m"
-        axes.set_title(title, loc="left", size=15, weight="bold", color=_INK, pad=10, parse_math=False)
-    _draw_things(axes, tour, scene, floor, route, keep_clear)
-    _name_axes(axes, up)
-    _draw_key(figure, tour.state().cloud is not None)
-    return figure
+    axes = map_axes(np.vstack([shown, _way(route, up)]))
+    if tour.frame.is_upside_down:  # +Y points down, so from above +Z runs up the page
+        axes.invert_yaxis()
+    draw_image(axes, image, view, transform=to_given + axes.transData, interpolation="bilinear")
+    keys = {
+        "wall": Patch(color=tuple(np.divide(WALL, 255))),
+        "free, floor not seen" if cloud else "free": Patch(color=tuple(np.divide(UNSEEN_FLOOR, 255))),
+        "unknown" if cloud else "unknown or occupied": Patch(facecolor="white", edgecolor="0.7"),
+        "the tour": draw_track(axes, tour.state().track),
+    }
+    draw_key(axes, keys)
+    keep_clear = None
+    if route:  # measured in the scene's frame, since a tilted one foreshortens it
+        length_m = shapely.LineString(to_given.inverted().transform(_way(route, up))).length
+        keep_clear = _draw_route(axes, route, up, f": {length_m:.1f} m")
+    _draw_objects(axes, tour, scene, floor, route, keep_clear)
+    return axes
 
 
-def _figure(points: np.ndarray, is_upside_down: bool) -> tuple[Figure, Axes]:
-    """Sized to hold the points at one scale. Nothing moves afterwards, so captions can go by pixels."""
-    low, high = points.min(axis=0) - _MARGIN_M, points.max(axis=0) + _MARGIN_M
-    scale = (_MAP_IN / (high - low)).min()
-    size = np.maximum((high - low) * scale, _LEAST_IN)
-    whole = np.add(size, (_LEFT_IN + _RIGHT_IN, _BOTTOM_IN + _TOP_IN))
-    figure = Figure(figsize=tuple(whole), dpi=_DPI)
-    FigureCanvasAgg(figure)
-    axes = figure.add_axes((*(_LEFT_IN, _BOTTOM_IN) / whole, *size / whole))
-    (left, top), (right, bottom) = (low + high) / 2 + np.outer((-1, 1), size / scale / 2)
-    # From above, +Z runs down the page, unless +Y points down.
-    axes.set(xlim=(left, right), ylim=(top, bottom) if is_upside_down else (bottom, top), autoscale_on=False)
-    axes.tick_params(colors="0.45", labelsize=8, length=3)
-    axes.spines[:].set_color("0.8")
-    return figure, axes
-
-
-def _name_axes(axes: Axes, up: Up) -> None:
-    axes.set_xlabel("x (m)", color="0.35", size=9)
-    axes.set_ylabel("z (m)" if up == "y" else "y (m)", color="0.35", size=9)
-    if up == "z":  # the same view, since y is -z
-        axes.yaxis.set_major_formatter(lambda z, _: f"{0.0 - z:g}")
-
-
-def _draw_key(figure: Figure, has_colour: bool) -> None:
-    keys = [
-        Patch(color=_hex(WALL), label="wall"),
-        Patch(color=_hex(UNSEEN_FLOOR), label="free, floor not seen" if has_colour else "free"),
-        Patch(facecolor="white", edgecolor="0.7", label="unknown" if has_colour else "unknown or occupied"),
-        Line2D([], [], color=_TRACK, linewidth=1, label="the tour"),
-    ]
-    figure.legend(
-        handles=keys, loc="lower center", ncols=len(keys), frameon=False, fontsize=9, labelcolor=_INK
-    )
-
-
-def _hex(rgb: tuple[int, int, int]) -> str:
-    return f"#{bytes(rgb).hex()}"
-
-
-def _draw_track(axes: Axes, tour: MappedTour) -> None:
-    track = np.reshape(tour.state().track, (-1, 2))
-    casing = [withStroke(linewidth=1.9, foreground="white", alpha=0.45)]  # a floor may be blue too
-    axes.plot(*track.T, color=_TRACK, linewidth=0.8, path_effects=casing, zorder=0.5)
-
-
-def _way(route: Route, up: Up) -> np.ndarray:
+def _way(route: Route | None, up: Up) -> np.ndarray:
+    if route is None:
+        return np.empty((0, 2))
     way = [route.origin, *(point for step in route.steps for point in (*step.via, step.waypoint))]
     return _on_floor(way, up)
 
 
 def _on_floor(points: list[Point], up: Up) -> np.ndarray:
-    """In NavMind's frame, and within bounds, since a route may come from anywhere."""
+    """The points in NavMind's frame, and within bounds, since a route may come from anywhere."""
     return np.clip([on_floor(up, point) for point in points], -MAX_COORDINATE_M, MAX_COORDINATE_M)
 
 
-def _draw_route(axes: Axes, route: Route, up: Up) -> np.ndarray:
-    """Gives the points that have a numbered disc."""
-    casing = [withStroke(linewidth=6.5, foreground="white")]
-    axes.plot(*_way(route, up).T, color=_ROUTE, lw=3.5, solid_capstyle="round", path_effects=casing, zorder=4)
-    stops = _on_floor([route.origin, *route.waypoints], up)
+def _draw_route(axes: Axes, route: Route, up: Up, title_end: str = "") -> shapely.Geometry:
+    """Draw the route and its title, and return the area that it covers, in pixels."""
+    title = f"From {_short(route.start.label)} to {_short(route.goal.label)}{title_end}"
+    axes.set_title(title, loc="left", size=15, weight="bold", color=INK, pad=10, parse_math=False)
+    way, stops = _way(route, up), _on_floor([route.origin, *route.waypoints], up)
+    draw_path(axes, way, _ROUTE, 3.5)
     marks = [[0]]
     for number in range(1, len(stops)):  # stops at one spot share a mark
         if math.dist(stops[number], stops[marks[-1][0]]) < _SAME_SPOT_M:
@@ -156,105 +122,86 @@ def _draw_route(axes: Axes, route: Route, up: Up) -> np.ndarray:
         else:
             marks.append([number])
     for first, *others in marks:
-        shape = "round,pad=0.3,rounding_size=0.8" if others else "circle"
-        disc = {"boxstyle": shape, "fc": _ROUTE if first else _START, "ec": "white", "lw": 1.5}
-        name, (x, z) = "·".join(str(number or "S") for number in (first, *others[-1:])), stops[first]
-        axes.text(x, z, name, color="white", weight="bold", ha="center", va="center", bbox=disc, zorder=6)
-    return stops
-
-
-def _title(route: Route) -> str:
-    return f"From {_short(route.start.label)} to {_short(route.goal.label)}"
+        name = "·".join(str(number or "S") for number in (first, *others[-1:]))
+        draw_stop(axes, stops[first], name, _ROUTE if first else _START, 10)
+    line = shapely.LineString(axes.transData.transform(way))
+    return line.buffer(_LINE_PX) | shapely.MultiPoint(axes.transData.transform(stops)).buffer(_DISC_PX)
 
 
 def _short(label: str) -> str:
     return " ".join(label.split())[:26]
 
 
-def _corners(box: Box) -> np.ndarray:
-    return shapely.get_coordinates(box_shape(box))
-
-
-def _draw_things(
+def _draw_objects(
     axes: Axes,
     tour: MappedTour,
     scene: Scene,
     floor: Floor,
     route: Route | None,
-    keep_clear: shapely.Geometry,
+    keep_clear: shapely.Geometry | None,
 ) -> None:
-    """Outline and name the route's ends, then its landmarks, then the largest things that have room."""
+    """Outline and name the route's ends, then its landmarks, then the largest objects that have room."""
     frame, up, has_colour = tour.frame, tour.state().up, tour.state().cloud is not None
-    by_box = {box_on_floor(up, frame.box(thing.box)): thing for thing in scene.instances}
+    by_box = {box_on_floor(up, frame.box(instance.box)): instance for instance in scene.instances}
 
-    def outline(thing: Instance) -> np.ndarray:
-        return np.array([frame.point((x, z)) for x, z in footprint(thing).tolist()])
+    def outline(instance: Instance) -> np.ndarray:
+        return np.array([frame.point((x, z)) for x, z in footprint(instance).tolist()])
 
     ends, captions = [], []
     for end, colour in [(route.goal, _ROUTE), (route.start, _START)] if route else []:
-        if thing := by_box.get(end.bbox):
-            ends.append(thing)
+        if instance := by_box.get(end.bbox):
+            ends.append(instance)
         elif colour == _START:  # a pose
             continue
-        corners = outline(thing) if thing else _corners(box_on_floor(up, end.bbox))
-        _outline(axes, corners, colour, 2.4, zorder=3)
-        captions.append(Caption(_short(end.label), corners, _style("white", colour, 11, "bold")))
+        corners = outline(instance) if instance else box_corners(box_on_floor(up, end.bbox))
+        draw_outline(axes, corners, colour, 2.4)
+        captions.append(Caption(_short(end.label), corners, plate(11, "bold", "white", colour)))
 
     passed = {by_box[step.bbox].id for step in route.steps if step.bbox in by_box} if route else set()
-    things = [thing for thing in scene.instances if thing.id in passed or _is_in_view(thing, floor)]
-    things.sort(key=lambda thing: (thing.id not in passed, -thing.box.area))
-    del things[_MAX_PLAIN_THINGS:]
-    # Under true colour these show only where the top of a thing was not seen.
-    plain = PolyCollection([outline(thing) for thing in things], facecolor=_PLAIN_THING, edgecolor="0.5")
+    instances = [
+        instance for instance in scene.instances if instance.id in passed or _is_in_view(instance, floor)
+    ]
+    instances.sort(key=lambda instance: (instance.id not in passed, -instance.box.area))
+    del instances[_MAX_OBJECTS:]
+    # Under true colour these show only where the top of an object was not seen.
+    plain = PolyCollection(
+        [outline(instance) for instance in instances], facecolor=_PLAIN_OBJECT, edgecolor="0.5"
+    )
     plain.set(linewidth=0.6, zorder=-1 if has_colour else 0.2)
     axes.add_collection(plain)
 
     others = [
         Caption(
-            _short(thing.label) if route else f"#{thing.id} {_short(thing.label)}",
-            outline(thing),
-            _style(_INK, "white", 8.5, "bold" if thing.id in passed else "normal"),
+            _short(instance.label) if route else f"#{instance.id} {_short(instance.label)}",
+            outline(instance),
+            plate(8.5, "bold" if instance.id in passed else "normal"),
         )
-        for thing in (_apart(things, ends, passed) if route else things[:_NAMED])
+        for instance in (_apart(instances, ends, passed) if route else instances[:_NAMED])
     ]
     for caption in write_captions(axes, captions + others, keep_clear):
         if has_colour and caption in others:
-            _outline(axes, caption.outline, "white", 0.9, zorder=2)
+            draw_outline(axes, caption.outline, "white", 0.9, zorder=2)
 
 
-def _is_in_view(thing: Instance, floor: Floor) -> bool:
-    believed = thing.is_on_the_map and not is_background(thing.label)
-    return believed and on_storey(thing, floor.height) and thing.ymin < floor.height + CUT_M
+def _is_in_view(instance: Instance, floor: Floor) -> bool:
+    believed = instance.is_on_the_map and not is_background(instance.label)
+    return believed and on_storey(instance, floor.height) and instance.ymin < floor.height + CUT_M
 
 
-def _apart(things: list[Instance], ends: list[Instance], passed: set[int]) -> list[Instance]:
-    """The first of the large things that lie neither over nor under an earlier one, and those passed."""
+def _apart(instances: list[Instance], ends: list[Instance], passed: set[int]) -> list[Instance]:
+    """The first of the large objects that lie neither over nor under an earlier one, and those passed."""
 
-    def shape(thing: Instance) -> shapely.Geometry:
-        return shapely.MultiPoint(footprint(thing)).convex_hull.buffer(0.05)
+    def shape(instance: Instance) -> shapely.Geometry:
+        return shapely.MultiPoint(footprint(instance)).convex_hull.buffer(0.05)
 
     taken, chosen = [shape(end) for end in ends], []
-    for thing in things:
-        own = shape(thing)
+    for instance in instances:
+        own = shape(instance)
         shared = shapely.area(shapely.intersection(taken, own)) / np.minimum(shapely.area(taken), own.area)
         stands_out = own.area > _LEAST_M2 and not (shared > _MOST_SHARED).any()
-        if thing not in ends and (thing.id in passed or stands_out):
+        if instance not in ends and (instance.id in passed or stands_out):
             taken.append(own)
-            chosen.append(thing)
+            chosen.append(instance)
         if len(chosen) == _NAMED_WITH_ROUTE:
             break
     return chosen
-
-
-def _outline(axes: Axes, corners: np.ndarray, colour: str, width: float, zorder: float) -> None:
-    casing = [withStroke(linewidth=width + 1.2, foreground=(0, 0, 0, 0.35) if colour == "white" else "white")]
-    axes.add_patch(
-        Polygon(
-            corners, fill=False, ec=colour, lw=width, joinstyle="round", path_effects=casing, zorder=zorder
-        )
-    )
-
-
-def _style(ink: str, paper: str, size: float, weight: str) -> dict[str, Any]:
-    plate = {"boxstyle": "round,pad=0.22", "facecolor": paper, "edgecolor": (0, 0, 0, 0.25), "linewidth": 0.5}
-    return {"color": ink, "size": size, "weight": weight, "bbox": plate, "zorder": 5}

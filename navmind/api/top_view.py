@@ -13,6 +13,7 @@ from scipy import ndimage
 
 from navmind.core.embodiment import Agent
 from navmind.core.floor import Floor, PlanView
+from navmind.reporting.floor_plan import closed, square, wall_mask
 from navmind.world2mind.reconstruction.colours import ColourCloud
 from navmind.world2mind.reconstruction.scene import Scene
 
@@ -29,7 +30,6 @@ _PIXELS_PER_M, _MAX_SIDE_PX = 100, 2400
 _SKIN_M = 0.06  # a surface is this thick in noisy depth
 _GAP_M, _SPECK_M2 = 0.14, 0.06
 _HOLE_M, _HOLE_M2 = 0.4, 0.6
-_WALL_M, _WALL_GAP_M = 0.07, 0.2
 _SHADOW_M, _DARKEST = 0.12, 0.68
 
 
@@ -46,7 +46,7 @@ def top_view(scene: Scene, floor: Floor, cloud: ColourCloud | None) -> tuple[np.
         colours, seen = tops.rendered(view)
         _paint(image, seen, colours)
         walls = walls[~tops.lie_under(walls)]
-    _paint(image, _walls(walls, view), WALL)
+    _paint(image, wall_mask(walls, view), WALL)
     return _cropped(image, view)
 
 
@@ -72,7 +72,7 @@ class _Tops:
 
     @classmethod
     def of(cls, cloud: ColourCloud, floor_height: float, view: PlanView) -> _Tops | None:
-        """``None`` if no part of the cloud is in view."""
+        """The cloud's top surfaces, or ``None`` if no part of it is in view."""
         # Cells line up with the voxels' columns, or some would fall between two.
         cell_m = cloud.voxel_m * math.ceil(1 / (cloud.voxel_m * view.pixels_per_m))
         x, z = view.origin - np.subtract(view.origin, cloud.origin[::2]) % cloud.voxel_m
@@ -87,8 +87,8 @@ class _Tops:
     def covered(self) -> np.ndarray:
         """The cells that are drawn: without specks, and with gaps and narrow holes, which gloss leaves."""
         seen, per_m = np.isfinite(self.heights), self.grid.pixels_per_m
-        whole = _without_specks(_closed(seen, _GAP_M * per_m), _SPECK_M2 * per_m**2)
-        return ~_without_specks(~whole, _HOLE_M2 * per_m**2) & _closed(whole, _HOLE_M * per_m)
+        whole = _without_specks(closed(seen, _GAP_M * per_m), _SPECK_M2 * per_m**2)
+        return ~_without_specks(~whole, _HOLE_M2 * per_m**2) & closed(whole, _HOLE_M * per_m)
 
     def rendered(self, view: PlanView) -> tuple[np.ndarray, np.ndarray]:
         """The colour of each of the view's pixels, and whether it has one."""
@@ -109,7 +109,7 @@ class _Tops:
 
     def lie_under(self, points: np.ndarray) -> np.ndarray:
         """Whether low surfaces were seen all around each of (n, 2) points, as under a wall cabinet."""
-        around = _square(max(3, _AROUND_M * self.grid.pixels_per_m))
+        around = square(max(3, _AROUND_M * self.grid.pixels_per_m))
         low = cv2.erode((self.covered & (self.heights < CUT_M - _OVERHANG_M)).astype(np.uint8), around)
         under, cells = _cells(points, self.grid)
         under[under] = low.ravel()[cells]
@@ -151,26 +151,10 @@ def _exposure(colours: np.ndarray) -> np.ndarray:
 
 
 def _light(heights: np.ndarray, pixels_per_m: float) -> np.ndarray:
-    """Less where a surface lies below its surroundings, so that furniture stands out from the floor."""
+    """Shading that darkens a surface below its surroundings, so that furniture stands out."""
     heights = cv2.medianBlur(heights, 3)
     sunk_m = (cv2.GaussianBlur(heights, (0, 0), max(0.5, _SHADOW_M * pixels_per_m)) - heights).clip(0)
     return _DARKEST + (1 - _DARKEST) * np.exp(-sunk_m / _SHADOW_M)
-
-
-def _walls(points: np.ndarray, view: PlanView) -> np.ndarray:
-    """A raster of the walls. Where both faces of one were seen, it is filled between them."""
-    cells = np.zeros((view.height, view.width), np.uint8)
-    cells.flat[_cells(points, view)[1]] = 1
-    thick = cv2.dilate(cells, _square(_WALL_M * view.pixels_per_m))
-    return _closed(thick, _WALL_GAP_M * view.pixels_per_m)
-
-
-def _square(side_px: float) -> np.ndarray:
-    return np.ones((int(side_px) | 1,) * 2, np.uint8)
-
-
-def _closed(cells: np.ndarray, gap_px: float) -> np.ndarray:
-    return cv2.morphologyEx(cells.astype(np.uint8), cv2.MORPH_CLOSE, _square(gap_px)) > 0
 
 
 def _without_specks(cells: np.ndarray, least_px: float) -> np.ndarray:

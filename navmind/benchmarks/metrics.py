@@ -9,7 +9,7 @@ from pydantic import JsonValue
 from navmind import __version__
 from navmind.benchmarks.config import ProbeName
 from navmind.benchmarks.folder import FORMAT_VERSION
-from navmind.benchmarks.largest_circle.analysis import Scaling, corner_gaps, token_scaling
+from navmind.benchmarks.largest_circle.analysis import Scaling
 from navmind.benchmarks.scoring import NOT_ASKED, ItemResult, Score, accuracy, by_cell, score
 from navmind.core.records import Record
 from navmind.reporting.intervals import Difference
@@ -48,6 +48,7 @@ def run_metrics(
     settings: Mapping[str, JsonValue],
     first_run: Sequence[ItemResult] | None = None,
 ) -> RunMetrics:
+    """Score one run. Each cell is compared with the same cell of ``first_run``."""
     first = by_cell(first_run) if first_run else None
     return RunMetrics(
         settings=dict(settings),
@@ -61,8 +62,3 @@ def run_metrics(
             for outer, cells in by_cell(marks).items()
         },
     )
-
-
-def with_circle_analysis(run: RunMetrics, marks: Sequence[ItemResult]) -> RunMetrics:
-    cells = by_cell(marks)
-    return run.model_copy(update={"tokens": token_scaling(cells), "corner_gaps": corner_gaps(cells)})

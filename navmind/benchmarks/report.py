@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import base64
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -14,14 +13,15 @@ from navmind.benchmarks.folder import ItemSet, read_items
 from navmind.benchmarks.items import IMAGE
 from navmind.benchmarks.largest_circle import plots as circle_plots
 from navmind.benchmarks.largest_circle import tables as circle_tables
-from navmind.benchmarks.metrics import ProbeMetrics, RunMetrics, run_metrics, with_circle_analysis
-from navmind.benchmarks.scoring import ItemResult, mark, read_answers
+from navmind.benchmarks.largest_circle.analysis import corner_gaps, token_scaling
+from navmind.benchmarks.metrics import ProbeMetrics, RunMetrics, run_metrics
+from navmind.benchmarks.scoring import ItemResult, by_cell, mark, read_answers
 from navmind.benchmarks.transformeval import results as transform_results
 from navmind.core.errors import InputError
 from navmind.core.files import write_json
-from navmind.evaluation.report.content import clipped
-from navmind.evaluation.report.shell import write_page
+from navmind.reporting.page import image_url, write_page
 from navmind.reporting.table import plain
+from navmind.reporting.text import clipped, printable
 
 _KINDS = {
     "transformeval": ("TransformEval", transform_results.tables, transform_results.plots),
@@ -31,7 +31,7 @@ _MAX_NAME_CHARS, _MAX_SAMPLE_CHARS, _MAX_SAMPLES = 200, 4000, 10
 
 
 def report(config: ReportProbeConfig) -> str:
-    """Write the files, and give the tables as text."""
+    """Write the files, and return the tables as text."""
     found, out = read_items(config.items), config.out
     metrics, marks = _measure(found, config)
     heading, make_tables, draw_plots = _KINDS[metrics.probe]
@@ -45,7 +45,7 @@ def report(config: ReportProbeConfig) -> str:
         metrics=metrics,
         notices=notices,
         tables=tables,
-        plots={title: _data_url(path) for title, path in draw_plots(metrics, out).items()},
+        plots={title: image_url(path.read_bytes()) for title, path in draw_plots(metrics, out).items()},
         samples=_samples(found.root, marks),
     )
     texts = [plain(table, intervals=False) for table in tables]  # intervals would outgrow a terminal
@@ -63,15 +63,18 @@ def _measure(found: ItemSet, config: ReportProbeConfig) -> tuple[ProbeMetrics, d
     runs: dict[str, RunMetrics] = {}
     marks: dict[str, list[ItemResult]] = {}
     for long_name, (answers, settings) in zip(names, files):
-        name = clipped("".join(char if char.isprintable() else " " for char in long_name), _MAX_NAME_CHARS)
+        name = clipped(printable(long_name), _MAX_NAME_CHARS)
         if name in runs:
             raise InputError(
                 f"two of --answers are named {name!r}. Give each once, or name them with --names."
             )
         first_run = next(iter(marks.values()), None)
         marks[name] = [mark(item, answers.get(item.id)) for item in items]
-        run = run_metrics(marks[name], settings, first_run)
-        runs[name] = with_circle_analysis(run, marks[name]) if probe == "largest-circle" else run
+        runs[name] = run_metrics(marks[name], settings, first_run)
+        if probe == "largest-circle":
+            cells = by_cell(marks[name])
+            analysis = {"tokens": token_scaling(cells), "corner_gaps": corner_gaps(cells)}
+            runs[name] = runs[name].model_copy(update=analysis)
     baselines = {
         str(name): run_metrics([mark(item, Response(id=item.id, text=rule(item))) for item in items], {})
         for name, rule in BASELINES[probe].items()
@@ -120,7 +123,7 @@ def _samples(root: Path, marks: Mapping[str, Sequence[ItemResult]]) -> list[dict
                 "item": item,
                 # An image's caption is the line that it ends.
                 "parts": [
-                    (*lead.rpartition("\n")[::2], _data_url(root / image))
+                    (*lead.rpartition("\n")[::2], image_url((root / image).read_bytes()))
                     for lead, image in zip(leads, item.images)
                 ],
                 "last": last,
@@ -128,7 +131,3 @@ def _samples(root: Path, marks: Mapping[str, Sequence[ItemResult]]) -> list[dict
             }
         )
     return samples
-
-
-def _data_url(png: Path) -> str:
-    return f"data:image/png;base64,{base64.b64encode(png.read_bytes()).decode()}"

@@ -1,4 +1,4 @@
-"""Marking an answers file, and the scores that every probe has. Rates run from 0 to 100."""
+"""Scoring an answers file, and the scores that every probe has. Rates run from 0 to 100."""
 
 from __future__ import annotations
 
@@ -38,7 +38,7 @@ class Score(Record):
     interval: Interval
     """Wilson's, at 95%."""
     outcomes: dict[str, float]
-    """The share of each that came about."""
+    """The share of each outcome that occurred."""
     change: Difference | None
     """This run's accuracy less the first run's."""
 
@@ -81,7 +81,7 @@ def by_cell(marks: Iterable[ItemResult]) -> dict[str, dict[str, list[ItemResult]
 
 
 def score(marks: Sequence[ItemResult], first_run: Sequence[ItemResult] | None) -> Score:
-    """For the items of one cell, which are independent of each other."""
+    """Score the items of one cell, which are independent of each other."""
     counts = Counter(one.outcome for one in marks)
     return Score(
         n=len(marks),

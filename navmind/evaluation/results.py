@@ -1,4 +1,4 @@
-"""metrics.json, and its figures as a table."""
+"""metrics.json, and its scores as a table."""
 
 from __future__ import annotations
 
@@ -90,7 +90,7 @@ class Metrics(Record):
 
     @property
     def warnings(self) -> list[str]:
-        """What must be said wherever these figures are shown."""
+        """The caveats that must be shown with these scores."""
         notes = ["Partial: these figures cover a sample of the split."] if self.partial else []
         of_all = f"of {self.overall['n']} episodes"
         if self.incomplete:

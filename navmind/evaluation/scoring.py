@@ -13,7 +13,7 @@ from navmind.core.records import Episode
 from navmind.evaluation.submission import Submission
 from navmind.formats.dataset import Dataset, SimulatorName, by_tour
 from navmind.formats.predictions import Prediction
-from navmind.navigation.causes import true_things
+from navmind.navigation.causes import true_objects
 from navmind.navigation.metrics import EpisodeResult, score_map, score_plan, unasked, unusable
 from navmind.runtime.workers import default_workers, follow_parent
 from navmind.sim.backends import open_navigator
@@ -54,7 +54,7 @@ def _score_tour(job: _TourJob) -> list[EpisodeResult]:
     tour = job.dataset.tour(job.episodes[0].tour_id)
     navigator = open_navigator(job.simulator, job.dataset, tour, job.episodes[0].scene_id)
     true_map = tour.map()
-    things = true_things(true_map, tour.objects())
+    objects = true_objects(true_map, tour.objects())
     map_scores = cache(partial(score_map, truth=true_map))  # a tour's answers mostly share one map
     results = []
     for episode, answer in zip(job.episodes, job.answers):
@@ -63,7 +63,7 @@ def _score_tour(job: _TourJob) -> list[EpisodeResult]:
         elif answer.cut_off:
             result = unusable(episode, "cut off at the token limit")
         else:
-            result = score_plan(answer.plan_text, episode, navigator, things)
+            result = score_plan(answer.plan_text, episode, navigator, objects)
         results.append(result.model_copy(update=map_scores(answer.map_text)) if job.scores_maps else result)
     return results
 

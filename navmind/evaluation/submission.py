@@ -19,7 +19,7 @@ class Submission:
     answers: dict[str, Prediction]
     """By episode id."""
     lines: list[Prediction]
-    """Also the network failures that a later line made good, and whose tokens it took over."""
+    """Every line, with the network failures that a later line replaced."""
 
     @property
     def source(self) -> str | None:
@@ -61,7 +61,7 @@ def read_submission(paths: Sequence[Path], episodes: Sequence[Episode]) -> Submi
 
 
 def _check_one_run(files: Sequence[tuple[Path, Sequence[Prediction]]]) -> None:
-    """A score that mixes two models or settings would describe neither."""
+    """Refuse lines from different models or settings, since their score would describe neither."""
     first: dict[str, tuple[object, Path]] = {}
     for path, lines in files:
         for line in lines:

@@ -1,25 +1,30 @@
-"""The dataset's card: README.md, which shows card.png."""
+"""The dataset's card: README.md, and the plots of card.png."""
 
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Collection, Sequence
 from statistics import fmean
 
+import numpy as np
+from matplotlib.ticker import MaxNLocator
+
 from navmind.core.files import write_bytes, write_text
-from navmind.core.records import Episode
+from navmind.core.records import DOORWAY, STRATA, Episode
 from navmind.formats.dataset import Dataset
-from navmind.generation.card_plots import draw_card
 from navmind.generation.statistics import Statistics
 from navmind.generation.tours import TourRecord
+from navmind.reporting.plots import new_figure, plot_bytes
 from navmind.reporting.table import Table, grid
 from navmind.scenes.mesh import Credit
 
 _LONG_VIDEO_S = 240
+_COLOURS = ("#74b3e8", "#2f7fd1", "#123f78")
 
 
 def _plain(text: str) -> str:
-    """Text from a scene or a catalogue, kept from acting as Markdown or HTML."""
+    """Escape text from a scene or a catalogue, so that it cannot act as Markdown or HTML."""
     return re.sub(r"([\\`*_\[\]<>|&!#])", r"\\\1", " ".join(text.split()))
 
 
@@ -40,7 +45,7 @@ def write_card(
     ]
     if episodes:
         sections += [_figures(tours, episodes), "![Statistics](card.png)"]
-        write_bytes(dataset.root / "card.png", draw_card(statistics, tours, episodes))
+        write_bytes(dataset.root / "card.png", _plots(statistics, tours, episodes))
     if statistics.failed:
         rows = [[_plain(id), _plain(reason)] for id, reason in statistics.failed.items()]
         sections += ["## Scenes that failed", grid(Table(["scene", "reason"], rows), "github")]
@@ -60,3 +65,47 @@ def _figures(tours: Sequence[TourRecord], episodes: Sequence[Episode]) -> str:
         "mean landmarks in a map, with doorways": f"{fmean(len(tour.landmarks) for tour in tours):.1f}",
     }
     return grid(Table(["figure", "value"], list(rows.items())), "github")
+
+
+def _plots(statistics: Statistics, tours: Sequence[TourRecord], episodes: Sequence[Episode]) -> bytes:
+    """The plots of the paper's Figure 2, as PNG."""
+    figure = new_figure(7, width_in=13)
+    axes = figure.subplot_mosaic([["paths", "videos", "labels"], ["steps", "splits", "labels"]])
+    by_stratum = [[episode for episode in episodes if episode.difficulty == name] for name in STRATA]
+
+    lengths = [[episode.geodesic_distance for episode in group] for group in by_stratum]
+    metres = np.arange(max(episode.geodesic_distance for episode in episodes) + 1).tolist()
+    axes["paths"].hist(lengths, metres, stacked=True, color=_COLOURS, label=list(STRATA))
+    axes["paths"].set(title="Path length", xlabel="metres", ylabel="episodes")
+    axes["paths"].legend(frameon=False)
+
+    minutes = [tour.duration_s / 60 for tour in tours]
+    axes["videos"].hist(
+        minutes, np.arange(0, max(minutes) + 0.6, 0.5).tolist(), color=_COLOURS[1], rwidth=0.9
+    )
+    axes["videos"].set(title="Video length", xlabel="minutes", ylabel="tours")
+
+    steps = [[len(episode.plan.steps) for episode in group] for group in by_stratum]
+    bins = (np.arange(max(len(episode.plan.steps) for episode in episodes) + 1) + 0.5).tolist()
+    axes["steps"].hist(steps, bins, stacked=True, color=_COLOURS, rwidth=0.9)
+    axes["steps"].set(title="Reasoning chain", xlabel="steps", ylabel="episodes")
+    axes["steps"].xaxis.set_major_locator(MaxNLocator(integer=True))
+
+    below = np.zeros(len(statistics.episodes))
+    for stratum, colour in zip(STRATA, _COLOURS):
+        counts = [strata[stratum] for strata in statistics.episodes.values()]
+        axes["splits"].bar(list(statistics.episodes), counts, bottom=below, color=colour)
+        below += counts
+    axes["splits"].set(title="Splits", ylabel="episodes")
+
+    labels = Counter(label for tour in tours for label in tour.landmarks if label != DOORWAY)
+    common = labels.most_common(20)[::-1]
+    axes["labels"].barh(range(len(common)), [count for _, count in common], color=_COLOURS[1])
+    axes["labels"].set_yticks(range(len(common)), [label[:30] for label, _ in common], parse_math=False)
+    axes["labels"].set(title="Commonest landmarks", xlabel="landmarks")
+    axes["labels"].xaxis.set_major_locator(MaxNLocator(integer=True))
+
+    for name, axis in axes.items():
+        if name != "labels":
+            axis.yaxis.set_major_locator(MaxNLocator(integer=True))
+    return plot_bytes(figure, dpi=100)

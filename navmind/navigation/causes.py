@@ -28,42 +28,42 @@ _SAME_PLACE_M = 1.0
 _SAME_BOX_IOU = 0.5
 
 
-class Thing(NamedTuple):
+class NamedBox(NamedTuple):
     noun: str
     box: Box
 
 
-def true_things(true_map: CognitiveMap, objects: Iterable[SceneObject]) -> list[Thing]:
-    """All that a step could rightly name. Only the map has the doorways, and it has no objects' boxes."""
-    return [Thing(head_word(landmark.label), landmark.bbox) for landmark in true_map.landmarks] + [
-        Thing(head_word(thing.label), thing.box) for thing in objects if not is_background(thing.label)
+def true_objects(true_map: CognitiveMap, objects: Iterable[SceneObject]) -> list[NamedBox]:
+    """All that a step could rightly name: the map's landmarks, with its doorways, and the objects."""
+    return [NamedBox(head_word(landmark.label), landmark.bbox) for landmark in true_map.landmarks] + [
+        NamedBox(head_word(one.label), one.box) for one in objects if not is_background(one.label)
     ]
 
 
 def diagnose(
-    plan: PredictedPlan, episode: Episode, run: Execution, things: Sequence[Thing]
+    plan: PredictedPlan, episode: Episode, run: Execution, objects: Sequence[NamedBox]
 ) -> tuple[Cause | None, str | None]:
-    """The cause and the reason in words. A wrong goal comes first, since no route could make up for it."""
-    fault = run.strict_fault
-    if fault is None:
+    """The cause of a failure, and its reason in words. A wrong goal comes first: no route makes up for it."""
+    violation = run.strict_violation
+    if violation is None:
         return None, None
     ends_astray = not run.success and episode.plan.goal.bbox.distance(run.waypoints[-1]) > SUCCESS_M
     if ends_astray and not finds_target(plan, episode):
         off_m = navigation_error(plan, episode)
-        return "wrong goal", f"the plan's goal is {off_m:.1f} m from the true one; {fault.reason}"
-    if fault.step is None:
-        return "stopped short", fault.reason
-    step = plan.steps[fault.step]
-    if not _is_there(step, things):
-        return "landmark not there", f"{fault.reason}; its box holds no {step.sem[:40] or 'landmark'}"
-    return "leg blocked", fault.reason
+        return "wrong goal", f"the plan's goal is {off_m:.1f} m from the true one; {violation.reason}"
+    if violation.step is None:
+        return "stopped short", violation.reason
+    step = plan.steps[violation.step]
+    if not _is_there(step, objects):
+        return "landmark not there", f"{violation.reason}; its box holds no {step.sem[:40] or 'landmark'}"
+    return "leg blocked", violation.reason
 
 
-def _is_there(step: Step, things: Sequence[Thing]) -> bool:
-    """A right box under another name counts, since names steer nothing. A passage claims no thing."""
+def _is_there(step: Step, objects: Sequence[NamedBox]) -> bool:
+    """Whether the step's landmark exists. A right box under another name counts, as does any passage."""
     noun = head_word(step.sem)
     return noun == PASSAGE or any(
-        step.bbox.iou(thing.box) >= _SAME_BOX_IOU
-        or (thing.noun == noun and math.dist(step.bbox.centre, thing.box.centre) <= _SAME_PLACE_M)
-        for thing in things
+        step.bbox.iou(one.box) >= _SAME_BOX_IOU
+        or (one.noun == noun and math.dist(step.bbox.centre, one.box.centre) <= _SAME_PLACE_M)
+        for one in objects
     )

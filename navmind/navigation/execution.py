@@ -18,10 +18,12 @@ _PLACE_SNAP_M = 0.25
 
 
 @dataclass(frozen=True)
-class Fault:
+class Violation:
+    """A breach of the lenient or the strict rule."""
+
     reason: str
     step: int | None = None
-    """The index of the step whose waypoint or leg is at fault; ``None`` for the start and the stop."""
+    """The index of the step whose waypoint or leg breaks it; ``None`` for the start and the stop."""
 
 
 class Leg(Record):
@@ -41,73 +43,82 @@ class Execution:
     walked: list[Point]
     legs: list[Leg]
     """One for each waypoint that the agent set out for. Only the last can have failed to arrive."""
-    fault: Fault | None
+    violation: Violation | None
     """Why the lenient rule is not met."""
-    strict_fault: Fault | None
-    """The first thing along the way that breaks the strict rule."""
+    strict_violation: Violation | None
+    """The first breach of the strict rule along the way."""
 
     @property
     def success(self) -> bool:
-        return self.fault is None
+        return self.violation is None
 
     @property
     def strict_success(self) -> bool:
-        return self.strict_fault is None
+        return self.strict_violation is None
 
     @property
     def strict_failure(self) -> str | None:
-        return self.strict_fault.reason if self.strict_fault else None
+        return self.strict_violation.reason if self.strict_violation else None
 
 
 def execute(plan: PredictedPlan, episode: Episode, navigator: Navigator) -> Execution:
-    """Only the steps' own ``bbox`` and ``rel`` steer. The episode gives the start and the verdict."""
+    """Walk a plan and judge it. Only the steps' own ``bbox`` and ``rel`` steer.
+
+    A waypoint on another island snaps to the start's if within 1 m. If the start is the goal, a plan that
+    stays has an SPL of 100, and one that leaves and returns succeeds with 0. An unreachable goal fails the
+    strict rule. Generated datasets contain neither case.
+    """
     waypoints = [waypoint(step.bbox, step.rel) for step in plan.steps]
     previous = navigator.snap(episode.start_pose.point)
     if previous is None:
-        stranded = Fault("the start is off the floor")
+        stranded = Violation("the start is off the floor")
         return Execution(waypoints, [episode.start_pose.point], [], stranded, stranded)
     walked, yaw_deg = [previous], episode.start_pose.yaw
     legs: list[Leg] = []
-    fault = bad_leg = None
+    violation = bad_leg = None
     for index, point in enumerate(waypoints):
         target = navigator.snap(point)
         if target is None:
-            fault = Fault(f"step {index + 1} is off the floor", index)
+            violation = Violation(f"step {index + 1} is off the floor", index)
             break
         walk = navigator.walk(walked[-1], yaw_deg, target)
         walked += walk.points[1:]
         straight_m = math.dist(previous, target)
         legs.append(Leg(end=len(walked) - 1, straight_m=round(straight_m, 3), arrived=walk.arrived))
         if not walk.arrived:
-            fault = Fault(f"step {index + 1} cannot be reached", index)
+            violation = Violation(f"step {index + 1} cannot be reached", index)
             break
         bad_leg = bad_leg or _judge_leg(index, straight_m, geodesic_m(navigator, previous, [target]))
         yaw_deg, previous = walk.yaw_deg, target
 
     miss_m = episode.plan.goal.bbox.distance(walked[-1])
-    if fault is None and miss_m > SUCCESS_M:
-        fault = Fault(f"stopped {miss_m:.1f} m from the goal")
+    if violation is None and miss_m > SUCCESS_M:
+        violation = Violation(f"stopped {miss_m:.1f} m from the goal")
     return Execution(
-        waypoints, walked, legs, fault, bad_leg or fault or _judge_stop(walked[-1], episode, navigator)
+        waypoints,
+        walked,
+        legs,
+        violation,
+        bad_leg or violation or _judge_stop(walked[-1], episode, navigator),
     )
 
 
-def _judge_leg(index: int, straight_m: float, on_foot_m: float) -> Fault | None:
+def _judge_leg(index: int, straight_m: float, on_foot_m: float) -> Violation | None:
     if on_foot_m == math.inf:
-        return Fault(f"leg {index + 1} leaves the storey", index)
+        return Violation(f"leg {index + 1} leaves the storey", index)
     if on_foot_m > STRICT_RATIO * straight_m + STRICT_SLACK_M:
         detour = f"{on_foot_m:.1f} m on foot for {straight_m:.1f} m in a straight line"
-        return Fault(f"leg {index + 1} is blocked: {detour}", index)
+        return Violation(f"leg {index + 1} is blocked: {detour}", index)
     if on_foot_m > STRICT_LEG_M:
-        return Fault(f"leg {index + 1} is too long: {on_foot_m:.1f} m", index)
+        return Violation(f"leg {index + 1} is too long: {on_foot_m:.1f} m", index)
     return None
 
 
-def _judge_stop(stop: Point, episode: Episode, navigator: Navigator) -> Fault | None:
+def _judge_stop(stop: Point, episode: Episode, navigator: Navigator) -> Violation | None:
     snapped = ((place, navigator.snap(place)) for place in episode.goal_places)
     places = [point for place, point in snapped if point and math.dist(place, point) <= _PLACE_SNAP_M]
     if not places:
-        return Fault("stopped near the goal, which cannot be reached on foot")
+        return Violation("stopped near the goal, which cannot be reached on foot")
     if geodesic_m(navigator, stop, places) > SUCCESS_M:
-        return Fault(f"stopped near the goal, but over {SUCCESS_M:g} m on foot from it")
+        return Violation(f"stopped near the goal, but over {SUCCESS_M:g} m on foot from it")
     return None

@@ -16,24 +16,24 @@ MATCH_M = 1.0
 
 
 def _match(
-    predicted: CognitiveMap, truth: CognitiveMap, worth: Callable[[Box, Box], float]
+    predicted: CognitiveMap, truth: CognitiveMap, score: Callable[[Box, Box], float]
 ) -> tuple[float, int, int]:
-    """The greatest total worth of one-to-one pairs with the same label, and the two landmark counts."""
-    guesses, facts = (
+    """The greatest total score of one-to-one pairs with the same label, and the two landmark counts."""
+    found, true = (
         [(noun_phrase(lm.label), lm.bbox) for lm in side.landmarks if noun_phrase(lm.label) != DOORWAY]
         for side in (predicted, truth)
     )
-    table = np.array([[worth(a, b) if label == other else 0.0 for other, b in facts] for label, a in guesses])
-    table = table.reshape(len(guesses), len(facts))
-    return float(table[linear_sum_assignment(table, maximize=True)].sum()), len(guesses), len(facts)
+    table = np.array([[score(a, b) if label == other else 0.0 for other, b in true] for label, a in found])
+    table = table.reshape(len(found), len(true))
+    return float(table[linear_sum_assignment(table, maximize=True)].sum()), len(found), len(true)
 
 
 def landmark_iou(predicted: CognitiveMap, truth: CognitiveMap) -> float:
     """The mean IoU over true landmarks, from 0 to 1."""
-    total, _, facts = _match(predicted, truth, Box.iou)
-    return total / facts if total else 0.0
+    total, _, true = _match(predicted, truth, Box.iou)
+    return total / true if total else 0.0
 
 
 def landmark_f1(predicted: CognitiveMap, truth: CognitiveMap) -> float:
-    hits, guesses, facts = _match(predicted, truth, lambda a, b: math.dist(a.centre, b.centre) <= MATCH_M)
-    return 2 * hits / (guesses + facts) if hits else 0.0
+    hits, found, true = _match(predicted, truth, lambda a, b: math.dist(a.centre, b.centre) <= MATCH_M)
+    return 2 * hits / (found + true) if hits else 0.0

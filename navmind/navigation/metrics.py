@@ -1,15 +1,15 @@
-"""The scores of one episode, and their means. See docs/scoring.md."""
+"""The scores of one episode, and their means. See docs/evaluation.md."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from statistics import fmean
-from typing import Any, Union
+from typing import Union
 
 from navmind.core.geometry import Point, path_length
 from navmind.core.records import STRATA, CognitiveMap, Difficulty, Episode, Record
 from navmind.formats.parsing import UnusableAnswer, parse_map, parse_predicted_plan
-from navmind.navigation.causes import CAUSES, Cause, Thing, diagnose
+from navmind.navigation.causes import CAUSES, Cause, NamedBox, diagnose
 from navmind.navigation.execution import Leg, execute
 from navmind.navigation.map_metrics import landmark_f1, landmark_iou
 from navmind.navigation.navigator import Navigator
@@ -23,7 +23,7 @@ OUTCOMES = {"success": "Success", "lenient": "Lenient only", "failure": "Failure
 
 
 class EpisodeResult(Record):
-    """Rates run from 0 to 100 here too, so that each overall figure is the plain mean of its column."""
+    """One episode's scores. Rates run from 0 to 100, so each overall score is its column's mean."""
 
     episode_id: str
     scene_id: str
@@ -87,37 +87,30 @@ def score_map(text: str | None, truth: CognitiveMap) -> dict[str, float | str]:
     }
 
 
-def _identity(episode: Episode) -> dict[str, Any]:
-    return episode.model_dump(
-        include={"episode_id", "scene_id", "tour_id", "difficulty", "geodesic_distance"}
-    )
-
-
 def unasked(episode: Episode, error: str) -> EpisodeResult:
-    return EpisodeResult(**_identity(episode), failure=f"not asked: {error}", cause="network failure")
+    return EpisodeResult(**dict(episode), failure=f"not asked: {error}", cause="network failure")
 
 
 def unusable(episode: Episode, reason: str) -> EpisodeResult:
-    return EpisodeResult(**_identity(episode), failure=f"unusable plan: {reason}", cause="unparsable")
+    return EpisodeResult(**dict(episode), failure=f"unusable plan: {reason}", cause="unparsable")
 
 
 def score_plan(
-    text: str | None, episode: Episode, navigator: Navigator, things: Sequence[Thing] = ()
+    text: str | None, episode: Episode, navigator: Navigator, objects: Sequence[NamedBox] = ()
 ) -> EpisodeResult:
-    """``things`` are what the tour really holds. They explain a failure, and decide no score."""
-    identity = _identity(episode)
+    """Walk a plan and score it. The tour's true ``objects`` explain a failure, and decide no score."""
     if text is None:
-        return EpisodeResult(**identity, failure="no answer", cause="no answer")
+        return EpisodeResult(**dict(episode), failure="no answer", cause="no answer")
     try:
         plan = parse_predicted_plan(text)
     except UnusableAnswer as reason:
         return unusable(episode, str(reason))
 
     run = execute(plan, episode, navigator)
-    cause, failure = diagnose(plan, episode, run, things)
+    cause, failure = diagnose(plan, episode, run, objects)
     shortest_m, walked_m = episode.geodesic_distance, path_length(run.walked)
     return EpisodeResult(
-        **identity,
+        **dict(episode),
         ne=navigation_error(plan, episode),
         ne_waypoint=episode.plan.goal.bbox.distance(run.waypoints[-1]),
         sr_t=100 * finds_target(plan, episode),
@@ -128,7 +121,7 @@ def score_plan(
         parse_rate=100,
         failure=failure,
         cause=cause,
-        faulty_step=run.strict_fault.step if run.strict_fault else None,
+        faulty_step=run.strict_violation.step if run.strict_violation else None,
         waypoints=[(round(x, 3), round(z, 3)) for x, z in run.waypoints],
         walked_path=[(round(x, 3), round(z, 3)) for x, z in run.walked],
         legs=run.legs,

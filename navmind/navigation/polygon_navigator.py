@@ -34,7 +34,7 @@ class _Route(NamedTuple):
         return cls(path, length_m, length_m)
 
     def bound_m(self, point: Point) -> float:
-        """A path from a point in sight of the start that is shorter than this must cross a wall."""
+        """A lower bound on the path to the goal from a point in sight of the route's start."""
         return self.least_m - math.dist(self.path[0], point) - _MARGIN_M
 
 

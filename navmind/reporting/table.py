@@ -83,7 +83,7 @@ def grid(table: Table, style: str = "simple") -> str:
 
 
 def plain(table: Table, intervals: bool = True) -> str:
-    """The table for a terminal. Each name in the first column stands above its rows, to save width."""
+    """The table for a terminal. Each name in the first column is put above its rows, to save width."""
     rows = [[c if intervals or isinstance(c, str) else Cell(c.text) for c in row[1:]] for row in table.rows]
     titles, rule, *lines = grid(Table(table.headings[1:], rows)).splitlines()
     body = []
@@ -94,7 +94,8 @@ def plain(table: Table, intervals: bool = True) -> str:
 
 def markdown(table: Table) -> str:
     rows = [[_markdown_cell(cell) for cell in row] for row in table.rows]
-    return f"{_markdown_cell(_whole_caption(table))}\n\n{grid(Table(table.headings, rows), 'pipe')}\n"
+    caption = _markdown_cell(_whole_caption(table))
+    return f"{caption}\n\n{grid(Table(table.headings, rows), 'pipe')}\n"
 
 
 def _markdown_cell(cell: str | Cell) -> str | Cell:
@@ -112,8 +113,8 @@ def _whole_caption(table: Table) -> str:
 
 
 def latex(table: Table) -> str:
-    """A LaTeX float that needs only the booktabs and graphicx packages, and shrinks to the page if it must."""
-    headings = [Heading(title, title) if isinstance(title, str) else title for title in table.headings]
+    """A LaTeX float that needs only booktabs and graphicx, and shrinks to the page if it must."""
+    headings = [Heading(one, one) if isinstance(one, str) else one for one in table.headings]
     groups, rules, column = [], [], 1
     for group, members in groupby(heading.group for heading in headings):
         width = len(list(members))

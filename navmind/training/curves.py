@@ -1,13 +1,12 @@
-"""The picture of a run's log."""
+"""The plot of a training run's log."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from navmind.reporting.figures import figure_bytes
+from navmind.reporting.plots import new_figure, plot_bytes
 
 _PANELS: dict[str, dict[str, str | None]] = {
     "mean NLL of a token": {"loss_map": "map", "loss_think": "plan"},
@@ -18,8 +17,8 @@ _COLOURS = {"loss_map": "#dba468"}
 
 
 def draw_curves(lines: Sequence[Mapping[str, float]]) -> bytes:
-    """A PNG."""
-    figure = Figure(figsize=(11, 3.2), dpi=110, layout="constrained")
+    """The losses, the validation score and the speed, as PNG."""
+    figure = new_figure(3.2)
     losses, validation, speed = panels = figure.subplots(1, len(_PANELS), sharex=True)
     for axes, (title, series) in zip(panels, _PANELS.items()):
         for key, label in series.items():
@@ -29,9 +28,8 @@ def draw_curves(lines: Sequence[Mapping[str, float]]) -> bytes:
         axes.set_title(title, loc="left")
         axes.set_xlabel("step")
         axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
-        axes.spines[["top", "right"]].set_visible(False)
     losses.set_yscale("log")
     losses.legend(frameon=False)
     validation.set_ylim(-3, 103)
     speed.set_ylim(0, 1.1 * speed.dataLim.ymax)
-    return figure_bytes(figure)
+    return plot_bytes(figure, dpi=110)

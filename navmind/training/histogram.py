@@ -1,15 +1,14 @@
-"""The picture of CogRS's scores and its band."""
+"""The histogram of CogRS's scores, with the band that it keeps."""
 
 from __future__ import annotations
 
 from pathlib import Path
 
 import numpy as np
-from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from navmind.core.files import write_bytes
-from navmind.reporting.figures import figure_bytes
+from navmind.reporting.plots import new_figure, plot_bytes
 from navmind.training.subset import Subset
 
 _BINS = 30
@@ -25,7 +24,7 @@ def draw_histogram(path: Path, subset: Subset) -> None:
     easy = ~kept & (perplexity < low)
     parts = {"dropped: mastered": easy, "kept": kept, "dropped: too hard": ~kept & ~easy}
 
-    figure = Figure(figsize=(7.5, 3.8), dpi=130, layout="constrained")
+    figure = new_figure(3.8, width_in=7.5)
     axes = figure.subplots()
     _, edges, _ = axes.hist(
         [place[members] for members in parts.values()],
@@ -42,12 +41,11 @@ def draw_histogram(path: Path, subset: Subset) -> None:
     axes.set_xlabel("perplexity of the landmark and relation tokens (log-log scale)")
     axes.set_ylabel("episodes")
     axes.set_title(f"CogRS keeps perplexity {_perplexity_text(low)} to {_perplexity_text(high)}", loc="left")
-    axes.spines[["top", "right"]].set_visible(False)
     figure.legend(loc="outside lower center", ncols=len(parts), frameon=False)
-    write_bytes(path, figure_bytes(figure))
+    write_bytes(path, plot_bytes(figure))
 
 
 def _perplexity_text(perplexity: float) -> str:
-    """Enough decimals for three figures of its distance from 1."""
+    """The perplexity with enough decimals for three figures of its distance from 1."""
     decimals = 2 - int(np.floor(np.log10(max(perplexity - 1, _LEAST_NLL))))
     return f"{perplexity:.{max(decimals, 0)}f}"

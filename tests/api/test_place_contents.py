@@ -20,7 +20,7 @@ from PIL import Image
 
 import navmind
 from navmind import InputError, NoRoute
-from navmind.api.picture import scene_figure
+from navmind.api.picture import place_axes
 from navmind.api.top_view import WALL, top_view
 from navmind.cli.main import main
 from navmind.core.axes import point_to
@@ -135,7 +135,7 @@ def test_the_picture_is_never_mirrored(world):
 
 def test_colours_and_outlines_lie_at_the_users_coordinates(world):
     tour, route = world.place._tour, world.place.route("the sofa", "the bed")
-    figure = scene_figure(tour, tour.state().scene, tour.state().scene.floor, route)
+    figure = place_axes(tour, route).figure
     (axes,), flip = figure.axes, 1 if world.place.up == "y" else -1
     figure.canvas.draw()
     image = np.asarray(figure.canvas.buffer_rgba())
@@ -153,7 +153,7 @@ def test_names_do_not_overlap_in_a_crowd(home):
         memory["scene"]["instances"] += [book | {"id": 100 + n, "label": rf"$\nope{n}$"} for n in range(40)]
 
     tour = load(edited(home, crowd))._tour
-    figure = scene_figure(tour, tour.state().scene, tour.state().scene.floor, None)
+    figure = place_axes(tour, None).figure
     figure.canvas.draw()
     boxes = [text.get_bbox_patch().get_window_extent() for text in figure.axes[0].texts]
     assert 10 < len(boxes) < 40 and not any(one.overlaps(other) for one, other in combinations(boxes, 2))

@@ -7,8 +7,8 @@ import pytest
 from navmind.core.geometry import Box
 from navmind.core.records import CognitiveMap, Endpoint, Episode, Landmark, Plan, Pose, Step
 from navmind.formats.text_forms import map_text, plan_text
-from navmind.navigation.causes import Thing
-from navmind.navigation.metrics import score_map, score_plan, summarise
+from navmind.navigation.causes import NamedBox
+from navmind.navigation.metrics import score_map, score_plan, spl, summarise
 from tests.support.toy import divided_floor, navigator_in, step_to
 
 NAVIGATOR = navigator_in(divided_floor())
@@ -180,12 +180,12 @@ DESK = Step(lm=1, sem="Desk", rel=0, bbox=Box(10.5, 11.5, 3.5, 4.5))  # behind t
         ([DESK, (2, 5)], {}, "landmark not there", "holds no Desk"),
         (
             [DESK, (2, 5)],
-            {"things": [Thing("desk", Box(12.5, 13.5, 3.5, 4.5))]},
+            {"things": [NamedBox("desk", Box(12.5, 13.5, 3.5, 4.5))]},
             "landmark not there",
             "leg 1",
         ),
-        ([DESK, (2, 5)], {"things": [Thing("desk", Box(11.3, 12.3, 3.5, 4.5))]}, "leg blocked", "leg 1"),
-        ([DESK, (2, 5)], {"things": [Thing("table", DESK.bbox)]}, "leg blocked", "leg 1"),
+        ([DESK, (2, 5)], {"things": [NamedBox("desk", Box(11.3, 12.3, 3.5, 4.5))]}, "leg blocked", "leg 1"),
+        ([DESK, (2, 5)], {"things": [NamedBox("table", DESK.bbox)]}, "leg blocked", "leg 1"),
         # The goal is misnamed, but the steps do lead to the true one: the route is at fault.
         ([(9, 1), (2, 5)], {"claimed": ELSEWHERE}, "leg blocked", "leg 1 is too long"),
         # The first fault along the way counts, though the walk also ends early.
@@ -200,3 +200,8 @@ def test_each_failure_has_its_cause(stops, more, cause, words):
 def test_a_success_has_no_cause_and_needs_no_true_landmark():
     ghost = step_to(2, 3).model_copy(update={"sem": "piano"})
     assert near_bed([ghost, (2, 5)], claimed=ELSEWHERE).cause is None
+
+
+def test_spl_is_success_weighted_by_path_length():
+    assert [spl(True, 4, walked_m) for walked_m in (3, 4, 8)] == [100, 100, 50]
+    assert (spl(False, 4, 4), spl(True, 0, 0), spl(True, 0, 2)) == (0, 100, 0)

@@ -34,7 +34,7 @@ class Scaling(Record):
 
 
 def token_scaling(cells: Cells) -> dict[str, dict[str, Scaling]]:
-    """For each placement: over its ``successes``, and over ``all`` its attempts."""
+    """Fit tokens against n for each placement: over its ``successes``, and over ``all`` its attempts."""
     fits = {}
     for placement, sizes in cells.items():
         counted = [
@@ -51,7 +51,7 @@ def token_scaling(cells: Cells) -> dict[str, dict[str, Scaling]]:
 
 
 def scaling(lengths: Sequence[tuple[int, int]]) -> Scaling:
-    """From (n, tokens). The extremes are trimmed whatever their n, and each mean is weighted by its count."""
+    """Fit a line to (n, tokens). Extremes are trimmed whatever their n, and means weighted by count."""
     cut = len(lengths) * _TRIMMED_PERCENT // 100
     by_size: dict[int, list[int]] = {}
     for n, tokens in sorted(lengths, key=lambda pair: pair[1])[cut : len(lengths) - cut]:
@@ -72,15 +72,11 @@ def scaling(lengths: Sequence[tuple[int, int]]) -> Scaling:
 
 
 def corner_gaps(cells: Cells) -> dict[str, dict[str, Difference]]:
-    """For each pair of corners: at each n, and over `ALL_SIZES`."""
+    """The gap in accuracy for each pair of corners: at each n, and over `ALL_SIZES`."""
     gaps = {}
     for first, second in combinations([placement for placement in cells if placement != "random"], 2):
         ours, theirs = cells[first], cells[second]
         each = {n: paired_gap(ours[n], theirs[n]) for n in ours if n in theirs}
         pooled = paired_gap(chain(*ours.values()), chain(*theirs.values()))
-        gaps[gap_name(first, second)] = each | {ALL_SIZES: pooled}
+        gaps[f"{first} less {second}"] = each | {ALL_SIZES: pooled}
     return gaps
-
-
-def gap_name(first: str, second: str) -> str:
-    return f"{first} less {second}"

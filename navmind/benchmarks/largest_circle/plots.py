@@ -11,14 +11,14 @@ from matplotlib.ticker import MaxNLocator
 from navmind.benchmarks.largest_circle.analysis import ALL_SIZES, Scaling
 from navmind.benchmarks.metrics import ProbeMetrics
 from navmind.benchmarks.tables import PAIRED
-from navmind.evaluation.plots import finish_figure, new_figure, styles
-from navmind.reporting.intervals import Interval
+from navmind.reporting.intervals import Difference
+from navmind.reporting.plots import CurvePoint, draw_curve, finish_figure, new_figure, styles
 
 _PANELS_IN_A_ROW = 5
 
 
 class _Curve(NamedTuple):
-    points: list[tuple[int, float, Interval | None]]
+    points: list[CurvePoint]
     fit: Scaling | None = None
 
 
@@ -35,30 +35,17 @@ def plots(metrics: ProbeMetrics, out: Path) -> dict[str, Path]:
         for name, run in metrics.everyone.items()
     }
     gaps = {
-        name: {
-            pair: _Curve(
-                [
-                    (int(n), g.mean, g.interval)
-                    for n, g in gaps.items()
-                    if n != ALL_SIZES and g.mean is not None
-                ]
-            )
-            for pair, gaps in run.corner_gaps.items()
-        }
+        name: {pair: _gap_curve(gaps) for pair, gaps in run.corner_gaps.items()}
         for name, run in metrics.runs.items()
     }
+    successes, attempts = _tokens(metrics, "successes"), _tokens(metrics, "all")
     largest = max(int(n) for run in metrics.runs.values() for scores in run.scores.values() for n in scores)
     fitted = "Means after 1% trimming. A dashed line is the weighted linear fit."
     wanted = {
         "Accuracy against n": ("accuracy", accuracy, "Accuracy (%)", "With 95% Wilson intervals."),
         "Gaps between corners against n": ("corner_gaps", gaps, "Gap (points)", f"Accuracy, {PAIRED}."),
-        "Generated tokens, on successes": (
-            "tokens_successes",
-            _tokens(metrics, "successes"),
-            "Tokens",
-            fitted,
-        ),
-        "Generated tokens, on all attempts": ("tokens_all", _tokens(metrics, "all"), "Tokens", fitted),
+        "Generated tokens, on successes": ("tokens_successes", successes, "Tokens", fitted),
+        "Generated tokens, on all attempts": ("tokens_all", attempts, "Tokens", fitted),
     }
     drawn = {}
     for title, (name, panels, label, caption) in wanted.items():
@@ -69,6 +56,11 @@ def plots(metrics: ProbeMetrics, out: Path) -> dict[str, Path]:
         else:
             path.unlink(missing_ok=True)  # an earlier report's
     return drawn
+
+
+def _gap_curve(gaps: Mapping[str, Difference]) -> _Curve:
+    by_size = {int(n): gap for n, gap in gaps.items() if n != ALL_SIZES}
+    return _Curve([(n, gap.mean, gap.interval) for n, gap in by_size.items() if gap.mean is not None])
 
 
 def _tokens(metrics: ProbeMetrics, kind: str) -> _Panels:
@@ -84,24 +76,16 @@ def _tokens(metrics: ProbeMetrics, kind: str) -> _Panels:
 def _plot(runs: _Panels, largest_n: int, label: str, caption: str, path: Path) -> None:
     titles = list(next(iter(runs.values())))
     rows = -(-len(titles) // _PANELS_IN_A_ROW)
-    drawing = new_figure(0.8 + 2.4 * rows, len(runs))
-    grid = drawing.subplots(rows, len(titles) // rows, sharex=True, sharey=True, squeeze=False)
+    figure = new_figure(0.8 + 2.4 * rows, len(runs))
+    grid = figure.subplots(rows, len(titles) // rows, sharex=True, sharey=True, squeeze=False)
     lines = {}
     for axes, title in zip(grid.flat, titles):
         for order, ((name, curves), (colour, marker)) in enumerate(zip(runs.items(), styles())):
             points, fit = curves[title]
-            sizes, values = [n for n, *_ in points], [value for _, value, _ in points]
-            line = "" if fit else "-"
-            lines[name] = axes.plot(sizes, values, color=colour, marker=marker, markersize=4, linestyle=line)[
-                0
-            ]
-            for n, _, ends in points:
-                if ends:
-                    axes.vlines(n, *ends, color=colour, alpha=0.3, linewidth=2)
+            lines[name] = draw_curve(axes, points, colour, marker, "" if fit else "-")
             if fit and fit.slope is not None and fit.intercept is not None:
-                axes.plot(
-                    sizes, [fit.intercept + fit.slope * n for n in sizes], "--", color=colour, linewidth=1
-                )
+                fitted = [(n, fit.intercept + fit.slope * n) for n, _, _ in points]
+                axes.plot(*zip(*fitted), "--", color=colour, linewidth=1)
             if fit and fit.r2 is not None:
                 words = f"R² = {fit.r2:.3f}"
                 corner = 0.98, 0.07 + 0.08 * order
@@ -114,4 +98,4 @@ def _plot(runs: _Panels, largest_n: int, label: str, caption: str, path: Path) -
         axes.set_xlabel("Circles (n)")
     for axes in grid[:, 0]:
         axes.set_ylabel(label)
-    finish_figure(drawing, lines, caption, path)
+    finish_figure(figure, lines, caption, path)

@@ -12,7 +12,7 @@ from navmind.benchmarks.transformeval.distractors import tumbles
 from navmind.benchmarks.transformeval.motions import Tumble
 from navmind.benchmarks.transformeval.setting import Setting
 from navmind.benchmarks.transformeval.studio import Studio
-from navmind.evaluation.replay.style import font
+from navmind.reporting.text import font
 from navmind.scenes.shapes import box, join, wide
 
 _RULES = (

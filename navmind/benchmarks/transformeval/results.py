@@ -10,7 +10,7 @@ from navmind.benchmarks.metrics import ProbeMetrics, RunMetrics
 from navmind.benchmarks.scoring import Score
 from navmind.benchmarks.tables import PAIRED, gap, outcome_table, rate
 from navmind.benchmarks.transformeval.records import ERRORS, LETTERS, TWO_ERRORS
-from navmind.evaluation.plots import finish_figure, new_figure, styles
+from navmind.reporting.plots import finish_figure, new_figure, styles
 from navmind.reporting.table import Row, Table, number
 
 _ON_TABLE_1 = (
@@ -52,22 +52,20 @@ def tables(metrics: ProbeMetrics) -> list[Table]:
 
 def plots(metrics: ProbeMetrics, out: Path) -> dict[str, Path]:
     everyone, path = metrics.everyone, out / "accuracy.png"
-    drawing = new_figure(3.6, len(everyone))
-    axes, width, bars = drawing.subplots(), 0.8 / len(everyone), {}
+    figure = new_figure(3.6, len(everyone))
+    axes, width, bars = figure.subplots(), 0.8 / len(everyone), {}
     for order, ((name, run), (colour, _)) in enumerate(zip(everyone.items(), styles())):
         scores = _scores(run)
         places = np.arange(len(scores)) - 0.4 + (order + 0.5) * width
         heights = [score.accuracy for score in scores.values()]
-        bars[name] = axes.bar(places, heights, width, color=colour, alpha=1 if name in metrics.runs else 0.3)[
-            0
-        ]
-        axes.vlines(
-            places, *zip(*(score.interval for score in scores.values())), color="black", linewidth=0.8
-        )
+        alpha = 1 if name in metrics.runs else 0.3
+        bars[name] = axes.bar(places, heights, width, color=colour, alpha=alpha)[0]
+        lows, highs = zip(*(score.interval for score in scores.values()))
+        axes.vlines(places, lows, highs, color="black", linewidth=0.8)
     axes.axhline(100 / len(LETTERS), color="grey", linestyle=":")
     axes.set_xticks(range(len(scores)), scores)
     axes.set(ylabel="Accuracy (%)", ylim=(0, 102))
-    finish_figure(drawing, bars, "With 95% Wilson intervals. The dotted line is chance.", path)
+    finish_figure(figure, bars, "With 95% Wilson intervals. The dotted line is chance.", path)
     return {"Accuracy by family and direction": path}
 
 

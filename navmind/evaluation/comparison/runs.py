@@ -13,6 +13,7 @@ from navmind.evaluation.results import Metrics
 from navmind.evaluation.statistics import all_statistics
 from navmind.formats.dataset import FORMAT_VERSION
 from navmind.navigation.metrics import EpisodeResult, summarise
+from navmind.reporting.text import one_line
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ def read_runs(paths: Sequence[Path], names: Sequence[str]) -> list[ScoredRun]:
     if not names:
         uses = Counter(run.name for run in runs)
         names = [run.name if uses[run.name] == 1 else f"{run.name} ({run.folder})" for run in runs]
-    runs = [replace(run, name=_one_line(name)) for run, name in zip(runs, names)]
+    runs = [replace(run, name=one_line(name)) for run, name in zip(runs, names)]
     ((name, count),) = Counter(run.name for run in runs).most_common(1)
     if count > 1:
         raise InputError(f"{count} results are named {name!r}. Give each once, and under a name of its own.")
@@ -47,10 +48,6 @@ def find_run(runs: Sequence[ScoredRun], name: str) -> ScoredRun:
         return run
     known = [run.name for run in runs] + [str(run.folder) for run in runs]
     raise InputError(f"--baseline: no result has the name or folder {name!r}.{suggest(name, known)}")
-
-
-def _one_line(text: str) -> str:
-    return " ".join("".join(char if char.isprintable() else " " for char in text).split())
 
 
 def _read_run(path: Path) -> ScoredRun:

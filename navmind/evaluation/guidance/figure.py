@@ -4,29 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from navmind.core.records import Difficulty, Episode
 from navmind.evaluation.guidance.results import ARMS, MEASURES, Arm, Comparison, Measure, Trial
-from navmind.evaluation.plots import finish_figure, new_figure, styles
-from navmind.formats.dataset import Dataset, Tour
-from navmind.reporting.backdrop import read_backdrop
+from navmind.formats.dataset import Dataset
+from navmind.reporting.captions import INK
+from navmind.reporting.plots import finish_figure, new_figure, styles
+from navmind.reporting.top_down import draw_episode, draw_path, draw_stop
 
 FIGURE_NAME = "guidance.png"
 
 _COLOURS = {arm: colour for arm, (colour, _) in zip(ARMS, styles())}
-_MARKS: dict[str, dict[str, Any]] = {
-    "waypoints": {"linestyle": "", "marker": "D", "color": _COLOURS["guided"], "markerfacecolor": "white"},
-    "start": {"linestyle": "", "marker": "o", "color": "black"},
-    "goal": {"linestyle": "", "marker": "*", "markersize": 15, "color": "black", "markerfacecolor": "gold"},
-    "shortest path": {"linestyle": ":", "linewidth": 1.2, "color": "black"},
-}
 _BAR_WIDTH = 0.38
 
 
@@ -39,33 +32,30 @@ def draw_comparison(
     pairs.sort(key=lambda pair: pair[0].alone.actions - pair[0].guided.actions)
     trial, episode = pairs[len(pairs) // 2]
 
-    figure = new_figure(8, len(ARMS) + len(_MARKS))
+    figure = new_figure(8, len(ARMS) + 1)
     panels = figure.subplot_mosaic(
         [[arm for arm in ARMS for _ in range(2)], list(MEASURES)], height_ratios=(5, 2.4)
     )
     for arm in ARMS:
-        _walk(panels[arm], trial, arm, episode, dataset.tour(trial.tour_id))
+        shortest = draw_episode(panels[arm], dataset.tour(trial.tour_id), episode, INK, 8)
+        _walk(panels[arm], trial, arm)
     for key in MEASURES:
         _bars(panels[key], key, {name: measures[key] for name, measures in comparison.strata.items()})
     series: dict[str, Artist] = {arm: Patch(color=colour) for arm, colour in _COLOURS.items()}
-    series |= {name: Line2D([], [], **style) for name, style in _MARKS.items()}
+    series["shortest path, from the start (S); numbers are waypoints"] = shortest
     example = f"The maps show the {longest} route with the median difference in actions: “{episode.query}”"
     finish_figure(figure, series, f"{comparison.caption} {example}", path)
 
 
-def _walk(axes: Axes, trial: Trial, arm: Arm, episode: Episode, tour: Tour) -> None:
-    attempt, view = getattr(trial, arm), tour.floor().view
-    (left, top), (right, bottom) = view.to_world([(0, 0), (view.width, view.height)])
-    axes.imshow(read_backdrop(tour.floorplan, 1000), extent=(left, right, bottom, top), alpha=0.55)
-    axes.plot(*np.transpose(episode.shortest_path)[::2], **_MARKS["shortest path"])
-    axes.plot(*np.transpose(attempt.path), color=_COLOURS[arm], linewidth=2)
-    axes.plot(*attempt.path[0], **_MARKS["start"])
-    axes.plot(*episode.plan.goal.bbox.centre, **_MARKS["goal"])
-    if arm == "guided" and trial.waypoints:
-        axes.plot(*np.transpose(trial.waypoints), **_MARKS["waypoints"])
+def _walk(axes: Axes, trial: Trial, arm: Arm) -> None:
+    attempt, colour = getattr(trial, arm), _COLOURS[arm]
+    draw_path(axes, attempt.path, colour, 2)
+    draw_stop(axes, attempt.path[0], "S", INK, 7)
+    for number, point in enumerate(trial.waypoints if arm == "guided" else [], 1):
+        draw_stop(axes, point, str(number), colour, 7, filled=False)
+        axes.update_datalim([point])  # a waypoint may lie off the floor plan
     outcome = "fails" if attempt.failure else "arrives"
-    axes.set_title(f"{arm.capitalize()}: {outcome} after {attempt.actions} actions", color=_COLOURS[arm])
-    axes.set_axis_off()
+    axes.set_title(f"{arm.capitalize()}: {outcome} after {attempt.actions} actions", color=colour)
 
 
 def _bars(axes: Axes, key: str, strata: Mapping[Difficulty, Measure]) -> None:

@@ -18,7 +18,7 @@ from navmind.vln.policies.base import Policy, ask
 
 
 class _Unmapped:
-    """A tour of which the planner made nothing. That counts against it, and the run goes on."""
+    """A guide for a tour that the planner failed to map. Its episodes fail, and the run goes on."""
 
     def __init__(self, reason: str) -> None:
         self._reason = reason
@@ -54,7 +54,7 @@ def walk_tour(
 
 
 def walk_alone(world: World, episode: Episode, policy: Policy) -> Attempt:
-    """The policy is told the query, and where the true goal is: the end of the shortest path."""
+    """Walk with the policy alone. It is told the query and the true goal: the end of the shortest path."""
     x, _, z = episode.shortest_path[-1]
     policy.reset()
     return world.walk(
@@ -66,7 +66,7 @@ def walk_alone(world: World, episode: Episode, policy: Policy) -> Attempt:
 
 
 def walk_guided(world: World, episode: Episode, agent: GuidedAgent) -> Attempt:
-    """The agent is told the query alone."""
+    """Walk with the guided agent, which is told only the query."""
     agent.reset()
     attempt = world.walk(episode, lambda seen: agent.act(seen, {}, episode.episode_id))
     if agent.failure:  # that stop was not the policy's, wherever it fell

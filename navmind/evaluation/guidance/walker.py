@@ -41,7 +41,7 @@ class World:
     max_actions: int
 
     def walk(self, episode: Episode, act: Callable[[Observations], Any]) -> Attempt:
-        """``act`` gets the query's words and the sensors' readings. The goal only gives the verdict."""
+        """Walk an episode. ``act`` gets the query and the sensors' readings, and never the goal."""
         start = episode.start_pose
         x, z = self.navigator.snap(start.point) or start.point
         pose = start = start.model_copy(update={"x": x, "z": z})
@@ -67,6 +67,6 @@ class World:
         return {"rgb": seen.rgb, "depth": depth, "pose": pose, **odometry(start, pose)}
 
     def _judge(self, episode: Episode, stop: Pose) -> str | None:
-        """By the strict rule: a plan of no steps that begins at the stop is judged on that stop alone."""
+        """Why the stop fails the strict rule, if it does. It is judged as a plan of no steps from there."""
         stay = episode.plan.model_copy(update={"steps": []})
         return execute(stay, episode.model_copy(update={"start_pose": stop}), self.navigator).strict_failure

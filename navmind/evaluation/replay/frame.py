@@ -8,11 +8,12 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from navmind.core.geometry import path_length
-from navmind.evaluation.replay.map_panel import MapPanel
+from navmind.evaluation.replay.map_panel import FAULT, PANEL_HEIGHT, PANEL_WIDTH, PREDICTED, MapPanel
 from navmind.evaluation.replay.motion import Moment
 from navmind.evaluation.replay.story import Story
-from navmind.evaluation.replay.style import FAULT, INK, PANEL_HEIGHT, PANEL_WIDTH, PREDICTED, font
 from navmind.navigation.metrics import OUTCOMES
+from navmind.reporting.captions import INK
+from navmind.reporting.text import font, one_line
 
 _BAND, _MARGIN = 80, 20
 WIDTH, HEIGHT = 2 * PANEL_WIDTH, PANEL_HEIGHT + 2 * _BAND
@@ -22,7 +23,7 @@ _VERDICT_COLOURS = {"success": "#15803d", "lenient": "#8a5a00", "failure": FAULT
 
 def _fitted(text: str, face: ImageFont.FreeTypeFont, width: float) -> str:
     """One printable line, cut to ``width`` pixels."""
-    line = " ".join("".join(c if c.isprintable() else " " for c in text[:400]).split())
+    line = one_line(text[:400])
     while face.getlength(line) > width and len(line) > 1:
         line = line[:-2] + "…"
     return line
@@ -45,7 +46,7 @@ class Composer:
         self._backdrop = cache(self._captioned)
 
     def frame(self, view_rgb: np.ndarray, moment: Moment) -> np.ndarray:
-        """(HEIGHT, WIDTH, 3) RGB, around a first-person view of a panel's size."""
+        """Compose a (HEIGHT, WIDTH, 3) RGB frame around a first-person view of a panel's size."""
         image = self._backdrop(moment.legs_done, moment.finished).copy()
         image.paste(Image.fromarray(view_rgb), (0, _BAND))
         image.paste(self._panel.draw(moment), (PANEL_WIDTH, _BAND))

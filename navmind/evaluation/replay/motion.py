@@ -12,7 +12,7 @@ from navmind.core.geometry import Point, bearing_deg, left_turn_deg
 
 _WALK_M_PER_S = 1.25
 _TURN_DEG_PER_S = 120.0
-# The navigator zigzags by its 10° turns. Taken in stride, they do not make the picture stutter.
+# The navigator zigzags by its 10° turns. Taken in stride, they do not make the video stutter.
 _TURN_IN_STRIDE_DEG = 25.0
 _OPENING_S, _WAYPOINT_PAUSE_S, _CLOSING_S = 1.0, 0.3, 2.5
 
@@ -29,7 +29,7 @@ class Moment(NamedTuple):
 def moments(
     legs: Sequence[Sequence[Point]], start: Point, yaw_deg: float, look_at: Point | None, fps: int
 ) -> list[Moment]:
-    """One for each frame. ``legs`` join end to end, and the camera turns to ``look_at`` after the last."""
+    """The camera's state in each frame. ``legs`` join end to end, and it turns to ``look_at`` last."""
     point, walked_m = start, 0.0
     keys = [(0.0, *point, yaw_deg, walked_m)]
 

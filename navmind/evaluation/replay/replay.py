@@ -13,14 +13,12 @@ from navmind.core.errors import InputError
 from navmind.core.records import Pose
 from navmind.evaluation.replay.config import ReplayConfig
 from navmind.evaluation.replay.frame import HEIGHT, WIDTH, Composer
-from navmind.evaluation.replay.map_panel import MapPanel
+from navmind.evaluation.replay.map_panel import PANEL_HEIGHT, PANEL_WIDTH, MapPanel
 from navmind.evaluation.replay.motion import Moment, moments
 from navmind.evaluation.replay.scene import check_scene, find_scene
 from navmind.evaluation.replay.story import load_story
-from navmind.evaluation.replay.style import PANEL_HEIGHT, PANEL_WIDTH
 from navmind.formats.dataset import Dataset
 from navmind.recordings.video import write_video
-from navmind.reporting.backdrop import read_backdrop
 from navmind.runtime.progress import progress
 from navmind.sim.backends import open_simulator
 
@@ -37,7 +35,7 @@ def replay(config: ReplayConfig) -> None:
     tour = dataset.tour(episode.tour_id)
     floor = tour.floor()
     camera = dataset.manifest.camera.model_copy(update={"width": PANEL_WIDTH, "height": PANEL_HEIGHT})
-    composer = Composer(story, MapPanel(story, read_backdrop(tour.floorplan), floor.view, camera.hfov_deg))
+    composer = Composer(story, MapPanel(story, tour, camera.hfov_deg))
     # A last look at a goal that is near shows the goal, or else the wall between.
     look_at = episode.plan.goal.bbox.centre if result.sr_p else None
     film = moments(result.leg_paths, result.walked_path[0], episode.start_pose.yaw, look_at, config.fps)

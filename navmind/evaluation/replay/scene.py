@@ -17,7 +17,7 @@ _SAME_PLACE_M = 0.25
 
 
 def find_scene(dataset: Dataset, scene_id: str, searched: Sequence[Path]) -> SceneFiles:
-    """In ``searched`` if any is given, or else among the dataset's own houses."""
+    """Find a scene's files: in ``searched`` if any is given, or else among the dataset's own houses."""
     house = dataset.houses / scene_id
     if not searched and not any(house.glob("*.glb")):
         raise InputError(
@@ -36,8 +36,8 @@ def find_scene(dataset: Dataset, scene_id: str, searched: Sequence[Path]) -> Sce
 
 
 def check_scene(simulator: Simulator, files: SceneFiles, episode: Episode) -> None:
-    """Ids repeat between datasets: every seed has a house-0000. So look for the episode's own furniture."""
-    boxes = {thing.id: tidy(thing).box for thing in simulator.objects()}
+    """Check that the scene holds the episode's objects, since every seed has its own house-0000."""
+    boxes = {one.id: tidy(one).box for one in simulator.objects()}
     plan = episode.plan
     for id, endpoint in ((episode.start_object, plan.start), (episode.goal_object, plan.goal)):
         if id not in boxes or boxes[id].distance(endpoint.bbox.centre) > _SAME_PLACE_M:

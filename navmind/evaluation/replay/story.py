@@ -29,7 +29,7 @@ class Story:
     episode: Episode
     result: EpisodeResult
     plan: PredictedPlan | None
-    """Results alone hold the waypoints, but neither the steps' names nor their boxes."""
+    """``None`` with results alone, which hold neither the steps' names nor their boxes."""
 
 
 def load_story(config: ReplayConfig, dataset: Dataset, simulator: SimulatorName) -> Story:
@@ -60,7 +60,7 @@ def load_story(config: ReplayConfig, dataset: Dataset, simulator: SimulatorName)
 
 
 def _find_episode(dataset: Dataset, episode_id: str) -> tuple[Episode, list[Episode]]:
-    """With its whole split."""
+    """The episode, and its whole split."""
     known: list[str] = []
     # The training split is far the largest, and the least often scored.
     for split in reversed(SPLITS):

@@ -2,38 +2,37 @@
 
 from __future__ import annotations
 
+import io
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import shapely
 
-from navmind.core.geometry import Point, advance, path_length, waypoint
+from navmind.core.geometry import Point, path_length, waypoint
 from navmind.core.labels import noun_phrase
-from navmind.core.records import DOORWAY, MAX_COORDINATE_M, CognitiveMap, Endpoint, Episode, PredictedPlan
-from navmind.evaluation.report.packing import picture_url
+from navmind.core.records import DOORWAY, CognitiveMap, Endpoint, Episode, PredictedPlan
 from navmind.formats.dataset import Tour
 from navmind.formats.parsing import UnusableAnswer, parse_map, parse_predicted_plan
 from navmind.formats.predictions import Prediction
 from navmind.navigation.map_metrics import MATCH_M
 from navmind.navigation.metrics import EpisodeResult
+from navmind.reporting.floor_plan import extent, read_backdrop
+from navmind.reporting.map_drawing import placed_objects
+from navmind.reporting.page import image_url
+from navmind.reporting.text import clipped
 
 Json = dict[str, Any]
 
 # A model that reasons aloud answers last, so the end of a long text is kept as well as its start.
 HEAD_CHARS = TAIL_CHARS = 20_000
-_MAX_LABEL_CHARS = 80
 _MAX_REASON_CHARS = 500
-_MAX_OBJECTS = 1000
+_MAX_IMAGE_PX = 800  # a floor plan is only a backdrop, and most of a report's bytes
 _SCORES = {"ne", "ne_waypoint", "sr_t", "spl", "spl_strict", "landmark_iou", "landmark_f1"}
 
 
-def clipped(text: str, limit: int = _MAX_LABEL_CHARS) -> str:
-    return text if len(text) <= limit else text[: limit - 1] + "…"
-
-
 def list_row(episode: Episode, result: EpisodeResult, tour_number: int) -> Json:
-    """All that filtering needs, which is all that the page unpacks as it loads."""
+    """The fields that filtering needs, which are all that the page unpacks as it loads."""
     return {
         "id": episode.episode_id,
         "tour": tour_number,
@@ -52,7 +51,7 @@ def tour_content(
     predictions: Mapping[str, Prediction],
     results: Mapping[str, EpisodeResult],
 ) -> Json:
-    """A tour's floor plan, its true map and each distinct predicted one are stored once."""
+    """A tour's floor plan, maps and episodes. Each distinct predicted map is stored once."""
     floor, truth = tour.floor(), tour.map()
     map_numbers: dict[str, int] = {}
     details = {}
@@ -62,12 +61,12 @@ def tour_content(
         details[episode.episode_id] = _episode(episode, results[episode.episode_id], plan_text)
         if map_text is not None:
             details[episode.episode_id]["answer"] = map_numbers.setdefault(map_text, len(map_numbers))
-    view = floor.view
-    (xmin, zmin), (xmax, zmax) = view.to_world([(0, 0), (view.width, view.height)]).tolist()
+    webp = io.BytesIO()
+    read_backdrop(tour.floorplan, _MAX_IMAGE_PX).save(webp, "WEBP", quality=65, method=2)
     rings = shapely.get_rings(floor.polygon.simplify(0.02))
     return {
-        "picture": picture_url(tour.floorplan),
-        "extent": [xmin, xmax, zmin, zmax],
+        "picture": image_url(webp.getvalue(), "webp"),
+        "extent": extent(floor.view),
         "walkable": [_path(shapely.get_coordinates(ring).tolist()) for ring in rings],
         "map": _map(truth),
         "answers": [_map_answer(text, truth) for text in map_numbers],
@@ -127,7 +126,10 @@ def _map_answer(text: str, truth: CognitiveMap) -> Json:
 
 
 def _unmatched(side: CognitiveMap, other: CognitiveMap) -> list[int]:
-    """The indices of the landmarks, doorways aside, that have none of their label nearby in ``other``."""
+    """The indices of the landmarks, doorways aside, that have none of their label nearby in ``other``.
+
+    Unlike landmark_f1, this matching is not one-to-one.
+    """
     centres: dict[str, list[Point]] = {}
     for landmark in other.landmarks:
         centres.setdefault(noun_phrase(landmark.label), []).append(landmark.bbox.centre)
@@ -140,7 +142,6 @@ def _unmatched(side: CognitiveMap, other: CognitiveMap) -> list[int]:
 
 
 def _map(cognitive_map: CognitiveMap) -> Json:
-    centres = {landmark.id: landmark.bbox.centre for landmark in cognitive_map.landmarks}
     return {
         "regions": [{"label": clipped(r.label), "landmarks": r.landmarks} for r in cognitive_map.regions],
         "landmarks": [
@@ -153,13 +154,8 @@ def _map(cognitive_map: CognitiveMap) -> Json:
             for landmark in cognitive_map.landmarks
         ],
         "objects": [
-            {
-                "label": clipped(thing.label),
-                "landmark": thing.landmark,
-                "point": _point(advance(centres[thing.landmark], thing.dir, thing.dist)),
-            }
-            for thing in cognitive_map.objects[:_MAX_OBJECTS]
-            if thing.landmark in centres and abs(thing.dist) <= MAX_COORDINATE_M
+            {"label": clipped(one.label), "landmark": one.landmark, "point": _point(point)}
+            for one, _, point in placed_objects(cognitive_map)
         ],
     }
 

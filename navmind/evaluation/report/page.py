@@ -1,21 +1,24 @@
-"""Assembling the page. The figures are plain HTML; the episodes are packed, and drawn on demand."""
+"""Writing report.html. The scores are plain HTML; the episodes need JavaScript with DecompressionStream."""
 
 from __future__ import annotations
 
+import base64
+import gzip
+import json
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from navmind.core.records import STRATA, Episode
-from navmind.evaluation.report.content import clipped, list_row, tour_content
-from navmind.evaluation.report.packing import pack
-from navmind.evaluation.report.shell import asset, write_page
+from navmind.evaluation.report.content import list_row, tour_content
 from navmind.evaluation.results import Metrics, metric_cell
 from navmind.formats.dataset import Dataset, by_tour
 from navmind.formats.predictions import Prediction
 from navmind.navigation.causes import CAUSES
 from navmind.navigation.map_metrics import MATCH_M
 from navmind.navigation.metrics import OUTCOMES, EpisodeResult
+from navmind.reporting.page import read_asset, write_page
+from navmind.reporting.text import clipped
 
 # They share one scope, in this order.
 _SCRIPTS = ("dom", "floor", "route", "maps", "episode", "list", "chart", "main")
@@ -43,7 +46,7 @@ def write_report(
     scored = {result.episode_id: result for result in results}
 
     def packed(tour_id: str) -> str:
-        return pack(tour_content(dataset.tour(tour_id), groups[tour_id], predictions, scored))
+        return _pack(tour_content(dataset.tour(tour_id), groups[tour_id], predictions, scored))
 
     with ThreadPoolExecutor(_THREADS) as pool:
         tours = list(pool.map(packed, groups))
@@ -60,7 +63,7 @@ def write_report(
         path,
         __package__,
         "report.html.jinja",
-        "\n".join(asset(f"{name}.js") for name in _SCRIPTS),
+        "\n".join(read_asset(__package__, f"{name}.js") for name in _SCRIPTS),
         metrics=metrics,
         source=clipped(metrics.source or "Unnamed planner", _MAX_FACT_CHARS),
         facts=_facts(metrics),
@@ -70,7 +73,7 @@ def write_report(
         outcomes=OUTCOMES,
         causes=CAUSES,
         near_m=MATCH_M,
-        index=pack(index),
+        index=_pack(index),
         tours=tours,
     )
 
@@ -94,3 +97,9 @@ def _facts(metrics: Metrics) -> dict[str, str]:
         for name, value in facts.items()
         if value is not None
     }
+
+
+def _pack(record: object) -> str:
+    """Gzipped JSON in base64, for ``unpack`` in dom.js. HTML reads none of it, whatever a model wrote."""
+    text = json.dumps(record, separators=(",", ":"), allow_nan=False)  # ASCII: a lone surrogate survives
+    return base64.b64encode(gzip.compress(text.encode(), compresslevel=6, mtime=0)).decode()

@@ -1,4 +1,4 @@
-"""What every page shares: one file, one style, and a policy that allows nothing else."""
+"""The shell of every HTML report: one offline file, one style sheet, and a strict content policy."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from navmind.core.files import write_bytes
 
 
 def write_page(path: Path, package: str, template: str, script: str = "", **context: Any) -> None:
-    """``template``, in ``package``, sets ``title`` and includes head.html.jinja."""
+    """Render a template of ``package``, which sets ``title`` and includes head.html.jinja."""
     templates = Environment(
         loader=ChoiceLoader([PackageLoader(package, "."), PackageLoader(__package__, ".")]),
         autoescape=True,
@@ -22,15 +22,19 @@ def write_page(path: Path, package: str, template: str, script: str = "", **cont
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    style = asset("report.css")
+    style = read_asset(__package__, "page.css")
     # The browser itself then refuses any request, and any code or style but ours.
     policy = f"default-src 'none'; img-src data:; style-src {_hash(style)}; script-src {_hash(script)}"
     page = templates.get_template(template).render(style=style, script=script, policy=policy, **context)
     write_bytes(path, page.encode(errors="replace"))
 
 
-def asset(name: str) -> str:
-    return (resources.files(__package__) / name).read_text(encoding="utf-8")
+def read_asset(package: str, name: str) -> str:
+    return (resources.files(package) / name).read_text(encoding="utf-8")
+
+
+def image_url(image: bytes, format: str = "png") -> str:
+    return f"data:image/{format};base64,{base64.b64encode(image).decode()}"
 
 
 def _hash(text: str) -> str:
