@@ -67,7 +67,7 @@ def test_the_guided_walk_owes_nothing_to_the_true_goal(dataset, out, tmp_path):
     episode["plan"]["goal"], episode["goal_description"] = episode["plan"]["start"], ""
     episode["goal_places"] = [episode["shortest_path"][-1][::2]]
     (data / "episodes" / "test_unseen.jsonl").write_text(json.dumps(episode))
-    flags = "--policy", "test_guidance:own_policy", "--image-size", 128, 96
+    flags = "--policy", f"{__name__}:own_policy", "--image-size", 128, 96
     assert guidance(data, tmp_path / "out", *flags) == 0
     (after,) = walks(tmp_path / "out")
     assert after.guided.path == before.guided.path and after.guided.failure
@@ -106,7 +106,7 @@ def test_a_run_that_does_not_fit_is_refused_and_loses_nothing(dataset, out, caps
 
 
 def test_a_policy_that_cannot_be_imported_is_named(dataset, tmp_path, capsys):
-    assert guidance(dataset.root, tmp_path, "--policy", "test_guidance:absent") == 2
+    assert guidance(dataset.root, tmp_path, "--policy", f"{__name__}:absent") == 2
     assert "no attribute 'absent'" in capsys.readouterr().err
 
 
