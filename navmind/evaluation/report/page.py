@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import base64
-import gzip
-import json
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from navmind.core.records import STRATA, Episode
 from navmind.evaluation.report.content import list_row, tour_content
+from navmind.evaluation.report.packing import pack
 from navmind.evaluation.results import Metrics, metric_cell
 from navmind.formats.dataset import Dataset, by_tour
 from navmind.formats.predictions import Prediction
@@ -46,7 +44,7 @@ def write_report(
     scored = {result.episode_id: result for result in results}
 
     def packed(tour_id: str) -> str:
-        return _pack(tour_content(dataset.tour(tour_id), groups[tour_id], predictions, scored))
+        return pack(tour_content(dataset.tour(tour_id), groups[tour_id], predictions, scored))
 
     with ThreadPoolExecutor(_THREADS) as pool:
         tours = list(pool.map(packed, groups))
@@ -73,7 +71,7 @@ def write_report(
         outcomes=OUTCOMES,
         causes=CAUSES,
         near_m=MATCH_M,
-        index=_pack(index),
+        index=pack(index),
         tours=tours,
     )
 
@@ -97,9 +95,3 @@ def _facts(metrics: Metrics) -> dict[str, str]:
         for name, value in facts.items()
         if value is not None
     }
-
-
-def _pack(record: object) -> str:
-    """Gzipped JSON in base64, for ``unpack`` in dom.js. HTML reads none of it, whatever a model wrote."""
-    text = json.dumps(record, separators=(",", ":"), allow_nan=False)  # ASCII: a lone surrogate survives
-    return base64.b64encode(gzip.compress(text.encode(), compresslevel=6, mtime=0)).decode()
