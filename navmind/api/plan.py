@@ -17,6 +17,7 @@ from navmind.planners.base import MappedTour
 from navmind.planners.memory import read_memory
 from navmind.planners.table import make_planner, open_planner
 from navmind.recordings.config import flag
+from navmind.reporting.text import printable
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +27,7 @@ def plan(config: PlanConfig, show: Callable[[str], None] = print) -> Route | Non
     # Checked first, since the tour may take minutes.
     asked = None if config.origin is None else route_request(config.origin, config.goal or "")
     tour = _mapped_tour(config)
-    log.info("Planner: %s", _printable(tour.label))
+    log.info("Planner: %s", printable(tour.label))
     place = Place(tour)
     for thing, label in zip(config.rename[::2], config.rename[1::2]):
         place = place.renamed(thing, label)
@@ -78,7 +79,7 @@ def _mapped_tour(config: PlanConfig) -> MappedTour:
 
 def route_text(route: Route) -> str:
     return "\n".join(
-        f"{number:>2}. ({step.waypoint[0]:6.2f}, {step.waypoint[1]:6.2f})  {_printable(step.instruction)}"
+        f"{number:>2}. ({step.waypoint[0]:6.2f}, {step.waypoint[1]:6.2f})  {printable(step.instruction)}"
         for number, step in enumerate(route.steps, start=1)
     )
 
@@ -90,10 +91,5 @@ def objects_text(place: Place) -> str:
     for thing in place.objects:
         (x, v), (width, depth) = thing.bbox.centre, thing.bbox.size
         where = f"{x:7.2f} {v:7.2f}  {width:4.1f} x {depth:4.1f}"
-        lines.append(f"{f'#{thing.id}':>5} {where}  {thing.score:5.2f}  {_printable(thing.label)}")
+        lines.append(f"{f'#{thing.id}':>5} {where}  {thing.score:5.2f}  {printable(thing.label)}")
     return "\n".join(lines)
-
-
-def _printable(words: str) -> str:
-    """A model's label could hold a terminal's control codes."""
-    return "".join(letter if letter.isprintable() else " " for letter in words)

@@ -55,7 +55,7 @@ def _find_header(text: str, record: type[BaseModel], path: Path) -> tuple[str, i
         raise InputError(f"{path}, line {line}: the header lacks {', '.join(missing)}")
     repeated = [name for name in columns if name and columns.count(name) > 1]
     if repeated:
-        raise InputError(f"{path}, line {line}: the column {repeated[0]} stands twice")
+        raise InputError(f"{path}, line {line}: the column {repeated[0]} appears twice")
     return delimiter, line, columns
 
 

@@ -68,7 +68,7 @@ def _wanted(zipped: zipfile.ZipFile, archive: Path) -> dict[str, zipfile.ZipInfo
         if folders[-1:] == [CONFIDENCE_FOLDER]:
             name = f"{CONFIDENCE_FOLDER}/{name}"
         if name in members:
-            raise InputError(f"{archive}: {name} stands twice. Pack one folder alone.")
+            raise InputError(f"{archive}: {name} appears twice. Pack one folder alone.")
         # The other methods are unpacked without a bound on memory.
         if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise InputError(f"{archive}: {name} is compressed with another method than deflate")

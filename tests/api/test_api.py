@@ -204,7 +204,7 @@ def test_what_cannot_be_planned_is_no_route_and_what_cannot_be_asked_is_bad_inpu
 def test_a_wrong_setting_is_named(planner, files):
     for call, cause in (
         (lambda: navmind.load_planner("world2mind", max_landmark=3), "Did you mean max_landmarks"),
-        (lambda: navmind.load_planner("runs/stage2"), "'vlm' or 'world2mind'"),
+        (lambda: navmind.load_planner("runs/stage2"), "expected vlm, world2mind or MODULE:FUNCTION"),
         (lambda: navmind.load_planner("world2mind", frames=3), "world2mind planner takes no frames"),
         (lambda: navmind.load_planner(base_url="http://127.0.0.1:1/v1"), "needs --model"),
         (lambda: planner.watch(*files, camera_height=150), "camera_height: .* equal to 10"),

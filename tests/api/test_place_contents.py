@@ -34,6 +34,8 @@ from navmind.world2mind.reconstruction.colours import MAX_POINTS
 from tests.support.box_world import FLAT, PAINT, Recorded, camera, rotation, tour
 from tests.support.paths import FIXTURES
 
+pytestmark = pytest.mark.slow
+
 V1 = FIXTURES / "v1" / "place.json"
 BED, SOFA = (9, 0.6, 5.4), (0.45, 0.8, 4.6)  # on their tops
 BASE_INSTALL = """

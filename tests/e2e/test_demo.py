@@ -1,8 +1,12 @@
 import re
 from pathlib import Path
 
+import pytest
+
 from navmind.cli.main import main
 from navmind.core.extras import has_extra
+
+pytestmark = pytest.mark.slow
 
 
 def test_the_demo_ends_on_a_table_and_a_report_and_says_what_it_ran(tmp_path, capsys):

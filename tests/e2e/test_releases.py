@@ -107,7 +107,7 @@ def test_a_newer_version_is_refused_by_name(name, tmp_path, capsys):
 
 
 def test_any_planner_takes_the_released_default_of_masks_from():
-    assert PlannerConfig(planner="vlm", model="m", masks_from="recorded").masks_from == "recorded"
+    assert PlannerConfig(planner="vlm", model="m", masks_from="recorded").perception.masks_from == "recorded"
     config = PredictConfig(data="d", split="test_seen", out="o", planner="random", masks_from="recorded")
     assert "masks_from" not in config.changed
 

@@ -92,8 +92,8 @@ def test_a_tour_with_no_map_fails_the_guided_arm_and_a_vlm_can_be_the_policy(dat
 @pytest.mark.parametrize(
     "flags, cause",
     [
-        (["--max-actions", 100], "max_actions 500, and this run has 100"),
-        (["--max-landmarks", 5], "holds walks with planner_settings"),
+        (["--max-actions", 100], "its max_actions is 500, not 100"),
+        (["--max-landmarks", 5], "its planner_settings is"),
         (["--policy", "vlm"], "needs --policy-model"),
         (["--policy", "lokal"], "expected local, vlm or"),
         (["--policy-model", "m"], "is for --policy vlm"),

@@ -29,6 +29,8 @@ from navmind.models.prompts import training_prompt, zero_shot_prompt
 from navmind.models.run import RUN_FILE, AnswerLimits, Run
 from navmind.models.tiny import build_tiny
 
+pytestmark = pytest.mark.slow
+
 LIMIT, MAP_TOKENS, PLAN_TOKENS = 5, 7, 4
 SHORT = ["--frames", 2, "--map-tokens", MAP_TOKENS, "--plan-tokens", PLAN_TOKENS]
 GIVE_UP_S = 300

@@ -16,6 +16,8 @@ from navmind.formats.predictions import Prediction
 from navmind.formats.text_forms import map_text, plan_text
 from navmind.navigation.metrics import EpisodeResult
 
+pytestmark = pytest.mark.slow
+
 playwright = pytest.importorskip("playwright.sync_api")
 expect = playwright.expect
 

@@ -89,7 +89,7 @@ FAILURES = [
     (f"<think>Perhaps {JSON}", "cut off while thinking"),
     ('{"steps": [' + f"{STEP}, " * 20, "looping, and cut off"),
     (COMPACT.replace("end", "12 doorway 90 39 41 20 30\n" * 20), "looping, and cut off"),
-    (json.dumps({**PLAN, "steps": PLAN["steps"] * 4}), "looping: one step stands 4 times"),
+    (json.dumps({**PLAN, "steps": PLAN["steps"] * 4}), "looping: the same step is repeated 4 times"),
     (f"{JSON}\n" * 4, "looping: the whole answer"),
     (json.dumps({**PLAN, "steps": PLAN["steps"][:1] * 1000}), "1000 steps, where at most 64"),
     (json.dumps({**PLAN, "steps": []}), "at least 1"),

@@ -53,7 +53,7 @@ def test_a_csv_as_it_is_saved(tmp_path, saved):
     [
         ("", "the header lacks id, label"),
         (CSV.replace("zmax", "top"), "line 1: the header lacks zmax"),
-        (CSV.replace("room", "xmin"), "xmin stands twice"),
+        (CSV.replace("room", "xmin"), "xmin appears twice"),
         (CSV.replace('"', ""), "line 4: more cells"),
         (CSV.replace("7.5", "wide"), "line 3: xmax: Input should be a valid number"),
         (CSV.replace("7.5", "nan"), "line 3: xmax"),

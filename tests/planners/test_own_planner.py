@@ -214,3 +214,10 @@ def test_a_module_is_found_in_the_working_directory(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", [entry for entry in sys.path if entry])
     assert navmind.load_planner("my_planner:Mine").label == "mine"
+
+
+def test_the_manuals_planner_runs(tmp_path, monkeypatch):
+    code = (ROOT / "docs" / "developing.md").read_text(encoding="utf-8").split("```")[1]
+    (tmp_path / "manual_planner.py").write_text(code.removeprefix("python"))
+    monkeypatch.syspath_prepend(tmp_path)
+    assert predict("manual_planner:make", tmp_path)[1]["parse_rate"] == 100

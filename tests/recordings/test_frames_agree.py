@@ -19,6 +19,8 @@ from navmind.world2mind.perception.noise import NoisyDepth
 from tests.support.box_world import FLAT, HEIGHT, INTRINSICS, WIDTH, Recorded, camera
 from tests.support.paths import FIXTURES
 
+pytestmark = pytest.mark.slow
+
 CAMERA = DepthCamera.of_matrix(INTRINSICS, WIDTH, HEIGHT)
 NO_ADVICE = "No other reading"
 OPENGL = np.diag([1, -1, -1, 1])

@@ -36,6 +36,8 @@ from navmind.recordings.config import own_layout
 from navmind.recordings.video import read_frames
 from navmind.serving import archives, guard
 
+pytestmark = pytest.mark.slow
+
 LIMIT_MB = 5
 FORM = {"Content_Type": "multipart/form-data; boundary=b"}
 OPENING = b'--b\r\nContent-Disposition: form-data; name="video"; filename="v"\r\n\r\n'
@@ -270,7 +272,7 @@ def test_bad_uploads_are_refused_leave_nothing_and_stop_nothing(
             {"depth": zipped({f"{n}.txt": b"" for n in range(51)})},
             "depth.zip: more than the limit of 50 files",
         ),
-        ({"depth": zipped({"a/0.png": png, "b/0.png": png})}, "depth.zip: 0.png stands twice"),
+        ({"depth": zipped({"a/0.png": png, "b/0.png": png})}, "depth.zip: 0.png appears twice"),
         ({"depth": zipped({"0.png": png}, zipfile.ZIP_BZIP2)}, "depth.zip: 0.png is compressed"),
         ({"depth": zipped({"0.npy": zipped({})})}, "depth/0.npy: it cannot be read"),
         ({"depth": zipped({"C:0.png": png})}, "depth.zip: 'C:0.png' is not a plain"),

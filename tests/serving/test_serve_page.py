@@ -19,6 +19,8 @@ pytest.importorskip("python_multipart", reason="needs the serve extra")
 
 import navmind
 
+pytestmark = pytest.mark.slow
+
 TOKEN = "open sesame"
 
 

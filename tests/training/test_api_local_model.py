@@ -14,6 +14,8 @@ from navmind.models.decoding import CachedDecoder
 from navmind.planners.base import Query
 from tests.training.test_vlm_planner import started
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def tours(few):

@@ -92,7 +92,7 @@ def test_a_shifted_plan_succeeds_on_the_shifted_floor(shift):
 def test_four_turns_are_the_identity():
     turn, records = WorldShift(1, 0, 0), (CAMERA, MAP, PLAN)
     for turns in range(1, 5):
-        records = turn.pose(records[0]), turn.map(records[1]), turn.plan(records[2])
+        records = turn.pose(records[0]), turn.apply(records[1]), turn.apply(records[2])
         assert (records == (CAMERA, MAP, PLAN)) == (turns == 4)
 
 

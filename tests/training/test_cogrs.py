@@ -16,6 +16,8 @@ from navmind.training.config import CogrsConfig, TrainConfig
 from navmind.training.sft import train
 from navmind.training.subset import Subset, training_episodes
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def learner(few, tmp_path_factory):

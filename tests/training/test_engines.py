@@ -24,6 +24,8 @@ from navmind.training.engines import confirm, deepspeed_settings
 from navmind.training.sft import train
 from tests.support.runs import LOOPBACK, config, flags, logged, torchrun, weights
 
+pytestmark = pytest.mark.slow
+
 ENTRY = ROOT / "train" / "train.py"
 needs_deepspeed = pytest.mark.skipif(not has_extra("deepspeed"), reason="needs the deepspeed extra")
 

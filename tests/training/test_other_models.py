@@ -19,6 +19,8 @@ from navmind.training.loss import summed_losses
 from navmind.training.sft import train
 from tests.support.runs import config, logged, weights
 
+pytestmark = pytest.mark.slow
+
 # Like SmolVLM's own, it ends a role's name with a space.
 TEMPLATE = (
     "{% for m in messages %}{{ m.role }}: {% for part in m.content %}"

@@ -28,6 +28,8 @@ from navmind.training.sft import train
 from navmind.training.subset import Score, Subset
 from tests.support.runs import config, flags, logged, weights
 
+pytestmark = pytest.mark.slow
+
 
 def setup_of(run):
     return choose_model(VlmConfig(model=str(run)), frames=64, max_landmarks=30)
@@ -247,7 +249,7 @@ def test_a_sample_over_the_budget_is_named_before_training(few, tmp_path, capsys
 def test_validation_and_throughput_are_logged_and_plotted(few, memorised, tmp_path):
     copy = Dataset(shutil.copytree(few.root, tmp_path / "data"))
     *known, last = copy.episodes("train")
-    moved = last.model_copy(update={"plan": WorldShift(0, 2, 0).plan(last.plan)})
+    moved = last.model_copy(update={"plan": WorldShift(0, 2, 0).apply(last.plan)})
     write_jsonl(copy.split_path("val"), [*known, moved])
     settings = {"steps": 3, "validation_steps": 2, "learning_rate": 1e-6, "packs_per_step": 2}
     train(config(copy, tmp_path / "run", model=str(memorised), **settings))

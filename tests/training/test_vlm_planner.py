@@ -19,6 +19,8 @@ from navmind.planners.base import PredictionJob, Query
 from navmind.planners.config import PlannerConfig
 from navmind.planners.vlm import VlmPlanner
 
+pytestmark = pytest.mark.slow
+
 
 def started(model, few=None, **settings):
     config = PlannerConfig(model=str(model), **settings)

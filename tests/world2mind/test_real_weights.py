@@ -13,6 +13,8 @@ from navmind.core.errors import InputError
 from navmind.world2mind.perception.config import DEFAULT_MODELS, PerceptionConfig
 from navmind.world2mind.perception.sources import Perception
 
+pytestmark = pytest.mark.slow
+
 torch = pytest.importorskip("torch")
 encoders = pytest.importorskip("navmind.world2mind.recognition.encoders")
 

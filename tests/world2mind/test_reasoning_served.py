@@ -26,6 +26,8 @@ from navmind.world2mind.tree.annotated import annotated_scene
 from tests.evaluation.test_predict_models import served  # noqa: F401
 from tests.support.scripted_model import ROOM, stage
 
+pytestmark = pytest.mark.slow
+
 QUESTION, ARGUMENTS = "How many chairs are there?", '{"category": "chair"}'
 LINES = {
     "judge": f'<tool_call>{{"name": "count", "arguments": {ARGUMENTS}}}</tool_call>',

@@ -98,7 +98,7 @@ class _GuidanceRun:
             yield from walk_tour(world, episodes, policy, self._planner, tour.recording, setting)
 
     def _check_is_ours(self, trial: Trial) -> None:
-        check_same_run(self._results.path, "planner and policy", dict(trial.setting), dict(self.setting))
+        check_same_run(self._config.out, "planner and policy", dict(trial.setting), dict(self.setting))
 
 
 def _open_policy(config: GuidanceConfig, manifest: Manifest) -> tuple[Policy, Callable[[], None]]:

@@ -48,7 +48,7 @@ def _checked(record: type[P], fields: Fields) -> P:
     plan = _validated(record, fields)
     visits = max(Counter((step.bbox, step.rel) for step in plan.steps).values())
     if visits >= _LOOP_REPEATS:
-        raise UnusableAnswer(f"looping: one step stands {visits} times")
+        raise UnusableAnswer(f"looping: the same step is repeated {visits} times")
     return plan
 
 
@@ -80,7 +80,7 @@ def _final_draft(text: str, key: str, signs: str, compact: Callable[[str], Itera
         loops = text.count(text[-_LOOP_TAIL_CHARS:]) >= _LOOP_REPEATS
         raise UnusableAnswer(f"looping, and cut off {reason}" if loops else f"cut off {reason}") from None
     if (copies := drafts.count(drafts[-1])) >= _LOOP_REPEATS:
-        raise UnusableAnswer(f"looping: the whole answer stands {copies} times")
+        raise UnusableAnswer(f"looping: the whole answer is repeated {copies} times")
     return drafts[-1]
 
 
