@@ -39,7 +39,7 @@ from navmind.sim.backends import open_navigator
 from navmind.world2mind.perception.config import PerceptionConfig
 from navmind.world2mind.perception.noise import NoisyDepth
 from navmind.world2mind.perception.sources import Perception
-from navmind.world2mind.reconstruction.reconstruct import reconstruct
+from navmind.world2mind.pipeline import reconstruct
 
 EYE_M = 1.5
 MOST_LOST = 3  # points, against the first world

@@ -28,9 +28,9 @@ from transformers import pipeline
 from navmind.recordings.images import read_picture
 from navmind.runtime.progress import progress
 from navmind.world2mind.perception.config import DEFAULT_MODELS
-from navmind.world2mind.recognition.crops import resized
-from navmind.world2mind.recognition.encoders import Dino, Siglip, describe
-from navmind.world2mind.recognition.vocabulary import caption
+from navmind.world2mind.perception.encoders import Dino, Siglip, describe
+from navmind.world2mind.perception.masks import resized
+from navmind.world2mind.perception.vocabulary import caption
 
 NAMES = (
     "wall, floor, cabinet, bed, chair, sofa, table, door, window, bookshelf, picture, counter, blinds, desk, "

@@ -26,7 +26,7 @@ from navmind.scenes.layout import find_scenes
 from navmind.sim.backends import open_simulator
 from navmind.world2mind.perception.config import PerceptionConfig
 from navmind.world2mind.perception.sources import Perception
-from navmind.world2mind.reconstruction.reconstruct import reconstruct
+from navmind.world2mind.pipeline import reconstruct
 
 
 def rendering_s(dataset: Dataset, tour: Tour, scene_id: str) -> tuple[float, float]:

@@ -21,8 +21,8 @@ from navmind.planners.memory import Memory, thinned
 from navmind.planners.route_finder import RouteFinder
 from navmind.recordings.recording import Recording
 from navmind.world2mind.perception.sources import Perception
+from navmind.world2mind.pipeline import reconstruct
 from navmind.world2mind.reconstruction.colour_fusion import ColourFusion
-from navmind.world2mind.reconstruction.reconstruct import reconstruct
 from navmind.world2mind.reconstruction.scene import MAX_INSTANCES, Scene
 
 log = logging.getLogger(__name__)

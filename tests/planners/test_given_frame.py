@@ -14,7 +14,7 @@ from navmind import InputError, NoRoute, Pose
 from navmind.core.geometry import advance, bearing_deg, waypoint
 from navmind.planners.route_finder import RouteFinder
 from navmind.world2mind.perception.sources import Perception
-from navmind.world2mind.reconstruction.reconstruct import reconstruct
+from navmind.world2mind.pipeline import reconstruct
 from tests.support.box_world import Recorded, rotation, tour
 from tests.support.paths import FIXTURES
 

@@ -21,7 +21,7 @@ from navmind.planners.route_finder import RouteFinder
 from navmind.planners.table import make_planner
 from navmind.world2mind.perception.config import PerceptionConfig
 from navmind.world2mind.perception.sources import Perception
-from navmind.world2mind.reconstruction.reconstruct import reconstruct
+from navmind.world2mind.pipeline import reconstruct
 from tests.support.box_world import FLAT, Recorded, tour
 
 

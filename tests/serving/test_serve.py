@@ -194,7 +194,7 @@ def turned_poses(video, world):
 
 
 def test_a_tour_with_no_floor_is_no_route_there_as_here(url, files, monkeypatch):
-    monkeypatch.setattr("navmind.world2mind.reconstruction.reconstruct.find_floor", lambda *_: None)
+    monkeypatch.setattr("navmind.world2mind.pipeline.find_floor", lambda *_: None)
     for planner in (navmind.connect(url), navmind.load_planner("world2mind")):
         with pytest.raises(NoRoute, match="no floor"):
             planner.watch(*files)

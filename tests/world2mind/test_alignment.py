@@ -9,10 +9,10 @@ import shapely
 from navmind.core.errors import InputError
 from navmind.mapping.walls import Walls
 from navmind.recordings.frames import back_project
+from navmind.world2mind.pipeline import reconstruct
 from navmind.world2mind.reconstruction import voxels
 from navmind.world2mind.reconstruction.alignment import align, core, valid_pixels
 from navmind.world2mind.reconstruction.cluster_refinement import join
-from navmind.world2mind.reconstruction.reconstruct import reconstruct
 from navmind.world2mind.reconstruction.voxels import VOXEL_M, VoxelCloud
 from tests.support.box_world import FLAT, Recorded, camera, tour
 

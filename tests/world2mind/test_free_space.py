@@ -15,7 +15,7 @@ from navmind.planners.approaches import seen_side_places
 from navmind.planners.route_finder import RouteFinder
 from navmind.recordings.config import RecordingConfig
 from navmind.recordings.depth import RecordedDepth
-from navmind.world2mind.reconstruction.reconstruct import reconstruct
+from navmind.world2mind.pipeline import reconstruct
 from navmind.world2mind.reconstruction.scene import Instance, Scene
 from tests.support.box_world import FLAT, Recorded, camera, tour
 

@@ -14,7 +14,7 @@ from navmind.world2mind.perception.config import DEFAULT_MODELS, PerceptionConfi
 from navmind.world2mind.perception.sources import Perception
 
 torch = pytest.importorskip("torch")
-encoders = pytest.importorskip("navmind.world2mind.recognition.encoders")
+encoders = pytest.importorskip("navmind.world2mind.perception.encoders")
 
 
 @pytest.fixture(scope="module")

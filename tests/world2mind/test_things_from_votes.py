@@ -11,15 +11,15 @@ import pytest
 
 from navmind.core.errors import NoRoute
 from navmind.planners.route_finder import RouteFinder
+from navmind.world2mind.perception.base import RegionSource
+from navmind.world2mind.perception.vocabulary import WORDS, Vocabulary, caption, with_words
+from navmind.world2mind.pipeline import reconstruct
 from navmind.world2mind.recognition import recogniser
 from navmind.world2mind.recognition.crops import covering_crops
 from navmind.world2mind.recognition.grouping import unit
 from navmind.world2mind.recognition.matching import Matcher
-from navmind.world2mind.recognition.recogniser import OpenVocabulary
 from navmind.world2mind.recognition.small_frames import shrunk, world_points
-from navmind.world2mind.recognition.vocabulary import WORDS, Vocabulary, caption, with_words
 from navmind.world2mind.reconstruction.alignment import align
-from navmind.world2mind.reconstruction.reconstruct import reconstruct
 from navmind.world2mind.reconstruction.scene import Scene
 from tests.support.box_world import FLAT, Recorded, camera, tour
 
@@ -58,7 +58,7 @@ def recognised(frames, mistake=lambda word, call: word, most=128):
 
     vocabulary = Vocabulary(KNOWN, embed("", list(map(caption, KNOWN))))
     return reconstruct(
-        frames, OpenVocabulary("colours", "colours", describe, vocabulary, range(len(frames)), most)
+        frames, RegionSource("colours", "colours", describe, vocabulary, range(len(frames)), most)
     )
 
 

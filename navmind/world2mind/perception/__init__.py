@@ -1,1 +1,1 @@
-"""Depth with poses, and masks by category: recorded, or from a neural network."""
+"""Per-frame perception: depth with poses, and category masks or embedded regions."""

@@ -1,20 +1,23 @@
-"""The protocols of perception: naming each frame's pixels, or a whole tour's things."""
+"""The interfaces of perception."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Protocol, runtime_checkable
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from typing import Optional, Protocol
 
 import numpy as np
 
 from navmind.recordings.frames import DepthFrame
+from navmind.world2mind.perception.vocabulary import Vocabulary
 
-if TYPE_CHECKING:
-    from navmind.world2mind.reconstruction.alignment import Alignment
-    from navmind.world2mind.reconstruction.scene import Instance
+Describe = Callable[[np.ndarray, Optional[np.ndarray]], tuple[np.ndarray, np.ndarray]]
+"""From an RGB image and any points of its pixels, to an image of region numbers and an embedding for each."""
 
 
-class Segmenter(Protocol):
+class MaskSource(Protocol):
+    """The category images of one recording: recorded, or painted from a detector's results."""
+
     @property
     def label(self) -> str:
         """Where the masks come from, in words fit for a results table."""
@@ -23,24 +26,18 @@ class Segmenter(Protocol):
     def categories(self) -> Sequence[str]: ...
 
     def masks(self, frame: DepthFrame) -> np.ndarray:
-        """An integer for each depth pixel: 0 for no category, else 1 + its place in `categories`."""
+        """An integer for each depth pixel: 0 for no category, else 1 + its index in `categories`."""
 
 
-@runtime_checkable
-class Recogniser(Protocol):
-    """Names things once it has seen the whole tour, so that it can choose its views and weigh them."""
+@dataclass(frozen=True)
+class RegionSource:
+    """Embeds the regions of any crop of one recording. Recognition chooses the crops and names objects."""
 
-    @property
-    def label(self) -> str: ...
-
-    @property
-    def categories(self) -> Sequence[str]: ...
-
-    @property
-    def encoder(self) -> str:
-        """The model whose embeddings its instances have."""
-
-    def watch(self, frame: DepthFrame) -> None: ...
-
-    def recognise(self, alignment: Alignment, floor_y: float) -> tuple[list[Instance], Alignment]:
-        """The instances in an unlabelled cloud, and that cloud with their categories."""
+    label: str
+    encoder: str
+    """The name of the model that makes the embeddings."""
+    describe: Describe
+    vocabulary: Vocabulary
+    frames: Collection[int]
+    """The frames from which crops may be taken."""
+    most_crops: int

@@ -81,3 +81,9 @@ def check_same_view(image: np.ndarray, frame: DepthFrame, name: object) -> None:
             f"{name}: it is {width}×{height} and its depth {depth_width}×{depth_height}, "
             "so they cannot show the same view. Register, turn and crop them alike."
         )
+
+
+def resized(image: np.ndarray, side: int) -> np.ndarray:
+    """Resize to a square by the nearest pixel, as depth and ids need."""
+    rows, columns = (((np.arange(side) + 0.5) * size / side).astype(int) for size in image.shape[:2])
+    return image[rows[:, None], columns]

@@ -19,21 +19,21 @@ from navmind.recordings.depth import RecordedDepth
 from navmind.recordings.frames import DepthSource
 from navmind.recordings.recording import Recording
 from navmind.recordings.track import Track
-from navmind.world2mind.perception.base import Recogniser, Segmenter
+from navmind.world2mind.perception.base import MaskSource, RegionSource
 from navmind.world2mind.perception.config import DEFAULT_MODELS, PerceptionConfig
 from navmind.world2mind.perception.estimated_depth import Estimator, ReconstructedDepth
 from navmind.world2mind.perception.masks import Finder, FoundMasks
 from navmind.world2mind.perception.noise import NoisyDepth, noise_label
 from navmind.world2mind.perception.recorded import RecordedLabels
-from navmind.world2mind.recognition.recogniser import KEYFRAMES_A_VIEW, OpenVocabulary
-from navmind.world2mind.recognition.vocabulary import Vocabulary, caption, with_words
+from navmind.world2mind.perception.vocabulary import Vocabulary, caption, with_words
 
 if TYPE_CHECKING:
-    from navmind.world2mind.recognition.encoders import Dino, Siglip
+    from navmind.world2mind.perception.encoders import Dino, Siglip
 
 log = logging.getLogger(__name__)
 
 _PERIOD_S = 300
+_FRAMES_A_CROP = 3
 _WHAT = {
     "siglip": "regions in up to {} crops for each five minutes",
     "sam3": "masks on {} frames",
@@ -91,7 +91,7 @@ class Perception:
 
     def open(
         self, recording: Recording, categories: Sequence[str] | None = None, posed: Sequence[int] = ()
-    ) -> tuple[DepthSource, Segmenter | Recogniser]:
+    ) -> tuple[DepthSource, MaskSource | RegionSource]:
         """``categories`` replaces those of the settings. A depth network's frames include ``posed``."""
         config, wanted = self._config, categories or self._config.categories
         recorded, labels = self.recorded(recording, wanted)
@@ -130,30 +130,30 @@ class Perception:
 
     def _encoder(self, model: str) -> Siglip:
         require_extra("world2mind", "a word outside the place's vocabulary")
-        from navmind.world2mind.recognition.encoders import Siglip
+        from navmind.world2mind.perception.encoders import Siglip
 
         with self._loading:
             if model not in self._encoders:
                 self._encoders[model] = Siglip(model)
             return self._encoders[model]
 
-    def _recogniser(self, frames: list[int], track: Track | None, wanted: Sequence[str]) -> Recogniser:
-        from navmind.world2mind.recognition.encoders import describe
+    def _recogniser(self, frames: list[int], track: Track | None, wanted: Sequence[str]) -> RegionSource:
+        from navmind.world2mind.perception.encoders import describe
 
         views = round(self._config.neural_frames * max(1, track.times[-1] / _PERIOD_S if track else 0))
         siglip, words = self._encoder(self._mask_model), with_words(wanted)
-        return OpenVocabulary(
+        return RegionSource(
             self._mask_label("siglip"),
             self._mask_model,
             partial(describe, self._dino, siglip),
             Vocabulary(words, siglip.texts([caption(word) for word in words])),
-            set(_spread(frames, None, KEYFRAMES_A_VIEW * views)),
+            set(_spread(frames, None, _FRAMES_A_CROP * views)),
             views,
         )
 
     @cached_property
     def _dino(self) -> Dino:
-        from navmind.world2mind.recognition.encoders import Dino
+        from navmind.world2mind.perception.encoders import Dino
 
         return Dino()
 

@@ -17,10 +17,10 @@ from navmind.recordings.levelling import level
 from navmind.recordings.recording import Recording
 from navmind.world2mind.perception.config import PerceptionConfig
 from navmind.world2mind.perception.sources import Perception
+from navmind.world2mind.pipeline import reconstruct_levelled
 from navmind.world2mind.reasoning.place import Survey, ToolError
 from navmind.world2mind.reasoning.viewing import shown_frames
 from navmind.world2mind.recognition.matching import Matcher
-from navmind.world2mind.reconstruction.reconstruct import reconstruct_levelled
 from navmind.world2mind.tree.hierarchy import floor_height
 
 log = logging.getLogger(__name__)

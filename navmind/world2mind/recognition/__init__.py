@@ -1,1 +1,1 @@
-"""Open-vocabulary perception: from colour and depth to instances that any words can be matched against."""
+"""Open-vocabulary recognition: from embedded regions to instances that any words can be matched against."""

@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 
 from navmind.recordings.frames import DepthFrame
+from navmind.world2mind.perception.masks import resized
 from navmind.world2mind.recognition.small_frames import world_points
 from navmind.world2mind.reconstruction.voxels import VOXEL_M, VoxelIndex
 
@@ -39,12 +40,6 @@ class Crop(NamedTuple):
         down, across = np.divide(image.shape[:2], shape or image.shape[:2])
         rows = slice(round(self.top * down), round((self.top + self.side) * down))
         return image[rows, round(self.left * across) : round((self.left + self.side) * across)]
-
-
-def resized(image: np.ndarray, side: int) -> np.ndarray:
-    """By the nearest pixel, for depth and ids."""
-    rows, columns = (((np.arange(side) + 0.5) * size / side).astype(int) for size in image.shape[:2])
-    return image[rows[:, None], columns]
 
 
 def view_quality(depth_m: np.ndarray, side_px: int, focal_px: float) -> np.ndarray:

@@ -8,8 +8,8 @@ import numpy as np
 from scipy.sparse import csr_matrix
 from scipy.special import softmax
 
+from navmind.world2mind.perception.vocabulary import size_fit
 from navmind.world2mind.recognition.shapes import connected
-from navmind.world2mind.recognition.vocabulary import size_fit
 from navmind.world2mind.recognition.votes import Votes
 from navmind.world2mind.reconstruction.voxels import VOXEL_M
 

@@ -2,57 +2,46 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 import numpy as np
 
 from navmind.core.labels import is_structure
 from navmind.recordings.frames import DepthFrame
+from navmind.world2mind.perception.base import RegionSource
 from navmind.world2mind.recognition.crops import covering_crops
 from navmind.world2mind.recognition.matching import with_evidence
 from navmind.world2mind.recognition.small_frames import shrunk
 from navmind.world2mind.recognition.things import find_things
-from navmind.world2mind.recognition.vocabulary import Vocabulary
-from navmind.world2mind.recognition.votes import Describe, gather_votes
+from navmind.world2mind.recognition.votes import gather_votes
 from navmind.world2mind.reconstruction.alignment import Alignment
 from navmind.world2mind.reconstruction.instances import make_instance
 from navmind.world2mind.reconstruction.scene import MAX_INSTANCES, Instance
 
-KEYFRAMES_A_VIEW = 3
 
+class Recogniser:
+    """Names objects once it has seen a whole tour, so that it can choose its views and weigh them."""
 
-@dataclass
-class OpenVocabulary:
-    """A `Recogniser`. It serves one pass over one tour."""
-
-    label: str
-    encoder: str
-    describe: Describe
-    vocabulary: Vocabulary
-    frames: Collection[int]
-    """The frames from which crops may be taken."""
-    most_views: int
-    _keyframes: list[DepthFrame] = field(default_factory=list)
-
-    @property
-    def categories(self) -> list[str]:
-        return self.vocabulary.words
+    def __init__(self, source: RegionSource) -> None:
+        self._source = source
+        self._keyframes: list[DepthFrame] = []
 
     def watch(self, frame: DepthFrame) -> None:
-        if frame.index in self.frames:
+        if frame.index in self._source.frames:
             self._keyframes.append(shrunk(frame))
 
     def recognise(self, alignment: Alignment, floor_y: float) -> tuple[list[Instance], Alignment]:
+        """Return the instances in an unlabelled cloud, and that cloud with their categories."""
+        source, words = self._source, self._source.vocabulary.words
         voxels, frames, self._keyframes = alignment.voxels, self._keyframes, []
-        crops = covering_crops(frames, voxels.points, floor_y, self.most_views) if frames else []
+        crops = covering_crops(frames, voxels.points, floor_y, source.most_crops) if frames else []
         if not crops:
             return [], alignment
-        votes = gather_votes(frames, crops, voxels.points, self.describe)
+        votes = gather_votes(frames, crops, voxels.points, source.describe)
         instances, categories = [], np.zeros_like(voxels.categories)
-        for thing in find_things(voxels.points, floor_y, votes, self.vocabulary):
-            instance = make_instance(0, self.categories[thing.word], voxels[thing.rows], alignment)
-            instance = with_evidence(instance, self.categories, thing)
+        for thing in find_things(voxels.points, floor_y, votes, source.vocabulary):
+            instance = make_instance(0, words[thing.word], voxels[thing.rows], alignment)
+            instance = with_evidence(instance, words, thing)
             if instance.is_on_the_map:
                 categories[thing.rows] = 1 + thing.word
             if not (is_structure(instance.label) and instance.label_scores[instance.label] > 0.9):

@@ -9,6 +9,7 @@ import numpy as np
 from scipy.special import softmax
 
 from navmind.core.labels import is_structure
+from navmind.world2mind.perception.vocabulary import FLAT, WALL_PARTS, Vocabulary
 from navmind.world2mind.recognition.crops import FLOOR_M
 from navmind.world2mind.recognition.details import find_details
 from navmind.world2mind.recognition.grouping import (
@@ -21,7 +22,6 @@ from navmind.world2mind.recognition.grouping import (
     unit,
 )
 from navmind.world2mind.recognition.shapes import on_walls, standing_on_surfaces, touching
-from navmind.world2mind.recognition.vocabulary import FLAT, WALL_PARTS, Vocabulary
 from navmind.world2mind.recognition.votes import Votes
 
 SOFTENING = 0.7  # the model is surer than it is right

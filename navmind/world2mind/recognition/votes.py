@@ -2,23 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Optional
 
 import numpy as np
 from scipy.sparse import csr_matrix, hstack
 
 from navmind.recordings.frames import DepthFrame
 from navmind.runtime.progress import progress
-from navmind.world2mind.perception.masks import check_same_view
-from navmind.world2mind.recognition.crops import Crop, resized, view_quality
+from navmind.world2mind.perception.base import Describe
+from navmind.world2mind.perception.masks import check_same_view, resized
+from navmind.world2mind.recognition.crops import Crop, view_quality
 from navmind.world2mind.recognition.small_frames import world_points
 from navmind.world2mind.reconstruction.voxels import VoxelIndex
-
-Describe = Callable[[np.ndarray, Optional[np.ndarray]], tuple[np.ndarray, np.ndarray]]
-"""From an RGB image and any points of its pixels, to an image of region numbers and an embedding for each."""
 
 _POOR_VIEW = 0.05  # the weight that any view has
 

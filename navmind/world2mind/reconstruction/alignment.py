@@ -15,7 +15,7 @@ from navmind.core.floor import PlanView
 from navmind.core.objects import SEEN_SHARE
 from navmind.recordings.frames import Frames, back_project
 from navmind.runtime.progress import progress
-from navmind.world2mind.perception.base import Segmenter
+from navmind.world2mind.perception.base import MaskSource
 from navmind.world2mind.reconstruction.voting import vote
 from navmind.world2mind.reconstruction.voxels import (
     MAX_CATEGORIES,
@@ -61,7 +61,7 @@ def valid_pixels(depth: np.ndarray, confidence: np.ndarray | None) -> np.ndarray
     return valid & (confidence > PIXEL_CONFIDENCE) & (confidence.mean() > FRAME_CONFIDENCE)
 
 
-def align(depth: Frames, masks: Segmenter | None) -> Alignment:
+def align(depth: Frames, masks: MaskSource | None) -> Alignment:
     """A frame in which nothing is named, as when no network looked at it, has no vote."""
     if masks and len(masks.categories) > MAX_CATEGORIES:
         raise InputError(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from navmind.core.files import write_bytes, write_text
 from navmind.world2mind.perception.sources import Perception
-from navmind.world2mind.reconstruction.reconstruct import reconstruct
+from navmind.world2mind.pipeline import reconstruct
 from navmind.world2mind.tree.annotated import annotated_scene
 from navmind.world2mind.tree.config import TreeConfig
 from navmind.world2mind.tree.drawing import draw_routes, draw_tree

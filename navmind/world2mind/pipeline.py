@@ -8,7 +8,8 @@ from navmind.core.records import Pose
 from navmind.mapping.walls import Walls
 from navmind.recordings.frames import DepthSource, Frames, Watched, Watcher
 from navmind.recordings.levelling import level
-from navmind.world2mind.perception.base import Recogniser, Segmenter
+from navmind.world2mind.perception.base import MaskSource, RegionSource
+from navmind.world2mind.recognition.recogniser import Recogniser
 from navmind.world2mind.reconstruction.alignment import align
 from navmind.world2mind.reconstruction.free_space import (
     find_floor,
@@ -22,7 +23,7 @@ from navmind.world2mind.reconstruction.scene import Scene
 
 
 def reconstruct(
-    depth: DepthSource, masks: Segmenter | Recogniser, square: bool = True, watch: Watcher | None = None
+    depth: DepthSource, masks: MaskSource | RegionSource, square: bool = True, watch: Watcher | None = None
 ) -> Scene:
     """The scene in the walls' frame; without ``square``, levelled but with the heading of the given poses.
 
@@ -35,14 +36,15 @@ def reconstruct(
 
 
 def reconstruct_levelled(
-    frames: Frames, rotation: np.ndarray | None, masks: Segmenter | Recogniser, depth_label: str
+    frames: Frames, rotation: np.ndarray | None, masks: MaskSource | RegionSource, depth_label: str
 ) -> Scene:
     """The scene in frames that ``rotation`` has already turned. The segmenter is given them as they are."""
-    if isinstance(masks, Recogniser):
-        alignment = align(Watched(frames, masks.watch), None)
+    if isinstance(masks, RegionSource):
+        recogniser = Recogniser(masks)
+        alignment = align(Watched(frames, recogniser.watch), None)
         height, encoder = floor_height(alignment, ()), masks.encoder
-        instances, alignment = masks.recognise(alignment, height)
-        walls = find_walls(alignment, masks.categories, height)
+        instances, alignment = recogniser.recognise(alignment, height)
+        walls = find_walls(alignment, masks.vocabulary.words, height)
     else:
         alignment = align(frames, masks)
         height, encoder = floor_height(alignment, masks.categories), ""

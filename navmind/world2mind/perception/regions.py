@@ -9,7 +9,7 @@ from scipy.special import softmax
 from sklearn.cluster import AgglomerativeClustering
 from sklearn.feature_extraction.image import grid_to_graph
 
-from navmind.world2mind.recognition.crops import resized
+from navmind.world2mind.perception.masks import resized
 
 SIDE = 48
 _REGIONS = 36

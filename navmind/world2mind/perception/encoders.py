@@ -18,7 +18,7 @@ from navmind.core.files import write_bytes
 from navmind.core.seeds import digest
 from navmind.runtime.progress import progress
 from navmind.world2mind.perception.networks import load
-from navmind.world2mind.recognition.regions import find_regions
+from navmind.world2mind.perception.regions import find_regions
 
 _DINO = "facebook/dinov2-small"
 _DINO_SIDE_PX = 252
