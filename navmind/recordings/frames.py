@@ -44,25 +44,14 @@ class DepthSource(Frames, Protocol):
 Watcher = Callable[[DepthFrame], None]
 
 
-@dataclass(frozen=True)
-class Watched:
-    """Frames that are shown to a function as they pass, so that it needs no pass of its own."""
-
-    frames: Frames
-    watch: Watcher
-
-    def __len__(self) -> int:
-        return len(self.frames)
-
-    def __iter__(self) -> Iterator[DepthFrame]:
-        for frame in self.frames:
-            self.watch(frame)
-            yield frame
-
-
 @runtime_checkable
 class _Seekable(Protocol):
     def __getitem__(self, place: int, /) -> DepthFrame: ...
+
+
+def spread(total: int, count: int, snap: Callable[[float], int] = round) -> list[int]:
+    """Choose up to ``count`` evenly spaced indices from ``range(total)``. ``snap`` makes each one whole."""
+    return [snap(index) for index in np.linspace(0, total - 1, min(count, total)).tolist()]
 
 
 def sample(frames: Frames, count: int) -> tuple[list[DepthFrame], Iterable[DepthFrame]]:
@@ -70,15 +59,11 @@ def sample(frames: Frames, count: int) -> tuple[list[DepthFrame], Iterable[Depth
 
     A source that cannot seek, such as a network, runs only once: the sample is from its first frames.
     """
-
-    def spread(length: int) -> list[int]:
-        return np.linspace(0, length - 1, min(count, length)).round().astype(int).tolist()
-
     if isinstance(frames, _Seekable):
-        return [frames[place] for place in spread(len(frames))], frames
+        return [frames[place] for place in spread(len(frames), count)], frames
     rest = iter(frames)
     held = list(islice(rest, _HELD_FRAMES))
-    return [held[place] for place in spread(len(held))], chain(held, rest)
+    return [held[place] for place in spread(len(held), count)], chain(held, rest)
 
 
 def back_project(frame: DepthFrame, rows: slice, columns: slice) -> np.ndarray:

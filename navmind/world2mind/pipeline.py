@@ -1,12 +1,10 @@
-"""World2Mind's whole way from perception to a scene."""
+"""The pipeline from perception's output to a scene."""
 
 from __future__ import annotations
 
-import numpy as np
-
 from navmind.core.records import Pose
 from navmind.mapping.walls import Walls
-from navmind.recordings.frames import DepthSource, Frames, Watched, Watcher
+from navmind.recordings.frames import DepthSource, Watcher
 from navmind.recordings.levelling import level
 from navmind.world2mind.perception.base import MaskSource, RegionSource
 from navmind.world2mind.recognition.recogniser import Recogniser
@@ -25,28 +23,20 @@ from navmind.world2mind.reconstruction.scene import Scene
 def reconstruct(
     depth: DepthSource, masks: MaskSource | RegionSource, square: bool = True, watch: Watcher | None = None
 ) -> Scene:
-    """The scene in the walls' frame; without ``square``, levelled but with the heading of the given poses.
+    """Map the frames into a scene, in the walls' frame.
 
+    Without ``square``, the scene is levelled but keeps the heading of the given poses.
     ``watch`` is shown each frame, in the scene's frame, as it is mapped.
     """
-    frames = level(depth, square)
-    return reconstruct_levelled(
-        Watched(frames, watch) if watch else frames, frames.rotation, masks, depth.label
-    )
-
-
-def reconstruct_levelled(
-    frames: Frames, rotation: np.ndarray | None, masks: MaskSource | RegionSource, depth_label: str
-) -> Scene:
-    """The scene in frames that ``rotation`` has already turned. The segmenter is given them as they are."""
+    frames, watchers = level(depth, square), [watch] if watch else []
     if isinstance(masks, RegionSource):
         recogniser = Recogniser(masks)
-        alignment = align(Watched(frames, recogniser.watch), None)
+        alignment = align(frames, None, [*watchers, recogniser.watch])
         height, encoder = floor_height(alignment, ()), masks.encoder
         instances, alignment = recogniser.recognise(alignment, height)
         walls = find_walls(alignment, masks.vocabulary.words, height)
     else:
-        alignment = align(frames, masks)
+        alignment = align(frames, masks, watchers)
         height, encoder = floor_height(alignment, masks.categories), ""
         walls = find_walls(alignment, masks.categories, height)
         instances = find_instances(alignment, masks.categories, Walls(walls))
@@ -57,7 +47,7 @@ def reconstruct_levelled(
         walls=walls.round(3).tolist(),
         track=[Pose(x=x, y=height, z=z, yaw=yaw) for x, _, z, yaw in alignment.cameras.round(2).tolist()],
         floor_area_m2=floor_area_m2(alignment),
-        perception=f"{depth_label}, {masks.label}",
+        perception=f"{depth.label}, {masks.label}",
         encoder=encoder,
-        rotation=None if rotation is None else rotation.tolist(),
+        rotation=None if frames.rotation is None else frames.rotation.tolist(),
     )

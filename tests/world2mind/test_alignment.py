@@ -8,10 +8,10 @@ import shapely
 
 from navmind.core.errors import InputError
 from navmind.mapping.walls import Walls
-from navmind.recordings.frames import back_project
+from navmind.recordings.frames import DepthFrame, back_project
 from navmind.world2mind.pipeline import reconstruct
 from navmind.world2mind.reconstruction import voxels
-from navmind.world2mind.reconstruction.alignment import align, core, valid_pixels
+from navmind.world2mind.reconstruction.alignment import align, density_filter, valid_pixels
 from navmind.world2mind.reconstruction.cluster_refinement import join
 from navmind.world2mind.reconstruction.voxels import VOXEL_M, VoxelCloud
 from tests.support.box_world import FLAT, Recorded, camera, tour
@@ -40,9 +40,13 @@ def test_the_right_of_the_image_is_minus_x_for_a_camera_facing_plus_z():
 
 def test_a_pixel_counts_if_it_and_its_frame_are_confident():
     depth = np.array([[1, 1, 0, np.nan, 99]])
-    assert valid_pixels(depth, None).tolist() == [[True, True, False, False, False]]
-    assert valid_pixels(depth, np.array([[0.9, 0.2, 0.9, 0.9, 0.9]])).tolist() == [[True] + [False] * 4]
-    assert not valid_pixels(depth, np.array([[0.9, 0.1, 0.1, 0.1, 0.1]])).any()
+
+    def valid(confidence):
+        return valid_pixels(DepthFrame(0, depth, None, None, None, confidence), np.s_[:, :])
+
+    assert valid(None).tolist() == [[True, True, False, False, False]]
+    assert valid(np.array([[0.9, 0.2, 0.9, 0.9, 0.9]])).tolist() == [[True] + [False] * 4]
+    assert not valid(np.array([[0.9, 0.1, 0.1, 0.1, 0.1]])).any()
 
 
 def test_a_doubted_frame_leaves_no_ghost(flat):
@@ -78,8 +82,8 @@ def test_false_masks_are_outvoted_and_frames_with_none_do_not_vote():
 def test_the_density_filter_drops_a_tail_and_leaves_a_clean_surface_whole():
     sheet = np.mgrid[:20, :1, :20].reshape(3, -1).T * VOXEL_M
     tail = np.linspace((0.5, 0.2, 0.5), (0.5, 1.4, 0.5), 9)
-    assert core(sheet)[0].all()
-    assert core(np.concatenate([sheet, tail]))[0].tolist() == [True] * 400 + [False] * 9
+    assert density_filter(sheet)[0].all()
+    assert density_filter(np.concatenate([sheet, tail]))[0].tolist() == [True] * 400 + [False] * 9
 
 
 def test_voxels_count_their_points_and_keep_the_first_frame_across_batches(monkeypatch):

@@ -15,10 +15,9 @@ from navmind.world2mind.perception.base import RegionSource
 from navmind.world2mind.perception.vocabulary import WORDS, Vocabulary, caption, with_words
 from navmind.world2mind.pipeline import reconstruct
 from navmind.world2mind.recognition import recogniser
-from navmind.world2mind.recognition.crops import covering_crops
-from navmind.world2mind.recognition.grouping import unit
+from navmind.world2mind.recognition.crops import covering_crops, shrunk, world_points
 from navmind.world2mind.recognition.matching import Matcher
-from navmind.world2mind.recognition.small_frames import shrunk, world_points
+from navmind.world2mind.recognition.votes import unit
 from navmind.world2mind.reconstruction.alignment import align
 from navmind.world2mind.reconstruction.scene import Scene
 from tests.support.box_world import FLAT, Recorded, camera, tour

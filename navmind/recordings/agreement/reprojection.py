@@ -14,7 +14,7 @@ from typing import Literal, NamedTuple
 import cv2
 import numpy as np
 
-from navmind.recordings.frames import DepthFrame
+from navmind.recordings.frames import DepthFrame, spread
 from navmind.recordings.rgbd import DepthCamera
 
 Motion = Literal["moved", "turned"]
@@ -67,7 +67,7 @@ def _near_pairs(poses: np.ndarray, effort: float) -> dict[Motion, list[Pair]]:
     pairs: dict[Motion, list[Pair]] = {"moved": [], "turned": []}
     # A frame ends one pair at most, so that a pause or one bad pose does not outvote the rest.
     ended = set()
-    for first in _spread(len(poses), _STARTS)[::-1]:
+    for first in spread(len(poses), _STARTS, int)[::-1]:
         later = slice(first + 1, first + 1 + _LOOK_AHEAD)
         moved = np.linalg.norm(positions[later] - positions[first], axis=1) / _MOVED_M
         turned = np.arccos(((axes[later] @ axes[first] - 1) / 2).clip(-1, 1)) / _TURNED_RAD
@@ -76,10 +76,6 @@ def _near_pairs(poses: np.ndarray, effort: float) -> dict[Motion, list[Pair]]:
                 ended.add(second)
                 pairs["moved" if moved[step] > turned[step] else "turned"].append((first, second))
     return pairs
-
-
-def _spread(total: int, count: int) -> list[int]:
-    return [int(place) for place in np.linspace(0, total - 1, min(count, total))]
 
 
 class Counts(NamedTuple):
@@ -183,7 +179,7 @@ class ComparedFrames:
     def agreement(self, geometry: Geometry, motion: Motion, count: int) -> Agreement:
         """Compare at most ``count`` pairs, spread over the recording."""
         pairs = geometry.pairs[motion]
-        return Agreement([self._compare(geometry, *pairs[place]) for place in _spread(len(pairs), count)])
+        return Agreement([self._compare(geometry, *pairs[place]) for place in spread(len(pairs), count, int)])
 
     def depth_scale(self, geometry: Geometry, count: int) -> float:
         """The factor on depth that best fits how far the camera moved."""

@@ -16,7 +16,7 @@ from navmind.models.frames import choose_frames
 from navmind.recordings.agreement import check_agreement
 from navmind.recordings.config import flag
 from navmind.recordings.depth import RecordedDepth
-from navmind.recordings.frames import DepthSource
+from navmind.recordings.frames import DepthSource, spread
 from navmind.recordings.recording import Recording
 from navmind.recordings.track import Track
 from navmind.world2mind.perception.base import MaskSource, RegionSource
@@ -191,8 +191,6 @@ def _including(frames: list[int], wanted: set[int]) -> list[int]:
 def _spread(frames: list[int], track: Track | None, count: int) -> list[int]:
     """Those that show most of the floor, or without poses, evenly spaced ones."""
     if track is None:
-        return [
-            frames[place] for place in np.linspace(0, len(frames) - 1, min(count, len(frames)), dtype=int)
-        ]
+        return [frames[index] for index in spread(len(frames), count, int)]
     poses = track.tour_poses()
     return [pose.frame for pose in choose_frames([poses[frame] for frame in frames], count)]

@@ -11,28 +11,28 @@ _LEAST_KEPT = 0.1
 _REACH, _LEAST_REACH_M = 0.6, 0.15  # how far a thing extends in depth either way, as a share of its size
 
 
-def normal_step(intrinsics: np.ndarray) -> int:
+def _normal_step(intrinsics: np.ndarray) -> int:
     """In pixels: about 0.7°, over which a millimetre's rounding no longer tilts a normal."""
     return max(1, round(intrinsics[0, 0] / 80))
 
 
-def points_and_normals(depth: np.ndarray, intrinsics: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """(height, width, 3) twice. Normals face the camera, and are 0 beside unknown depth and at the border."""
+def _normals(depth: np.ndarray, intrinsics: np.ndarray) -> np.ndarray:
+    """(height, width, 3) unit normals that face the camera. They are 0 beside unknown depth and borders."""
     rows, columns = np.indices(depth.shape)
     rays = np.dstack([columns, rows, np.ones_like(rows)]) @ np.linalg.inv(intrinsics).T
     points = (rays * np.where(depth > 0, depth, np.nan)[..., None]).astype(np.float32)
-    step = normal_step(intrinsics)
+    step = _normal_step(intrinsics)
     padded = np.pad(points, [(step, step), (step, step), (0, 0)], constant_values=np.nan)
     down = padded[2 * step :, step:-step] - padded[: -2 * step, step:-step]
     right = padded[step:-step, 2 * step :] - padded[step:-step, : -2 * step]
     normals = np.cross(down, right)
-    return points, np.nan_to_num(normals / np.linalg.norm(normals, axis=2, keepdims=True).clip(1e-12))
+    return np.nan_to_num(normals / np.linalg.norm(normals, axis=2, keepdims=True).clip(1e-12))
 
 
 def smooth_surfaces(depth: np.ndarray, intrinsics: np.ndarray) -> np.ndarray:
     """A number for each stretch with no crease or jump in it, and 0 on the creases."""
-    normals = points_and_normals(depth, intrinsics)[1]
-    step = normal_step(intrinsics)
+    normals = _normals(depth, intrinsics)
+    step = _normal_step(intrinsics)
     smooth = np.ones(depth.shape, bool)
     for axis in (0, 1):
         agreement = (np.roll(normals, step, axis) * np.roll(normals, -step, axis)).sum(axis=2)
@@ -52,7 +52,7 @@ def cut_box(box: np.ndarray, depth: np.ndarray, intrinsics: np.ndarray, surfaces
         np.bincount(surfaces[_filled(box, 1.1, depth.shape)], minlength=len(sizes)) < (1 - _SPILL) * sizes
     )
     foreign[0] = False
-    crease = np.ones((4 * normal_step(intrinsics) + 1,) * 2, np.uint8)
+    crease = np.ones((4 * _normal_step(intrinsics) + 1,) * 2, np.uint8)
     mask = inside & (cv2.dilate(foreign[surfaces].astype(np.uint8), crease) == 0)
     if mask.sum() < _LEAST_KEPT * inside.sum():  # it lies flat on something, as an oven's door does
         mask = inside

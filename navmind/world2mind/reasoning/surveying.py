@@ -12,14 +12,12 @@ import numpy as np
 from navmind.core.errors import InputError
 from navmind.core.geometry import bearing_deg
 from navmind.core.records import Pose
-from navmind.recordings.frames import DepthFrame, DepthSource, Frames, Watched
-from navmind.recordings.levelling import level
+from navmind.recordings.frames import DepthFrame, DepthSource, spread
 from navmind.recordings.recording import Recording
 from navmind.world2mind.perception.config import PerceptionConfig
 from navmind.world2mind.perception.sources import Perception
-from navmind.world2mind.pipeline import reconstruct_levelled
+from navmind.world2mind.pipeline import reconstruct
 from navmind.world2mind.reasoning.place import Survey, ToolError
-from navmind.world2mind.reasoning.viewing import shown_frames
 from navmind.world2mind.recognition.matching import Matcher
 from navmind.world2mind.tree.hierarchy import floor_height
 
@@ -33,6 +31,12 @@ def _pose(camera_to_world: np.ndarray, floor_y: float) -> Pose:
     return Pose(x=x, y=floor_y, z=z, yaw=bearing_deg((0, 0), (ahead_x, ahead_z)))
 
 
+class _KeptDepth(list[DepthFrame]):
+    def __init__(self, depth: DepthSource) -> None:
+        super().__init__(depth)
+        self.label = depth.label
+
+
 class Surveys:
     """Serves any number of recordings and threads, one at a time. ``views`` is the most frames shown."""
 
@@ -40,7 +44,7 @@ class Surveys:
         self._config, self._views = config, views
         self._perception, self._lock = Perception(config), threading.Lock()
         self._surveys = lru_cache(_KEPT_SURVEYS)(self._survey)
-        self._depths: dict[Recording, list[DepthFrame]] = {}
+        self._depths: dict[Recording, _KeptDepth] = {}
 
     @property
     def label(self) -> str:
@@ -64,22 +68,24 @@ class Surveys:
             found, scene=found.scene.model_copy(update={"instances": matcher.with_names(categories)})
         )
 
-    def _frames(self, recording: Recording, depth: DepthSource) -> Frames:
+    def _kept(self, recording: Recording, depth: DepthSource) -> DepthSource:
         """A network's depth is kept, so that looking for other categories does not run it again."""
         if self._config.depth_from == "recorded":
             return depth
-        frames = self._depths.pop(recording, None) or list(depth)
+        frames = self._depths.pop(recording, None) or _KeptDepth(depth)
         self._depths = dict([*self._depths.items(), (recording, frames)][-_KEPT_DEPTHS:])
         return frames
 
     def _survey(self, recording: Recording, categories: tuple[str, ...]) -> Survey | None:
-        shown = shown_frames(len(recording.frame_source()), self._views)
+        shown = spread(len(recording.frame_source()), self._views)
         depth, masks = self._perception.open(recording, categories, shown)
         config, poses = self._config.settled(recording.labels is not None), {}
+
+        def note_pose(frame: DepthFrame) -> None:
+            poses[frame.index] = frame.camera_to_world
+
         try:
-            frames = level(self._frames(recording, depth), square=False)
-            source = Watched(frames, lambda frame: poses.update({frame.index: frame.camera_to_world}))
-            scene = reconstruct_levelled(source, frames.rotation, masks, depth.label)
+            scene = reconstruct(self._kept(recording, depth), masks, square=False, watch=note_pose)
         except InputError as error:
             if config.depth_from == config.masks_from == "recorded":
                 raise

@@ -9,8 +9,7 @@ from typing import Annotated, NamedTuple
 from pydantic import AfterValidator, Field, StringConstraints
 
 from navmind.core.config import Config
-from navmind.core.geometry import Point, bearing_deg
-from navmind.world2mind.reasoning.directions import Direction
+from navmind.core.geometry import Point, bearing_deg, left_turn_deg
 from navmind.world2mind.reasoning.place import Place, ToolError, listed
 from navmind.world2mind.tree.config import DEFAULT_GRID, MAX_GRID, MIN_GRID
 from navmind.world2mind.tree.drawing import draw_routes, draw_tree
@@ -135,6 +134,17 @@ def _position(place: Place, name: str) -> Point:
     return node.box.centre
 
 
+def _direction(left_deg: float) -> dict[str, str]:
+    """Put a turn into words. It is negative to the right, and each sector is 90° wide."""
+    side, turn_deg = "left" if left_deg > 0 else "right", abs(left_deg)
+    return {
+        "turn": f"{turn_deg:.0f} degrees to the {side}",
+        "side": side,
+        "quadrant": f"{'front' if turn_deg < 90 else 'back'}-{side}",
+        "sector": "back" if turn_deg >= 135 else "front" if turn_deg < 45 else side,
+    }
+
+
 class RelativeDirection(Tool):
     """Where a target lies for someone who stands at one thing and faces another. Each is a category with one
     instance, an instance such as "chair#3", or the camera of a view such as "view#2"."""
@@ -154,9 +164,7 @@ class RelativeDirection(Tool):
             if math.dist(origin, point) < _SAME_PLACE_M:
                 raise ToolError(f"'{name}' is where '{self.standing_at}' is, so it has no direction.")
         yaw_deg = view.yaw if view and as_camera else bearing_deg(origin, ahead)
-        way = Direction.towards(target, origin, yaw_deg)
-        turn = f"{abs(way.left_deg):.0f} degrees to the {way.side}"
-        return Result(dump({"turn": turn, "side": way.side, "quadrant": way.quadrant, "sector": way.sector}))
+        return Result(dump(_direction(left_turn_deg(yaw_deg, bearing_deg(origin, target)))))
 
 
 class RoomSize(Tool):

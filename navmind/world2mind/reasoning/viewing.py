@@ -7,16 +7,11 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
-import numpy as np
-
 from navmind.models.endpoint import image_part
+from navmind.recordings.frames import spread
 from navmind.recordings.recording import Recording
 
 _KEPT = 16  # questions come grouped by recording, so few are in use at once
-
-
-def shown_frames(count: int, most: int) -> list[int]:
-    return np.linspace(0, count - 1, min(count, most)).round().astype(int).tolist()
 
 
 def viewer(most: int, max_width: int) -> Callable[[Recording], list[dict[str, Any]]]:
@@ -26,7 +21,7 @@ def viewer(most: int, max_width: int) -> Callable[[Recording], list[dict[str, An
     @lru_cache(_KEPT)
     def encode(recording: Recording) -> list[dict[str, Any]]:
         frame_source = recording.frame_source()
-        return list(map(image_part, frame_source.frames(shown_frames(len(frame_source), most), max_width)))
+        return list(map(image_part, frame_source.frames(spread(len(frame_source), most), max_width)))
 
     def views(recording: Recording) -> list[dict[str, Any]]:
         with lock:

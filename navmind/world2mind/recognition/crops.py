@@ -5,14 +5,16 @@ from __future__ import annotations
 import heapq
 import logging
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from navmind.recordings.frames import DepthFrame
+from navmind.recordings.frames import DepthFrame, back_project
 from navmind.world2mind.perception.masks import resized
-from navmind.world2mind.recognition.small_frames import world_points
+from navmind.world2mind.reconstruction.alignment import valid_pixels
+from navmind.world2mind.reconstruction.points import grid_cells
 from navmind.world2mind.reconstruction.voxels import VOXEL_M, VoxelIndex
 
 log = logging.getLogger(__name__)
@@ -25,6 +27,7 @@ _LEARNT = 0.7  # of what a voxel has left to show, by an ideal view
 _SAMPLES = 24  # along a crop's side
 _WORTHWHILE = 12.0  # voxels
 _MUCH_MISSED = 0.4
+_SHORT_SIDE_PX = 120
 
 
 class Crop(NamedTuple):
@@ -42,6 +45,22 @@ class Crop(NamedTuple):
         return image[rows, round(self.left * across) : round((self.left + self.side) * across)]
 
 
+def shrunk(frame: DepthFrame) -> DepthFrame:
+    """Thin the depth to about a pixel for each voxel, and set it to 0 wherever the map does not trust it."""
+    stride = max(1, round(min(frame.depth.shape) / _SHORT_SIDE_PX))
+    grid = (slice(stride // 2, None, stride),) * 2
+    depth = frame.depth[grid] * valid_pixels(frame, grid)
+    intrinsics = frame.intrinsics.copy()
+    intrinsics[:2, 2] -= stride // 2
+    intrinsics[:2] /= stride
+    return replace(frame, depth=depth, intrinsics=intrinsics, confidence=None)
+
+
+def world_points(frame: DepthFrame) -> np.ndarray:
+    """(height, width, 3) positions of the frame's pixels."""
+    return np.moveaxis(back_project(frame, slice(None), slice(None)), 0, 2) + frame.camera_to_world[:3, 3]
+
+
 def view_quality(depth_m: np.ndarray, side_px: int, focal_px: float) -> np.ndarray:
     """From 0 to 1: how well a crop of that side shows what lies at each depth."""
     depth_m = np.maximum(depth_m, 0.01)
@@ -52,7 +71,7 @@ def view_quality(depth_m: np.ndarray, side_px: int, focal_px: float) -> np.ndarr
 def _worth(points: np.ndarray, floor_y: float) -> np.ndarray:
     """For each voxel. Walls are told from furniture by reaching overhead."""
     above = points[:, 1] - floor_y
-    x, z = np.rint((points[:, ::2] - points[:, ::2].min(axis=0)) / VOXEL_M).astype(int).T
+    x, _, z = grid_cells(points)
     tall = np.zeros((x.max() + 1, z.max() + 1), np.uint8)
     band = abs(above - OVERHEAD_M) < 0.1
     tall[x[band], z[band]] = 1

@@ -7,9 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navmind.world2mind.recognition.grouping import rows_of
-from navmind.world2mind.recognition.shapes import connected, touching
 from navmind.world2mind.recognition.votes import Votes
+from navmind.world2mind.reconstruction.points import connected, rows_of, touching
 
 _SURE = 0.5  # a region's chance of a word
 _LEAST_SHARE = 0.1  # of a voxel's votes

@@ -15,8 +15,9 @@ from navmind.core.errors import InputError
 from navmind.core.labels import is_structure, noun_phrase
 from navmind.mapping.referents import may_mean
 from navmind.world2mind.perception.vocabulary import UNKNOWN_SIZE, WORDS, caption
-from navmind.world2mind.recognition.grouping import TEMPERATURE, unit
+from navmind.world2mind.recognition.grouping import TEMPERATURE
 from navmind.world2mind.recognition.things import SOFTENING, Thing
+from navmind.world2mind.recognition.votes import unit
 from navmind.world2mind.reconstruction.scene import MAX_LABEL_SCORES, Embedding, Instance
 
 EmbedTexts = Callable[[str, Sequence[str]], np.ndarray]

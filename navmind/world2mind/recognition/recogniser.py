@@ -9,9 +9,8 @@ import numpy as np
 from navmind.core.labels import is_structure
 from navmind.recordings.frames import DepthFrame
 from navmind.world2mind.perception.base import RegionSource
-from navmind.world2mind.recognition.crops import covering_crops
+from navmind.world2mind.recognition.crops import covering_crops, shrunk
 from navmind.world2mind.recognition.matching import with_evidence
-from navmind.world2mind.recognition.small_frames import shrunk
 from navmind.world2mind.recognition.things import find_things
 from navmind.world2mind.recognition.votes import gather_votes
 from navmind.world2mind.reconstruction.alignment import Alignment

@@ -4,37 +4,18 @@ from __future__ import annotations
 
 import cv2
 import numpy as np
-from scipy.sparse import coo_matrix, csgraph
-from scipy.spatial import cKDTree
 
-from navmind.world2mind.reconstruction.voxels import VOXEL_M
+from navmind.world2mind.reconstruction.points import connected, grid_cells
 
-_TOUCHING_M = 1.8 * VOXEL_M
 _WALL_VOXELS = 8.0  # in one column
 _SUPPORTS_M = 0.25, 1.5
 _SMALL_M = 0.7
 _SURFACE_VOXELS = 30
 
 
-def touching(points: np.ndarray) -> np.ndarray:
-    """(n, 2) pairs of rows."""
-    return cKDTree(points).query_pairs(_TOUCHING_M, output_type="ndarray")
-
-
-def connected(pairs: np.ndarray, count: int) -> np.ndarray:
-    """A component's number for each of ``count`` items."""
-    graph = coo_matrix((np.ones(len(pairs), bool), tuple(pairs.T)), (count, count))
-    return csgraph.connected_components(graph, directed=False)[1]
-
-
-def cells(points: np.ndarray) -> np.ndarray:
-    """(3, n) whole numbers from 0."""
-    return np.rint((points - points.min(axis=0)) / VOXEL_M).astype(int).T
-
-
 def on_walls(points: np.ndarray, wall_chances: np.ndarray) -> np.ndarray:
     """Whether each voxel is above or below much that looks like wall."""
-    x, _, z = cells(points)
+    x, _, z = grid_cells(points)
     columns = np.zeros((x.max() + 1, z.max() + 1), np.float32)
     np.add.at(columns, (x, z), wall_chances)
     return (
@@ -45,7 +26,7 @@ def on_walls(points: np.ndarray, wall_chances: np.ndarray) -> np.ndarray:
 
 def standing_on_surfaces(points: np.ndarray, pairs: np.ndarray, floor_y: float) -> np.ndarray:
     """A number from 1 for each small thing that rises from a level surface, and 0 for other voxels."""
-    x, y, z = cells(points)
+    x, y, z = grid_cells(points)
     things = np.zeros(len(points), int)
     pairs = np.take_along_axis(pairs, y[pairs].argsort(axis=1), axis=1)
     lower, upper = y[pairs].T

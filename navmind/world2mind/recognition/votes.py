@@ -13,8 +13,7 @@ from navmind.recordings.frames import DepthFrame
 from navmind.runtime.progress import progress
 from navmind.world2mind.perception.base import Describe
 from navmind.world2mind.perception.masks import check_same_view, resized
-from navmind.world2mind.recognition.crops import Crop, view_quality
-from navmind.world2mind.recognition.small_frames import world_points
+from navmind.world2mind.recognition.crops import Crop, view_quality, world_points
 from navmind.world2mind.reconstruction.voxels import VoxelIndex
 
 _POOR_VIEW = 0.05  # the weight that any view has
@@ -53,3 +52,8 @@ def gather_votes(
         embeddings.append(described)
     owners = np.repeat(np.arange(len(crops)), [len(described) for described in embeddings])
     return Votes(hstack(weights).tocsr(), np.vstack(embeddings), owners)
+
+
+def unit(rows: np.ndarray) -> np.ndarray:
+    """Scale each row to unit length."""
+    return rows / np.linalg.norm(rows, axis=-1, keepdims=True).clip(1e-9)

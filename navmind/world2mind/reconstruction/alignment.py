@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -13,10 +14,9 @@ from scipy.spatial import cKDTree
 from navmind.core.errors import InputError
 from navmind.core.floor import PlanView
 from navmind.core.objects import SEEN_SHARE
-from navmind.recordings.frames import Frames, back_project
+from navmind.recordings.frames import DepthFrame, Frames, Watcher, back_project
 from navmind.runtime.progress import progress
 from navmind.world2mind.perception.base import MaskSource
-from navmind.world2mind.reconstruction.voting import vote
 from navmind.world2mind.reconstruction.voxels import (
     MAX_CATEGORIES,
     MAX_FRAMES,
@@ -24,6 +24,7 @@ from navmind.world2mind.reconstruction.voxels import (
     VOXEL_M,
     VoxelCloud,
     Voxels,
+    vote,
 )
 
 PIXEL_CONFIDENCE, FRAME_CONFIDENCE = 0.3, 0.4
@@ -53,16 +54,21 @@ class Alignment:
         return np.maximum.reduce(list(self.sweeps.values()))
 
 
-def valid_pixels(depth: np.ndarray, confidence: np.ndarray | None) -> np.ndarray:
-    """The paper's equation 1: a pixel counts if it is confident, and so is its frame on average."""
+def valid_pixels(frame: DepthFrame, grid: tuple[slice, slice]) -> np.ndarray:
+    """Mark the grid's pixels that are confident, in a frame that is so on average (the paper's eq. 1)."""
+    depth = frame.depth[grid]
     valid = (depth > 0) & (depth < MAX_DEPTH_M)
-    if confidence is None:
+    if frame.confidence is None:
         return valid
+    confidence = frame.confidence[grid]
     return valid & (confidence > PIXEL_CONFIDENCE) & (confidence.mean() > FRAME_CONFIDENCE)
 
 
-def align(depth: Frames, masks: MaskSource | None) -> Alignment:
-    """A frame in which nothing is named, as when no network looked at it, has no vote."""
+def align(depth: Frames, masks: MaskSource | None, watchers: Sequence[Watcher] = ()) -> Alignment:
+    """Fuse the frames into one labelled cloud. ``watchers`` are shown each frame on the way.
+
+    A frame in which nothing is named, as when no network looked at it, has no vote.
+    """
     if masks and len(masks.categories) > MAX_CATEGORIES:
         raise InputError(
             f"{len(masks.categories):,} categories are more than the limit of {MAX_CATEGORIES:,}"
@@ -71,10 +77,12 @@ def align(depth: Frames, masks: MaskSource | None) -> Alignment:
     cameras, frames = [], []
     sweeps: dict[float, np.ndarray] = defaultdict(lambda: np.zeros(SHAPE[::2], np.uint8))
     for number, frame in enumerate(progress(depth, "Mapping", "frame", brief=True)):
+        for watch in watchers:
+            watch(frame)
         # The thinned grid shifts from frame to frame, so that a thin thing is not always missed.
         stride = max(1, round(frame.intrinsics[0, 0] / _FOCAL_PX))
         grid = slice(number // stride % stride, None, stride), slice(number % stride, None, stride)
-        valid = valid_pixels(frame.depth[grid], None if frame.confidence is None else frame.confidence[grid])
+        valid = valid_pixels(frame, grid)
         if not valid.any():
             continue
         position, facing = frame.camera_to_world[:3, 3], frame.camera_to_world[:3, 2]
@@ -127,8 +135,8 @@ def _sweep(swept: np.ndarray, camera: np.ndarray, rays: np.ndarray) -> None:
     cv2.fillPoly(swept, [outline.astype(np.int32)], (1,))
 
 
-def core(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The density filter: which points to keep, and the distances and rows of their neighbours.
+def density_filter(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return which points are dense enough to keep, and the distances and rows of their neighbours.
 
     The paper cuts a percentile. That alone would shave the edges off clean surfaces, so a point must be well
     under the median too.

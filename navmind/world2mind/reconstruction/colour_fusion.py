@@ -28,7 +28,7 @@ _BATCH = 1_000_000
 
 
 class ColourFusion:
-    """A watcher for `survey`. It decodes a frame's colour only if the frame shows something new, or nearer.
+    """A watcher for `reconstruct`. It decodes colour only if a frame shows something new, or nearer.
 
     A voxel's colour is the mean of its pixels, weighted towards near views. Voxels grow with the scene, so
     that there are never more than `MAX_POINTS`.
@@ -71,7 +71,7 @@ class ColourFusion:
     def _patches_if_wanted(self, frame: DepthFrame) -> dict[int, float]:
         """The weight that the frame would add to each patch of space, or nothing if few would gain much."""
         grid = _grid(frame, _PROBES, shift=0)
-        pixels = np.flatnonzero(_valid(frame, grid))
+        pixels = np.flatnonzero(valid_pixels(frame, grid))
         cells = np.floor((_rays(frame, grid, pixels) + frame.camera_to_world[:3, 3:]) / _PATCH_M) % SIDE
         patches = dict(zip(voxel_keys(cells).tolist(), _weights(frame.depth[grid].take(pixels)).tolist()))
         gaining = sum(
@@ -90,7 +90,7 @@ class ColourFusion:
         red, green, blue = channels = np.array(cv2.split(rgb[grid]))
         on_a_surface = abs(cv2.Laplacian(depth, -1)[grid]) < _EDGE_SHARE * depth[grid]
         # Pure black is what the colour camera did not see.
-        pixels = np.flatnonzero(_valid(frame, grid) & on_a_surface & ((red | green | blue) > 0))
+        pixels = np.flatnonzero(valid_pixels(frame, grid) & on_a_surface & ((red | green | blue) > 0))
         start = ((camera - self._origin) / self._voxel_m).astype(np.float32)[:, None]
         cells = _rays(frame, grid, pixels) / np.float32(self._voxel_m) + start
         if not len(pixels) or cells.min() < 0 or cells.max() >= SIDE or abs(camera).max() > _FARTHEST_M:
@@ -114,10 +114,6 @@ def _grid(frame: DepthFrame, pixels: int, shift: int) -> tuple[slice, slice]:
     """About so many of the frame's pixels. Each shift gives others."""
     stride = max(1, round((frame.depth.size / pixels) ** 0.5))
     return slice(shift * 5 // 3 % stride, None, stride), slice(shift % stride, None, stride)
-
-
-def _valid(frame: DepthFrame, grid: tuple[slice, slice]) -> np.ndarray:
-    return valid_pixels(frame.depth[grid], None if frame.confidence is None else frame.confidence[grid])
 
 
 def _rays(frame: DepthFrame, grid: tuple[slice, slice], pixels: np.ndarray) -> np.ndarray:

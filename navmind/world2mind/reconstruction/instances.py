@@ -7,12 +7,12 @@ from collections.abc import Sequence
 
 import cv2
 import numpy as np
-from scipy.sparse import coo_matrix, csgraph
 
 from navmind.core.labels import canonical, is_structure
 from navmind.mapping.walls import Walls
-from navmind.world2mind.reconstruction.alignment import Alignment, core
+from navmind.world2mind.reconstruction.alignment import Alignment, density_filter
 from navmind.world2mind.reconstruction.cluster_refinement import join, split
+from navmind.world2mind.reconstruction.points import connected
 from navmind.world2mind.reconstruction.scene import MAX_SIGHTINGS, Instance, Sighting
 from navmind.world2mind.reconstruction.voxels import VOXEL_M, Voxels
 
@@ -37,7 +37,7 @@ def find_instances(alignment: Alignment, categories: Sequence[str], walls: Walls
 
 
 def _separate(voxels: Voxels, label: str, walls: Walls) -> list[Voxels]:
-    clusters = _dbscan(*core(voxels.points))
+    clusters = _dbscan(*density_filter(voxels.points))
     wholes = join(clusters, voxels.points, label, walls)
     parts = (voxels[rows] for whole in wholes for rows in split(whole, voxels.points, label))
     return [part for part in parts if part.hits.sum() >= _MIN_HITS]
@@ -55,8 +55,7 @@ def _dbscan(keep: np.ndarray, distances: np.ndarray, neighbours: np.ndarray) -> 
     dense = near.sum(axis=1) >= _MIN_NEIGHBOURS
     links = near & dense[neighbours]
     links[~dense] &= links[~dense].cumsum(axis=1) == 1  # a border point joins one cluster, and bridges none
-    graph = coo_matrix((np.ones(links.sum()), (links.nonzero()[0], neighbours[links])), (len(keep),) * 2)
-    _, components = csgraph.connected_components(graph, directed=False)
+    components = connected(np.column_stack([links.nonzero()[0], neighbours[links]]), len(keep))
     return [np.flatnonzero(components == component) for component in np.unique(components[dense])]
 
 

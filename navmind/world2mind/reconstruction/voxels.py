@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -15,6 +15,8 @@ SHAPE = np.array([2**_SIDE_BITS, 2**_HEIGHT_BITS, 2**_SIDE_BITS])
 MAX_CATEGORIES, MAX_FRAMES = 2**_CATEGORY_BITS - 1, 2**_FRAME_BITS
 MAX_VOXELS = 10_000_000
 _BATCH = 1_000_000
+_OF_THE_BEST = 0.3  # two objects can share a voxel, as a book does with its table
+_NO_NAME = 0.25  # the weight of a vote for nothing, since a detector misses more than it invents
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,25 @@ class Voxels:
 
     def __len__(self) -> int:
         return len(self.points)
+
+
+def vote(voxels: Voxels) -> Voxels:
+    """Let the views vote on each voxel's category, so that one false mask makes no object.
+
+    It keeps the rows that are not outvoted, with their shares. The winner takes the others' hits.
+    """
+    if not len(voxels):
+        return voxels
+    _, places = np.unique(np.rint(voxels.points / VOXEL_M) @ [2**32, 1, 2**16], return_inverse=True)
+    votes = voxels.hits * np.where(voxels.categories == 0, _NO_NAME, 1)
+    best, winners = np.zeros(places.max() + 1), np.zeros(places.max() + 1, int)
+    np.maximum.at(best, places, votes)
+    winning = np.flatnonzero(votes == best[places])
+    winners[places[winning]] = winning
+    kept = votes >= _OF_THE_BEST * best[places]
+    hits = voxels.hits.copy()
+    np.add.at(hits, winners[places[~kept]], hits[~kept])
+    return replace(voxels, hits=hits, shares=votes / np.bincount(places, votes)[places])[kept]
 
 
 class VoxelIndex:
