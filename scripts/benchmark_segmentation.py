@@ -27,9 +27,9 @@ from transformers import pipeline
 
 from navmind.recordings.images import read_picture
 from navmind.runtime.progress import progress
-from navmind.world2mind.perception.config import DEFAULT_MODELS
 from navmind.world2mind.perception.encoders import Dino, Siglip, describe
 from navmind.world2mind.perception.masks import resized
+from navmind.world2mind.perception.table import SIGLIP
 from navmind.world2mind.perception.vocabulary import caption
 
 NAMES = (
@@ -97,7 +97,7 @@ def main() -> int:
     settings = parser.parse_args()
     torch.set_num_threads(1)
     numbers = np.random.default_rng(0).permutation(loadmat(settings.splits)["testNdxs"].ravel() - 1)
-    siglip = Siglip(DEFAULT_MODELS["siglip"])
+    siglip = Siglip(SIGLIP)
     texts = siglip.texts(list(map(caption, CLASSES)))
     method = partial(ours, Dino(), siglip, texts)
     if settings.photographs:

@@ -9,6 +9,7 @@ import numpy as np
 from pydantic import Field, PositiveFloat, PositiveInt
 
 from navmind.core.embodiment import Camera
+from navmind.core.errors import InputError
 from navmind.core.records import Record
 
 CAMERA_FILE = "camera.json"
@@ -66,6 +67,14 @@ class DepthCamera(Record):
         lens = {"fx": self.fy, "fy": self.fx, "cx": self.cy, "cy": self.width - 1 - self.cx}
         once = self.model_copy(update={"width": self.height, "height": self.width, **lens})
         return once.turned(quarter_turns - 1)
+
+
+def pinhole(matrix: np.ndarray, name: object) -> np.ndarray:
+    """Check a (3, 3) intrinsics matrix, and transpose it if it was stored by columns."""
+    matrix = matrix.T if matrix[2, :2].any() else matrix
+    if not (np.isfinite(matrix).all() and matrix.diagonal().min() > 0 and np.allclose(matrix[2], (0, 0, 1))):
+        raise InputError(f"{name}: expected the intrinsics fx 0 cx, 0 fy cy, 0 0 1, with fx and fy over 0")
+    return matrix
 
 
 def image_path(folder: Path, frame: int) -> Path:

@@ -68,7 +68,7 @@ class StoredPoses:
 
     def usable_rows(self) -> np.ndarray:
         """The rows with a valid pose and a new time stamp. A warning counts the others."""
-        valid = np.isfinite(self.positions).all(axis=1) & _are_rotations(self.turns)
+        valid = np.isfinite(self.positions).all(axis=1) & are_rotations(self.turns)
         if self.times is not None:
             valid &= np.isfinite(self.times)
         rows = np.flatnonzero(valid)
@@ -127,7 +127,8 @@ class StoredPoses:
         return Trajectory(self.path, self.times, self.frames, positions, rotations, floors)
 
 
-def _are_rotations(turns: np.ndarray) -> np.ndarray:
+def are_rotations(turns: np.ndarray) -> np.ndarray:
+    """Whether each row is a valid rotation, in any of the forms of `StoredPoses.turns`."""
     if turns.ndim == 1:
         return np.isfinite(turns)
     with np.errstate(invalid="ignore", over="ignore"):

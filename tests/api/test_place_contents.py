@@ -26,8 +26,8 @@ from navmind.cli.main import main
 from navmind.core.axes import point_to
 from navmind.core.records import Pose
 from navmind.serving.preview import Preview, levelled
-from navmind.world2mind.perception.config import DEFAULT_MODELS
 from navmind.world2mind.perception.sources import Perception
+from navmind.world2mind.perception.table import SIGLIP
 from navmind.world2mind.reconstruction import colour_fusion
 from navmind.world2mind.reconstruction.colour_fusion import ColourFusion
 from navmind.world2mind.reconstruction.colours import MAX_POINTS
@@ -384,7 +384,7 @@ def from_pixels(home):
     """The flat as if it had been recognised from pixels: only the dresser looks like the first feature."""
 
     def recognise(memory):
-        memory["scene"].update(encoder=DEFAULT_MODELS["siglip"], perception="recorded depth, a network")
+        memory["scene"].update(encoder=SIGLIP, perception="recorded depth, a network")
         for thing in memory["scene"]["instances"]:
             values = bytes([127, 0] if thing["label"] == "dresser" else [0, 127])
             embedding = {"values": base64.b64encode(values).decode(), "log_total": 10}

@@ -3,6 +3,7 @@
 import json
 from dataclasses import replace
 from itertools import islice
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -15,11 +16,11 @@ from navmind.core.errors import InputError
 from navmind.recordings.config import RecordingConfig
 from navmind.world2mind.perception import sources
 from navmind.world2mind.perception.config import PerceptionConfig
-from navmind.world2mind.perception.estimated_depth import ReconstructedDepth, chunks
-from navmind.world2mind.perception.masks import Finding, FoundMasks
+from navmind.world2mind.perception.estimated_depth import EstimatedDepth, chunks
+from navmind.world2mind.perception.masks import DetectedMasks
 from navmind.world2mind.perception.noise import NoisyDepth
 from navmind.world2mind.perception.sources import Perception
-from navmind.world2mind.perception.stitching import Views
+from navmind.world2mind.perception.stitching import DepthChunk
 from navmind.world2mind.perception.surfaces import cut_box, smooth_surfaces
 
 CAMERA = {"width": 8, "height": 6, "fx": 4, "fy": 4, "cx": 3.5, "cy": 2.5}
@@ -77,7 +78,7 @@ def test_a_depth_network_sees_the_frames_whose_poses_are_wanted(walk, monkeypatc
         write(walk / "rgb" / f"rgb_{number}.png", np.zeros((12, 16, 3), np.uint8))
         write(walk / "labels" / f"{number}.png", np.zeros((12, 16), np.uint8))
     monkeypatch.setattr(sources, "require_extra", lambda *_: None)
-    monkeypatch.setattr(Perception, "_estimator", None)
+    monkeypatch.setattr(Perception, "_model", lambda *_: None)
     perception = Perception(PerceptionConfig(depth_from="depth-anything-3", neural_frames=4))
     assert perception.open(RecordingConfig(video=walk / "rgb").recording(), posed=posed)[0].frames == frames
 
@@ -226,11 +227,11 @@ def test_small_things_lie_on_large_ones_and_the_surer_name_stands(walk):
     def rows(count):
         return np.arange(6)[:, None].repeat(8, axis=1) < count
 
-    class Finder:
-        def find(self, rgb, frame, categories):
-            return [Finding(0, 0.6, rows(1)), Finding(1, 0.7, rows(4)), Finding(2, 0.9, rows(5))]
+    class Detector:
+        def detect(self, rgb, frame, categories):
+            return [("pillow", 0.6, rows(1)), ("chair", 0.7, rows(4)), ("armchair", 0.9, rows(5))]
 
-    masks = FoundMasks("", Finder(), ["pillow", "chair", "armchair"], frames={1})
+    masks = DetectedMasks("", Detector(), ["pillow", "chair", "armchair"], frames={1})
     seen, passed_over = map(masks.masks, perceive(walk)[0])
     assert seen[:, 0].tolist() == [1, 3, 3, 3, 3, 0] and not passed_over.any()
 
@@ -257,11 +258,11 @@ def scrambled(frames, recording, metric):
             np.array([getattr(frame, name) for frame in seen])
             for name in ("depth", "intrinsics", "camera_to_world")
         )
-        views = Views(depth, np.ones_like(depth), intrinsics, own, pictures, metric)
+        views = DepthChunk(depth, np.ones_like(depth), intrinsics, own, pictures, metric)
         views = views.moved(Rotation.from_rotvec(random.normal(0, 2, 3)), random.normal(0, 5, 3), np.zeros(3))
-        return replace(views.scaled(1 if metric else random.uniform(0.2, 5)), metric=metric)
+        return vars(views.scaled(1 if metric else random.uniform(0.2, 5))) | {"metric": metric}
 
-    return estimate
+    return SimpleNamespace(estimate=estimate)
 
 
 @pytest.mark.parametrize("given_poses", [False, True])
@@ -270,7 +271,7 @@ def test_chunks_come_back_in_one_metric_level_world(recording, truth, metric, co
     frames = truth[0][:count]
     indices = [frame.index for frame in frames]
     poses = recording.track().camera_to_world if given_poses else None
-    found = list(ReconstructedDepth("", scrambled(frames, recording, metric), recording, indices, poses, 12))
+    found = list(EstimatedDepth("", scrambled(frames, recording, metric), recording, indices, poses, 12))
     assert [frame.index for frame in found] == indices
 
     # Without poses, the world starts under the first camera, which faces +Z.

@@ -117,7 +117,7 @@ def test_sam3_finds_what_its_plain_forward_pass_does(sam3, recording):
         recording
     )
     frame = next(iter(depth))
-    found = masks.finder.find(frame.rgb(), frame, ["sofa", "harp"])[3:]
+    found = masks.detector.detect(frame.rgb(), frame, ["sofa", "harp"])[3:]
 
     processor = transformers.Sam3Processor.from_pretrained(sam3)
     with torch.no_grad():
@@ -190,4 +190,4 @@ def test_depth_anything_with_cameras_in_a_line(depth_anything, monkeypatch):
     poses[:, 0, 3] = range(3)
     pictures = np.random.default_rng(0).integers(0, 255, (3, 60, 80, 3), np.uint8)
     camera = DepthCamera(width=80, height=60, fx=40, fy=40, cx=39.5, cy=29.5)
-    assert not adapter.DepthAnything(depth_anything.depth_model)(pictures, poses, camera).metric
+    assert not adapter.DepthAnything(depth_anything.depth_model).estimate(pictures, poses, camera)["metric"]

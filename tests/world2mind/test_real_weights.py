@@ -10,8 +10,9 @@ import pytest
 import navmind
 from navmind.cli.main import main
 from navmind.core.errors import InputError
-from navmind.world2mind.perception.config import DEFAULT_MODELS, PerceptionConfig
+from navmind.world2mind.perception.config import PerceptionConfig
 from navmind.world2mind.perception.sources import Perception
+from navmind.world2mind.perception.table import SIGLIP
 
 torch = pytest.importorskip("torch")
 encoders = pytest.importorskip("navmind.world2mind.perception.encoders")
@@ -20,7 +21,7 @@ encoders = pytest.importorskip("navmind.world2mind.perception.encoders")
 @pytest.fixture(scope="module")
 def networks():
     try:
-        return encoders.Dino(), encoders.Siglip(DEFAULT_MODELS["siglip"])
+        return encoders.Dino(), encoders.Siglip(SIGLIP)
     except InputError as error:
         if "could not be downloaded" not in str(error):
             raise
@@ -57,7 +58,7 @@ def test_a_recording_with_no_labels_is_named_from_pixels(networks, dataset, tmp_
     home = tmp_path / "home.json"
     assert not main(f"plan --recording {tmp_path / 'walk'} --neural-frames 4 --save-place {home}".split())
     scene = json.loads(home.read_text())["scene"]
-    assert scene["encoder"] == DEFAULT_MODELS["siglip"] and scene["encoder"] in capsys.readouterr().err
+    assert scene["encoder"] == SIGLIP and scene["encoder"] in capsys.readouterr().err
     assert scene["instances"] and all(thing["embedding"] for thing in scene["instances"])
 
 

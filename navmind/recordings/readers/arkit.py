@@ -11,9 +11,8 @@ import numpy as np
 
 from navmind.recordings.contents import DepthImages, Layer
 from navmind.recordings.readers.assembly import Cameras
-from navmind.recordings.readers.matrix_files import pinhole
 from navmind.recordings.recording import Recording
-from navmind.recordings.rgbd import DepthCamera
+from navmind.recordings.rgbd import DepthCamera, pinhole
 
 _FULL_CONFIDENCE = 2  # low, medium and high are 0, 1 and 2
 

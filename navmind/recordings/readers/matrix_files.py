@@ -9,7 +9,7 @@ import numpy as np
 
 from navmind.core.errors import InputError
 from navmind.recordings.pose_files import numbered_cells, read_bounded, to_numbers
-from navmind.recordings.rgbd import DepthCamera
+from navmind.recordings.rgbd import DepthCamera, pinhole
 
 _LAST_ROW = (0, 0, 0, 1)
 
@@ -45,14 +45,6 @@ def read_intrinsics(path: Path) -> np.ndarray:
     if len(numbers) not in (9, 12, 16):
         raise InputError(f"{path}: it has {len(numbers):,} numbers, and not those of a 3×3 or 4×4 matrix")
     return pinhole(numbers.reshape(-1, 3 if len(numbers) == 9 else 4)[:3, :3], path)
-
-
-def pinhole(matrix: np.ndarray, name: object) -> np.ndarray:
-    """Check a (3, 3) intrinsics matrix, and transpose it if it was stored by columns."""
-    matrix = matrix.T if matrix[2, :2].any() else matrix
-    if not (np.isfinite(matrix).all() and matrix.diagonal().min() > 0 and np.allclose(matrix[2], (0, 0, 1))):
-        raise InputError(f"{name}: expected the intrinsics fx 0 cx, 0 fy cy, 0 0 1, with fx and fy over 0")
-    return matrix
 
 
 def fit_camera(matrix: np.ndarray, size: tuple[int, int], others: Sequence[tuple[int, int]]) -> DepthCamera:

@@ -17,12 +17,11 @@ from navmind.recordings.frame_source import FrameSource
 from navmind.recordings.limits import MAX_FRAMES
 from navmind.recordings.readers.assembly import Cameras, assemble, image_size, timed_frames
 from navmind.recordings.readers.interpolation import posed_moments
-from navmind.recordings.readers.matrix_files import pinhole
 from navmind.recordings.readers.ros_bag import Address, Bag, frame_name, stamp_s
 from navmind.recordings.readers.ros_images import is_colour, is_depth, is_grey, read_colour, read_depth
 from navmind.recordings.readers.ros_transforms import Transforms
 from navmind.recordings.recording import Recording
-from navmind.recordings.rgbd import DepthCamera
+from navmind.recordings.rgbd import DepthCamera, pinhole
 from navmind.recordings.trajectory import StoredPoses
 
 log = logging.getLogger(__name__)

@@ -1,30 +1,37 @@
-"""Which perception to use."""
+"""The settings that choose World2Mind's perception."""
 
 from __future__ import annotations
 
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar
 
-from pydantic import Field, PositiveInt
+from pydantic import Field, PositiveInt, field_validator
 
 from navmind.core.config import Config
-
-DEFAULT_MODELS = {
-    "depth-anything-3": "depth-anything/DA3NESTED-GIANT-LARGE-1.1",
-    "siglip": "google/siglip-base-patch16-224",
-    "sam3": "facebook/sam3",
-    "detr": "facebook/detr-resnet-50",
-}
+from navmind.core.plugins import check_choice
+from navmind.world2mind.perception.table import (
+    DEFAULT_MASKS,
+    DEPTH_MODELS,
+    MASK_MODELS,
+    ModelKind,
+    model_kind,
+)
 
 P = TypeVar("P", bound="PerceptionConfig")
 
 
 class PerceptionConfig(Config):
-    depth_from: Literal["recorded", "depth-anything-3"] = "recorded"
-    """Where World2Mind gets depth."""
-    masks_from: Literal["auto", "recorded", "siglip", "sam3", "detr"] = "auto"
-    """Where World2Mind gets masks. By default the recorded ones, and where there are none, siglip."""
+    depth_from: str = Field(
+        default="recorded",
+        description=f"Where World2Mind gets depth: {', '.join(DEPTH_MODELS)}, or MODULE:FUNCTION that makes "
+        "your own model.",
+    )
+    masks_from: str = Field(
+        default="auto",
+        description=f"Where World2Mind gets masks: {', '.join(MASK_MODELS)}, or MODULE:FUNCTION that makes "
+        f"your own detector. auto takes the recorded ones, and where there are none, {DEFAULT_MASKS}.",
+    )
     categories: list[str] = []
-    """What to look for. By default all that are recorded, or common things, to which siglip adds these."""
+    """What to look for. By default all that are recorded, or common objects, to which siglip adds these."""
     depth_model: str | None = None
     """Depth Anything 3's weights, by name or folder. By default depth-anything/DA3NESTED-GIANT-LARGE-1.1."""
     mask_model: str | None = None
@@ -35,36 +42,57 @@ class PerceptionConfig(Config):
     neural_frames: PositiveInt = 128
     """The most frames of a video that a network looks at, or for siglip, crops for each five minutes."""
     depth_chunk: int = Field(32, ge=4)
-    """How many frames Depth Anything 3 sees at once. Its memory follows this."""
+    """How many frames a depth model sees at once. Its memory follows this."""
     depth_noise: float = Field(0, ge=0, le=10)
-    """Add a depth camera's faults. At 1, an error of 3 mm × metres², dropouts and flying pixels."""
+    """Add a depth camera's errors. At 1, an error of 3 mm × metres², dropouts and flying pixels."""
     pose_noise: float = Field(0, ge=0, le=10)
-    """Add a tracker's faults. At 1, a jitter of 1 cm and 0.3°, and a slow drift of 5 cm and 1°."""
+    """Add a tracker's errors. At 1, a jitter of 1 cm and 0.3°, and a slow drift of 5 cm and 1°."""
     noise_seed: int = 0
     """The seed of that noise."""
+
+    @field_validator("depth_from")
+    @classmethod
+    def _names_a_depth_model(cls, name: str) -> str:
+        return check_choice(name, DEPTH_MODELS)
+
+    @field_validator("masks_from")
+    @classmethod
+    def _names_a_mask_model(cls, name: str) -> str:
+        return check_choice(name, ["auto", *MASK_MODELS])
 
     @property
     def changed(self) -> dict[str, Any]:
         """``recorded`` masks count as the default, which they are to older scripts and stored runs."""
         return {name: v for name, v in super().changed.items() if (name, v) != ("masks_from", "recorded")}
 
-    def idle(self, has_labels: bool) -> list[str]:
-        """The settings that were given, and that the source of such a recording's masks does not use."""
-        unused = {"recorded": ("mask_model", "mask_threshold"), "siglip": ("mask_threshold",)}
-        return [name for name in unused.get(self.masks_for(has_labels), ()) if name in self.changed]
+    @property
+    def depth_kind(self) -> ModelKind:
+        return model_kind(DEPTH_MODELS, self.depth_from, "depth")
 
-    def masks_for(self, has_labels: bool) -> str:
-        """Where masks come from, for recordings with or without category images."""
-        return ("recorded" if has_labels else "siglip") if self.masks_from == "auto" else self.masks_from
+    @property
+    def mask_kind(self) -> ModelKind:
+        """The source of masks. Until it is `settled`, that for a recording with no category images."""
+        return model_kind(MASK_MODELS, self.settled(has_labels=False).masks_from, "masks")
 
     def settled(self: P, has_labels: bool) -> P:
-        """With that choice made once for many recordings, so that one label holds for all their results."""
-        return self.model_copy(update={"masks_from": self.masks_for(has_labels)})
+        """Resolve ``auto`` once for many recordings, so that one label holds for all their results."""
+        if self.masks_from != "auto":
+            return self
+        return self.model_copy(update={"masks_from": "recorded" if has_labels else DEFAULT_MASKS})
+
+    def values_for(self, kind: ModelKind) -> dict[str, Any]:
+        """The settings that a model uses, as given or else at its defaults."""
+        given = {name: value for name, value in self if value not in (None, "")}
+        return {name: given.get(name, default) for name, default in kind.settings.items()}
+
+    def label_for(self, kind: ModelKind) -> str:
+        return kind.label.format(frames=self.neural_frames, **self.values_for(kind))
 
     @property
     def in_a_dataset(self) -> str:
-        """What a table must call this perception there, where all that was recorded is the simulator's."""
+        """What a results table calls this perception on a dataset, whose recordings are the simulator's."""
         depth, masks = (
-            "simulator" if one == "recorded" else "learned" for one in (self.depth_from, self.masks_from)
+            "simulator" if kind.is_recorded else "custom" if kind.is_own else "learned"
+            for kind in (self.depth_kind, self.mask_kind)
         )
         return f"{depth} perception" if depth == masks else f"{depth} depth, {masks} masks"

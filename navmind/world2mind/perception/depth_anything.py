@@ -1,4 +1,4 @@
-"""Depth Anything 3, through its makers' package: transformers does not have it."""
+"""A `DepthEstimator`: Depth Anything 3, through its makers' package, since transformers does not have it."""
 
 from __future__ import annotations
 
@@ -15,7 +15,6 @@ from navmind.core.errors import InputError
 from navmind.models.hub import faults_of
 from navmind.recordings.rgbd import DepthCamera
 from navmind.world2mind.perception.networks import ready
-from navmind.world2mind.perception.stitching import Views
 
 _HALF_PIXEL = np.array([[0, 0, 0.5], [0, 0, 0.5], [0, 0, 0]])  # its first pixel's centre is (0.5, 0.5)
 _LEAST_SPREAD_M = 0.1
@@ -25,7 +24,7 @@ _MEDIAN_CONFIDENCE = 0.8
 class DepthAnything:
     def __init__(self, model: str) -> None:
         if importlib.util.find_spec("depth_anything_3") is None:
-            raise InputError(
+            raise InputError(  # that package imports addict without declaring it
                 "Depth Anything 3 needs its makers' package. Install it: "
                 "pip install addict git+https://github.com/ByteDance-Seed/Depth-Anything-3"
             )
@@ -35,42 +34,42 @@ class DepthAnything:
 
             self._model, self._network = model, ready(DepthAnything3.from_pretrained(model))
 
-    def __call__(
-        self, pictures: Sequence[np.ndarray], poses: np.ndarray | None, camera: DepthCamera | None
-    ) -> Views:
+    def estimate(
+        self, images: Sequence[np.ndarray], poses: np.ndarray | None, camera: DepthCamera | None
+    ) -> dict[str, Any]:
         from evo.core.geometry import GeometryException
 
-        told = _told(pictures, poses, camera)
+        told = _told(images, poses, camera)
         try:
-            prediction = self._network.inference(list(pictures), **told)
+            prediction = self._network.inference(list(images), **told)
         except GeometryException:  # the cameras that it fitted to, after dropping outliers, stand in a line
-            return self(pictures, None, camera)
+            return self.estimate(images, None, camera)
         if prediction.extrinsics is None or prediction.conf is None:
             raise InputError(
                 f"{self._model} looks at one picture at a time. Give an any-view or a nested model."
             )
-        world_to_camera = np.tile(np.eye(4), (len(pictures), 1, 1))
+        world_to_camera = np.tile(np.eye(4), (len(images), 1, 1))
         world_to_camera[:, :3] = prediction.extrinsics[:, :3]
         intrinsics = _intrinsics(camera, prediction.depth) if camera else prediction.intrinsics
-        return Views(
-            np.nan_to_num(prediction.depth.astype(np.float32), posinf=0).clip(0),
-            unit_confidence(prediction.conf),
-            intrinsics - _HALF_PIXEL,
-            np.linalg.inv(world_to_camera),
-            prediction.processed_images,  # pictures of unlike shapes come back cropped
-            metric=bool(prediction.is_metric or told),
-        )
+        return {
+            "depth": prediction.depth,
+            "confidence": unit_confidence(prediction.conf),
+            "intrinsics": intrinsics - _HALF_PIXEL,
+            "camera_to_world": np.linalg.inv(world_to_camera),
+            "rgb": prediction.processed_images,  # images of unlike shapes come back cropped
+            "metric": bool(prediction.is_metric or told),
+        }
 
 
 def _told(
-    pictures: Sequence[np.ndarray], poses: np.ndarray | None, camera: DepthCamera | None
+    images: Sequence[np.ndarray], poses: np.ndarray | None, camera: DepthCamera | None
 ) -> dict[str, Any]:
     """It takes poses only with intrinsics, and can fit no scale to cameras in a line or on one spot."""
     if poses is None or camera is None or len(poses) < 3:
         return {}
     if np.linalg.eigvalsh(np.cov(poses[:, :3, 3].T))[1] < _LEAST_SPREAD_M**2:
         return {}
-    return {"extrinsics": np.linalg.inv(poses), "intrinsics": _intrinsics(camera, pictures)}
+    return {"extrinsics": np.linalg.inv(poses), "intrinsics": _intrinsics(camera, images)}
 
 
 def _intrinsics(camera: DepthCamera, images: Sequence[np.ndarray]) -> np.ndarray:
@@ -80,7 +79,10 @@ def _intrinsics(camera: DepthCamera, images: Sequence[np.ndarray]) -> np.ndarray
 
 
 def unit_confidence(raw: np.ndarray) -> np.ndarray:
-    """From 0 to 1. The network's runs from 1 up with no fixed scale, so its median sets one."""
+    """Scale the network's confidence, which runs from 1 up with no fixed unit, to run from 0 to 1.
+
+    The chunk's median pixel gets `_MEDIAN_CONFIDENCE`.
+    """
     excess = np.nan_to_num(raw.astype(np.float32) - 1).clip(0, 1e9)
     half = max(float(np.median(excess)) * (1 / _MEDIAN_CONFIDENCE - 1), 1e-6)
     return excess / (excess + half)

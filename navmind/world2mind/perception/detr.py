@@ -1,4 +1,8 @@
-"""DETR's boxes, cut by depth: the light segmenter, which runs on a CPU."""
+"""A `Detector` that runs on a CPU: DETR's boxes, cut by depth.
+
+COCO has no wardrobe, dresser, counter, desk or cabinet. DETR takes a bathtub for a sink, and a picture on a
+wall for a tv.
+"""
 
 from __future__ import annotations
 
@@ -12,7 +16,8 @@ from transformers import AutoImageProcessor, AutoModelForObjectDetection
 from navmind.core.errors import InputError
 from navmind.core.labels import noun_phrase
 from navmind.recordings.frames import DepthFrame
-from navmind.world2mind.perception.masks import COMMON, Finding, distinct
+from navmind.world2mind.perception.base import Detection
+from navmind.world2mind.perception.masks import COMMON, distinct
 from navmind.world2mind.perception.networks import load
 from navmind.world2mind.perception.surfaces import cut_box, smooth_surfaces
 
@@ -46,8 +51,8 @@ _MOST_MAGNIFIED, _SHORT_SIDE_PX = 2, 800
 
 
 class Detr:
-    def __init__(self, model: str, threshold: float | None) -> None:
-        self._model, self._threshold = model, 0.9 if threshold is None else threshold
+    def __init__(self, model: str, threshold: float) -> None:
+        self._model, self._threshold = model, threshold
         self._network, self._processor = load(AutoModelForObjectDetection, AutoImageProcessor, model)
         classes = self._network.config.id2label
         self._names = {
@@ -69,7 +74,7 @@ class Detr:
         return [name for name in asked if name not in unknown]
 
     @torch.inference_mode()
-    def find(self, rgb: np.ndarray, frame: DepthFrame, categories: Sequence[str]) -> list[Finding]:
+    def detect(self, rgb: np.ndarray, frame: DepthFrame, categories: Sequence[str]) -> list[Detection]:
         # Magnifying a small frame further adds no detail, and the cost follows the area.
         side = min(_SHORT_SIDE_PX, _MOST_MAGNIFIED * min(rgb.shape[:2]))
         inputs = self._processor(
@@ -81,11 +86,11 @@ class Detr:
         (found,) = self._processor.post_process_object_detection(
             self._network(**inputs.to(self._network.device)), self._threshold, [frame.depth.shape]
         )
-        places = {noun_phrase(name): place for place, name in enumerate(categories)}
+        asked = {noun_phrase(name): name for name in categories}
         surfaces = smooth_surfaces(frame.depth, frame.intrinsics)
-        findings = []
+        detections = []
         for number, score, box in zip(*(found[key].tolist() for key in ("labels", "scores", "boxes"))):
-            if names := [name for name in self._names.get(number, ()) if name in places]:
+            if names := [name for name in self._names.get(number, ()) if name in asked]:
                 mask = cut_box(np.array(box), frame.depth, frame.intrinsics, surfaces)
-                findings.append(Finding(places[names[0]], score, mask))
-        return findings
+                detections.append(Detection(asked[names[0]], score, mask))
+        return detections

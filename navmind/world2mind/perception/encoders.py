@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cached_property, partial
 from pathlib import Path
 
 import cv2
@@ -17,6 +18,7 @@ from navmind.core.errors import InputError
 from navmind.core.files import write_bytes
 from navmind.core.seeds import digest
 from navmind.runtime.progress import progress
+from navmind.world2mind.perception.base import Describe
 from navmind.world2mind.perception.networks import load
 from navmind.world2mind.perception.regions import find_regions
 
@@ -48,7 +50,7 @@ class Dino:
 
 
 class Siglip:
-    """Any SigLIP or SigLIP 2 of a fixed resolution. Its embeddings have unit length."""
+    """A `RegionEncoder` from any SigLIP or SigLIP 2 of a fixed resolution. Embeddings have unit length."""
 
     def __init__(self, model: str) -> None:
         self.model, self._tokenizing = model, threading.Lock()
@@ -57,6 +59,11 @@ class Siglip:
             raise InputError(f"{model}: it is a {self._network.config.model_type}, not a SigLIP model")
         self._vision = self._network.vision_model
         self.head = self._vision.head
+
+    @cached_property
+    def describe(self) -> Describe:
+        """DINOv2 is loaded here, since matching words needs only `texts`."""
+        return partial(describe, Dino(), self)
 
     @torch.inference_mode()
     def tokens(self, image: np.ndarray) -> torch.Tensor:

@@ -1,17 +1,19 @@
-"""What segmenters share: categories' names, and painting a network's findings into one image."""
+"""Category masks: the names of categories, and painting a detector's results into one image."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
 
+import cv2
 import numpy as np
 
 from navmind.core.errors import InputError
 from navmind.core.labels import canonical, noun_phrase
 from navmind.recordings.frames import DepthFrame
+from navmind.recordings.plugin_checks import checked_array
+from navmind.world2mind.perception.base import Detection, Detector
 
 COMMON = (
     *("sofa", "armchair", "chair", "stool", "bench", "bed", "nightstand", "wardrobe", "dresser", "desk"),
@@ -20,31 +22,18 @@ COMMON = (
     *("bathtub", "shower", "fireplace", "piano", "tv", "laptop", "lamp", "plant", "vase", "bowl", "book"),
     *("clock", "picture", "mirror", "pillow", "teddy bear", "trash can", "door", "window", "wall"),
 )
-_SAME_THING_IOU = 0.7
-
-
-class Finding(NamedTuple):
-    category: int
-    """Its place in the categories asked for."""
-    score: float
-    mask: np.ndarray
-    """Boolean, the size of the depth image."""
-
-
-class Finder(Protocol):
-    def categories(self, wanted: Sequence[str]) -> list[str]:
-        """Those of ``wanted`` that it can find, or with none wanted, its own choice."""
-
-    def find(self, rgb: np.ndarray, frame: DepthFrame, categories: Sequence[str]) -> list[Finding]: ...
+_SAME_OBJECT_IOU = 0.7
 
 
 @dataclass(frozen=True)
-class FoundMasks:
+class DetectedMasks:
+    """A `MaskSource` that checks a detector's results and paints them into one image."""
+
     label: str
-    finder: Finder
+    detector: Detector
     categories: Sequence[str]
     frames: Collection[int]
-    """The frames that the network looks at. The others still show free space."""
+    """The frames that the detector looks at. The others still show free space."""
 
     def masks(self, frame: DepthFrame) -> np.ndarray:
         image = np.zeros(frame.depth.shape, np.uint16)
@@ -52,18 +41,41 @@ class FoundMasks:
             return image
         rgb = frame.rgb()
         check_same_view(rgb, frame, f"frame {frame.index} of the video")
-        kept: list[Finding] = []
-        for finding in sorted(self.finder.find(rgb, frame, self.categories), key=lambda one: -one.score):
-            # A seat may be found as both "chair" and "armchair". The surer name stands.
-            if not any(_same_thing(finding.mask, other.mask) for other in kept):
-                kept.append(finding)
-        for finding in sorted(kept, key=lambda one: -one.mask.sum()):  # small things lie on large ones
-            image[finding.mask] = 1 + finding.category
+        kept: list[Detection] = []
+        for detection in sorted(self._detections(rgb, frame), key=lambda one: -one.score):
+            # A seat may be detected as both "chair" and "armchair". The surer name stands.
+            if not any(_same_object(detection.mask, other.mask) for other in kept):
+                kept.append(detection)
+        for detection in sorted(kept, key=lambda one: -one.mask.sum()):  # small objects lie on large ones
+            image[detection.mask] = 1 + self.categories.index(detection.category)
         return image
 
+    def _detections(self, rgb: np.ndarray, frame: DepthFrame) -> Iterator[Detection]:
+        name, results = f"{self.label}: detect()", self.detector.detect(rgb, frame, self.categories)
+        for result in results if isinstance(results, Iterable) else [results]:
+            if not (isinstance(result, (tuple, list)) and len(result) == len(Detection._fields)):
+                raise InputError(f"{name} must return a list of (category, score, mask)")
+            category, score, mask = result
+            if not (isinstance(category, str) and category in self.categories):
+                raise InputError(f"{name} returned {category!r:.60}, which is not one of its categories()")
+            mask = checked_array(mask, ("height", "width"), f"{name}'s mask")
+            if mask.dtype != bool:
+                raise InputError(f"{name}'s mask must be boolean, not {mask.dtype}")
+            mask = fit_to_depth(mask.astype(np.uint8), frame, f"{name}'s mask") > 0
+            yield Detection(category, float(checked_array(score, (), f"{name}'s score")), mask)
 
-def _same_thing(one: np.ndarray, other: np.ndarray) -> bool:
-    return bool((one & other).sum() > _SAME_THING_IOU * (one | other).sum())
+
+def detector_categories(detector: Detector, wanted: Sequence[str], name: str) -> list[str]:
+    """Ask a detector what it will look for, and check its answer."""
+    answer = detector.categories(wanted)
+    categories = list(answer) if isinstance(answer, Iterable) and not isinstance(answer, str) else []
+    if not (categories and all(isinstance(category, str) and category for category in categories)):
+        raise InputError(f"{name}: categories() must return a list of one or more names, not {answer!r:.80}")
+    return categories
+
+
+def _same_object(one: np.ndarray, other: np.ndarray) -> bool:
+    return bool((one & other).sum() > _SAME_OBJECT_IOU * (one | other).sum())
 
 
 def distinct(categories: Iterable[str]) -> list[str]:
@@ -81,6 +93,14 @@ def check_same_view(image: np.ndarray, frame: DepthFrame, name: object) -> None:
             f"{name}: it is {width}×{height} and its depth {depth_width}×{depth_height}, "
             "so they cannot show the same view. Register, turn and crop them alike."
         )
+
+
+def fit_to_depth(masks: np.ndarray, frame: DepthFrame, name: object) -> np.ndarray:
+    """Resize an image of integers to the frame's depth image, which must show the same view."""
+    check_same_view(masks, frame, name)
+    if masks.shape == frame.depth.shape:
+        return masks
+    return cv2.resize(masks, frame.depth.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
 
 
 def resized(image: np.ndarray, side: int) -> np.ndarray:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import logging
 from collections.abc import Sequence
 
-import cv2
 import numpy as np
 
 from navmind.core.errors import InputError
@@ -15,7 +14,8 @@ from navmind.recordings.frames import DepthFrame
 from navmind.recordings.layers import match_frames, read_layer
 from navmind.recordings.recording import Recording
 from navmind.recordings.rgbd import CATEGORIES_FILE
-from navmind.world2mind.perception.masks import check_same_view, distinct
+from navmind.world2mind.perception.masks import distinct, fit_to_depth
+from navmind.world2mind.perception.table import MASK_MODELS
 
 log = logging.getLogger(__name__)
 
@@ -23,7 +23,9 @@ _MAX_CATEGORIES_BYTES = 10_000_000
 
 
 class RecordedLabels:
-    label = "recorded category masks"
+    """A `MaskSource` that reads a recording's labels/."""
+
+    label = MASK_MODELS["recorded"].label
 
     def __init__(self, recording: Recording, wanted: Sequence[str] = ()) -> None:
         if recording.labels is None:
@@ -55,8 +57,5 @@ class RecordedLabels:
                 f"{path}: it holds {image.dtype} from {image.min()} to {image.max()}, not whole numbers "
                 f"from 0 to the {len(self._numbers) - 1} lines of {self._names_file}"
             )
-        check_same_view(image, frame, path)
         masks = image if self._as_recorded and image.dtype != bool else self._numbers.take(image)
-        if masks.shape == frame.depth.shape:
-            return masks
-        return cv2.resize(masks, frame.depth.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+        return fit_to_depth(masks, frame, path)

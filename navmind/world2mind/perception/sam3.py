@@ -1,4 +1,4 @@
-"""SAM 3 through transformers: masks for any words."""
+"""A `Detector` for any words: SAM 3, through transformers."""
 
 from __future__ import annotations
 
@@ -13,7 +13,8 @@ from transformers import AutoConfig, Sam3Model, Sam3Processor
 from navmind.core.errors import InputError
 from navmind.models.hub import faults_of
 from navmind.recordings.frames import DepthFrame
-from navmind.world2mind.perception.masks import COMMON, Finding, distinct
+from navmind.world2mind.perception.base import Detection
+from navmind.world2mind.perception.masks import COMMON, distinct
 from navmind.world2mind.perception.networks import load
 
 _KEPT_TEXTS = 1024
@@ -22,8 +23,8 @@ _KEPT_TEXTS = 1024
 class Sam3:
     """A frame is encoded once, and so is a category. Only the decoder runs for each pair."""
 
-    def __init__(self, model: str, threshold: float | None) -> None:
-        self._threshold = 0.5 if threshold is None else threshold
+    def __init__(self, model: str, threshold: float) -> None:
+        self._threshold = threshold
         with faults_of(model):
             kind = AutoConfig.from_pretrained(model).model_type
         if kind not in ("sam3", "sam3_video"):  # the published weights hold the video tracker too
@@ -45,18 +46,18 @@ class Sam3:
         return {"text_embeds": features, "attention_mask": tokens.attention_mask}
 
     @torch.inference_mode()
-    def find(self, rgb: np.ndarray, frame: DepthFrame, categories: Sequence[str]) -> list[Finding]:
+    def detect(self, rgb: np.ndarray, frame: DepthFrame, categories: Sequence[str]) -> list[Detection]:
         pixels = self._processor(
             images=rgb, input_data_format="channels_last", return_tensors="pt"
         ).pixel_values
         vision = self._network.get_vision_features(pixels.to(self._network.device))
-        findings = []
-        for place, category in enumerate(categories):
+        detections = []
+        for category in categories:
             (found,) = self._processor.post_process_instance_segmentation(
                 self._network(vision_embeds=vision, **self._prompt(category)),
                 threshold=self._threshold,
                 target_sizes=[frame.depth.shape],
             )
             masks = found["masks"].bool().cpu().numpy()
-            findings += [Finding(place, score, mask) for score, mask in zip(found["scores"].tolist(), masks)]
-        return findings
+            detections += [Detection(category, *pair) for pair in zip(found["scores"].tolist(), masks)]
+        return detections

@@ -1,98 +1,84 @@
-"""Opening the perception that the settings choose."""
+"""Opens the depth and the masks that the settings choose."""
 
 from __future__ import annotations
 
 import logging
+import pkgutil
 import threading
 from collections.abc import Sequence
-from functools import cached_property, partial
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 
 from navmind.core.errors import InputError
 from navmind.core.extras import require_extra
+from navmind.core.plugins import load_function
 from navmind.models.frames import choose_frames
 from navmind.recordings.agreement import check_agreement
 from navmind.recordings.config import flag
 from navmind.recordings.depth import RecordedDepth
 from navmind.recordings.frames import DepthSource, spread
+from navmind.recordings.plugin_checks import check_methods
 from navmind.recordings.recording import Recording
 from navmind.recordings.track import Track
-from navmind.world2mind.perception.base import MaskSource, RegionSource
-from navmind.world2mind.perception.config import DEFAULT_MODELS, PerceptionConfig
-from navmind.world2mind.perception.estimated_depth import Estimator, ReconstructedDepth
-from navmind.world2mind.perception.masks import Finder, FoundMasks
+from navmind.world2mind.perception.base import MaskSource, RegionEncoder, RegionSource
+from navmind.world2mind.perception.config import PerceptionConfig
+from navmind.world2mind.perception.estimated_depth import EstimatedDepth
+from navmind.world2mind.perception.masks import DetectedMasks, detector_categories
 from navmind.world2mind.perception.noise import NoisyDepth, noise_label
 from navmind.world2mind.perception.recorded import RecordedLabels
+from navmind.world2mind.perception.table import DEFAULT_MASKS, MASK_MODELS, ModelKind
 from navmind.world2mind.perception.vocabulary import Vocabulary, caption, with_words
-
-if TYPE_CHECKING:
-    from navmind.world2mind.perception.encoders import Dino, Siglip
 
 log = logging.getLogger(__name__)
 
 _PERIOD_S = 300
 _FRAMES_A_CROP = 3
-_WHAT = {
-    "siglip": "regions in up to {} crops for each five minutes",
-    "sam3": "masks on {} frames",
-    "detr": "boxes cut by depth on {} frames",
-}
 
 
 class Perception:
-    """Any network is loaded once, at its first use, and serves every recording."""
+    """Opens depth and masks for any recording. Each model is loaded once, at its first use."""
 
     def __init__(self, config: PerceptionConfig) -> None:
         self._config, self._loading = config, threading.RLock()
-        self._depth_model = config.depth_model or DEFAULT_MODELS["depth-anything-3"]
-        self._network = config.masks_for(has_labels=False)
-        self._mask_model = config.mask_model or DEFAULT_MODELS.get(self._network, "")
-        self._encoders: dict[str, Siglip] = {}
+        self._models: dict[tuple[Any, ...], Any] = {}
         self._warned: set[str] = set()
-        for name in "depth_from", "masks_from":
-            if name in config.changed:
+        for name, kind in ("depth_from", config.depth_kind), ("masks_from", config.mask_kind):
+            if kind.is_own:
+                load_function(getattr(config, name), flag(name))  # so that a wrong name fails now
+            elif name in config.changed:
                 require_extra("world2mind", f"{flag(name)} {getattr(config, name)}")
 
     @property
     def label(self) -> str:
-        noise = noise_label(self._config.depth_noise, self._config.pose_noise)
-        choices = dict.fromkeys(map(self._config.masks_for, (True, False)))
-        return f"{self._depth_label()}{noise}, " + " or else ".join(map(self._mask_label, choices))
-
-    def _depth_label(self) -> str:
-        if self._config.depth_from == "recorded":
-            return RecordedDepth.label
-        return f"depth from {self._depth_model} on {self._config.neural_frames} frames"
-
-    def _mask_label(self, choice: str) -> str:
-        if choice == "recorded":
-            return RecordedLabels.label
-        return f"{self._mask_model} {_WHAT[choice].format(self._config.neural_frames)}"
+        config = self._config
+        depth = config.label_for(config.depth_kind) + noise_label(config.depth_noise, config.pose_noise)
+        masks = (config.label_for(config.settled(has_labels).mask_kind) for has_labels in (True, False))
+        return f"{depth}, {' or else '.join(dict.fromkeys(masks))}"
 
     def recorded(
         self, recording: Recording, wanted: Sequence[str] = ()
     ) -> tuple[RecordedDepth | None, RecordedLabels | None]:
-        """The parts that come from files. Opening them checks those files, and loads no network."""
-        depth = RecordedDepth(recording) if self._config.depth_from == "recorded" else None
+        """Open the parts that come from files. This checks those files, and loads no model."""
+        config = self._config.settled(recording.labels is not None)
+        depth = RecordedDepth(recording) if config.depth_kind.is_recorded else None
         if depth is not None:
             check_agreement(recording)
-        choice = self._config.masks_for(has_labels := recording.labels is not None)
-        for name in set(self._config.idle(has_labels)) - self._warned:
-            self._warned.add(name)
-            log.warning("%s is not used, since the masks are from --masks-from %s.", flag(name), choice)
-        if choice == "recorded":
+        self._warn_of_unused(config)
+        if config.mask_kind.is_recorded:
             return depth, RecordedLabels(recording, wanted)
-        require_extra(
-            "world2mind", f"{recording.video} has no category images, and naming things from pixels"
-        )
+        if not config.mask_kind.is_own:
+            purpose = f"{recording.video} has no category images, and naming objects from pixels"
+            require_extra("world2mind", purpose)
         return depth, None
 
     def open(
         self, recording: Recording, categories: Sequence[str] | None = None, posed: Sequence[int] = ()
     ) -> tuple[DepthSource, MaskSource | RegionSource]:
-        """``categories`` replaces those of the settings. A depth network's frames include ``posed``."""
+        """Open a recording's depth and masks.
+
+        ``categories`` replaces those of the settings. A depth model's frames include ``posed``.
+        """
         config, wanted = self._config, categories or self._config.categories
         recorded, labels = self.recorded(recording, wanted)
         track: Track | None
@@ -102,80 +88,76 @@ class Perception:
         else:
             track = recording.track() if recording.poses else None
             offered = list(labels.files if labels else range(len(recording.frame_source())))
-            frames = _including(_spread(offered, track, config.neural_frames), set(posed) & set(offered))
+            frames = _including(_choose(offered, track, config.neural_frames), set(posed) & set(offered))
             poses = track.camera_to_world if track else None
-            with self._loading:
-                estimator = self._estimator
-            depth = ReconstructedDepth(
-                self._depth_label(), estimator, recording, frames, poses, config.depth_chunk
-            )
+            estimator = self._model(config.depth_kind, "--depth-from", ["estimate"])
+            label = config.label_for(config.depth_kind)
+            depth = EstimatedDepth(label, estimator, recording, frames, poses, config.depth_chunk)
+        if config.depth_noise or config.pose_noise:
+            depth = NoisyDepth(depth, config.depth_noise, config.pose_noise, config.noise_seed)
         if labels is not None:
-            return self._noisy(depth), labels
-        with self._loading:
-            if self._network == "siglip":
-                return self._noisy(depth), self._recogniser(frames, track, wanted)
-            finder = self._finder
+            return depth, labels
+        if config.mask_kind.embeds:
+            return depth, self._regions(frames, track, wanted)
         if recorded is not None:
-            frames = _spread(frames, track, config.neural_frames)
-        masks = FoundMasks(self._mask_label(self._network), finder, finder.categories(wanted), set(frames))
-        return self._noisy(depth), masks
+            frames = _choose(frames, track, config.neural_frames)
+        detector = self._model(config.mask_kind, "--masks-from", ["categories", "detect"])
+        label = config.label_for(config.mask_kind)
+        return depth, DetectedMasks(
+            label, detector, detector_categories(detector, wanted, label), set(frames)
+        )
 
     def embed_texts(self, model: str, texts: Sequence[str]) -> np.ndarray:
-        """Embeddings to match against those that ``model`` made. A stored name alone loads no other model."""
-        if model not in (self._mask_model, DEFAULT_MODELS["siglip"]):
+        """Embed texts to match against what ``model`` embedded. A stored name alone loads no other model."""
+        if model not in (self._config.mask_model, self._encoder_kind.settings["mask_model"]):
             raise InputError(
                 f"new words need the model that mapped this place. Give --mask-model {model[:200]!r}."
             )
         return self._encoder(model).texts(texts)
 
-    def _encoder(self, model: str) -> Siglip:
+    @property
+    def _encoder_kind(self) -> ModelKind:
+        return self._config.mask_kind if self._config.mask_kind.embeds else MASK_MODELS[DEFAULT_MASKS]
+
+    def _encoder(self, model: str) -> RegionEncoder:
         require_extra("world2mind", "a word outside the place's vocabulary")
-        from navmind.world2mind.perception.encoders import Siglip
+        return self._model(self._encoder_kind, "--masks-from", ["texts"], mask_model=model)
 
+    def _regions(self, frames: list[int], track: Track | None, wanted: Sequence[str]) -> RegionSource:
+        config, words = self._config, with_words(wanted)
+        crops = round(config.neural_frames * max(1, track.times[-1] / _PERIOD_S if track else 0))
+        model = config.values_for(config.mask_kind)["mask_model"]
         with self._loading:
-            if model not in self._encoders:
-                self._encoders[model] = Siglip(model)
-            return self._encoders[model]
+            encoder = self._encoder(model)
+            return RegionSource(
+                config.label_for(config.mask_kind),
+                model,
+                encoder.describe,
+                Vocabulary(words, encoder.texts([caption(word) for word in words])),
+                set(_choose(frames, None, _FRAMES_A_CROP * crops)),
+                crops,
+            )
 
-    def _recogniser(self, frames: list[int], track: Track | None, wanted: Sequence[str]) -> RegionSource:
-        from navmind.world2mind.perception.encoders import describe
+    def _model(self, kind: ModelKind, option: str, methods: Sequence[str], **settings: Any) -> Any:
+        """Load a model with these methods, or return the one that is loaded already."""
+        assert kind.maker
+        arguments = (self._config.values_for(kind) | settings).values()
+        key = (option, kind.maker, *arguments)
+        with self._loading:
+            if key not in self._models:
+                make = load_function(kind.maker, option) if kind.is_own else pkgutil.resolve_name(kind.maker)
+                check_methods(model := make(*arguments), methods, f"{option} {kind.maker}")
+                self._models[key] = model
+            return self._models[key]
 
-        views = round(self._config.neural_frames * max(1, track.times[-1] / _PERIOD_S if track else 0))
-        siglip, words = self._encoder(self._mask_model), with_words(wanted)
-        return RegionSource(
-            self._mask_label("siglip"),
-            self._mask_model,
-            partial(describe, self._dino, siglip),
-            Vocabulary(words, siglip.texts([caption(word) for word in words])),
-            set(_spread(frames, None, _FRAMES_A_CROP * views)),
-            views,
-        )
-
-    @cached_property
-    def _dino(self) -> Dino:
-        from navmind.world2mind.perception.encoders import Dino
-
-        return Dino()
-
-    def _noisy(self, depth: DepthSource) -> DepthSource:
-        levels = self._config.depth_noise, self._config.pose_noise
-        return NoisyDepth(depth, *levels, self._config.noise_seed) if any(levels) else depth
-
-    @cached_property
-    def _estimator(self) -> Estimator:
-        from navmind.world2mind.perception.depth_anything import DepthAnything
-
-        return DepthAnything(self._depth_model)
-
-    @cached_property
-    def _finder(self) -> Finder:
-        if self._config.masks_from == "sam3":
-            from navmind.world2mind.perception.sam3 import Sam3
-
-            return Sam3(self._mask_model, self._config.mask_threshold)
-        from navmind.world2mind.perception.detr import Detr
-
-        return Detr(self._mask_model, self._config.mask_threshold)
+    def _warn_of_unused(self, config: PerceptionConfig) -> None:
+        masks = f"masks are from --masks-from {config.masks_from}"
+        depth = f"depth is from --depth-from {config.depth_from}"
+        for name, reason in ("mask_model", masks), ("mask_threshold", masks), ("depth_model", depth):
+            is_used = name in config.mask_kind.settings or name in config.depth_kind.settings
+            if name in config.changed and not is_used and name not in self._warned:
+                self._warned.add(name)
+                log.warning("%s is not used, since the %s.", flag(name), reason)
 
 
 def _including(frames: list[int], wanted: set[int]) -> list[int]:
@@ -188,8 +170,8 @@ def _including(frames: list[int], wanted: set[int]) -> list[int]:
     return sorted([*others, *wanted])
 
 
-def _spread(frames: list[int], track: Track | None, count: int) -> list[int]:
-    """Those that show most of the floor, or without poses, evenly spaced ones."""
+def _choose(frames: list[int], track: Track | None, count: int) -> list[int]:
+    """Choose the frames that show most of the floor, or without poses, evenly spaced ones."""
     if track is None:
         return [frames[index] for index in spread(len(frames), count, int)]
     poses = track.tour_poses()

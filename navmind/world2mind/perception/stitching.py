@@ -17,8 +17,8 @@ _SAMPLE = np.s_[::6, ::6]
 
 
 @dataclass(frozen=True)
-class Views:
-    """Some frames in a world of their own. Each array has a row for each, and is as in `DepthFrame`."""
+class DepthChunk:
+    """A depth model's result for some frames, in a world of its own. Each row is as in `DepthFrame`."""
 
     depth: np.ndarray
     confidence: np.ndarray
@@ -26,6 +26,7 @@ class Views:
     camera_to_world: np.ndarray
     rgb: Sequence[np.ndarray]
     metric: bool
+    """Whether its lengths are metres."""
 
     @property
     def positions(self) -> np.ndarray:
@@ -36,12 +37,12 @@ class Views:
         rows = zip(self.depth, self.intrinsics, self.camera_to_world, self.rgb)
         return [DepthFrame(row, depth, k, pose, rgb.copy) for row, (depth, k, pose, rgb) in enumerate(rows)]
 
-    def scaled(self, scale: float) -> Views:
+    def scaled(self, scale: float) -> DepthChunk:
         poses = self.camera_to_world.copy()
         poses[:, :3, 3] *= scale
         return replace(self, depth=self.depth * np.float32(scale), camera_to_world=poses, metric=True)
 
-    def moved(self, turn: Rotation, source: np.ndarray, target: np.ndarray) -> Views:
+    def moved(self, turn: Rotation, source: np.ndarray, target: np.ndarray) -> DepthChunk:
         """Turned about the point ``source``, which goes to ``target``."""
         motion = np.eye(4)
         motion[:3, :3], motion[:3, 3] = turn.as_matrix(), target - turn.apply(source)
@@ -52,57 +53,57 @@ def _levelling(up: np.ndarray) -> Rotation:
     return Rotation.align_vectors([UP], [up])[0]
 
 
-def _heights(views: Views) -> np.ndarray:
+def _heights(chunk: DepthChunk) -> np.ndarray:
     """Of a sample of the points seen."""
     return np.concatenate(
         [
             back_project(frame, *_SAMPLE)[1][frame.depth[_SAMPLE] > 0] + frame.camera_to_world[1, 3]
-            for frame in views.frames
+            for frame in chunk.frames
         ]
     )
 
 
-def grounded(views: Views, camera_height_m: float) -> Views:
+def grounded(chunk: DepthChunk, camera_height_m: float) -> DepthChunk:
     """Level, with the floor at y = 0 and the first camera above the origin, facing +Z.
 
-    Views with no scale of their own get it from the camera's height.
+    A chunk with no scale of its own gets one from the camera's height.
     """
-    turn = _levelling(find_up(find_planes(views.frames), views.camera_to_world))
-    ahead_x, _, ahead_z = turn.apply(views.camera_to_world[0, :3, 2])
+    turn = _levelling(find_up(find_planes(chunk.frames), chunk.camera_to_world))
+    ahead_x, _, ahead_z = turn.apply(chunk.camera_to_world[0, :3, 2])
     turn = Rotation.from_euler("y", -np.arctan2(ahead_x, ahead_z)) * turn
 
-    views = views.moved(turn, views.positions[0], np.zeros(3))
-    eye = np.median(views.positions[:, 1])
-    heights = _heights(views)
+    chunk = chunk.moved(turn, chunk.positions[0], np.zeros(3))
+    eye = np.median(chunk.positions[:, 1])
+    heights = _heights(chunk)
     floor = np.percentile(heights, 1) if len(heights) else eye
     if floor >= eye:  # nothing below the camera was seen
         floor = eye - camera_height_m
-    views = views.moved(Rotation.identity(), floor * UP, np.zeros(3))
-    return views.scaled(1 if views.metric else camera_height_m / (eye - floor))
+    chunk = chunk.moved(Rotation.identity(), floor * UP, np.zeros(3))
+    return chunk.scaled(1 if chunk.metric else camera_height_m / (eye - floor))
 
 
-def joined(views: Views, before: Views, shared: int) -> Views:
-    """In the world of ``before``, whose last ``shared`` frames are the first of ``views``."""
-    old, new = before.depth[-shared:], views.depth[:shared]
+def joined(chunk: DepthChunk, before: DepthChunk, shared: int) -> DepthChunk:
+    """In the world of ``before``, whose last ``shared`` frames are the first of ``chunk``."""
+    old, new = before.depth[-shared:], chunk.depth[:shared]
     both = (old > 0) & (new > 0)
     if both.any():
-        weights = np.minimum(before.confidence[-shared:], views.confidence[:shared])[both]
-        views = views.scaled(float(np.median((old[both] / new[both])[weights >= np.median(weights)])))
-    turn = _turn(views.camera_to_world[:shared], before.camera_to_world[-shared:])
+        weights = np.minimum(before.confidence[-shared:], chunk.confidence[:shared])[both]
+        chunk = chunk.scaled(float(np.median((old[both] / new[both])[weights >= np.median(weights)])))
+    turn = _turn(chunk.camera_to_world[:shared], before.camera_to_world[-shared:])
     # Levelled afresh, or small tilts would add up over a long video.
-    turn = _levelling(turn.apply(refine_up(find_planes(views.frames), turn.inv().apply(UP)))) * turn
-    return views.moved(turn, views.positions[:shared].mean(axis=0), before.positions[-shared:].mean(axis=0))
+    turn = _levelling(turn.apply(refine_up(find_planes(chunk.frames), turn.inv().apply(UP)))) * turn
+    return chunk.moved(turn, chunk.positions[:shared].mean(axis=0), before.positions[-shared:].mean(axis=0))
 
 
-def posed(views: Views, poses: np.ndarray) -> Views:
+def posed(chunk: DepthChunk, poses: np.ndarray) -> DepthChunk:
     """At the given poses. Where the camera travelled, and the network agrees on how, they set the scale."""
     given = poses[:, :3, 3] - poses[:, :3, 3].mean(axis=0)
-    own = _turn(views.camera_to_world, poses).apply(views.positions - views.positions.mean(axis=0))
+    own = _turn(chunk.camera_to_world, poses).apply(chunk.positions - chunk.positions.mean(axis=0))
     if np.sqrt((given**2).sum(axis=1).mean()) >= _LEAST_TRAVEL_M and own.any():
         scale = (own * given).sum() / (own**2).sum()
         if scale > 0 and np.linalg.norm(scale * own - given) <= _MOST_MISFIT * np.linalg.norm(given):
-            views = views.scaled(scale)
-    return replace(views, camera_to_world=poses)
+            chunk = chunk.scaled(scale)
+    return replace(chunk, camera_to_world=poses)
 
 
 def _turn(poses: np.ndarray, targets: np.ndarray) -> Rotation:

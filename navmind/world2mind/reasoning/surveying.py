@@ -14,6 +14,7 @@ from navmind.core.geometry import bearing_deg
 from navmind.core.records import Pose
 from navmind.recordings.frames import DepthFrame, DepthSource, spread
 from navmind.recordings.recording import Recording
+from navmind.world2mind.perception.base import RegionSource
 from navmind.world2mind.perception.config import PerceptionConfig
 from navmind.world2mind.perception.sources import Perception
 from navmind.world2mind.pipeline import reconstruct
@@ -55,10 +56,9 @@ class Surveys:
         self._perception.recorded(recording)
 
     def of(self, recording: Recording, categories: tuple[str, ...]) -> Survey:
-        # For the others, one survey finds all that can be found.
-        takes_any_word = self._config.masks_from == "sam3"
+        # Unless the model must be prompted, one reconstruction finds all that can be found.
         with self._lock:
-            found = self._surveys(recording, categories if takes_any_word else ())
+            found = self._surveys(recording, categories if self._config.mask_kind.is_prompted else ())
         if found is None:
             raise ToolError("the place could not be reconstructed for this call.")
         if not found.scene.encoder:
@@ -70,7 +70,7 @@ class Surveys:
 
     def _kept(self, recording: Recording, depth: DepthSource) -> DepthSource:
         """A network's depth is kept, so that looking for other categories does not run it again."""
-        if self._config.depth_from == "recorded":
+        if self._config.depth_kind.is_recorded:
             return depth
         frames = self._depths.pop(recording, None) or _KeptDepth(depth)
         self._depths = dict([*self._depths.items(), (recording, frames)][-_KEPT_DEPTHS:])
@@ -87,12 +87,14 @@ class Surveys:
         try:
             scene = reconstruct(self._kept(recording, depth), masks, square=False, watch=note_pose)
         except InputError as error:
-            if config.depth_from == config.masks_from == "recorded":
+            if config.depth_kind.is_recorded and config.mask_kind.is_recorded:
                 raise
             # A network fails on some places, and on some of a model's words. The question still stands.
             log.warning("%s could not be reconstructed: %s", recording.video, error)
             return None
         floor_y = floor_height(scene)
         views = {n: _pose(poses[i], floor_y) for n, i in enumerate(shown, 1) if i in poses}
-        is_limited = config.masks_from == "detr" or (config.masks_from == "recorded" and config.categories)
-        return Survey(scene, views, masks.categories if is_limited else ())
+        kind = config.mask_kind
+        is_limited = bool(config.categories) if kind.is_recorded else not kind.is_prompted
+        only = masks.categories if is_limited and not isinstance(masks, RegionSource) else ()
+        return Survey(scene, views, only)
