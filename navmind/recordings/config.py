@@ -4,19 +4,19 @@ from __future__ import annotations
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import Field, PositiveFloat, model_validator
 
 from navmind.core.axes import PoseOf, Up
 from navmind.core.config import Config
 from navmind.core.errors import InputError
-from navmind.recordings.recording import Recording
-from navmind.recordings.rgbd import CAMERA_FILE, CATEGORIES_FILE
+from navmind.recordings.recording import Recording, own_layout
 
 # Wide enough for any camera, and not for centimetres.
 CameraHeight = Annotated[float, Field(gt=0, le=10)]
 FrameRate = Annotated[float, Field(ge=0.001, le=10_000)]
+_WITH_UNITS = {"camera_height": "camera_height_m", "time_offset": "time_offset_s"}  # as `Recording` has them
 
 
 class RecordingConfig(Config):
@@ -63,18 +63,9 @@ class RecordingConfig(Config):
         return self.source or self.video
 
     def recording(self) -> Recording:
-        settings: dict[str, Any] = {
-            "labels": self.labels,
-            "up": self.up,
-            "pose_of": self.pose_of,
-            "invert_poses": self.invert_poses,
-            "qw_first": self.qw_first,
-            "depth_units": self.depth_units,
-            "camera_height_m": self.camera_height,
-            "fps": self.fps,
-            "time_offset_s": self.time_offset,
-        }
-        given = {name: value for name, value in settings.items() if value is not None}
+        """Open it. Only the settings that were given override the format's own."""
+        settings = self.model_dump(exclude={"source", "video", "poses", "depth"}, exclude_defaults=True)
+        given = {_WITH_UNITS.get(name, name): value for name, value in settings.items()}
         if self.source:
             from navmind.recordings.readers import open_recording
 
@@ -82,16 +73,6 @@ class RecordingConfig(Config):
         if self.video is None:
             raise InputError("missing --recording or --video")
         return replace(own_layout(self.video, self.poses, self.depth), **given)
-
-
-def own_layout(video: Path, poses: Path | None, depth: Path | None = None) -> Recording:
-    """A recording of this video, with the depth/ and labels/ that lie beside it."""
-
-    def beside(folder: str, sign: str) -> Path | None:
-        path = video.absolute().parent / folder
-        return path if (path / sign).is_file() else None
-
-    return Recording(video, poses, depth or beside("depth", CAMERA_FILE), beside("labels", CATEGORIES_FILE))
 
 
 def flag(name: str) -> str:

@@ -11,6 +11,7 @@ import numpy as np
 
 from navmind.core.axes import PoseOf, Up, heading_from
 from navmind.core.errors import InputError
+from navmind.recordings.recording import Recording
 from navmind.recordings.trajectory import StoredPoses
 
 _FAR_M = 1.0  # a shorter walk says nothing
@@ -21,14 +22,15 @@ UPRIGHT = 0.3  # the least mean cosine between the picture's up and the world's
 _UPRIGHT_MARGIN = 0.2  # by how much other axes may do better
 
 
-def check_plausible(poses: StoredPoses, up: Up, pose_of: PoseOf, inverted: bool, qw_first: bool) -> None:
+def check_plausible(recording: Recording) -> None:
     """Refuse poses that no walk with an upright camera would give."""
+    poses, up, pose_of = recording.stored_poses(), recording.up, recording.pose_of
     if poses.are_yaws:
         feet = poses.trajectory(up, pose_of, 0).positions
         _check_vertical(poses.path, feet, up)
         _check_degrees(poses.path, feet, poses.turns, up)
     else:
-        _check_upright(poses, up, pose_of, inverted, qw_first)
+        _check_upright(poses, up, pose_of, recording.invert_poses, recording.qw_first)
 
 
 def _check_upright(poses: StoredPoses, up: Up, pose_of: PoseOf, inverted: bool, qw_first: bool) -> None:

@@ -13,7 +13,7 @@ from navmind.core.axes import PoseOf, Up
 from navmind.core.errors import InputError
 from navmind.core.files import read_json
 from navmind.core.records import TourPose
-from navmind.recordings.rgbd import CAMERA_FILE, DEFAULT_ELEVATION_M, DepthCamera
+from navmind.recordings.rgbd import CAMERA_FILE, CATEGORIES_FILE, DEFAULT_ELEVATION_M, DepthCamera
 
 if TYPE_CHECKING:
     from navmind.recordings.contents import Contents, DepthImages
@@ -117,9 +117,19 @@ class Recording:
         from navmind.recordings.track import follow
 
         if self.depth is None:  # depth allows a surer test: whether the frames agree with each other
-            check_plausible(self.stored_poses(), self.up, self.pose_of, self.invert_poses, self.qw_first)
+            check_plausible(self)
         return follow(self.trajectory(), self.frame_source(), self.time_offset_s)
 
     def tour_poses(self) -> list[TourPose]:
         """One for each frame, in NavMind's world frame."""
         return self.track().tour_poses()
+
+
+def own_layout(video: Path, poses: Path | None, depth: Path | None = None) -> Recording:
+    """Make a recording of this video, with the depth/ and labels/ that lie beside it."""
+
+    def beside(folder: str, sign: str) -> Path | None:
+        path = video.absolute().parent / folder
+        return path if (path / sign).is_file() else None
+
+    return Recording(video, poses, depth or beside("depth", CAMERA_FILE), beside("labels", CATEGORIES_FILE))

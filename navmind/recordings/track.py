@@ -46,10 +46,8 @@ def follow(trajectory: Trajectory, frame_source: FrameSource, time_offset_s: flo
         known, wanted = numbers, numbers
         times = times if trajectory.times is None else trajectory.times
     elif trajectory.times is not None and times is not None:
-        known, wanted = (
-            trajectory.times,
-            _on_the_poses_clock(trajectory.times, times, time_offset_s, trajectory.path),
-        )
+        known = trajectory.times
+        wanted = _on_the_poses_clock(known, times, time_offset_s, trajectory.path)
     elif time_offset_s is not None:
         timeless, cure = (
             (frame_source.path, "Give --fps") if times is None else (trajectory.path, "Add a column 'time'")
@@ -116,11 +114,10 @@ def _frame_numbers(trajectory: Trajectory, frame_source: FrameSource) -> np.ndar
     else:
         covers = frames[0] < step and count - step <= frames[-1]
     if not covers:
+        hint = "" if trajectory.times is None else " To match them by time, give --fps."
         raise InputError(
             f"{trajectory.path}: the poses do not cover the video. They run from frame {frames[0]:.0f} to "
-            f"{frames[-1]:.0f}, and {frame_source.path} from 0 to {count - 1}."
-            + " To match them by time, give --fps."
-            * (trajectory.times is not None)
+            f"{frames[-1]:.0f}, and {frame_source.path} from 0 to {count - 1}.{hint}"
         )
     return frames
 

@@ -32,7 +32,7 @@ from navmind.cli.main import main
 from navmind.core.geometry import advance, bearing_deg
 from navmind.planners.config import PlannerConfig
 from navmind.planners.world2mind import World2MindPlanner
-from navmind.recordings.config import own_layout
+from navmind.recordings.recording import own_layout
 from navmind.recordings.video import read_frames
 from navmind.serving import archives, guard
 

@@ -70,9 +70,9 @@ def check_agreement(recording: Recording) -> None:
     for agreement in _pooled(found), *found:
         if _contradicts(agreement):
             raise InputError(_complaint(recording, agreement))
-    if not _agree(found) and (stored := recording.stored_poses()).are_yaws:
+    if not _agree(found) and recording.stored_poses().are_yaws:
         # The frames cannot tell, but the walk may. Full poses are exempt, since their world may lie any way.
-        check_plausible(stored, recording.up, recording.pose_of, recording.invert_poses, recording.qw_first)
+        check_plausible(recording)
 
 
 def _pooled(agreements: Iterable[Agreement]) -> Agreement:

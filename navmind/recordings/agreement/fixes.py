@@ -56,11 +56,8 @@ def fixes(recording: Recording, indices: list[int], given: Geometry, views: Comp
 
 
 def _pose_conventions(recording: Recording, indices: list[int], given: Geometry) -> Iterator[Fix]:
-    stored, frame_source, height_m = (
-        recording.stored_poses(),
-        recording.frame_source(),
-        recording.elevation_m(),
-    )
+    stored, frame_source = recording.stored_poses(), recording.frame_source()
+    height_m = recording.elevation_m()
     readings = _yaw_readings if stored.are_yaws else _rotation_readings
     for changes, settings, poses in readings(recording, stored):
         if changes:

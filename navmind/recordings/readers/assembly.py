@@ -13,7 +13,7 @@ from navmind.core.axes import PoseOf, Up
 from navmind.core.errors import InputError
 from navmind.recordings.contents import Contents, DepthImages, Layer
 from navmind.recordings.frame_source import FrameSource
-from navmind.recordings.layers import match_times, nearest
+from navmind.recordings.layers import SIMULTANEOUS_S, match_times, nearest
 from navmind.recordings.recording import Recording
 from navmind.recordings.rgbd import DepthCamera
 from navmind.recordings.trajectory import StoredPoses
@@ -22,6 +22,7 @@ log = logging.getLogger(__name__)
 
 ASSUMED_FPS = 30
 """For formats that number their frames and keep no times."""
+_MAX_GAP_S = 1.0  # between poses; across a longer gap, a hand may have turned the camera anywhere
 
 
 @dataclass(frozen=True)
@@ -106,13 +107,36 @@ def numbered_frames(
     return [Frame(places.get(n), layer(depths, n), layer(confidences, n), n) for n in numbers]
 
 
-def timed_frames(colour_times: np.ndarray, depths: Mapping[float, Layer]) -> tuple[list[Frame], np.ndarray]:
-    """A frame for each depth image, or with none for each colour image, and their times. All times rise."""
+def timed_frames(
+    colour_times: np.ndarray, depths: Mapping[float, Layer], poses: StoredPoses
+) -> tuple[list[Frame], np.ndarray]:
+    """Make a frame for each depth image, or with none for each colour image, and give their times.
+
+    All times rise. Frames at which the poses cannot be interpolated are left out, with a warning.
+    """
+    if poses.times is None:
+        raise InputError(f"{poses.path}: the poses have no times")
+    times = np.array(list(depths)) if depths else colour_times
+    posed = np.flatnonzero(_covered(poses.times, times))
+    if not len(posed):
+        raise InputError(
+            f"{poses.path}: no image has a pose. The poses run from {poses.times[0]:.2f} to "
+            f"{poses.times[-1]:.2f} s, and the images from {times[0]:.2f} to {times[-1]:.2f} s."
+        )
+    if len(posed) < len(times):
+        log.warning("%s: skipped %s frames that have no pose.", poses.path, f"{len(times) - len(posed):,}")
     if not depths:
-        return [Frame(place) for place in range(len(colour_times))], colour_times
-    times = np.array(list(depths))
-    colours = match_times(colour_times, times)
-    return [Frame(colours.get(place), layer) for place, layer in enumerate(depths.values())], times
+        return [Frame(index) for index in posed.tolist()], times[posed]
+    colours, layers = match_times(colour_times, times), list(depths.values())
+    return [Frame(colours.get(index), layers[index]) for index in posed.tolist()], times[posed]
+
+
+def _covered(known: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """For each wanted time, whether it is at a known one, or between two that are close together."""
+    padded = np.concatenate([[-np.inf], known, [np.inf]])
+    after = np.searchsorted(padded, wanted)
+    at_one = abs(known[nearest(known, wanted)] - wanted) <= SIMULTANEOUS_S
+    return at_one | (padded[after] - padded[after - 1] <= _MAX_GAP_S)
 
 
 def image_size(image: np.ndarray) -> tuple[int, int]:

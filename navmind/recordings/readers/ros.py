@@ -1,4 +1,8 @@
-"""A ROS 1 or ROS 2 bag with colour images, poses from tf or odometry, and perhaps depth."""
+"""A ROS 1 or ROS 2 bag with colour images, poses from tf or odometry, and perhaps depth.
+
+Opening a bag reads the header of every image on the chosen topics once. On Python 3.9, rosbags 0.9.23 needs
+a ROS 2 bag's folder, and not the file in it.
+"""
 
 from __future__ import annotations
 
@@ -16,7 +20,6 @@ from navmind.recordings.contents import Layer
 from navmind.recordings.frame_source import FrameSource
 from navmind.recordings.limits import MAX_FRAMES
 from navmind.recordings.readers.assembly import Cameras, assemble, image_size, timed_frames
-from navmind.recordings.readers.interpolation import posed_moments
 from navmind.recordings.readers.ros_bag import Address, Bag, frame_name, stamp_s
 from navmind.recordings.readers.ros_images import is_colour, is_depth, is_grey, read_colour, read_depth
 from navmind.recordings.readers.ros_transforms import Transforms
@@ -58,13 +61,11 @@ def read(path: Path) -> Recording:
     layers = {
         t: Layer(name(at), partial(decoded, read_depth, at)) for t, at in stamped.get(depth, {}).items()
     }
-    frames, times = timed_frames(np.array(list(stamped[colour])), layers)
     # A correction such as map to odom may come seldom. The link that moves the camera comes most often.
     fastest = max((link.poses for _, link in transforms.chain(frame) if link.moves), key=len, default=None)
     if fastest is None:
         raise InputError(f"{path}: the camera's frame {frame!r} never moves")
-    posed = posed_moments(fastest, times)
-    frames, times = [frames[place] for place in posed], times[posed]
+    frames, times = timed_frames(np.array(list(stamped[colour])), layers, fastest)
     poses = StoredPoses.of_matrices(path, transforms.to_root(frame, times), times)
 
     pictures = list(stamped[colour].values())
@@ -117,9 +118,8 @@ def _cameras(
     # REP 118: floats are metres, and whole numbers are millimetres.
     known: dict[str, float] = {"units_per_m": 1 if image.dtype.kind == "f" else 1000}
     for floor in _FLOOR_FRAMES:
-        if (mount := transforms.between(depth_frame, floor, time)) is not None and mount[
-            2, 3
-        ] > _LOWEST_CAMERA_M:
+        mount = transforms.between(depth_frame, floor, time)
+        if mount is not None and mount[2, 3] > _LOWEST_CAMERA_M:
             known.setdefault("elevation_m", float(mount[2, 3]))
     camera = camera.resized(*image_size(image)).model_copy(update=known)
     apart = None if depth_frame == colour_frame else transforms.between(depth_frame, colour_frame, time)

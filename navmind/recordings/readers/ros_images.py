@@ -75,9 +75,8 @@ def read_depth(message: Any, name: Path) -> np.ndarray:
         raise InputError(f"{name}: the encoding {encoding(message)!r} is not one of depth")
     dtype = np.dtype(_DEPTH_TYPES[encoding(message)])
     if not hasattr(message, "format"):
-        return _raw(message, dtype.newbyteorder(">" if message.is_bigendian else "<"), 1, name)[
-            ..., 0
-        ].astype(dtype)
+        stored = dtype.newbyteorder(">" if message.is_bigendian else "<")
+        return _raw(message, stored, 1, name)[..., 0].astype(dtype)
     data = message.data.tobytes()
     if "rvl" in message.format:
         raise InputError(f"{name}: depth compressed as RVL cannot be read. Record it raw, or as PNG.")

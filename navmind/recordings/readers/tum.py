@@ -16,7 +16,6 @@ from navmind.recordings.layers import read_layer
 from navmind.recordings.pose_files import numbered_cells, read_bounded, read_poses, to_numbers
 from navmind.recordings.readers.assembly import Cameras, assemble, image_size, timed_frames
 from navmind.recordings.readers.camera_files import find_camera
-from navmind.recordings.readers.interpolation import posed_moments
 from navmind.recordings.recording import Recording
 from navmind.recordings.rgbd import DepthCamera
 
@@ -39,13 +38,12 @@ def recognises(path: Path) -> bool:
 def read(path: Path) -> Recording:
     colours, depths = _listed(path / "rgb.txt"), _listed(path / "depth.txt")
     stored = read_poses(path / "groundtruth.txt")
-    frames, times = timed_frames(np.array(list(colours)), {t: Layer.of_file(f) for t, f in depths.items()})
-    posed = posed_moments(stored, times)
-    frames = [frames[frame] for frame in posed]
+    layers = {time: Layer.of_file(file) for time, file in depths.items()}
+    frames, times = timed_frames(np.array(list(colours)), layers, stored)
     depth, colour = read_layer(next(iter(depths.values()))), read_picture(next(iter(colours.values())))
     cameras = find_camera([path], depth, colour, _UNITS_PER_M) or _kinect(path, image_size(depth))
     frame_source = open_frame_source(list(colours.values()))
-    return assemble(path, frames, stored, frame_source, cameras, up="z", times=times[posed])
+    return assemble(path, frames, stored, frame_source, cameras, up="z", times=times)
 
 
 def _listed(file: Path) -> dict[float, Path]:
