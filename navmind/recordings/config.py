@@ -23,6 +23,8 @@ class RecordingConfig(Config):
     source: Path | None = Field(default=None, alias="recording")
     """A recording as it came: ScanNet, TUM RGB-D, 4×4 poses with an intrinsics matrix, 3D Scanner App,
     Stray Scanner, Record3D, a ROS bag or a NavMind tour. In place of --video, --poses and --depth."""
+    reader: str | None = Field(default=None, min_length=1)
+    """MODULE:FUNCTION that makes your own reader, for a recording in another format."""
     video: Path | None = None
     """A video file, or a folder of frames."""
     poses: Path | None = None
@@ -55,6 +57,8 @@ class RecordingConfig(Config):
         for name in ("video", "poses", "depth"):
             if self.source and getattr(self, name):
                 raise ValueError(f"--recording stands for the video, poses and depth. Leave out --{name}.")
+        if self.reader and (self.poses or self.depth):
+            raise ValueError("--reader finds the poses and depth. Leave out --poses and --depth.")
         return self
 
     @property
@@ -66,13 +70,13 @@ class RecordingConfig(Config):
         """Open it. Only the settings that were given override the format's own."""
         settings = self.model_dump(exclude={"source", "video", "poses", "depth"}, exclude_defaults=True)
         given = {_WITH_UNITS.get(name, name): value for name, value in settings.items()}
-        if self.source:
+        if self.path is None:
+            raise InputError("missing --recording or --video")
+        if self.source or self.reader:
             from navmind.recordings.readers import open_recording
 
-            return open_recording(self.source, **given)
-        if self.video is None:
-            raise InputError("missing --recording or --video")
-        return replace(own_layout(self.video, self.poses, self.depth), **given)
+            return open_recording(self.path, **given)
+        return replace(own_layout(self.path, self.poses, self.depth), **given)
 
 
 def flag(name: str) -> str:

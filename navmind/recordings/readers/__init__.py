@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
 
+from navmind.core.axes import Up
 from navmind.core.errors import InputError
 from navmind.recordings.images import SUFFIXES
 from navmind.recordings.readers import matrices, record3d, ros, scanner_app, scannet, stray, tour, tum
+from navmind.recordings.readers.own import OwnReader
 from navmind.recordings.recording import Recording
 
 
@@ -39,13 +42,13 @@ _PANNING = 4  # its weight against how the camera is held
 _MAX_LEVELS, _MAX_LOOKED_AT, _MAX_NAMED = 3, 200, 5
 
 
-def find_recordings(path: Path) -> dict[Path, Reader]:
-    """The recording at ``path``, or else the nearest ones inside it, since downloads wrap their data."""
+def find_recordings(path: Path, formats: Mapping[str, Reader] = READERS) -> dict[Path, Reader]:
+    """Find the recording at ``path``, or else the nearest ones inside it, since downloads wrap their data."""
     level = [path]
     try:
         path.stat()
         for _ in range(_MAX_LEVELS + 1):
-            readers = {one: next((r for r in READERS.values() if r.recognises(one)), None) for one in level}
+            readers = {one: next((r for r in formats.values() if r.recognises(one)), None) for one in level}
             if found := {one: reader for one, reader in readers.items() if reader}:
                 return found
             inside = (one for folder in level if folder.is_dir() for one in folder.iterdir())
@@ -61,9 +64,14 @@ def _may_be_recording(path: Path) -> bool:
     return path.suffix.lower() not in (*SUFFIXES, ".txt", ".json", ".npy")
 
 
-def open_recording(path: Path, **settings: Any) -> Recording:
-    """Read a recording in any known format. ``settings`` are `Recording`'s, and override the format's."""
-    found = find_recordings(path)
+def open_recording(path: Path, reader: str | None = None, **settings: Any) -> Recording:
+    """Read a recording in any known format, or with the user's ``reader``, which is MODULE:FUNCTION.
+
+    ``settings`` are `Recording`'s, and override the format's.
+    """
+    found = find_recordings(path, {reader: OwnReader(reader)} if reader else READERS)
+    if reader and not found:
+        raise InputError(f"{path}: --reader {reader} recognises neither it nor anything in it")
     if len(found) > 1:
         names = ", ".join(str(one.relative_to(path)) for one in list(found)[:_MAX_NAMED])
         raise InputError(f"{path}: it holds several recordings. Give one, such as {names}.")
@@ -71,16 +79,24 @@ def open_recording(path: Path, **settings: Any) -> Recording:
         packed = path.suffix.lower() in (".zip", ".tar", ".gz", ".tgz", ".sens")
         raise InputError(
             f"{path}: it is not a recording in a known format: {', '.join(READERS)}. "
-            + ("Unpack it first." if packed else "For other files, give --video, --poses and --depth.")
+            + (
+                "Unpack it first."
+                if packed
+                else "For other files, give --video, --poses and --depth, or --reader."
+            )
         )
-    path, reader = found.popitem()
+    path, chosen = found.popitem()
     try:
-        recording = replace(reader.read(path), **settings)
+        recording = replace(chosen.read(path), **settings)
     except OSError as error:
         raise InputError(f"{error.filename or path}: {error.strerror}") from None
     if "up" not in settings and recording.contents and not recording.contents.fixes_up:
-        # Most cameras are upright, but one on its side still pans about up.
-        axes = replace(recording, up="y").trajectory().rotations.as_matrix().mean(axis=0)
-        _, y, z = abs(axes[:, 1]) + _PANNING * np.linalg.norm(axes, axis=1)
-        return replace(recording, up="y" if y >= z else "z")
+        return replace(recording, up=_guess_up(recording))
     return recording
+
+
+def _guess_up(recording: Recording) -> Up:
+    """Guess the world's vertical axis. Most cameras are upright, but one on its side still pans about up."""
+    axes = replace(recording, up="y").trajectory().rotations.as_matrix().mean(axis=0)
+    _, y, z = abs(axes[:, 1]) + _PANNING * np.linalg.norm(axes, axis=1)
+    return "y" if y >= z else "z"
