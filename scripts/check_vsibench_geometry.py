@@ -31,7 +31,7 @@ from navmind.benchmarks.spatial_qa.questions import Question
 from navmind.benchmarks.spatial_qa.vsibench import load_vsibench, task_scores
 from navmind.models.replies import ToolCall
 from navmind.world2mind.reasoning.calls import run_call
-from navmind.world2mind.reasoning.place import Place, ToolError, annotated
+from navmind.world2mind.reasoning.lazy_scene import LazyScene, ToolError, annotated
 from navmind.world2mind.tree.annotated import annotated_scene
 from navmind.world2mind.tree.footprints import enclosing_rectangle
 
@@ -97,7 +97,7 @@ def check(questions: Path, boxes: list[Path], out: Path, axis_aligned: bool) -> 
 
     @cache
     def tools(scene: str) -> Callable[..., Any]:
-        place = Place(annotated(annotated_scene(out / f"{scene}.csv")))
+        place = LazyScene(annotated(annotated_scene(out / f"{scene}.csv")))
         return lambda name, **given: yaml.safe_load(
             run_call(ToolCall("", name, json.dumps(given)), place, False).text
         )

@@ -67,7 +67,7 @@ class RecordingConfig(Config):
         return self.source or self.video
 
     def recording(self) -> Recording:
-        """Open it. Only the settings that were given override the format's own."""
+        """Open the recording. Only the settings that were given override the format's own."""
         settings = self.model_dump(exclude={"source", "video", "poses", "depth"}, exclude_defaults=True)
         given = {_WITH_UNITS.get(name, name): value for name, value in settings.items()}
         if self.path is None:

@@ -44,7 +44,7 @@ class DepthImages:
 
     @classmethod
     def of_folder(cls, folder: Path, camera: DepthCamera, frame_source: FrameSource) -> DepthImages:
-        """From NavMind's own layout."""
+        """List the depth images in a folder of NavMind's own layout."""
 
         def layers(inside: Path) -> dict[int, Layer]:
             return {frame: Layer.of_file(path) for frame, path in match_frames(inside, frame_source).items()}

@@ -31,11 +31,11 @@ class RecordedDepth:
                 f"{recording.video}: no depth was recorded with it. Generate tours with --save-depth, give "
                 "--depth for a recording of your own, or use --depth-from depth-anything-3."
             )
-        self._stored, self._camera, self._footage = stored, stored.camera, recording.frame_source()
-        self._read_colour = self._footage.reader()
+        self._stored, self._camera, self._frame_source = stored, stored.camera, recording.frame_source()
+        self._read_colour = self._frame_source.reader()
         self.track = recording.track()
-        coloured = set(filter(self._footage.has_colour, stored.images))
-        labelled = match_frames(recording.labels, self._footage) if recording.labels else None
+        coloured = set(filter(self._frame_source.has_colour, stored.images))
+        labelled = match_frames(recording.labels, self._frame_source) if recording.labels else None
         self.indices = choose_keyframes(self.track, list(stored.images), labelled or coloured)
         """The frame number of each item. Frames in which a fast recording has hardly moved are left out."""
         self.coloured = [index for index in self.indices if index in coloured]
@@ -49,7 +49,7 @@ class RecordedDepth:
         return self._frame(self.indices[place], self._read_colour)
 
     def __iter__(self) -> Iterator[DepthFrame]:
-        read_colour = self._footage.reader()
+        read_colour = self._frame_source.reader()
         return (self._frame(index, read_colour) for index in self.indices)
 
     def _frame(self, index: int, read_colour: Callable[[int], np.ndarray]) -> DepthFrame:
@@ -58,9 +58,12 @@ class RecordedDepth:
         return DepthFrame(index, depth, self._camera.matrix(), pose, rgb, self._confidence(index))
 
     def _colour(self, index: int, read: Callable[[int], np.ndarray]) -> np.ndarray:
-        """It reads the depth again, so that a frame which is kept for its colour does not hold that."""
+        """Read a frame's colour, registered to its depth.
+
+        It reads the depth again, so that a frame which is kept for its colour does not hold that.
+        """
         move, poses, depth = self._stored.depth_to_colour, self.track.camera_to_world, self._depth(index)
-        if (taken_at := self._footage.colour_from) is not None and taken_at[index] != index:
+        if (taken_at := self._frame_source.colour_from) is not None and taken_at[index] != index:
             since = np.linalg.inv(poses[taken_at[index]]) @ poses[index]
             move = since if move is None else move @ since
         return register_colour(

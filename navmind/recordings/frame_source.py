@@ -1,4 +1,4 @@
-"""Frames and their times, from a video file, a folder of frames or a list of pictures."""
+"""Frames and their times, from a video file, a folder of frames or a list of images."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ class FrameSource:
     path: Path
     count: int
     times: np.ndarray | None
-    """In seconds: from 0, or the stamps that name the pictures. ``None`` for pictures with no known rate."""
+    """In seconds: from 0, or the stamps that name the images. ``None`` for images with no known rate."""
     _read: Callable[[Iterable[int]], Iterable[np.ndarray]]
     pictures: Sequence[Path] = ()
     colour_from: np.ndarray | None = None
@@ -37,7 +37,7 @@ class FrameSource:
         return self.colour_from is None or bool(self.colour_from[index] == index)
 
     def select(self, indices: Sequence[int]) -> FrameSource:
-        """The footage of these frames only, numbered from 0."""
+        """Keep only these frames, numbered from 0."""
         return FrameSource(
             self.path,
             len(indices),
@@ -47,7 +47,7 @@ class FrameSource:
         )
 
     def turned(self, quarter_turns: int) -> FrameSource:
-        """The footage with each frame turned counter-clockwise."""
+        """Turn each frame counter-clockwise."""
 
         def read(indices: Iterable[int]) -> Iterator[np.ndarray]:
             return (np.ascontiguousarray(np.rot90(frame, quarter_turns)) for frame in self._read(indices))
@@ -55,7 +55,7 @@ class FrameSource:
         return replace(self, _read=read)
 
     def frames(self, indices: Sequence[int], max_width: int | None = None) -> Iterator[np.ndarray]:
-        """One at a time, upright, as (height, width, 3) RGB. Rising indices are the quickest."""
+        """Yield the frames, upright, as (height, width, 3) RGB. Rising indices are the quickest."""
         for index in indices:
             if not 0 <= index < self.count:
                 raise InputError(f"{self.path}: the video ends before frame {index}")
@@ -67,7 +67,7 @@ class FrameSource:
             yield frame
 
     def reader(self) -> Callable[[int], np.ndarray]:
-        """For a caller that learns which frames it wants as it goes. The video stays open between them."""
+        """Return a function that reads one frame at a time. The video stays open between them."""
         wanted: list[int] = []
         frames: Iterator[np.ndarray] | None = None
         lock = threading.Lock()
@@ -85,7 +85,10 @@ class FrameSource:
 
 
 def open_frame_source(source: Path | Sequence[Path], fps: float | None = None) -> FrameSource:
-    """``fps`` overrides whatever times the source has."""
+    """Open a video, a folder of frames or a list of images.
+
+    ``fps`` overrides whatever times the source has.
+    """
     if isinstance(source, Path) and not source.is_dir():
         index = index_video(source)
         path, count, times = source, len(index.times), index.times
@@ -93,7 +96,7 @@ def open_frame_source(source: Path | Sequence[Path], fps: float | None = None) -
         return FrameSource(path, count, np.arange(count) / fps if fps else times, read)
     files = list_pictures(source) if isinstance(source, Path) else list(source)
     if not files:
-        raise InputError(f"{source}: there are no pictures in it")
+        raise InputError(f"{source}: there are no images in it")
     return FrameSource(
         source if isinstance(source, Path) else files[0].parent,
         len(files),

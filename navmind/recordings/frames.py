@@ -32,7 +32,7 @@ class Frames(Protocol):
     def __len__(self) -> int: ...
 
     def __iter__(self) -> Iterator[DepthFrame]:
-        """In the video's order, and one at a time, so that memory does not grow with its length."""
+        """Yield the frames in order, one at a time, so that memory does not grow with its length."""
 
 
 class DepthSource(Frames, Protocol):
@@ -67,7 +67,7 @@ def sample(frames: Frames, count: int) -> tuple[list[DepthFrame], Iterable[Depth
 
 
 def back_project(frame: DepthFrame, rows: slice, columns: slice) -> np.ndarray:
-    """(3, height, width): from the camera to those pixels' points, along the world's axes."""
+    """The (3, height, width) rays from the camera to those pixels' points, along the world's axes."""
     height, width = frame.depth.shape
     to_world = (frame.camera_to_world[:3, :3] @ np.linalg.inv(frame.intrinsics)).astype(np.float32)
     along_u, along_v, ahead = to_world.T[:, :, None, None]

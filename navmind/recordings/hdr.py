@@ -22,7 +22,7 @@ _TO_BT709 = np.array([[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-
 
 
 def to_sdr(ycbcr: np.ndarray, transfer: int, full_range: bool) -> np.ndarray:
-    """From (height, width, 3) uint16 YCbCr in that transfer, to uint8 RGB."""
+    """Convert (height, width, 3) uint16 YCbCr in that transfer, to uint8 RGB."""
     black, spans = (0, (256, 256, 256)) if full_range else (16, (219, 224, 224))  # in 8-bit steps
     matrix = _TO_RGB * 256 / spans
     codes = cv2.transform(ycbcr, np.column_stack([matrix, -matrix @ (black, 128, 128) * 256]))

@@ -1,4 +1,4 @@
-"""Folders of pictures."""
+"""Folders of images."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ def _natural(path: Path) -> tuple[float, list[int | str], str]:
 
 
 def list_pictures(folder: Path, suffixes: Collection[str] = SUFFIXES) -> list[Path]:
-    """In natural order, so that 9 comes before 10. Hidden files and other kinds are passed over."""
+    """List images in natural order, with 9 before 10. Hidden files and other kinds are passed over."""
     files = []
     try:
         for path in folder.iterdir():
@@ -60,18 +60,18 @@ def stamps(files: Sequence[Path]) -> np.ndarray | None:
 
 @contextmanager
 def opened_picture(path: Path, data: bytes | None = None) -> Iterator[Image.Image]:
-    """Only its header is read so far. With ``data``, ``path`` only names it in messages."""
+    """Open an image, and read only its header. With ``data``, ``path`` only names it in messages."""
     try:
         with Image.open(path if data is None else io.BytesIO(data), formats=_FORMATS) as picture:
             check_frame_size(path, *picture.size)
             yield picture
     except (OSError, SyntaxError, Image.DecompressionBombError) as error:
-        cause = getattr(error, "strerror", None) or f"it cannot be read as a picture ({error})"
+        cause = getattr(error, "strerror", None) or f"it cannot be read as an image ({error})"
         raise InputError(f"{path}: {cause}") from None
 
 
 def read_picture(path: Path, data: bytes | None = None) -> np.ndarray:
-    """(height, width, 3) RGB, turned as its EXIF says."""
+    """Read an image as (height, width, 3) RGB, turned as its EXIF says."""
     with opened_picture(path, data) as picture:
         ImageOps.exif_transpose(picture, in_place=True)
         if picture.mode.startswith("I"):  # 16-bit grey, which converting would clip to white

@@ -47,7 +47,7 @@ def match_times(times: np.ndarray, frame_times: np.ndarray) -> dict[int, int]:
 
 
 def _by_number(files: list[Path], frame_source: FrameSource) -> dict[int, Path]:
-    # Pictures may be numbered from 1, or in tens. A video's frames count from 0.
+    # Images may be numbered from 1, or in tens. A video's frames count from 0.
     numbers: Sequence[float | None] = frame_source.numbers or [
         name_number(one) for one in frame_source.pictures
     ]
@@ -70,9 +70,9 @@ def _by_number(files: list[Path], frame_source: FrameSource) -> dict[int, Path]:
 
 
 def read_layer(path: Path, data: bytes | None = None) -> np.ndarray:
-    """(height, width), in the file's own type. Of an image with a palette, the indices.
+    """Read a one-channel image as (height, width), in the file's own type.
 
-    With ``data``, ``path`` only names it in messages.
+    Of an image with a palette, the indices. With ``data``, ``path`` only names it in messages.
     """
     try:
         image = np.load(path, mmap_mode="r") if path.suffix.lower() == ".npy" else _read_image(path, data)
@@ -85,7 +85,7 @@ def read_layer(path: Path, data: bytes | None = None) -> np.ndarray:
     if image.ndim != 2 or image.dtype.kind not in "buif":
         raise InputError(
             f"{path}: expected one number a pixel, not {image.dtype} of shape {image.shape}. "
-            "A coloured picture of the values will not do."
+            "A coloured image of the values will not do."
         )
     return np.asarray(image)
 

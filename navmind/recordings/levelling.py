@@ -46,7 +46,7 @@ class Levelled:
 
 
 def level(depth: Frames, square: bool = True) -> Levelled:
-    """The frames in the walls' frame; without ``square``, levelled but with their own heading."""
+    """Turn the frames into the walls' frame. Without ``square``, they keep their own heading."""
     some, frames = sample(depth, _SAMPLED_FRAMES)
     return Levelled(frames, len(depth), find_rotation(some, square))
 
@@ -59,7 +59,10 @@ def turned(frame: DepthFrame, rotation: np.ndarray) -> DepthFrame:
 
 
 def find_rotation(frames: Sequence[DepthFrame], square: bool = True) -> np.ndarray | None:
-    """(3, 3), from the frames' world to the walls' frame. ``None`` if they are one, or nothing flat shows."""
+    """Find the (3, 3) rotation from the frames' world to the walls' frame.
+
+    ``None`` if they are one, or nothing flat shows.
+    """
     planes = find_planes(frames)
     if not len(planes):
         return None

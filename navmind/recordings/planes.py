@@ -20,7 +20,7 @@ _LEAST_CONFIDENCE = 0.3
 
 @dataclass(frozen=True)
 class Planes:
-    """A row for each patch, in the world."""
+    """Flat patches in the world, with a row for each."""
 
     points: np.ndarray
     normals: np.ndarray

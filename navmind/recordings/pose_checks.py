@@ -18,7 +18,7 @@ _FAR_M = 1.0  # a shorter walk says nothing
 _FLAT = 0.25  # a floor's rise, against the extent of the walk on it
 _AHEAD = 0.5  # the least share of its way that a camera faces
 _AHEAD_MARGIN = 0.2  # by how much radians may do better
-UPRIGHT = 0.3  # the least mean cosine between the picture's up and the world's
+UPRIGHT = 0.3  # the least mean cosine between the image's up and the world's
 _UPRIGHT_MARGIN = 0.2  # by how much other axes may do better
 
 
@@ -34,7 +34,10 @@ def check_plausible(recording: Recording) -> None:
 
 
 def _check_upright(poses: StoredPoses, up: Up, pose_of: PoseOf, inverted: bool, qw_first: bool) -> None:
-    """It names no setting. Several make a camera upright, and without depth the right one is unknown."""
+    """Refuse poses in which the camera is not upright.
+
+    It names no setting. Several make a camera upright, and without depth the right one is unknown.
+    """
     sample = poses.select(np.arange(0, len(poses), len(poses) // 1000 + 1))
     upright = {}
     for other_up, other_axes in product(get_args(Up), get_args(PoseOf)):
@@ -49,7 +52,10 @@ def _check_upright(poses: StoredPoses, up: Up, pose_of: PoseOf, inverted: bool, 
 
 
 def _check_vertical(path: Path, feet: np.ndarray, up: Up) -> None:
-    """``feet`` is (n, 3) in NavMind's frame, whose z is the other axis that could have been up."""
+    """Refuse a walk that rises more than it spreads.
+
+    ``feet`` is (n, 3) in NavMind's frame, whose z is the other axis that could have been up.
+    """
     _, rise_m, other_m = np.ptp(feet, axis=0)
     if rise_m > _FAR_M and other_m < _FLAT * rise_m:
         other = "z" if up == "y" else "y"
@@ -60,7 +66,10 @@ def _check_vertical(path: Path, feet: np.ndarray, up: Up) -> None:
 
 
 def _check_degrees(path: Path, feet: np.ndarray, yaws: np.ndarray, up: Up) -> None:
-    """Small yaws may be those of a straight corridor, so they are held against the way that was walked."""
+    """Refuse yaws in radians.
+
+    Small yaws may be those of a straight corridor, so they are held against the way that was walked.
+    """
     dx, _, dz = np.diff(feet, axis=0).T
     walked_m = np.hypot(dx, dz).sum()
     if walked_m < _FAR_M or max(map(abs, yaws)) > math.tau + 0.01:

@@ -60,7 +60,7 @@ def _cells(line: str) -> list[str]:
 
 
 def to_numbers(cells: Sequence[str], path: Path, line: int) -> list[float]:
-    """NaN and infinity pass, since they are how a tracker says that it was lost."""
+    """Parse a line's cells. NaN and infinity pass, since they are how a tracker says that it was lost."""
     try:
         return [float(cell) for cell in cells]
     except ValueError:

@@ -24,7 +24,10 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Recording:
-    """`RecordingConfig` says what each setting means. `dataclasses.replace` changes one, in any format."""
+    """A video with its poses, and perhaps depth and category images.
+
+    `RecordingConfig` says what each setting means. `dataclasses.replace` changes one, in any format.
+    """
 
     video: Path
     poses: Path | None = None
@@ -49,7 +52,7 @@ class Recording:
     def of_images(cls, pictures: Sequence[Path]) -> Recording:
         """A few views of one place, with no poses."""
         if not pictures:
-            raise InputError("there are no pictures")
+            raise InputError("there are no images")
         return cls(pictures[0].parent, pictures=tuple(pictures))
 
     def frame_source(self) -> FrameSource:

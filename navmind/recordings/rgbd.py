@@ -19,7 +19,7 @@ DEFAULT_ELEVATION_M = 1.5
 
 
 class DepthCamera(Record):
-    """In pixels. The centre of the first one is (0, 0)."""
+    """A pinhole camera's intrinsics, in pixels. The centre of the first one is (0, 0)."""
 
     width: PositiveInt
     height: PositiveInt

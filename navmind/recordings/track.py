@@ -19,7 +19,7 @@ _GAP_S, _GAP_M = 5.0, 1.5  # across a gap over both, a straight line might run t
 
 @dataclass(frozen=True)
 class Track:
-    """Each array has a row for each frame."""
+    """The camera's pose at each frame. Each array has a row for each frame."""
 
     times: np.ndarray
     """Seconds from the first frame."""
@@ -58,7 +58,7 @@ def follow(trajectory: Trajectory, frame_source: FrameSource, time_offset_s: flo
         if times is None and trajectory.times is not None:
             times = np.interp(wanted, known, trajectory.times)
     if times is None:
-        raise InputError(f"{frame_source.path}: neither the pictures nor the poses have times. Give --fps.")
+        raise InputError(f"{frame_source.path}: neither the images nor the poses have times. Give --fps.")
     _check_gaps(trajectory, known, wanted, times)
 
     matrices = interpolate(known, trajectory.positions, trajectory.rotations, wanted)
@@ -102,7 +102,7 @@ def _frame_numbers(trajectory: Trajectory, frame_source: FrameSource) -> np.ndar
     if frames is None:
         if len(trajectory.positions) != count:
             raise InputError(
-                f"{trajectory.path}: {len(trajectory.positions)} poses for the {count} pictures of "
+                f"{trajectory.path}: {len(trajectory.positions)} poses for the {count} images of "
                 f"{frame_source.path}, whose times are unknown. Give --fps."
             )
         return np.arange(count, dtype=float)

@@ -24,7 +24,10 @@ _ROUNDING = 0.1  # how far a stored rotation may be from a true one
 
 @dataclass(frozen=True)
 class Trajectory:
-    """Each array has a row for each pose. ``times`` or ``frames`` is given, and rises."""
+    """Poses in NavMind's frame.
+
+    Each array has a row for each pose. ``times`` or ``frames`` is given, and rises.
+    """
 
     path: Path
     times: np.ndarray | None
@@ -88,7 +91,7 @@ class StoredPoses:
         return rows
 
     def rotations(self, qw_first: bool = False) -> Rotation:
-        """Of matrices or quaternions."""
+        """The poses' rotations, if they are stored as matrices or quaternions."""
         if self.turns.ndim == 3:
             return Rotation.from_matrix(self.turns)
         return Rotation.from_quat(np.roll(self.turns, -1, axis=1) if qw_first else self.turns)

@@ -114,7 +114,10 @@ def _key_before(index: VideoIndex, frame: int) -> int:
 
 
 def _ycbcr(colours: VideoReformatter, frame: av.VideoFrame) -> np.ndarray:
-    """(height, width, 3) uint16. Asked for RGB, PyAV 15 takes BT.2020's matrix for BT.601's."""
+    """Convert to YCbCr, as (height, width, 3) uint16.
+
+    Asked for RGB, PyAV 15 takes BT.2020's matrix for BT.601's.
+    """
     planes: Any = colours.reformat(frame, format="yuv444p16le").planes
     return np.dstack(
         [np.frombuffer(plane, "<u2").reshape(frame.height, -1)[:, : frame.width] for plane in planes]
@@ -122,7 +125,7 @@ def _ycbcr(colours: VideoReformatter, frame: av.VideoFrame) -> np.ndarray:
 
 
 def decode(path: Path, index: VideoIndex, indices: Iterable[int]) -> Iterator[np.ndarray]:
-    """Upright RGB frames. It seeks only where that spares decoding."""
+    """Decode the frames as upright RGB. It seeks only where that spares decoding."""
     ticks = index.ticks or range(len(index.times))
     with _opened(path) as container, ExitStack() as stack:
         last, colours = None, VideoReformatter()

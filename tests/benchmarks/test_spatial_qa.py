@@ -14,7 +14,7 @@ from navmind.recordings.config import RecordingConfig
 from navmind.recordings.video import write_video
 from navmind.world2mind.perception.config import PerceptionConfig
 from navmind.world2mind.perception.sources import Perception
-from navmind.world2mind.reasoning import surveying
+from navmind.world2mind.reasoning import reconstructions
 from tests.support.scripted_model import ROOM, call, consulting, parts, serving, words
 
 # The task, the truth and the model's words.
@@ -224,7 +224,7 @@ def test_the_toolkit_seeks_what_the_model_names_and_shares_its_work(
 ):
     tour = dataset.tour(dataset.episodes("test_unseen")[0].tour_id)
     networks, label = Networks(tour, fails), tour.map().landmarks[0].label
-    monkeypatch.setattr(surveying, "Perception", lambda config: networks)
+    monkeypatch.setattr(reconstructions, "Perception", lambda config: networks)
     calls = call("landmark_map", {"categories": [label]}), call("count", {"category": "window"}, "c2")
     results = cube(consulting(*calls, answer="Answer: E"), "--toolkit")
     assert (results["scores"]["overall"], results["tool_rate"]) == (25, 0 if fails else 100)

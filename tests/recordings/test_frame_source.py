@@ -149,8 +149,8 @@ def test_faults_are_named(tmp_path):
     (tmp_path / "list.mp4").write_text("ffconcat version 1.0\nfile good.mp4\n")
     for name, cause in [
         ("absent.mp4", "No such file"),
-        ("empty", "no pictures"),
-        ("broken", "0.png: it cannot be read as a picture"),
+        ("empty", "no images"),
+        ("broken", "0.png: it cannot be read as an image"),
         ("cut.mp4", "cut.mp4: it cannot be read as a video"),
         ("list.mp4", "list.mp4: it cannot be read as a video"),
     ]:

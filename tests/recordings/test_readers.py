@@ -307,7 +307,7 @@ def written(name, content):
         ),
         (made.one_pose_file, written("poses.txt", ("1 " * 16 + "\n") * 5), "5 poses for 6 frames"),
         (made.one_pose_file, written("poses.txt", ("1 " * 16 + "\n") * 6), "none of its 6 poses is valid"),
-        (made.one_pose_file, written("depth/00003.png", "text"), "00003.png: it cannot be read as a picture"),
+        (made.one_pose_file, written("depth/00003.png", "text"), "00003.png: it cannot be read as an image"),
         (made.scannet, without("color"), "color: No such file"),
         (made.scannet, written("pose/4.txt", "1 0 0 x"), "4.txt, line 1: expected a number, not 'x'"),
         (made.tum_rgbd, without("groundtruth.txt"), "groundtruth.txt: No such file"),

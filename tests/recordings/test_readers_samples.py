@@ -1,4 +1,8 @@
-"""Real recordings, untouched. NAVMIND_SAMPLES names the folder of checkouts: see docs/recordings.md."""
+"""Real recordings, untouched.
+
+NAVMIND_SAMPLES names a folder of checkouts, each under its repository's name. docs/results.md#recordings
+lists the repositories and their commits.
+"""
 
 import os
 from pathlib import Path

@@ -124,7 +124,7 @@ def test_depth_is_matched_by_time_as_in_tum_rgbd(walk):
             np.ones((8, 6), np.uint16),
             "depth_2.png: it is 6×8, but .*camera.json says 8×6",
         ),
-        ("depth/depth_2.png", b"", "depth_2.png: it cannot be read as a picture"),
+        ("depth/depth_2.png", b"", "depth_2.png: it cannot be read as an image"),
         ("depth/1.npy", b"1 2 3", "1.npy: it is not an array"),
         ("depth/depth_0.png", depth_image(), "has no frame 0. Its frames run from 1 to 4"),
         ("depth/2.png", depth_image(), "is for the same frame"),

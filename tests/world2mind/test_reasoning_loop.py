@@ -7,7 +7,7 @@ import yaml
 
 from navmind.cli.main import main
 from navmind.core.files import read_versioned
-from navmind.world2mind.reasoning import surveying
+from navmind.world2mind.reasoning import reconstructions
 from navmind.world2mind.reasoning.loop import MAX_CALLS
 from navmind.world2mind.reasoning.trace import Trace
 from tests.support.scripted_model import ROOM, call, consulting, parts, serving, stage, words
@@ -68,8 +68,8 @@ def test_a_blind_model_gets_no_picture_of_any_kind(ask, model, tmp_path):
 
 
 def test_a_recording_is_surveyed_once_and_only_on_demand(ask, tour, monkeypatch):
-    surveys, real = [], surveying.reconstruct
-    monkeypatch.setattr(surveying, "reconstruct", lambda *a, **k: surveys.append(1) or real(*a, **k))
+    surveys, real = [], reconstructions.reconstruct
+    monkeypatch.setattr(reconstructions, "reconstruct", lambda *a, **k: surveys.append(1) or real(*a, **k))
     source = ("--poses", tour.video.with_name("poses.csv"))
     assert [turn.text for turn in ask(lambda _: "It is red.", source=source).turns] == ["It is red."]
     assert not surveys

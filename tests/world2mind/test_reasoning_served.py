@@ -20,8 +20,8 @@ from transformers import AutoModelForImageTextToText, AutoProcessor
 from navmind.cli.main import main
 from navmind.models.replies import Reply, ToolCall
 from navmind.models.tiny import build_tiny
+from navmind.world2mind.reasoning.lazy_scene import LazyScene, annotated
 from navmind.world2mind.reasoning.loop import reason
-from navmind.world2mind.reasoning.place import Place, annotated
 from navmind.world2mind.tree.annotated import annotated_scene
 from tests.evaluation.test_predict_models import served  # noqa: F401
 from tests.support.scripted_model import ROOM, stage
@@ -65,7 +65,7 @@ def rehearse(room):
         future.set_result(Reply("" if calls else LINES[name], tool_calls=calls))
         return future
 
-    reason(SimpleNamespace(submit=submit), QUESTION, [], Place(annotated(annotated_scene(room))), 4, 50)
+    reason(SimpleNamespace(submit=submit), QUESTION, [], LazyScene(annotated(annotated_scene(room))), 4, 50)
     return requests
 
 

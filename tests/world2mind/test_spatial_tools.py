@@ -9,7 +9,7 @@ import yaml
 from navmind.core.records import Pose
 from navmind.models.replies import ToolCall
 from navmind.world2mind.reasoning.calls import run_call, schemas
-from navmind.world2mind.reasoning.place import Place, Survey, ToolError
+from navmind.world2mind.reasoning.lazy_scene import LazyScene, Reconstruction, ToolError
 from navmind.world2mind.tree.annotated import annotated_scene
 from tests.support.paths import ROOT
 from tests.support.scripted_model import ROOM
@@ -23,7 +23,7 @@ def scene(tmp_path):
 
 @pytest.fixture
 def place(scene):
-    return Place(lambda _: Survey(scene, {1: Pose(x=0, y=0, z=2, yaw=180)}))
+    return LazyScene(lambda _: Reconstruction(scene, {1: Pose(x=0, y=0, z=2, yaw=180)}))
 
 
 def use(place, name, **arguments):
@@ -48,7 +48,7 @@ def test_size_count_and_order(place):
 
 
 def test_room_size(scene):
-    place = Place(lambda _: Survey(scene.model_copy(update={"floor_area_m2": 31.26})))
+    place = LazyScene(lambda _: Reconstruction(scene.model_copy(update={"floor_area_m2": 31.26})))
     assert use(place, "room_size") == {"square_metres": 31.3}
 
 
@@ -112,9 +112,9 @@ def test_only_new_categories_are_surveyed_and_names_keep_their_meaning(scene):
         asked.append(categories)
         things = [thing for thing in scene.instances if thing.label in categories]
         numbered = [thing.model_copy(update={"id": id}) for id, thing in enumerate(things)]
-        return Survey(scene.model_copy(update={"instances": numbered}))
+        return Reconstruction(scene.model_copy(update={"instances": numbered}))
 
-    place = Place(surveyor)
+    place = LazyScene(surveyor)
     assert asked == [] and list(use(place, "size", thing="desk")) == ["desk#0"]
     gaps = use(place, "distance", origin="desk#0", targets=["Couch", "tv"])
     assert (
@@ -126,9 +126,9 @@ def test_only_new_categories_are_surveyed_and_names_keep_their_meaning(scene):
 def test_other_words_for_a_category_do_not_find_it_again(scene):
     def surveyor(categories):
         desks = [scene.instances[2].model_copy(update={"label": label}) for label in categories]
-        return Survey(scene.model_copy(update={"instances": desks}))
+        return Reconstruction(scene.model_copy(update={"instances": desks}))
 
-    place = Place(surveyor)
+    place = LazyScene(surveyor)
     assert [use(place, "count", category=name)["count"] for name in ("desk", "desks", "The desk")] == [1] * 3
 
 

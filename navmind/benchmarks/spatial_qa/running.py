@@ -17,9 +17,9 @@ from navmind.core.seeds import digest
 from navmind.models.chat import Chat, chat_settings
 from navmind.models.replies import Reply
 from navmind.recordings.recording import Recording
+from navmind.world2mind.reasoning.lazy_scene import LazyScene, Reconstructor, annotated
 from navmind.world2mind.reasoning.loop import reason, user_turn
-from navmind.world2mind.reasoning.place import Place, Surveyor, annotated
-from navmind.world2mind.reasoning.surveying import Surveys
+from navmind.world2mind.reasoning.reconstructions import ReconstructionCache
 from navmind.world2mind.reasoning.viewing import viewer
 from navmind.world2mind.tree.annotated import ANNOTATED, annotated_scene
 
@@ -66,12 +66,12 @@ def _task(benchmark: Benchmark, config: BenchmarkConfig, perception: str) -> dic
 
 def _surveyors(
     questions: Sequence[Question], config: BenchmarkConfig
-) -> tuple[dict[Recording, Surveyor], str]:
+) -> tuple[dict[Recording, Reconstructor], str]:
     """One for each recording, and the words for where their scenes come from."""
     files = {question.recording: _objects(question, config) for question in questions}
     if scenes := {recording: annotated(annotated_scene(path)) for recording, path in files.items() if path}:
         return scenes, ANNOTATED
-    surveys = Surveys(config.perception, config.loop.frames)
+    surveys = ReconstructionCache(config.perception, config.loop.frames)
     return {recording: partial(surveys.of, recording) for recording in files}, surveys.label
 
 
@@ -85,7 +85,7 @@ def run_benchmark(benchmark: Benchmark, config: BenchmarkConfig) -> tuple[Result
         views = [] if config.loop.blind else views_of(question.recording)
         if not config.toolkit:
             return chat.submit(user_turn(views, question.prompt), config.loop.token_limit).result()
-        place = Place(surveyors[question.recording])
+        place = LazyScene(surveyors[question.recording])
         reasoning = reason(
             chat, question.prompt, views, place, config.loop.max_rounds, config.loop.token_limit
         )

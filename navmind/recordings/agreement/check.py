@@ -119,7 +119,7 @@ def _cure(fix: Fix, given: Geometry, views: ComparedFrames) -> _Cure | None:
 
 
 def _promises(fixed: Geometry, unfixed: Geometry, views: ComparedFrames) -> bool:
-    """A first look, which rules out most fixes on a few pairs."""
+    """Try a fix on a few pairs, which rules out most fixes."""
     glances = {}
     for motion in MOTIONS:
         glances[motion] = glance = views.agreement(fixed, motion, _FIRST_PAIRS)

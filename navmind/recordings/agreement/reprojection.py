@@ -155,7 +155,7 @@ class _View:
         self._intrinsics, self._size = frame.intrinsics, (width, height)
 
     def intrinsics(self, described_size: Size | None) -> np.ndarray:
-        """(3, 3), in cells."""
+        """The (3, 3) intrinsics, in cells."""
         camera = DepthCamera.of_matrix(self._intrinsics, *(described_size or self._size))
         return camera.resized(*self.depth.shape[::-1]).matrix()
 
@@ -173,7 +173,7 @@ class ComparedFrames:
         return self._views[place]
 
     def median_depth(self) -> float:
-        """Of the images read so far."""
+        """The median depth of the images read so far."""
         return float(np.median([view.median for view in self._views.values() if view.median] or [0]))
 
     def agreement(self, geometry: Geometry, motion: Motion, count: int) -> Agreement:

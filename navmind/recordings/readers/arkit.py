@@ -24,7 +24,7 @@ def arkit_cameras(
     depth_size: tuple[int, int],
     units_per_m: float = 1000,
 ) -> Cameras:
-    """``matrices`` are the colour images' intrinsics. Focus changes them a little: the median serves."""
+    """Make the depth camera from the median of the colour images' intrinsics, which focus changes."""
     matrix = pinhole(np.median(matrices.reshape(-1, 3, 3), axis=0), file)
     camera = DepthCamera.of_matrix(
         matrix, *colour_size, units_per_m=units_per_m, full_confidence=_FULL_CONFIDENCE

@@ -30,7 +30,7 @@ class Frame:
     """One moment of a recording. Any of its images may be missing."""
 
     colour: int | None
-    """Its place in the colour footage."""
+    """Its place in the colour frames."""
     depth: Layer | None = None
     confidence: Layer | None = None
     number: float | None = None
@@ -39,7 +39,7 @@ class Frame:
 
 @dataclass(frozen=True)
 class Cameras:
-    """See `DepthImages` for each field."""
+    """The cameras of a recording with depth. See `DepthImages` for each field."""
 
     file: Path
     depth: DepthCamera
@@ -96,7 +96,7 @@ def numbered_frames(
     depths: Mapping[float, Path],
     confidences: Mapping[float, Path] | None = None,
 ) -> list[Frame]:
-    """A frame for each posed number. ``colours`` has the number of each frame of the colour footage."""
+    """A frame for each posed number. ``colours`` has the number of each frame of the colour frames."""
     if unposed := len({*colours, *depths}.difference(numbers)):
         log.warning("%s: skipped %s frames that have no pose.", path, f"{unposed:,}")
     places = {number: place for place, number in enumerate(colours)}

@@ -15,7 +15,7 @@ _LAST_ROW = (0, 0, 0, 1)
 
 
 def read_matrices(path: Path) -> np.ndarray:
-    """(n, 4, 4), from lines of 16 or 12 numbers, or from lines of 4, which are the matrices' rows."""
+    """Read (n, 4, 4) poses from lines of 16 or 12 numbers, or from lines of 4, one for each row."""
     rows = _rows(path)
     width = rows.shape[1]
     if width == 12 or rows.shape == (3, 4):
@@ -40,7 +40,7 @@ def read_matrix(path: Path) -> np.ndarray:
 
 
 def read_intrinsics(path: Path) -> np.ndarray:
-    """(3, 3), from a 3×3 matrix or from the 3×4 or 4×4 that holds one."""
+    """Read (3, 3) intrinsics from a 3×3 matrix or from the 3×4 or 4×4 that holds one."""
     numbers = _rows(path).ravel()
     if len(numbers) not in (9, 12, 16):
         raise InputError(f"{path}: it has {len(numbers):,} numbers, and not those of a 3×3 or 4×4 matrix")

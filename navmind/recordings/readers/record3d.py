@@ -132,6 +132,6 @@ def read(path: Path) -> Recording:
 
 
 def _depth_size(about: _Metadata, count: int) -> tuple[int, int]:
-    """Older files do not give it, but it has the colour images' shape."""
+    """The depth images' size. Older files do not give it, but it has the colour images' shape."""
     width = about.dw or max(1, round((count * about.w / about.h) ** 0.5))
     return width, about.dh or max(1, count // width)

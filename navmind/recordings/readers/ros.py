@@ -127,7 +127,7 @@ def _cameras(
 
 
 def _camera(bag: Bag, topic: str, frame: str) -> DepthCamera | None:
-    """From the CameraInfo beside the image topic, or else from one in the same coordinate frame."""
+    """Read the CameraInfo beside the image topic, or else one in the same coordinate frame."""
     infos = {name: bag.first(name) for name in bag.topics("CameraInfo")}
     beside = [name for name in infos if topic.startswith(name.rpartition("/")[0] + "/")]
     same_frame = [name for name, info in infos.items() if frame_name(info.header.frame_id) == frame]

@@ -37,7 +37,7 @@ class Bag:
         return sorted(topic for topic, kind in self.types.items() if kind in types)
 
     def messages(self, topics: Collection[str]) -> Iterator[tuple[Address, Any]]:
-        """In the order in which they were received."""
+        """Yield the topics' messages, in the order in which they were received."""
         if not topics:
             return
         ranks: Counter[tuple[str, int]] = Counter()
@@ -88,5 +88,5 @@ def stamp_s(header: Any, address: Address) -> float:
 
 
 def frame_name(frame_id: str) -> str:
-    """ROS 1 may put a slash before it."""
+    """A coordinate frame's name, without the slash that ROS 1 may put before it."""
     return frame_id.lstrip("/")

@@ -37,12 +37,12 @@ _DEPTH_HEADER = struct.Struct("<iff")  # compressedDepth's: a format, and two nu
 
 
 def encoding(message: Any) -> str:
-    """Of a compressed image, the encoding that it had before, or else its file type."""
+    """A message's encoding. For a compressed image, the one that it had before, or else its file type."""
     return str(message.encoding if hasattr(message, "encoding") else message.format.partition(";")[0].strip())
 
 
 def is_depth(topic: str, message: Any) -> bool:
-    """An infrared camera's images are 16-bit too, so the topic's name counts."""
+    """Whether a message is depth. Infrared images are 16-bit too, so the topic's name counts."""
     return encoding(message) in _DEPTH_TYPES and "depth" in topic.lower() and "conf" not in topic.lower()
 
 
@@ -55,7 +55,7 @@ def is_grey(message: Any) -> bool:
 
 
 def read_colour(message: Any, name: Path) -> np.ndarray:
-    """(height, width, 3) RGB."""
+    """Decode a message as (height, width, 3) RGB."""
     if not is_colour(message):
         raise InputError(f"{name}: the encoding {encoding(message)!r} is not one of colour")
     channels, conversion = _COLOURS.get(encoding(message), (3, None))
@@ -70,7 +70,7 @@ def read_colour(message: Any, name: Path) -> np.ndarray:
 
 
 def read_depth(message: Any, name: Path) -> np.ndarray:
-    """(height, width): millimetres as uint16, or metres as float32."""
+    """Decode a message as (height, width): millimetres as uint16, or metres as float32."""
     if encoding(message) not in _DEPTH_TYPES:
         raise InputError(f"{name}: the encoding {encoding(message)!r} is not one of depth")
     dtype = np.dtype(_DEPTH_TYPES[encoding(message)])
@@ -91,7 +91,7 @@ def read_depth(message: Any, name: Path) -> np.ndarray:
 
 
 def _raw(message: Any, dtype: np.dtype, channels: int, name: Path) -> np.ndarray:
-    """(height, width, channels). Rows may be padded."""
+    """Read uncompressed pixels as (height, width, channels). Rows may be padded."""
     height, width, row_bytes = message.height, message.width, message.width * channels * dtype.itemsize
     check_frame_size(name, width, height)
     if not 0 < row_bytes <= message.step or not 0 < height * message.step <= len(message.data):

@@ -23,7 +23,7 @@ _WORLD = "map"  # above it, REP 105 has only the centre of the earth
 
 @dataclass(frozen=True)
 class Link:
-    """From a frame to its parent."""
+    """The transform from a frame to its parent, over time."""
 
     parent: str
     poses: StoredPoses
@@ -66,21 +66,21 @@ class Transforms:
         return [frame, *(link.parent for _, link in self.chain(frame))][-1]
 
     def to_root(self, frame: str, times: np.ndarray) -> np.ndarray:
-        """(n, 4, 4)."""
+        """The (n, 4, 4) transforms from a frame to its root, at these times."""
         matrices = np.tile(np.eye(4), (len(times), 1, 1))
         for _, link in self.chain(frame):
             matrices = link.at(times) @ matrices
         return matrices
 
     def between(self, source: str, target: str, time: float) -> np.ndarray | None:
-        """(4, 4) from one frame to another, or ``None`` if nothing joins them."""
+        """The (4, 4) transform from one frame to another, or ``None`` if nothing joins them."""
         if self.root(source) != self.root(target):
             return None
         from_source, from_target = (self.to_root(frame, np.array([time]))[0] for frame in (source, target))
         return np.linalg.inv(from_target) @ from_source
 
     def _link(self, frame: str) -> Link | None:
-        """Made when first needed, so that bad messages about other frames do no harm."""
+        """Make a frame's link when it is first needed, so that bad messages about other frames do no harm."""
         if frame not in self._links and frame in self._rows:
             parent, rows = max(self._rows[frame].items(), key=lambda item: len(item[1]))
             self._links[frame] = Link(parent, self._poses(f"{parent} to {frame}", rows))

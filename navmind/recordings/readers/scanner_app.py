@@ -22,7 +22,7 @@ _MAX_FRAME_BYTES = 1_000_000
 
 
 class _FrameFile(BaseModel):
-    """Both matrices are stored by rows."""
+    """One frame's JSON file. Both matrices are stored by rows."""
 
     time: float
     intrinsics: list[float] = Field(min_length=9, max_length=9)

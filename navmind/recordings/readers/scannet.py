@@ -43,7 +43,7 @@ def read(path: Path) -> Recording:
 
 
 def _intrinsics_file(path: Path, camera: str) -> Path | None:
-    """The second name is that of the scannet_frames_25k download."""
+    """Find a camera's intrinsics. The second name is that of the scannet_frames_25k download."""
     names = f"intrinsic/intrinsic_{camera}.txt", f"intrinsics_{camera}.txt"
     return next((path / name for name in names if (path / name).is_file()), None)
 

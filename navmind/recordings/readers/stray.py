@@ -27,7 +27,7 @@ _FPS = 60  # the first versions wrote neither times nor frame numbers
 
 
 class _Row(BaseModel):
-    """A pose is NaN where ARKit gave none."""
+    """A line of odometry.csv. A pose is NaN where ARKit gave none."""
 
     timestamp: float | None = None
     frame: NonNegativeInt | None = None
@@ -92,7 +92,7 @@ def _columns(file: Path) -> dict[str, np.ndarray]:
 
 
 def _intrinsics(path: Path, columns: dict[str, np.ndarray]) -> tuple[Path, np.ndarray]:
-    """Each frame's if they were kept, since camera_matrix.csv has only the last frame's."""
+    """Read the intrinsics: each frame's if they were kept, since camera_matrix.csv has only the last."""
     if all(name in columns for name in _LENS):
         fx, fy, cx, cy = (np.nanmedian(columns[name]) for name in _LENS)
         return path / "odometry.csv", np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]])

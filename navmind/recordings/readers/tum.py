@@ -62,7 +62,7 @@ def _listed(file: Path) -> dict[float, Path]:
 
 
 def _kinect(path: Path, size: tuple[int, int]) -> Cameras:
-    """The sequence's name says which camera took it. The lists' headers keep that name."""
+    """Choose the camera by the sequence's name, which the lists' headers keep."""
     named = re.search(
         r"(?:freiburg|\bfr)([123])", f"{read_bounded(path / 'rgb.txt')[:500]} {path.resolve().name}"
     )

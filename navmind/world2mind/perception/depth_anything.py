@@ -46,7 +46,7 @@ class DepthAnything:
             return self.estimate(images, None, camera)
         if prediction.extrinsics is None or prediction.conf is None:
             raise InputError(
-                f"{self._model} looks at one picture at a time. Give an any-view or a nested model."
+                f"{self._model} looks at one image at a time. Give an any-view or a nested model."
             )
         world_to_camera = np.tile(np.eye(4), (len(images), 1, 1))
         world_to_camera[:, :3] = prediction.extrinsics[:, :3]
@@ -64,7 +64,10 @@ class DepthAnything:
 def _told(
     images: Sequence[np.ndarray], poses: np.ndarray | None, camera: DepthCamera | None
 ) -> dict[str, Any]:
-    """It takes poses only with intrinsics, and can fit no scale to cameras in a line or on one spot."""
+    """The poses and intrinsics to give the network, if it can use them.
+
+    It takes poses only with intrinsics, and can fit no scale to cameras in a line or on one spot.
+    """
     if poses is None or camera is None or len(poses) < 3:
         return {}
     if np.linalg.eigvalsh(np.cov(poses[:, :3, 3].T))[1] < _LEAST_SPREAD_M**2:
@@ -73,7 +76,7 @@ def _told(
 
 
 def _intrinsics(camera: DepthCamera, images: Sequence[np.ndarray]) -> np.ndarray:
-    """At each image's size, and as the network has them."""
+    """The intrinsics at each image's size, in the network's convention."""
     scales = [[[one.shape[1] / camera.width], [one.shape[0] / camera.height], [1]] for one in images]
     return (camera.matrix() + _HALF_PIXEL) * scales
 

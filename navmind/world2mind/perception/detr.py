@@ -32,7 +32,7 @@ _ALSO = {
     "sports ball": ("ball",),
     "cup": ("mug",),
 }
-# COCO numbers these but has no pictures of them, so its 91-class detectors never find one.
+# COCO numbers these but has no images of them, so its 91-class detectors never find one.
 _COCO_CLASSES = 91
 _UNLEARNT = {
     "n/a",

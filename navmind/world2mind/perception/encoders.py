@@ -43,7 +43,7 @@ class Dino:
 
     @torch.inference_mode()
     def patches(self, image: np.ndarray) -> np.ndarray:
-        """(rows, columns, features) for an RGB image."""
+        """The (rows, columns, features) patch features of an RGB image."""
         pixels = _pixels(image, _DINO_SIDE_PX, _IMAGENET_MEAN, _IMAGENET_SPREAD, self._network.device)
         side = _DINO_SIDE_PX // self._network.config.patch_size
         return self._network(pixels).last_hidden_state[0, 1:].view(side, side, -1).cpu().numpy()
@@ -62,12 +62,15 @@ class Siglip:
 
     @cached_property
     def describe(self) -> Describe:
-        """DINOv2 is loaded here, since matching words needs only `texts`."""
+        """The function that finds and embeds regions.
+
+        It loads DINOv2, since matching words needs only `texts`.
+        """
         return partial(describe, Dino(), self)
 
     @torch.inference_mode()
     def tokens(self, image: np.ndarray) -> torch.Tensor:
-        """(patches, features) for an RGB image."""
+        """The (patches, features) tokens of an RGB image."""
         pixels = _pixels(image, self._vision.config.image_size, [0.5] * 3, [0.5] * 3, self._network.device)
         return self._vision(pixels).last_hidden_state[0]
 
@@ -97,7 +100,10 @@ class Siglip:
         return torch.nn.functional.normalize(pooled + head.mlp(head.layernorm(pooled))).cpu().numpy()
 
     def texts(self, captions: Sequence[str]) -> np.ndarray:
-        """(n, features). A long list is kept beside the weights, since it costs as much as 30 images."""
+        """Embed captions as (n, features).
+
+        A long list is kept beside the weights, since it costs as much as 30 images.
+        """
         if len(captions) <= _TEXTS_AT_ONCE:
             return self._encode(captions)
         path, fingerprint = None, self._network.text_model.head.bias.tolist()

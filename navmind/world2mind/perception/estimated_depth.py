@@ -23,7 +23,7 @@ _OPTIONAL_KEYS = ("confidence", "intrinsics", "camera_to_world", "rgb", "metric"
 
 
 def chunks(count: int, most: int, shared: int) -> list[range]:
-    """As few as will do, and of even length, so that the last is not left with a view or two."""
+    """Cut the frames into as few chunks as will do, of even length so that the last is not too short."""
     number = max(1, math.ceil((count - shared) / (most - shared)))
     starts = [(count - shared) * place // number for place in range(number + 1)]
     return [range(start, following + shared) for start, following in zip(starts, starts[1:])]

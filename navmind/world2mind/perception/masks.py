@@ -79,7 +79,7 @@ def _same_object(one: np.ndarray, other: np.ndarray) -> bool:
 
 
 def distinct(categories: Iterable[str]) -> list[str]:
-    """Canonical names, each thing once: "couch" and "sofas" are one."""
+    """Canonical names, each object once: "couch" and "sofas" are one."""
     names: dict[str, str] = {}
     for category in categories:
         names.setdefault(noun_phrase(category), canonical(category))

@@ -1,4 +1,4 @@
-"""Seeded faults of a depth camera and of its tracking, to test mapping on less than perfect input."""
+"""Seeded errors of a depth camera and of its tracking, to test mapping on less than perfect input."""
 
 from __future__ import annotations
 
@@ -40,7 +40,7 @@ class NoisyDepth:
         return len(self.source)
 
     def __iter__(self) -> Iterator[DepthFrame]:
-        # Apart, so that changing one level leaves the other's faults as they were.
+        # Apart, so that changing one level leaves the other's errors as they were.
         depth_random, pose_random = (stream(name, self.seed, len(self)) for name in ("depth", "pose"))
         drift, last = np.zeros(6), None
         for frame in self.source:

@@ -1,4 +1,4 @@
-"""Cut an image into connected regions, each part of one thing, by Ward's clustering."""
+"""Cut an image into connected regions, each part of one object, by Ward's clustering."""
 
 from __future__ import annotations
 

@@ -21,7 +21,7 @@ _KEPT_TEXTS = 1024
 
 
 class Sam3:
-    """A frame is encoded once, and so is a category. Only the decoder runs for each pair."""
+    """SAM 3, with each frame and each category encoded once. Only the decoder runs for each pair."""
 
     def __init__(self, model: str, threshold: float) -> None:
         self._threshold = threshold

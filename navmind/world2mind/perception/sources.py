@@ -161,7 +161,7 @@ class Perception:
 
 
 def _including(frames: list[int], wanted: set[int]) -> list[int]:
-    """Each wanted frame takes the place of the nearest other, if there are enough for all."""
+    """Put each wanted frame in the place of the nearest other, if there are enough for all."""
     if len(wanted) > len(frames):
         return frames
     others = [frame for frame in frames if frame not in wanted]

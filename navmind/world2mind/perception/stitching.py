@@ -43,7 +43,7 @@ class DepthChunk:
         return replace(self, depth=self.depth * np.float32(scale), camera_to_world=poses, metric=True)
 
     def moved(self, turn: Rotation, source: np.ndarray, target: np.ndarray) -> DepthChunk:
-        """Turned about the point ``source``, which goes to ``target``."""
+        """Turn it about the point ``source``, which goes to ``target``."""
         motion = np.eye(4)
         motion[:3, :3], motion[:3, 3] = turn.as_matrix(), target - turn.apply(source)
         return replace(self, camera_to_world=motion @ self.camera_to_world)
@@ -54,7 +54,7 @@ def _levelling(up: np.ndarray) -> Rotation:
 
 
 def _heights(chunk: DepthChunk) -> np.ndarray:
-    """Of a sample of the points seen."""
+    """The heights of a sample of the points seen."""
     return np.concatenate(
         [
             back_project(frame, *_SAMPLE)[1][frame.depth[_SAMPLE] > 0] + frame.camera_to_world[1, 3]
@@ -64,7 +64,7 @@ def _heights(chunk: DepthChunk) -> np.ndarray:
 
 
 def grounded(chunk: DepthChunk, camera_height_m: float) -> DepthChunk:
-    """Level, with the floor at y = 0 and the first camera above the origin, facing +Z.
+    """Level a chunk, with the floor at y = 0 and the first camera above the origin, facing +Z.
 
     A chunk with no scale of its own gets one from the camera's height.
     """
@@ -83,7 +83,7 @@ def grounded(chunk: DepthChunk, camera_height_m: float) -> DepthChunk:
 
 
 def joined(chunk: DepthChunk, before: DepthChunk, shared: int) -> DepthChunk:
-    """In the world of ``before``, whose last ``shared`` frames are the first of ``chunk``."""
+    """Move a chunk into the world of ``before``, whose last ``shared`` frames are the first of ``chunk``."""
     old, new = before.depth[-shared:], chunk.depth[:shared]
     both = (old > 0) & (new > 0)
     if both.any():
@@ -96,7 +96,10 @@ def joined(chunk: DepthChunk, before: DepthChunk, shared: int) -> DepthChunk:
 
 
 def posed(chunk: DepthChunk, poses: np.ndarray) -> DepthChunk:
-    """At the given poses. Where the camera travelled, and the network agrees on how, they set the scale."""
+    """Put a chunk at the given poses.
+
+    Where the camera travelled, and the network agrees on how, they set the scale.
+    """
     given = poses[:, :3, 3] - poses[:, :3, 3].mean(axis=0)
     own = _turn(chunk.camera_to_world, poses).apply(chunk.positions - chunk.positions.mean(axis=0))
     if np.sqrt((given**2).sum(axis=1).mean()) >= _LEAST_TRAVEL_M and own.any():
@@ -107,5 +110,5 @@ def posed(chunk: DepthChunk, poses: np.ndarray) -> DepthChunk:
 
 
 def _turn(poses: np.ndarray, targets: np.ndarray) -> Rotation:
-    """From the cameras' axes and not their positions, which coincide while one turns on the spot."""
+    """The mean rotation from the poses to the targets. Positions would not tell, in a turn on the spot."""
     return Rotation.from_matrix(targets[:, :3, :3] @ poses[:, :3, :3].transpose(0, 2, 1)).mean()

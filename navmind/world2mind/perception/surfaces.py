@@ -6,13 +6,13 @@ import cv2
 import numpy as np
 
 _CREASE_DEG = 20
-_SPILL = 0.35  # the share of a surface that may lie outside a thing's box
+_SPILL = 0.35  # the share of a surface that may lie outside an object's box
 _LEAST_KEPT = 0.1
-_REACH, _LEAST_REACH_M = 0.6, 0.15  # how far a thing extends in depth either way, as a share of its size
+_REACH, _LEAST_REACH_M = 0.6, 0.15  # how far an object extends in depth either way, as a share of its size
 
 
 def _normal_step(intrinsics: np.ndarray) -> int:
-    """In pixels: about 0.7°, over which a millimetre's rounding no longer tilts a normal."""
+    """The pixels in about 0.7°, over which a millimetre's rounding no longer tilts a normal."""
     return max(1, round(intrinsics[0, 0] / 80))
 
 
@@ -41,9 +41,9 @@ def smooth_surfaces(depth: np.ndarray, intrinsics: np.ndarray) -> np.ndarray:
 
 
 def cut_box(box: np.ndarray, depth: np.ndarray, intrinsics: np.ndarray, surfaces: np.ndarray) -> np.ndarray:
-    """The pixels of the thing in a box (left, top, right, bottom), without what lies around it.
+    """The pixels of the object in a box (left, top, right, bottom), without what lies around it.
 
-    A wall, a floor or a table top runs on past the box. Of the rest, the thing is what lies at about the
+    A wall, a floor or a table top runs on past the box. Of the rest, the object is what lies at about the
     depth of the box's middle.
     """
     inside = _filled(box, 1.0, depth.shape) & (depth > 0)

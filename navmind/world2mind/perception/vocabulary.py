@@ -12,7 +12,7 @@ from navmind.core.labels import canonical, noun_phrase
 
 
 class Size(NamedTuple):
-    """What is usual, in metres."""
+    """An object's usual size, in metres."""
 
     length: float
     """The longer side, seen from above."""
@@ -90,18 +90,8 @@ _SIZE_OF = {word: size for size, words in _SIZES.items() for word in words.split
 WALL_PARTS = ("wall", "door frame", "baseboard")
 WORDS = (*WALL_PARTS, "floor", "ceiling", "stairs", "railing", "pillar", *_SIZE_OF)
 FLAT = (
-    *(
-        *WALL_PARTS,
-        "pillar",
-        "door",
-        "window",
-        "curtain",
-        "blinds",
-        "picture",
-        "mirror",
-        "clock",
-        "whiteboard",
-    ),
+    *WALL_PARTS,
+    *("pillar", "door", "window", "curtain", "blinds", "picture", "mirror", "clock", "whiteboard"),
     *("light switch", "tv", "towel", "radiator", "toilet paper"),
 )
 """What can lie in the plane of a wall."""
@@ -124,7 +114,7 @@ _SAID = {
     "paper": "sheet of paper",
 }
 
-_LONGER, _SHORTER = 0.4, 0.7  # spreads in log length: part of a thing is often all that is seen
+_LONGER, _SHORTER = 0.4, 0.7  # spreads in log length: part of an object is often all that is seen
 _HEIGHT_M = 0.2
 _WORST = 8.0
 UNKNOWN_SIZE = -0.5  # about what a right word loses
@@ -154,7 +144,7 @@ def with_words(wanted: Sequence[str]) -> list[str]:
 
 
 def size_fit(words: Sequence[str], lengths_m: np.ndarray, tops_m: np.ndarray) -> np.ndarray:
-    """(things, words): the log of how well each thing's size suits each word, at most 0."""
+    """(objects, words): the log of how well each object's size suits each word, at most 0."""
     usual = np.array([_SIZE_OF.get(word, (math.nan,) * 3) for word in words]).T
     longer = np.log(np.maximum(lengths_m, 0.05)[:, None] / usual[0])
     off_m = np.maximum(np.maximum(usual[1] - tops_m[:, None], tops_m[:, None] - usual[2]), 0)

@@ -9,12 +9,12 @@ from pydantic import ValidationError
 
 from navmind.core.errors import explain, suggest
 from navmind.models.replies import ToolCall
-from navmind.world2mind.reasoning.place import Place, ToolError
+from navmind.world2mind.reasoning.lazy_scene import LazyScene, ToolError
 from navmind.world2mind.reasoning.tools import TOOLS, Result
 
 
 def schemas(pictures: bool) -> list[dict[str, Any]]:
-    """Without ``pictures``, no tool offers to draw."""
+    """The tools' JSON schemas. Without ``pictures``, no tool offers to draw."""
     functions = []
     for name, tool in TOOLS.items():
         schema = tool.model_json_schema()
@@ -30,7 +30,10 @@ def schemas(pictures: bool) -> list[dict[str, Any]]:
 
 
 def read_arguments(call: ToolCall) -> dict[str, Any] | None:
-    """``None`` unless they are a JSON object. Some servers send no text for no arguments."""
+    """Parse a call's arguments, or give ``None`` unless they are a JSON object.
+
+    Some servers send no text for no arguments.
+    """
     try:
         arguments = json.loads(call.arguments.strip() or "{}")
         json.dumps(arguments, allow_nan=False, ensure_ascii=False).encode()  # it has to be sent back
@@ -39,7 +42,7 @@ def read_arguments(call: ToolCall) -> dict[str, Any] | None:
     return arguments if isinstance(arguments, dict) else None
 
 
-def run_call(call: ToolCall, place: Place, pictures: bool) -> Result:
+def run_call(call: ToolCall, scene: LazyScene, pictures: bool) -> Result:
     if call.name not in TOOLS:
         raise ToolError(f"there is no such tool.{suggest(call.name, TOOLS)} There are: {', '.join(TOOLS)}.")
     arguments = read_arguments(call)
@@ -52,4 +55,4 @@ def run_call(call: ToolCall, place: Place, pictures: bool) -> Result:
         tool = TOOLS[call.name].model_validate(given)
     except ValidationError as error:
         raise ToolError(f"{explain(error)}.") from None
-    return tool.run(place)
+    return tool.run(scene)

@@ -14,7 +14,7 @@ _TOKENS, _REASONING_TOKENS = 2048, 32768
 
 class LoopConfig(ChatConfig):
     blind: bool = False
-    """Show the model text only: no frames, and no pictures of maps."""
+    """Show the model text only: no frames, and no images of maps."""
     frames: int = Field(default=32, ge=1, le=512)
     """The most frames shown, evenly spaced."""
     frame_width: int = Field(default=640, ge=32, le=4096)

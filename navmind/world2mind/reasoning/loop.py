@@ -13,7 +13,7 @@ from navmind.models.endpoint import encoded_image_part, text_part
 from navmind.models.replies import Reply, ToolCall
 from navmind.world2mind.reasoning import prompts
 from navmind.world2mind.reasoning.calls import read_arguments, run_call, schemas
-from navmind.world2mind.reasoning.place import Place, ToolError
+from navmind.world2mind.reasoning.lazy_scene import LazyScene, ToolError
 from navmind.world2mind.reasoning.trace import Call, Stage, Trace, Turn
 
 Part = dict[str, Any]
@@ -55,18 +55,22 @@ class Reasoning:
 
 
 def user_turn(parts: Sequence[Part], text: str) -> list[dict[str, Any]]:
-    """Plain text where there are no pictures, since servers of text models may take nothing else."""
+    """Make a user's message. With no images it is plain text, which is all that some servers take."""
     if all(part["type"] == "text" for part in parts):
         return [{"role": "user", "content": "\n\n".join([*(part["text"] for part in parts), text])}]
     return [{"role": "user", "content": [*parts, text_part(text)]}]
 
 
 def reason(
-    chat: Chat, question: str, views: Sequence[Part], place: Place, max_rounds: int, max_tokens: int
+    chat: Chat, question: str, views: Sequence[Part], scene: LazyScene, max_rounds: int, max_tokens: int
 ) -> Reasoning:
-    """In at most ``max_rounds`` + 4 requests. With no ``views`` the model is blind, even to maps."""
+    """Answer a question in at most ``max_rounds`` + 4 requests.
+
+    With no ``views`` the model is blind, even to maps. If no tool call succeeds, it is asked the question
+    plainly.
+    """
     state = Reasoning(question, views)
-    _consult(state, chat, place, max_rounds, max_tokens)
+    _consult(state, chat, scene, max_rounds, max_tokens)
     calls, last = state.trace.calls, state.replies[-1]
     if last.error or (not calls and last.text.strip(" .\n") != prompts.READY):
         return state
@@ -97,14 +101,14 @@ def reason(
     return state
 
 
-def _consult(state: Reasoning, chat: Chat, place: Place, max_rounds: int, max_tokens: int) -> None:
+def _consult(state: Reasoning, chat: Chat, scene: LazyScene, max_rounds: int, max_tokens: int) -> None:
     messages = user_turn(state.views, prompts.judge(state.question, len(state.views)))
     tools = schemas(pictures=bool(state.views))
     for _ in range(max_rounds):
         reply = chat.submit(messages, max_tokens, tools=tools).result()
         made = len(state.trace.calls)
         requests = reply.tool_calls[: MAX_CALLS - made]
-        calls = [_answer(request, place, state) for request in requests]
+        calls = [_answer(request, scene, state) for request in requests]
         state.add("judge", reply, calls)
         if not calls:
             return
@@ -114,9 +118,9 @@ def _consult(state: Reasoning, chat: Chat, place: Place, max_rounds: int, max_to
     state.out_of_rounds = True
 
 
-def _answer(request: ToolCall, place: Place, state: Reasoning) -> Call:
+def _answer(request: ToolCall, scene: LazyScene, state: Reasoning) -> Call:
     try:
-        text, png = run_call(request, place, pictures=bool(state.views) and len(state.maps) < MAX_MAPS)
+        text, png = run_call(request, scene, pictures=bool(state.views) and len(state.maps) < MAX_MAPS)
     except ToolError as error:
         return Call(name=request.name, arguments=request.arguments, result=f"Error: {error}", failed=True)
     if png and png not in state.maps:
@@ -126,7 +130,10 @@ def _answer(request: ToolCall, place: Place, state: Reasoning) -> Call:
 
 
 def _exchange(text: str, requests: Sequence[ToolCall], calls: Sequence[Call], made: int) -> list[Part]:
-    """The model's turn and the tools'. Servers parse past arguments again, so broken ones go back empty."""
+    """The messages that echo the model's turn, without its reasoning, and give the tools' results.
+
+    Servers parse past arguments again, so broken ones go back empty.
+    """
     echoes, results = [], []
     for number, (request, call) in enumerate(zip(requests, calls), made):
         id = request.id or f"call{number:05}"

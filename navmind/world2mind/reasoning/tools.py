@@ -10,7 +10,7 @@ from pydantic import AfterValidator, Field, StringConstraints
 
 from navmind.core.config import Config
 from navmind.core.geometry import Point, bearing_deg, left_turn_deg
-from navmind.world2mind.reasoning.place import Place, ToolError, listed
+from navmind.world2mind.reasoning.lazy_scene import LazyScene, ToolError, listed
 from navmind.world2mind.tree.config import DEFAULT_GRID, MAX_GRID, MIN_GRID
 from navmind.world2mind.tree.drawing import draw_routes, draw_tree
 from navmind.world2mind.tree.hierarchy import is_kind_of
@@ -33,7 +33,7 @@ class Result(NamedTuple):
 
 
 class Tool(Config):
-    def run(self, place: Place) -> Result:
+    def run(self, scene: LazyScene) -> Result:
         raise NotImplementedError
 
 
@@ -51,18 +51,18 @@ class LandmarkMap(Tool):
     picture: bool = False
     """Also draw it from above."""
 
-    def run(self, place: Place) -> Result:
-        tree = place.tree(self.categories)
+    def run(self, scene: LazyScene) -> Result:
+        tree = scene.tree(self.categories)
         found = {name: tree.find(name) for name in self.categories}
         part = tree.around(node for nodes in found.values() for node in nodes)
         _few(len(part.nodes))
         views = {
             f"view#{number}": rounded(x=pose.x, z=pose.z) | {"yaw": round(pose.yaw) % 360}
-            for number, pose in place.views.items()
+            for number, pose in scene.views.items()
         }
         notes = {"not_found": [name for name, nodes in found.items() if not nodes], "views": views}
         text = tree_yaml(part, **{key: note for key, note in notes.items() if note})
-        return Result(text, draw_tree(part, place.views) if self.picture else None)
+        return Result(text, draw_tree(part, scene.views) if self.picture else None)
 
 
 class RouteMap(Tool):
@@ -73,9 +73,9 @@ class RouteMap(Tool):
     picture: bool = False
     """Also draw it, with the landmarks' names."""
 
-    def run(self, place: Place) -> Result:
-        routes = route_map(place.tree(), self.size)
-        return Result(route_text(routes), draw_routes(routes, place.tree()) if self.picture else None)
+    def run(self, scene: LazyScene) -> Result:
+        routes = route_map(scene.tree(), self.size)
+        return Result(route_text(routes), draw_routes(routes, scene.tree()) if self.picture else None)
 
 
 class Distance(Tool):
@@ -86,9 +86,9 @@ class Distance(Tool):
     """A category, or an instance such as "chair#3"."""
     targets: list[Name] = Field(min_length=1, max_length=_MAX_NAMES)
 
-    def run(self, place: Place) -> Result:
-        tree = place.tree([self.origin, *self.targets])
-        origins, rows = place.things(self.origin), []
+    def run(self, scene: LazyScene) -> Result:
+        tree = scene.tree([self.origin, *self.targets])
+        origins, rows = scene.instances(self.origin), []
         _few(len(origins))
         for target in self.targets:
             pairs = [(one, other) for other in tree.find(target) for one in origins if one is not other]
@@ -105,8 +105,8 @@ class Size(Tool):
 
     thing: Name
 
-    def run(self, place: Place) -> Result:
-        nodes = place.things(self.thing)
+    def run(self, scene: LazyScene) -> Result:
+        nodes = scene.instances(self.thing)
         _few(len(nodes))
         sizes = {n.name: rounded(length=n.box.length, width=n.box.width, height=n.height_m) for n in nodes}
         return Result(dump(sizes))
@@ -117,17 +117,17 @@ class Count(Tool):
 
     category: Name
 
-    def run(self, place: Place) -> Result:
-        nodes = place.tree([self.category]).find(self.category)
-        if not nodes and place.only and not any(is_kind_of(one, self.category) for one in place.only):
-            raise ToolError(f"'{self.category}' cannot be looked for. These can: {listed(place.only)}.")
+    def run(self, scene: LazyScene) -> Result:
+        nodes = scene.tree([self.category]).find(self.category)
+        if not nodes and scene.only and not any(is_kind_of(one, self.category) for one in scene.only):
+            raise ToolError(f"'{self.category}' cannot be looked for. These can: {listed(scene.only)}.")
         return Result(dump({"count": len(nodes), "instances": listed(node.name for node in nodes)}))
 
 
-def _position(place: Place, name: str) -> Point:
-    if pose := place.view(name):
+def _position(scene: LazyScene, name: str) -> Point:
+    if pose := scene.view(name):
         return pose.point
-    node, *others = nodes = place.things(name)
+    node, *others = nodes = scene.instances(name)
     if others:
         places = listed("{} at x {:.1f}, z {:.1f}".format(node.name, *node.box.centre) for node in nodes)
         raise ToolError(f"'{name}' is ambiguous. Name one of: {places}.")
@@ -154,13 +154,14 @@ class RelativeDirection(Tool):
     """To face the way that a view does, give that view both here and as standing_at."""
     target: Name
 
-    def run(self, place: Place) -> Result:
+    def run(self, scene: LazyScene) -> Result:
         names = self.standing_at, self.facing, self.target
-        place.tree(names)
-        origin, ahead, target = (_position(place, name) for name in names)
-        view = place.view(self.standing_at)
-        as_camera = view is not None and view is place.view(self.facing)
-        for name, point in [(self.target, target)] + [(self.facing, ahead)] * (not as_camera):
+        scene.tree(names)
+        origin, ahead, target = (_position(scene, name) for name in names)
+        view = scene.view(self.standing_at)
+        as_camera = view is not None and view is scene.view(self.facing)
+        others = [(self.target, target)] if as_camera else [(self.target, target), (self.facing, ahead)]
+        for name, point in others:
             if math.dist(origin, point) < _SAME_PLACE_M:
                 raise ToolError(f"'{name}' is where '{self.standing_at}' is, so it has no direction.")
         yaw_deg = view.yaw if view and as_camera else bearing_deg(origin, ahead)
@@ -170,8 +171,8 @@ class RelativeDirection(Tool):
 class RoomSize(Tool):
     """The floor area of all the rooms that were seen, furniture included."""
 
-    def run(self, place: Place) -> Result:
-        area_m2 = place.tree().scene.floor_area_m2
+    def run(self, scene: LazyScene) -> Result:
+        area_m2 = scene.tree().scene.floor_area_m2
         if area_m2 is None:
             raise ToolError("the floor of this place is not known.")
         return Result(dump(rounded(1, square_metres=area_m2)))
@@ -182,8 +183,8 @@ class AppearanceOrder(Tool):
 
     categories: list[Name] = Field(min_length=1, max_length=_MAX_NAMES)
 
-    def run(self, place: Place) -> Result:
-        tree = place.tree(self.categories)
+    def run(self, scene: LazyScene) -> Result:
+        tree = scene.tree(self.categories)
         sightings = sorted(
             (node.instance.first_frame, name)
             for name in self.categories

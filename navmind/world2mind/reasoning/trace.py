@@ -1,4 +1,4 @@
-"""The record of one question's way through the loop. It holds words only: no pictures, address or key."""
+"""The record of one question's way through the loop. It holds words only: no images, address or key."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ class Trace(Record):
     model: str | None = None
     question: str
     views: int
-    """How many pictures of the place the model was shown."""
+    """How many images of the place the model was shown."""
     turns: list[Turn]
     """The last is the answer, or says why there is none."""
     out_of_rounds: bool = False

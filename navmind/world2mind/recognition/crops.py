@@ -21,7 +21,10 @@ log = logging.getLogger(__name__)
 
 FLOOR_M, OVERHEAD_M = 0.075, 2.15
 _ON_A_WALL = 0.04  # the worth of a wall's voxel, where a picture may hang, beside one of furniture
-_SPAN_M, _SPAN_SPREAD = 2.4, 0.55  # the best width of view at a thing: it shows a bed whole, and still a vase
+_SPAN_M, _SPAN_SPREAD = (
+    2.4,
+    0.55,
+)  # the best width of view at an object: it shows a bed whole, and still a vase
 _SIDES = (1.0, 0.66, 0.44)  # of the frame's short side
 _LEARNT = 0.7  # of what a voxel has left to show, by an ideal view
 _SAMPLES = 24  # along a crop's side
@@ -69,7 +72,7 @@ def view_quality(depth_m: np.ndarray, side_px: int, focal_px: float) -> np.ndarr
 
 
 def _worth(points: np.ndarray, floor_y: float) -> np.ndarray:
-    """For each voxel. Walls are told from furniture by reaching overhead."""
+    """How much it is worth to see each voxel. Walls are told from furniture by reaching overhead."""
     above = points[:, 1] - floor_y
     x, _, z = grid_cells(points)
     tall = np.zeros((x.max() + 1, z.max() + 1), np.uint8)

@@ -1,4 +1,4 @@
-"""Things that grouping loses in a larger one, as a sink in its counter, though some views name them."""
+"""Objects that grouping loses in a larger one, as a sink in its counter, though some views name them."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ class Detail(NamedTuple):
 def find_details(
     points: np.ndarray, votes: Votes, support: np.ndarray, chances: np.ndarray
 ) -> Iterator[Detail]:
-    """Where regions that are sure of one word agree. ``chances`` has that word's, for each region."""
+    """Find where regions that are sure of one word agree. ``chances`` has that word's, for each region."""
     sure = chances * (chances > _SURE)
     named = votes.weights @ sure
     candidates = np.flatnonzero(named > _LEAST_SHARE * support)

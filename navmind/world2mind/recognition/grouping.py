@@ -1,4 +1,4 @@
-"""Group voxels into things, by the regions that showed them together and by what those looked like."""
+"""Group voxels into objects, by the regions that showed them together and by what those looked like."""
 
 from __future__ import annotations
 

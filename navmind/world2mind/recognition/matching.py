@@ -9,24 +9,23 @@ from functools import lru_cache
 from itertools import filterfalse
 
 import numpy as np
-from scipy.special import expit, logsumexp, softmax
+from scipy.special import expit, logsumexp
 
 from navmind.core.errors import InputError
 from navmind.core.labels import is_structure, noun_phrase
 from navmind.mapping.referents import may_mean
 from navmind.world2mind.perception.vocabulary import UNKNOWN_SIZE, WORDS, caption
 from navmind.world2mind.recognition.grouping import TEMPERATURE
-from navmind.world2mind.recognition.things import SOFTENING, Thing
+from navmind.world2mind.recognition.objects import SOFTENING
 from navmind.world2mind.recognition.votes import unit
-from navmind.world2mind.reconstruction.scene import MAX_LABEL_SCORES, Embedding, Instance
+from navmind.world2mind.reconstruction.scene import Embedding, Instance
 
 EmbedTexts = Callable[[str, Sequence[str]], np.ndarray]
 """From an image-text model's name and some texts, to their (texts, features) embeddings."""
 
 FOUND = 0.25
-"""The chance from which a thing that is asked for counts as being there."""
+"""The chance from which an object that is asked for counts as being there."""
 
-_LEAST_CHANCE = 0.002
 _KEPT_NOUNS = 256
 _KINDRED = 0.5  # an armchair is a chair, but less surely the one meant
 _VAGUE, _VAGUE_PRIOR = ("object", "thing", "room", "something"), 1.0
@@ -37,92 +36,84 @@ _LOOKS = re.compile(
 )
 
 
-def with_evidence(instance: Instance, words: Sequence[str], thing: Thing) -> Instance:
-    """The instance with the thing's evidence, the chances of its likeliest words, and its embedding."""
-    chances = softmax(thing.logits)
-    likely = [place for place in np.argsort(-chances)[:MAX_LABEL_SCORES] if chances[place] >= _LEAST_CHANCE]
-    packed = np.rint(thing.embedding * 127 / abs(thing.embedding).max()).astype(np.int8).tobytes()
-    evidence = {
-        "score": round(float(thing.score), 3),
-        "views": thing.views,
-        "label_scores": {words[place]: round(float(chances[place]), 3) for place in likely},
-        "embedding": Embedding(
-            values=base64.b64encode(packed).decode(), log_total=round(logsumexp(thing.logits), 3)
-        ),
-    }
-    return instance.model_copy(update=evidence)
-
-
 class Matcher:
-    """``embed`` turns texts into embeddings. It is asked only about words outside the vocabulary."""
+    """Matches words against a scene's instances.
+
+    ``embed`` turns texts into embeddings. It is asked only about words outside the vocabulary.
+    """
 
     def __init__(
-        self, things: Sequence[Instance], embed: Callable[[Sequence[str]], np.ndarray] | None = None
+        self, instances: Sequence[Instance], embed: Callable[[Sequence[str]], np.ndarray] | None = None
     ) -> None:
-        self.things, self._embed = things, embed
+        self.things, self._embed = instances, embed
         self.chances = lru_cache(_KEPT_NOUNS)(self._chances)
         self._text = lru_cache(_KEPT_NOUNS)(lambda noun: embed and embed([caption(noun)])[0])
-        self._known = {noun_phrase(word) for thing in things for word in (thing.label, *thing.label_scores)}
+        self._known = {
+            noun_phrase(word) for instance in instances for word in (instance.label, *instance.label_scores)
+        }
         self._known.update(map(noun_phrase, WORDS))
 
     def with_names(self, nouns: Sequence[str]) -> list[Instance]:
-        """The things, with those renamed that a new noun suits better than their own label."""
-        things = list(self.things)
+        """The objects, with those renamed that a new noun suits better than their own label."""
+        instances = list(self.things)
         for noun in filterfalse(self._is_known, nouns):
             chances, named = self.chances(noun), list[Instance]()
             for row in np.argsort(-chances):
-                thing = things[row]
-                is_a_piece = any(one.box.distance(thing.box.centre) < _PIECE_M for one in named)
-                if chances[row] >= max(FOUND, thing.belief) and not is_a_piece:
-                    things[row] = thing.renamed(noun)
-                    named.append(thing)
-        return things
+                instance = instances[row]
+                is_a_piece = any(one.box.distance(instance.box.centre) < _PIECE_M for one in named)
+                if chances[row] >= max(FOUND, instance.belief) and not is_a_piece:
+                    instances[row] = instance.renamed(noun)
+                    named.append(instance)
+        return instances
 
     def _is_known(self, noun: str) -> bool:
         return any(f" {word}".endswith(f" {noun_phrase(noun)}") for word in self._known)
 
     def _chances(self, noun: str) -> np.ndarray:
-        """For each thing, the chance that it is there and is one of those."""
-        scores = np.array([thing.score for thing in self.things])
+        """For each object, the chance that it is there and is one of those."""
+        scores = np.array([instance.score for instance in self.things])
         if self._embed is None or not self.things or self._is_known(noun):
-            return scores * [self._by_label(thing, noun) for thing in self.things]
+            return scores * [self._by_label(instance, noun) for instance in self.things]
         kind = bare_noun(noun)
         if kind == noun or not self._is_known(kind):
             return scores * self._by_embedding(noun)
-        # Colour and material choose among things of the kind: "the grey sofa" may be the beige one.
+        # Colour and material choose among objects of the kind: "the grey sofa" may be the beige one.
         chances, (whole, bare) = self.chances(kind), self._logits([noun, kind])
         gains = whole - bare
         best = gains[chances >= min(FOUND, chances.max())].max()
         return chances * np.exp(np.minimum(gains - best, 0))
 
-    def _by_label(self, thing: Instance, noun: str) -> float:
+    def _by_label(self, instance: Instance, noun: str) -> float:
         name = noun_phrase(noun)
         kindred = _KINDRED if name in self._known else 1.0
-        scores = (thing.label_scores or {thing.label: 1.0}).items()
+        scores = (instance.label_scores or {instance.label: 1.0}).items()
         fitting = ((noun_phrase(word), chance) for word, chance in scores if may_mean(name, word))
         return min(1.0, sum(chance * (1.0 if word == name else kindred) for word, chance in fitting))
 
     def _by_embedding(self, noun: str) -> np.ndarray:
-        """The noun competes with the vocabulary, and with vague words, as which any nonsense reads."""
+        """Each instance's chance for a new noun, from its embedding.
+
+        The noun competes with the vocabulary, and with vague words, as which any nonsense reads.
+        """
         own, vague = self._logits([noun])[0], logsumexp(self._logits(_VAGUE), axis=0) + _VAGUE_PRIOR
         return np.array(
             [
-                expit(logit - np.logaddexp(thing.embedding.log_total, rival))
-                if thing.embedding and not is_structure(thing.label)
-                else self._by_label(thing, noun)
-                for thing, logit, rival in zip(self.things, own, vague)
+                expit(logit - np.logaddexp(instance.embedding.log_total, rival))
+                if instance.embedding and not is_structure(instance.label)
+                else self._by_label(instance, noun)
+                for instance, logit, rival in zip(self.things, own, vague)
             ]
         )
 
     def _logits(self, nouns: Sequence[str]) -> np.ndarray:
-        """(nouns, things), on the scale of the vocabulary's."""
+        """The (nouns, instances) log odds, on the scale of the vocabulary's."""
         texts = np.array(list(map(self._text, nouns)))
-        looks = [_direction(thing.embedding, texts.shape[1]) for thing in self.things]
+        looks = [_direction(instance.embedding, texts.shape[1]) for instance in self.things]
         return SOFTENING * (TEMPERATURE * texts @ np.reshape(looks, (-1, texts.shape[1])).T + UNKNOWN_SIZE)
 
 
 def bare_noun(noun: str) -> str:
-    """Without the colours and materials before it."""
+    """The noun without the colours and materials before it."""
     return _LOOKS.sub("", noun)
 
 

@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
+import base64
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import logsumexp, softmax
 
 from navmind.core.labels import is_structure
 from navmind.recordings.frames import DepthFrame
 from navmind.world2mind.perception.base import RegionSource
 from navmind.world2mind.recognition.crops import covering_crops, shrunk
-from navmind.world2mind.recognition.matching import with_evidence
-from navmind.world2mind.recognition.things import find_things
+from navmind.world2mind.recognition.objects import Candidate, find_candidates
 from navmind.world2mind.recognition.votes import gather_votes
 from navmind.world2mind.reconstruction.alignment import Alignment
 from navmind.world2mind.reconstruction.instances import make_instance
-from navmind.world2mind.reconstruction.scene import MAX_INSTANCES, Instance
+from navmind.world2mind.reconstruction.scene import MAX_INSTANCES, MAX_LABEL_SCORES, Embedding, Instance
+
+_LEAST_CHANCE = 0.002
 
 
 class Recogniser:
@@ -38,14 +42,30 @@ class Recogniser:
             return [], alignment
         votes = gather_votes(frames, crops, voxels.points, source.describe)
         instances, categories = [], np.zeros_like(voxels.categories)
-        for thing in find_things(voxels.points, floor_y, votes, source.vocabulary):
-            instance = make_instance(0, words[thing.word], voxels[thing.rows], alignment)
-            instance = with_evidence(instance, words, thing)
+        for candidate in find_candidates(voxels.points, floor_y, votes, source.vocabulary):
+            instance = make_instance(0, words[candidate.word], voxels[candidate.rows], alignment)
+            instance = _with_evidence(instance, words, candidate)
             if instance.is_on_the_map:
-                categories[thing.rows] = 1 + thing.word
+                categories[candidate.rows] = 1 + candidate.word
             if not (is_structure(instance.label) and instance.label_scores[instance.label] > 0.9):
                 instances.append(instance)
         instances = sorted(instances, key=lambda one: (not one.is_on_the_map, -one.score))[:MAX_INSTANCES]
         instances.sort(key=lambda one: (not one.is_on_the_map, one.first_frame))
         numbered = [instance.model_copy(update={"id": id}) for id, instance in enumerate(instances)]
         return numbered, replace(alignment, voxels=replace(voxels, categories=categories))
+
+
+def _with_evidence(instance: Instance, words: Sequence[str], candidate: Candidate) -> Instance:
+    """Give the instance the candidate's score, the chances of its likeliest words, and its embedding."""
+    chances = softmax(candidate.logits)
+    likely = [place for place in np.argsort(-chances)[:MAX_LABEL_SCORES] if chances[place] >= _LEAST_CHANCE]
+    packed = np.rint(candidate.embedding * 127 / abs(candidate.embedding).max()).astype(np.int8).tobytes()
+    evidence = {
+        "score": round(float(candidate.score), 3),
+        "views": candidate.views,
+        "label_scores": {words[place]: round(float(chances[place]), 3) for place in likely},
+        "embedding": Embedding(
+            values=base64.b64encode(packed).decode(), log_total=round(logsumexp(candidate.logits), 3)
+        ),
+    }
+    return instance.model_copy(update=evidence)

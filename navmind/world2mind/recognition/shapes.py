@@ -1,4 +1,4 @@
-"""What geometry alone says about voxels: which touch, which lie on a wall, and which stand on a surface."""
+"""What geometry alone says about voxels: which lie on a wall, and which stand on a surface."""
 
 from __future__ import annotations
 
@@ -25,9 +25,9 @@ def on_walls(points: np.ndarray, wall_chances: np.ndarray) -> np.ndarray:
 
 
 def standing_on_surfaces(points: np.ndarray, pairs: np.ndarray, floor_y: float) -> np.ndarray:
-    """A number from 1 for each small thing that rises from a level surface, and 0 for other voxels."""
+    """A number from 1 for each small object that rises from a level surface, and 0 for other voxels."""
     x, y, z = grid_cells(points)
-    things = np.zeros(len(points), int)
+    objects = np.zeros(len(points), int)
     pairs = np.take_along_axis(pairs, y[pairs].argsort(axis=1), axis=1)
     lower, upper = y[pairs].T
     heights = points[:, 1] - floor_y
@@ -35,7 +35,7 @@ def standing_on_surfaces(points: np.ndarray, pairs: np.ndarray, floor_y: float) 
         surfaces = connected(pairs[(lower == level) & (upper == level)], len(points))
         areas = np.bincount(surfaces)[surfaces]
         feet = pairs[(lower == level) & (upper > level)]
-        feet = feet[(areas[feet[:, 0]] >= _SURFACE_VOXELS) & (things[feet[:, 1]] == 0)]
+        feet = feet[(areas[feet[:, 0]] >= _SURFACE_VOXELS) & (objects[feet[:, 1]] == 0)]
         above = connected(pairs[lower > level], len(points))
         for part in np.unique(above[feet[:, 1]]):
             rows = np.flatnonzero(above == part)
@@ -43,5 +43,5 @@ def standing_on_surfaces(points: np.ndarray, pairs: np.ndarray, floor_y: float) 
             footprint = len(np.unique(x[rows] << 20 | z[rows]))
             support = areas[feet[above[feet[:, 1]] == part, 0]].max()
             if sides[::2].max() <= _SMALL_M and sides[1] > 0 and support >= 1.5 * footprint:
-                things[rows[things[rows] == 0]] = things.max() + 1
-    return things
+                objects[rows[objects[rows] == 0]] = objects.max() + 1
+    return objects

@@ -79,7 +79,7 @@ def align(depth: Frames, masks: MaskSource | None, watchers: Sequence[Watcher] =
     for number, frame in enumerate(progress(depth, "Mapping", "frame", brief=True)):
         for watch in watchers:
             watch(frame)
-        # The thinned grid shifts from frame to frame, so that a thin thing is not always missed.
+        # The thinned grid shifts from frame to frame, so that a thin object is not always missed.
         stride = max(1, round(frame.intrinsics[0, 0] / _FOCAL_PX))
         grid = slice(number // stride % stride, None, stride), slice(number % stride, None, stride)
         valid = valid_pixels(frame, grid)

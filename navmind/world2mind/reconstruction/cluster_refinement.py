@@ -1,4 +1,7 @@
-"""Where clusters are not things: occlusion cuts one thing apart, and two that touch make one cluster."""
+"""Merge and split clusters by size priors.
+
+Occlusion cuts one object apart, and two that touch make one cluster.
+"""
 
 from __future__ import annotations
 
@@ -13,7 +16,7 @@ from navmind.mapping.walls import Walls
 from navmind.world2mind.reconstruction.voxels import VOXEL_M
 
 # For furniture that comes in sets or is often half hidden: the least footprint of a whole one (m²), and its
-# greatest side (m).
+# greatest side (m). These are limits, unlike the typical sizes in perception/vocabulary.py.
 _USUAL = {
     "chair": (0.14, 0.85),
     "stool": (0.08, 0.7),
@@ -39,7 +42,7 @@ def _usual(label: str) -> tuple[float, float]:
 
 
 def join(clusters: list[np.ndarray], points: np.ndarray, label: str, walls: Walls) -> list[np.ndarray]:
-    """Each cluster, as rows of ``points``, goes to the nearest larger one of which it can be a piece."""
+    """Merge each cluster, as rows of ``points``, into the nearest larger one of which it can be a piece."""
     least_m2, longest_m = _usual(label)
     wholes: list[np.ndarray] = []
     bounds: list[tuple[np.ndarray, np.ndarray]] = []
@@ -74,7 +77,7 @@ def join(clusters: list[np.ndarray], points: np.ndarray, label: str, walls: Wall
 
 
 def split(rows: np.ndarray, points: np.ndarray, label: str) -> list[np.ndarray]:
-    """A cluster far longer than one such thing is cut into the fewest parts that are not."""
+    """Cut a cluster that is far longer than one such object into the fewest parts that are not."""
     _, longest_m = _usual(label)
     plan = points[rows, ::2]
     parts = [rows]

@@ -28,10 +28,11 @@ _BATCH = 1_000_000
 
 
 class ColourFusion:
-    """A watcher for `reconstruct`. It decodes colour only if a frame shows something new, or nearer.
+    """Fuses the colour of the frames that `reconstruct` shows it.
 
-    A voxel's colour is the mean of its pixels, weighted towards near views. Voxels grow with the scene, so
-    that there are never more than `MAX_POINTS`.
+    It decodes colour only if a frame shows something new, or nearer. A voxel's colour is the mean of its
+    pixels, weighted towards near views. Voxels grow with the scene, so that there are never more than
+    `MAX_POINTS`.
     """
 
     def __init__(self, frame_count: int) -> None:

@@ -32,7 +32,7 @@ def voxel_cells(keys: np.ndarray) -> np.ndarray:
 
 
 class ColourCloud(Record):
-    """The surfaces that a tour saw, in the scene's frame. docs/formats.md gives the layout of ``data``."""
+    """The surfaces that a tour saw, in the scene's frame. docs/api.md gives the layout of ``data``."""
 
     origin: Point3
     """The lowest corner of the grid."""
@@ -42,7 +42,7 @@ class ColourCloud(Record):
 
     @classmethod
     def pack(cls, origin: np.ndarray, voxel_m: float, keys: np.ndarray, colours: np.ndarray) -> ColourCloud:
-        """From sorted `voxel_keys` and (n, 3) uint8 RGB. Neighbours differ little, so steps are stored."""
+        """Pack sorted `voxel_keys` and (n, 3) uint8 RGB. Neighbours differ little, so steps are stored."""
         key_steps = np.diff(keys, prepend=0).astype("<i8").view(np.uint8).reshape(-1, 8)[:, :_KEY_BYTES]
         colour_steps = np.diff(colours, axis=0, prepend=np.zeros((1, 3), np.uint8))
         packed = zlib.compress(np.hstack([key_steps, colour_steps]).T.tobytes(), level=3)

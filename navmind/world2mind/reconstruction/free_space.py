@@ -64,7 +64,10 @@ def _lowest_layer(heights: np.ndarray) -> float | None:
 
 
 def _is_furniture(points: np.ndarray, under: np.ndarray, height: float, cameras: np.ndarray) -> bool:
-    """Much goes on down past the layer, and the camera kept off it, as it would not beside a stairwell."""
+    """Whether a layer is the top of furniture.
+
+    Much goes on down past the layer, and the camera kept off it, as it would not beside a stairwell.
+    """
     deepest = np.median(cameras[:, 1]) - _HIGHEST_CAMERA_M
     if (under[:, 1] > deepest).sum() <= _UNDER_SHARE * len(points):
         return False
@@ -73,7 +76,7 @@ def _is_furniture(points: np.ndarray, under: np.ndarray, height: float, cameras:
 
 
 def from_storey(alignment: Alignment, height: float) -> Alignment:
-    """Without the cameras of other storeys, whose rays and track would open this one's walls."""
+    """Drop the cameras of other storeys, whose rays and track would open this one's walls."""
     levels = alignment.cameras[:, 1] // LEVEL_M
     here = (levels >= height // LEVEL_M) & (levels <= (height + _HIGHEST_CAMERA_M) // LEVEL_M)
     if here.all() or not here.any():
@@ -106,9 +109,10 @@ def _solid(alignment: Alignment, rows: np.ndarray) -> np.ndarray:
 
 
 def _with_track(free: np.ndarray, alignment: Alignment, height: float) -> np.ndarray:
-    """Where the camera went there is room, whatever noise says, unless a hand held it over furniture.
+    """Add the camera's track to the free space.
 
-    Furniture is broad, lies below the camera, and has a way round it, which the hand's owner took.
+    Where the camera went there is room, whatever noise says, unless a hand held it over furniture. Furniture
+    is broad, lies below the camera, and has a way round it, which the hand's owner took.
     """
     track = alignment.view.to_pixels(alignment.cameras[:, [0, 2]]).astype(np.int32)
     heights, hand = alignment.voxels.points[:, 1], np.median(alignment.cameras[:, 1]) - _HAND_M

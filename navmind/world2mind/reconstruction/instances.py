@@ -23,7 +23,7 @@ _LEAST_SIDE_SHARE = 0.03  # less may be stray pixels
 
 
 def find_instances(alignment: Alignment, categories: Sequence[str], walls: Walls) -> list[Instance]:
-    """Numbered by first sighting."""
+    """Cluster each category's voxels into instances, which are numbered by first sighting."""
     voxels = alignment.voxels
     bounds = np.searchsorted(voxels.categories, np.arange(len(categories) + 1) + 1)
     found = [

@@ -15,7 +15,7 @@ _TRIM = 2  # percent of a group's voxels, which may be strays
 
 
 def touching(points: np.ndarray) -> np.ndarray:
-    """(n, 2) pairs of rows."""
+    """The (n, 2) pairs of rows whose voxels touch."""
     return cKDTree(points).query_pairs(_TOUCHING_M, output_type="ndarray")
 
 
@@ -26,7 +26,7 @@ def connected(pairs: np.ndarray, count: int) -> np.ndarray:
 
 
 def grid_cells(points: np.ndarray) -> np.ndarray:
-    """(3, n) whole numbers from 0."""
+    """The voxels' (3, n) cells, counted from their lowest corner."""
     return np.rint((points - points.min(axis=0)) / VOXEL_M).astype(int).T
 
 
@@ -41,7 +41,7 @@ def rows_of(groups: np.ndarray) -> list[np.ndarray]:
 
 
 def bounds(points: np.ndarray, parts: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-    """(parts, 3) twice: the low and the high corners."""
+    """The low and the high corners of the parts' boxes, each as (parts, 3)."""
     corners = np.empty((2, len(parts), 3))
     for number, rows in enumerate(parts):
         strays = len(rows) * _TRIM // 100

@@ -29,7 +29,7 @@ class Sighting(NamedTuple):
 
 
 class Embedding(Record):
-    """What a thing looks like to the scene's `encoder`, so that new words can be matched against it."""
+    """What an object looks like to the scene's `encoder`, so that new words can be matched against it."""
 
     values: str = Field(max_length=_MAX_EMBEDDING_CHARS)
     """A vector's direction, as signed bytes in base64."""
@@ -43,7 +43,7 @@ class Instance(SceneObject):
     seen_from: tuple[Sighting, ...] = Field(default=(), max_length=MAX_SIGHTINGS)
     """A line of sight to it from each side on which it was seen. Annotations and old memories have none."""
     score: float = Field(default=1.0, ge=0, le=1)
-    """How well the views bear out that there is a thing here."""
+    """How well the views bear out that there is an object here."""
     views: int | None = Field(default=None, ge=0)
     """How many crops showed it, if it was recognised from pixels."""
     label_scores: dict[str, Chance] = Field(default={}, max_length=MAX_LABEL_SCORES)
@@ -64,7 +64,7 @@ class Instance(SceneObject):
         return not is_structure(self.label) and self.belief >= BELIEVED
 
     def renamed(self, label: str) -> Instance:
-        """With a name that is sure."""
+        """A copy with this label, which is taken as sure."""
         return self.model_copy(update={"label": label, "score": 1.0, "label_scores": {}, "embedding": None})
 
 

@@ -88,7 +88,7 @@ class VoxelCloud:
         self._count = 0
 
     def add(self, cells: np.ndarray, categories: np.ndarray, frame: int) -> None:
-        """``cells`` is (3, n), in voxels from the origin, and within `SHAPE`."""
+        """Add a frame's points. ``cells`` is (3, n), in voxels from the origin, and within `SHAPE`."""
         x, y, z = cells.astype(np.int64)
         keys = ((categories.astype(np.int64) << _SIDE_BITS | x) << _SIDE_BITS | z) << _HEIGHT_BITS | y
         self._waiting.append(keys << _FRAME_BITS | frame)

@@ -41,7 +41,7 @@ class _Row(SceneObject):
                 f"{min(_ORIENTED - given)} is missing: give all of yaw, length and width, or none"
             )
         # Radians, centimetres or another axis would otherwise pass unnoticed. The limits are wide, since the
-        # corners of a rectangle reach past a round thing's box.
+        # corners of a rectangle reach past a round object's box.
         xmin, zmin, xmax, zmax = shapely.multipoints(self.footprint.corners).bounds
         spans = zip((xmax - xmin, zmax - zmin), self.box.size)
         if not all(0.75 * abs(side) - _SLACK_M <= span <= 2 * abs(side) + _SLACK_M for span, side in spans):
@@ -53,7 +53,11 @@ class _Row(SceneObject):
 
 
 def annotated_scene(path: Path, floor_height: float | None = None) -> Scene:
-    """Of one storey if its height is given. Guessing it would lose the lights of a high ceiling."""
+    """Read a scene, of one storey if its height is given.
+
+    Guessing the height would lose the lights of a high ceiling. With several storeys, only the lowest has
+    landmarks and a route map.
+    """
     rows = read_annotations(path, _Row, _MAX_ROWS)
     if floor_height is not None:
         rows = keep_storey(rows, floor_height)

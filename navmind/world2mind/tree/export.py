@@ -1,4 +1,4 @@
-"""``navmind tree``: both maps of a scene, as text and as pictures."""
+"""``navmind tree``: both maps of a scene, as text and as images."""
 
 from __future__ import annotations
 

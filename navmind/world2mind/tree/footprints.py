@@ -51,7 +51,7 @@ def _axis_deg(direction: np.ndarray) -> float:
 
 
 def enclosing_rectangle(outline: Sequence[Point]) -> Rectangle:
-    """The one of least perimeter round a convex outline whose corners are in order.
+    """The rectangle of least perimeter round a convex outline whose corners are in order.
 
     A cupboard seen from two sides has a triangle for its outline, and least area cannot choose between the
     rectangle along those sides and the one along the diagonal.
@@ -88,7 +88,7 @@ def _weights(points: np.ndarray) -> np.ndarray:
 
 
 def enclosing_ellipse(outline: Sequence[Point]) -> Ellipse:
-    """The one of least area round a convex outline whose corners are in order."""
+    """The ellipse of least area round a convex outline whose corners are in order."""
     box = enclosing_rectangle(outline)
     if box.width < _THINNEST_M:
         return Ellipse(box.centre, box.length / 2, 0.0, box.yaw_deg)

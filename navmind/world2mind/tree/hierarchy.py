@@ -50,7 +50,7 @@ class Node:
         return self.instance.ymax - self.instance.ymin
 
     def gap_m(self, other: Node) -> float:
-        """Between the closest points of two solids, each a footprint raised from its bottom to its top."""
+        """The shortest distance between two solids, each a footprint raised from its bottom to its top."""
         a, b = self.instance, other.instance
         return math.hypot(self.footprint.distance(other.footprint), max(a.ymin - b.ymax, b.ymin - a.ymax, 0))
 
@@ -105,16 +105,20 @@ class Tree:
 
 
 def floor_height(scene: Scene) -> float:
-    return scene.floor.height if scene.floor else min((thing.ymin for thing in scene.instances), default=0.0)
+    return (
+        scene.floor.height
+        if scene.floor
+        else min((instance.ymin for instance in scene.instances), default=0.0)
+    )
 
 
-def _relation(thing: Instance, support: Instance) -> str:
-    on_top = thing.ymin >= support.ymax - _SLACK_M or head_word(support.label) in _OPEN_TOPPED
-    return "on" if on_top or thing.ymax > support.ymax + _SLACK_M else "in"
+def _relation(instance: Instance, support: Instance) -> str:
+    on_top = instance.ymin >= support.ymax - _SLACK_M or head_word(support.label) in _OPEN_TOPPED
+    return "on" if on_top or instance.ymax > support.ymax + _SLACK_M else "in"
 
 
 def _add_supports(graph: nx.DiGraph, nodes: Sequence[Node]) -> None:
-    """A support is larger than what rests on it, so there is no cycle."""
+    """Link each node to what it rests on. A support is the larger of the two, so there is no cycle."""
     supports = [node for node in nodes if not is_background(node.instance.label)]
     supports.sort(key=lambda node: (node.instance.box.area, node.instance.id))
     index = shapely.STRtree([node.footprint for node in supports])
@@ -129,9 +133,9 @@ def _add_supports(graph: nx.DiGraph, nodes: Sequence[Node]) -> None:
 
 
 def _add_neighbours(graph: nx.DiGraph, standing: Sequence[Node], floor_y: float) -> None:
-    things = [node.instance for node in standing if not is_background(node.instance.label)]
-    largest = sorted(things, key=lambda thing: -thing.box.area)[:_MAX_CANDIDATES]
-    ids = {thing.id for thing in select_landmarks(largest, floor_y, _MAX_LANDMARKS)}
+    instances = [node.instance for node in standing if not is_background(node.instance.label)]
+    largest = sorted(instances, key=lambda instance: -instance.box.area)[:_MAX_CANDIDATES]
+    ids = {instance.id for instance in select_landmarks(largest, floor_y, _MAX_LANDMARKS)}
     landmarks = [node for node in standing if node.instance.id in ids]
     index = shapely.STRtree([node.footprint for node in landmarks])
     for node in standing:
@@ -143,7 +147,7 @@ def _add_neighbours(graph: nx.DiGraph, standing: Sequence[Node], floor_y: float)
 
 def build_tree(scene: Scene) -> Tree:
     graph = nx.DiGraph()
-    believed = (thing for thing in scene.instances if thing.is_on_the_map)
+    believed = (instance for instance in scene.instances if instance.is_on_the_map)
     graph.add_nodes_from(map(Node, sorted(believed, key=lambda one: (one.first_frame or 0, one.id))))
     _add_supports(graph, list(graph))
     _add_neighbours(graph, Tree(scene, graph).roots, floor_height(scene))

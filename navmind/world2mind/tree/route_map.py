@@ -71,7 +71,7 @@ def _walled_off(obstacles: shapely.STRtree, centres: np.ndarray, free: np.ndarra
 def _square(scene: Scene) -> tuple[np.ndarray, float]:
     """The corner and the side of a square that holds all of the scene."""
     points = [*scene.walls, *(pose.point for pose in scene.track)]
-    points += [point for thing in scene.instances for point in thing.outline]
+    points += [point for instance in scene.instances for point in instance.outline]
     points += scene.floor.outline if scene.floor else []
     low, high = np.min(points or [(0, 0)], axis=0), np.max(points or [(0, 0)], axis=0)
     side_m = (high - low).max() + 2 * _MARGIN_M

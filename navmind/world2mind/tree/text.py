@@ -24,13 +24,13 @@ def dump(fields: dict[str, Any]) -> str:
 
 
 def _entry(tree: Tree, node: Node, relation: str | None = None) -> dict[str, Any]:
-    thing, ellipse, box = node.instance, node.ellipse, node.box
+    instance, ellipse, box = node.instance, node.ellipse, node.box
     children = [_entry(tree, child, edge["relation"]) for child, edge in tree.graph[node].items()]
     entry = {
         "name": node.name,
         "relation": relation,
-        "room": thing.room,
-        "first_frame": thing.first_frame,
+        "room": instance.room,
+        "first_frame": instance.first_frame,
         "ellipse": rounded(
             x=ellipse.centre[0],
             z=ellipse.centre[1],
@@ -40,7 +40,7 @@ def _entry(tree: Tree, node: Node, relation: str | None = None) -> dict[str, Any
         )
         | {"angle": round(ellipse.angle_deg) % 180},
         "box": rounded(x=box.centre[0], z=box.centre[1], length=box.length, width=box.width)
-        | rounded(height=node.height_m, bottom=thing.ymin)
+        | rounded(height=node.height_m, bottom=instance.ymin)
         | {"yaw": round(box.yaw_deg) % 180},
         "children": children or None,
     }

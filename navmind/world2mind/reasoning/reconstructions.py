@@ -1,4 +1,4 @@
-"""Surveys of recordings, made when a tool needs one and kept for the questions that follow."""
+"""Reconstructions of recordings, made when a tool needs one and kept for the questions that follow."""
 
 from __future__ import annotations
 
@@ -18,13 +18,13 @@ from navmind.world2mind.perception.base import RegionSource
 from navmind.world2mind.perception.config import PerceptionConfig
 from navmind.world2mind.perception.sources import Perception
 from navmind.world2mind.pipeline import reconstruct
-from navmind.world2mind.reasoning.place import Survey, ToolError
+from navmind.world2mind.reasoning.lazy_scene import Reconstruction, ToolError
 from navmind.world2mind.recognition.matching import Matcher
 from navmind.world2mind.tree.hierarchy import floor_height
 
 log = logging.getLogger(__name__)
 
-_KEPT_DEPTHS, _KEPT_SURVEYS = 4, 64
+_KEPT_DEPTHS, _KEPT_SCENES = 4, 64
 
 
 def _pose(camera_to_world: np.ndarray, floor_y: float) -> Pose:
@@ -38,13 +38,16 @@ class _KeptDepth(list[DepthFrame]):
         self.label = depth.label
 
 
-class Surveys:
-    """Serves any number of recordings and threads, one at a time. ``views`` is the most frames shown."""
+class ReconstructionCache:
+    """Reconstructs recordings for any number of threads, one at a time.
+
+    ``views`` is the most frames shown.
+    """
 
     def __init__(self, config: PerceptionConfig, views: int) -> None:
         self._config, self._views = config, views
         self._perception, self._lock = Perception(config), threading.Lock()
-        self._surveys = lru_cache(_KEPT_SURVEYS)(self._survey)
+        self._cached = lru_cache(_KEPT_SCENES)(self._reconstruct)
         self._depths: dict[Recording, _KeptDepth] = {}
 
     @property
@@ -55,10 +58,10 @@ class Surveys:
         """Refuse missing files now, before a model is asked."""
         self._perception.recorded(recording)
 
-    def of(self, recording: Recording, categories: tuple[str, ...]) -> Survey:
+    def of(self, recording: Recording, categories: tuple[str, ...]) -> Reconstruction:
         # Unless the model must be prompted, one reconstruction finds all that can be found.
         with self._lock:
-            found = self._surveys(recording, categories if self._config.mask_kind.is_prompted else ())
+            found = self._cached(recording, categories if self._config.mask_kind.is_prompted else ())
         if found is None:
             raise ToolError("the place could not be reconstructed for this call.")
         if not found.scene.encoder:
@@ -69,14 +72,14 @@ class Surveys:
         )
 
     def _kept(self, recording: Recording, depth: DepthSource) -> DepthSource:
-        """A network's depth is kept, so that looking for other categories does not run it again."""
+        """Keep a depth model's frames, so that looking for other categories does not run it again."""
         if self._config.depth_kind.is_recorded:
             return depth
         frames = self._depths.pop(recording, None) or _KeptDepth(depth)
         self._depths = dict([*self._depths.items(), (recording, frames)][-_KEPT_DEPTHS:])
         return frames
 
-    def _survey(self, recording: Recording, categories: tuple[str, ...]) -> Survey | None:
+    def _reconstruct(self, recording: Recording, categories: tuple[str, ...]) -> Reconstruction | None:
         shown = spread(len(recording.frame_source()), self._views)
         depth, masks = self._perception.open(recording, categories, shown)
         config, poses = self._config.settled(recording.labels is not None), {}
@@ -97,4 +100,4 @@ class Surveys:
         kind = config.mask_kind
         is_limited = bool(config.categories) if kind.is_recorded else not kind.is_prompted
         only = masks.categories if is_limited and not isinstance(masks, RegionSource) else ()
-        return Survey(scene, views, only)
+        return Reconstruction(scene, views, only)

@@ -1,4 +1,4 @@
-"""What the tools know of a place. It is surveyed only when a model asks, and only for what it names."""
+"""The scene that the tools query. It is reconstructed only when a model asks, and for what it names."""
 
 from __future__ import annotations
 
@@ -21,46 +21,48 @@ class ToolError(Exception):
 
 
 @dataclass(frozen=True)
-class Survey:
+class Reconstruction:
+    """A scene, with what the tools need to know of how it was made."""
+
     scene: Scene
     views: Mapping[int, Pose] = field(default_factory=dict)
-    """The poses of the pictures that the model is shown, which count from 1."""
+    """The poses of the images that the model is shown, which count from 1."""
     only: Sequence[str] = ()
     """If given, no other category can be found, though the place may have it."""
 
 
-Surveyor = Callable[[tuple[str, ...]], Survey]
+Reconstructor = Callable[[tuple[str, ...]], Reconstruction]
 """Given the categories to look for. It may find others too."""
 
 
-def annotated(scene: Scene) -> Surveyor:
-    return lambda _: Survey(scene)
+def annotated(scene: Scene) -> Reconstructor:
+    return lambda _: Reconstruction(scene)
 
 
-class Place:
-    """For one question. A name such as chair#3 keeps its meaning as later calls add categories."""
+class LazyScene:
+    """One question's scene. A name such as chair#3 keeps its meaning as later calls add categories."""
 
-    def __init__(self, surveyor: Surveyor) -> None:
-        self._surveyor = surveyor
+    def __init__(self, reconstructor: Reconstructor) -> None:
+        self._reconstructor = reconstructor
         self._sought: set[str] = set()
         self._tree: Tree | None = None
         self.views: Mapping[int, Pose] = {}
         self.only: Sequence[str] = ()
 
     def tree(self, names: Iterable[str] = ()) -> Tree:
-        """With the categories of ``names`` looked for."""
+        """The scene's tree, once the categories of ``names`` have been looked for."""
         missing = {canonical(name.partition("#")[0]) for name in names if not VIEW.fullmatch(name)}
         missing = {name for name in missing if noun_phrase(name) not in {"", *self._sought}}
         if self._tree is None:
-            survey = self._surveyor(tuple(sorted(missing)))
-            self._tree, self.views, self.only = build_tree(survey.scene), survey.views, survey.only
+            found = self._reconstructor(tuple(sorted(missing)))
+            self._tree, self.views, self.only = build_tree(found.scene), found.views, found.only
         elif missing:
-            self._tree = _extended(self._tree, self._surveyor(tuple(sorted(missing))).scene)
+            self._tree = _extended(self._tree, self._reconstructor(tuple(sorted(missing))).scene)
         self._sought.update(map(noun_phrase, missing))
         return self._tree
 
-    def things(self, name: str) -> list[Node]:
-        """At least one."""
+    def instances(self, name: str) -> list[Node]:
+        """Find the instances that a name means. It is an error if there is none."""
         tree = self.tree([name])
         if nodes := tree.find(name):
             return nodes
@@ -69,7 +71,7 @@ class Place:
         raise ToolError(f"no '{name}' was found.{suggest(name, known)} Found: {listed(known) or 'nothing'}.")
 
     def view(self, name: str) -> Pose | None:
-        """``None`` if the name is not that of a view."""
+        """The pose of a view, or ``None`` if the name is not that of a view."""
         if not (match := VIEW.fullmatch(name)):
             return None
         self.tree()
@@ -80,15 +82,15 @@ class Place:
 
 def listed(names: Iterable[object]) -> str:
     words = [str(name) for name in names]
-    return ", ".join(words[:_MAX_LISTED]) + ", ..." * (len(words) > _MAX_LISTED)
+    return ", ".join(words[:_MAX_LISTED]) + (", ..." if len(words) > _MAX_LISTED else "")
 
 
 def _extended(tree: Tree, more: Scene) -> Tree:
     known = tree.scene.instances
-    labels = {noun_phrase(thing.label) for thing in known}
-    first_id = max((thing.id for thing in known), default=-1) + 1
-    new = [thing for thing in more.instances if noun_phrase(thing.label) not in labels]
+    labels = {noun_phrase(instance.label) for instance in known}
+    first_id = max((instance.id for instance in known), default=-1) + 1
+    new = [instance for instance in more.instances if noun_phrase(instance.label) not in labels]
     if not new:
         return tree
-    new = [thing.model_copy(update={"id": id}) for id, thing in enumerate(new, first_id)]
+    new = [instance.model_copy(update={"id": id}) for id, instance in enumerate(new, first_id)]
     return build_tree(tree.scene.model_copy(update={"instances": [*known, *new]}))

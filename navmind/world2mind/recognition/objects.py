@@ -1,4 +1,4 @@
-"""From voxels and their votes to things, each with a chance for every word."""
+"""Candidate objects from voxels and their votes, each with a chance for every word."""
 
 from __future__ import annotations
 
@@ -20,22 +20,22 @@ from navmind.world2mind.reconstruction.voxels import VOXEL_M
 
 SOFTENING = 0.7  # the model is surer than it is right
 _HIGHEST_M = 2.5
-_ON_A_WALL, _FREE = -1, 0  # kinds of voxel; small things on surfaces are numbered from 1
+_ON_A_WALL, _FREE = -1, 0  # kinds of voxel; small objects on surfaces are numbered from 1
 _LEAST_VOXELS, _LEAST_SMALL_VOXELS = 10, 4
-_HALF_SURE, _HALF_SURE_SMALL = 20.0, 3.0  # votes, at which a thing's score is a half
-_NOT_FLAT = 4.0  # the log odds against a solid thing lying in a wall
+_HALF_SURE, _HALF_SURE_SMALL = 20.0, 3.0  # votes, at which an object's score is a half
+_NOT_FLAT = 4.0  # the log odds against a solid object lying in a wall
 _MERGE_LOSS = 0.3
 _ECHO = 0.25  # of its score
 _ECHO_M, _ECHO_ON_A_WALL_M = 0.15, 0.7
 _NAMED_ALREADY = 0.3  # of a detail's voxels
 
 
-class Thing(NamedTuple):
+class Candidate(NamedTuple):
     rows: np.ndarray
     """Its voxels."""
     embedding: np.ndarray
     logits: np.ndarray
-    """Each word's log odds, from the thing's looks, size and place."""
+    """Each word's log odds, from the object's looks, size and place."""
     score: float
     views: int
     """How many crops showed it."""
@@ -45,15 +45,17 @@ class Thing(NamedTuple):
         return int(self.logits.argmax())
 
 
-def find_things(points: np.ndarray, floor_y: float, votes: Votes, vocabulary: Vocabulary) -> list[Thing]:
+def find_candidates(
+    points: np.ndarray, floor_y: float, votes: Votes, vocabulary: Vocabulary
+) -> list[Candidate]:
     heights, support = points[:, 1] - floor_y, np.asarray(votes.weights.sum(axis=1)).ravel()
     kept = np.flatnonzero((heights > FLOOR_M) & (heights < _HIGHEST_M) & (support > 0))
     if not len(kept):
         return []
     cloud = _Cloud(points[kept], floor_y, votes.of(kept), support[kept], vocabulary)
-    things = cloud.wholes()
-    things += list(cloud.details(things))
-    return [thing._replace(rows=kept[thing.rows]) for thing in cloud.doubting_echoes(things)]
+    candidates = cloud.wholes()
+    candidates += list(cloud.details(candidates))
+    return [candidate._replace(rows=kept[candidate.rows]) for candidate in cloud.doubting_echoes(candidates)]
 
 
 class _Cloud:
@@ -70,65 +72,70 @@ class _Cloud:
         small = standing_on_surfaces(points, self._pairs[~is_wall[self._pairs].any(axis=1)], floor_y)
         self._kinds = np.where(is_wall, _ON_A_WALL, small)
 
-    def wholes(self) -> list[Thing]:
-        """Things that share no voxel."""
+    def wholes(self) -> list[Candidate]:
+        """Objects that share no voxel."""
         alike = self._pairs[self._kinds[self._pairs[:, 0]] == self._kinds[self._pairs[:, 1]]]
         groups = group_voxels(alike, self._votes, self._vocabulary.embeddings)
-        things = [self._whole(rows) for rows in rows_of(groups)]
-        groups = self._joined(things, groups)[groups]
-        return [thing for thing in map(self._whole, rows_of(groups)) if thing.score]
+        candidates = [self._whole(rows) for rows in rows_of(groups)]
+        groups = self._joined(candidates, groups)[groups]
+        return [candidate for candidate in map(self._whole, rows_of(groups)) if candidate.score]
 
-    def details(self, wholes: list[Thing]) -> Iterator[Thing]:
-        """Things within the wholes, under other names."""
+    def details(self, wholes: list[Candidate]) -> Iterator[Candidate]:
+        """Objects within the wholes, under other names."""
         names = np.full(len(self._points), -1)
-        for thing in wholes:
-            names[thing.rows] = thing.word
+        for candidate in wholes:
+            names[candidate.rows] = candidate.word
         for word, label in enumerate(self._vocabulary.words):
             if is_structure(label):
                 continue
             for detail in find_details(self._points, self._votes, self._support, self._chances[:, word]):
                 if (names[detail.rows] == word).mean() < _NAMED_ALREADY:
-                    thing = self._thing(detail.rows, detail.weights, detail.score)
-                    if thing.word == word:  # its size may speak against the word
-                        yield thing
+                    candidate = self._candidate(detail.rows, detail.weights, detail.score)
+                    if candidate.word == word:  # its size may speak against the word
+                        yield candidate
 
-    def doubting_echoes(self, things: list[Thing]) -> Iterator[Thing]:
-        """A thing beside a surer one of its name is likely a piece of it, or wall that took on its looks."""
-        low, high = (corners[:, ::2] for corners in bounds(self._points, [thing.rows for thing in things]))
-        names = np.array([thing.word for thing in things])
-        sureness = np.array([thing.score * softmax(thing.logits).max() for thing in things])
-        for thing, centre, own in zip(things, (low + high) / 2, sureness):
-            surer = (names == thing.word) & (sureness > own)
+    def doubting_echoes(self, candidates: list[Candidate]) -> Iterator[Candidate]:
+        """Lower the scores of likely duplicates.
+
+        An object beside a surer one of its name is likely a piece of it, or wall that took on its looks.
+        """
+        low, high = (
+            corners[:, ::2] for corners in bounds(self._points, [candidate.rows for candidate in candidates])
+        )
+        names = np.array([candidate.word for candidate in candidates])
+        sureness = np.array([candidate.score * softmax(candidate.logits).max() for candidate in candidates])
+        for candidate, centre, own in zip(candidates, (low + high) / 2, sureness):
+            surer = (names == candidate.word) & (sureness > own)
             gaps_m = np.linalg.norm(centre - centre.clip(low[surer], high[surer]), axis=1)
-            is_echo = (gaps_m < (_ECHO_ON_A_WALL_M if self._is_on_a_wall(thing.rows) else _ECHO_M)).any()
-            yield thing._replace(score=thing.score * _ECHO) if is_echo else thing
+            is_echo = (gaps_m < (_ECHO_ON_A_WALL_M if self._is_on_a_wall(candidate.rows) else _ECHO_M)).any()
+            yield candidate._replace(score=candidate.score * _ECHO) if is_echo else candidate
 
     def _is_on_a_wall(self, rows: np.ndarray) -> bool:
         return bool((self._kinds[rows] == _ON_A_WALL).mean() > 0.5)
 
-    def _whole(self, rows: np.ndarray) -> Thing:
+    def _whole(self, rows: np.ndarray) -> Candidate:
         weights = np.asarray(self._votes.weights[rows].sum(axis=0)).ravel()
         is_small, total = np.median(self._kinds[rows]) > _FREE, weights.sum()
         least, half = (_LEAST_SMALL_VOXELS, _HALF_SURE_SMALL) if is_small else (_LEAST_VOXELS, _HALF_SURE)
-        return self._thing(rows, weights, total / (total + half) if len(rows) >= least else 0.0)
+        return self._candidate(rows, weights, total / (total + half) if len(rows) >= least else 0.0)
 
-    def _thing(self, rows: np.ndarray, weights: np.ndarray, score: float) -> Thing:
-        """``weights`` has one for each region."""
+    def _candidate(self, rows: np.ndarray, weights: np.ndarray, score: float) -> Candidate:
+        """Score some voxels against the vocabulary. ``weights`` has one for each region."""
         regions = np.flatnonzero(weights)
         embedding = unit(weights[regions] @ self._votes.embeddings[regions])
         logits = TEMPERATURE * self._vocabulary.embeddings @ embedding
         logits += _box_fit(self._vocabulary.words, *bounds(self._points, [rows]), self._floor_y)[0]
         if self._is_on_a_wall(rows):
             logits -= _NOT_FLAT * self._is_solid
-        return Thing(rows, embedding, SOFTENING * logits, score, len(set(self._votes.crops[regions])))
+        return Candidate(rows, embedding, SOFTENING * logits, score, len(set(self._votes.crops[regions])))
 
-    def _joined(self, things: list[Thing], groups: np.ndarray) -> np.ndarray:
-        """A whole's number for each thing. Touching things of one name join while they suit its size."""
-        names, scores = np.array([t.word for t in things]), np.array([t.score for t in things])
-        low, high = bounds(self._points, [thing.rows for thing in things])
+    def _joined(self, candidates: list[Candidate], groups: np.ndarray) -> np.ndarray:
+        """A whole's number for each object. Touching objects of one name join while they suit its size."""
+        names, scores = np.array([t.word for t in candidates]), np.array([t.score for t in candidates])
+        low, high = bounds(self._points, [candidate.rows for candidate in candidates])
         linked = between(self._pairs, groups)
         linked = linked[names[linked[:, 0]] == names[linked[:, 1]]]
-        wholes = np.arange(len(things))
+        wholes = np.arange(len(candidates))
         for pair in linked[np.argsort(-scores[linked].prod(axis=1), kind="stable")]:
             one, other = both = wholes[pair]
             lows = np.vstack([low[both], low[both].min(axis=0)])
