@@ -90,8 +90,8 @@ def test_a_client_reads_the_recording_and_the_server_takes_no_readers_name(nerfs
         assert remote.up == local.up == "z" and objects(remote) == objects(local) != []
 
         monkeypatch.delitem(sys.modules, "examples.own_reader")
-        files = {"video": ("video.mp4", (TOUR / "video.mp4").read_bytes())}
-        reply = httpx.post(f"{url}/places", data={"reader": EXAMPLE}, files=files, trust_env=False)
+        files = {"video": ("video.mp4", b"never read")}
+        reply = httpx.post(f"{url}/v1/places", data={"reader": EXAMPLE}, files=files, trust_env=False)
     assert reply.is_client_error and "reader" in reply.text and "examples.own_reader" not in sys.modules
 
 

@@ -59,9 +59,8 @@ def test_one_command_plans(dataset, ours, capsys):
 
 def test_a_model_or_a_planner_that_is_named_is_kept():
     asked = {"recording": "walk", "from": "a", "to": "b"}
-    assert (
-        PlanConfig(**asked, model="some-model").planner == PlanConfig(**asked, planner="vlm").planner == "vlm"
-    )
+    for named in {"model": "some-model"}, {"planner": "vlm"}:
+        assert PlanConfig(**asked, **named).planning.planner == "vlm"
 
 
 def test_tree_and_ask(ours, theirs, local, tmp_path, monkeypatch):

@@ -177,7 +177,7 @@ def test_folders_get_their_times_from_names_rate_or_poses(recorded, tmp_path):
             Image.new("RGB", (4, 4)).save(tmp_path / folder / f"{name}.png")
     dense = recorded(tum_lines(np.arange(-20, 101) / 10, clock=EPOCH))
     assert_walked(replace(dense, video=tmp_path / "stamped"), range(5))
-    with pytest.raises(InputError, match=r"121 poses for the 5 pictures.*--fps"):
+    with pytest.raises(InputError, match=r"121 poses for the 5 images.*--fps"):
         replace(dense, video=tmp_path / "counted").tour_poses()
     assert_walked(replace(dense, video=tmp_path / "counted", fps=0.5, time_offset_s=EPOCH), range(0, 10, 2))
     assert_walked(replace(recorded(csv_lines([0, 1, 3, 4, 7])), video=tmp_path / "counted"), [0, 1, 3, 4, 7])
