@@ -31,7 +31,7 @@ class GenerateProbeConfig(Config):
     probe: ProbeName
     """transformeval or largest-circle."""
     out: Path
-    """The folder for items.jsonl and its pictures."""
+    """The folder for items.jsonl and its images."""
     seed: int = 0
     """The same seed gives the same items."""
     count: int | None = Field(default=None, ge=1, le=2000)
@@ -96,7 +96,7 @@ class RunProbeConfig(_Items):
     """Answer by a rule, in place of --model. The first two are for transformeval."""
     max_tokens: PositiveInt | None = None
     """Where an answer is cut off. By default 2048; with --reasoning, 32768."""
-    chat: ChatConfig = ChatConfig()
+    chat: ChatConfig = Field(default=ChatConfig(), title="model options")
 
     @model_validator(mode="after")
     def _has_a_model_or_a_baseline(self) -> RunProbeConfig:

@@ -15,12 +15,12 @@ from navmind.formats.dataset import Dataset, Manifest
 from navmind.generation.card import write_card
 from navmind.generation.config import GenerateConfig
 from navmind.generation.manifest import claim, make_manifest
-from navmind.generation.pools import run_here, run_on_ray
 from navmind.generation.scene_job import SceneJob, SceneRecord
 from navmind.generation.sources import Source, find_sources, likely_cost
 from navmind.generation.splits import quota
 from navmind.generation.statistics import Statistics
 from navmind.generation.tours import TourRecord, record_path
+from navmind.generation.worker import run_here, run_on_ray
 from navmind.runtime.progress import progress
 from navmind.runtime.shards import Shard
 from navmind.runtime.workers import default_workers
@@ -30,7 +30,7 @@ log = logging.getLogger(__name__)
 
 
 def generate(config: GenerateConfig) -> Statistics | None:
-    """The dataset's statistics, or ``None`` while other shards are unfinished: the last one assembles it."""
+    """Make a dataset and return its statistics, or ``None`` if another shard is yet to finish it."""
     config = config.with_absolute_paths()
     seen, unseen = find_sources(config)
     jobs = _jobs(config, seen, is_unseen=False) + _jobs(config, unseen, is_unseen=True)

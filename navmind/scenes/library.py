@@ -11,6 +11,7 @@ import numpy as np
 
 from navmind.core.errors import InputError
 from navmind.core.seeds import digest
+from navmind.scenes.resting import rested
 from navmind.scenes.shapes import Piece, Shape, Vector
 from navmind.scenes.sweethome.catalogue import Entry, read_catalogue
 from navmind.scenes.sweethome.matches import labels_of
@@ -27,10 +28,11 @@ MAX_SCALE = 1.7
 _LIGHT_OBJ_BYTES_PER_M = 450_000
 _HEAVIEST = 2.5  # times the size of a light file
 _OBJ_BYTES_PER_TRIANGLE = 60  # about the most
+_LOWEST_SURFACE_M = 0.3
 
 
 class FurnitureLibrary:
-    """Only the catalogues are read at first. A model is loaded when it is first used."""
+    """The models of some libraries, by label. Each is loaded when it is first used."""
 
     def __init__(self, paths: Sequence[Path]) -> None:
         self._entries: dict[str, list[Entry]] = {}
@@ -45,11 +47,18 @@ class FurnitureLibrary:
                 "hold, such as Bed, Sofa or Chair."
             )
 
+    def refurnish(self, contents: list[list[Piece]], house: Hashable) -> list[list[Piece]]:
+        """Swap the pieces of each room. ``house`` is any name, which decides between equally good models."""
+        looks = [(house, number) for number, pieces in enumerate(contents) for _ in pieces]
+        swapped = iter(self.swap([piece for pieces in contents for piece in pieces], looks))
+        rooms = [[next(swapped) for _ in pieces] for pieces in contents]
+        return [[_settled(piece, room) for piece in room] for room in rooms]
+
     def swap(self, pieces: Sequence[Piece], looks: Sequence[Hashable]) -> list[Piece]:
         """One house's pieces, with a model filling the box of each that has a match.
 
         Pieces stand square to the axes. Those of one label, size and look get the same model. The largest
-        are served first, so that it is small things that keep their own shapes if the budget runs out.
+        are served first, so that it is small objects that keep their own shapes if the budget runs out.
         """
         sets: dict[tuple[str, Hashable, Vector], list[int]] = {}
         sizes = [piece.shape.at(yaw_deg=-piece.yaw_deg).size for piece in pieces]
@@ -74,7 +83,7 @@ class FurnitureLibrary:
         return swapped
 
     def _choose(self, label: str, size: np.ndarray, look: Hashable, copies: int) -> Entry | None:
-        """Any suitable model that is light, or else the lightest."""
+        """Choose any suitable model that is light, or else the lightest."""
         light = _LIGHT_OBJ_BYTES_PER_M * size.max() / math.sqrt(copies)
         distortion = _MAX_PLANT_DISTORTION if label == "plant" else MAX_DISTORTION
 
@@ -91,3 +100,14 @@ class FurnitureLibrary:
             return max(entry.obj_bytes, light), digest(look, entry.credit.library, entry.member)
 
         return min(filter(suits, self._entries.get(label, [])), key=rank, default=None)
+
+
+def _settled(piece: Piece, room: list[Piece]) -> Piece:
+    """Set a piece down again if it stands on a model, whose top is not always the top of its box."""
+    centre, bottom = piece.shape.bounds.mean(axis=0), piece.shape.bounds[0, 1]
+    for host in (other for other in room if other.credit):
+        low, high = host.shape.bounds
+        over = np.all((low < centre)[::2] & (centre < high)[::2])
+        if over and low[1] + _LOWEST_SURFACE_M < bottom < high[1] + 0.01:
+            return rested(piece, host)
+    return piece

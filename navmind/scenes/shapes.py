@@ -1,6 +1,6 @@
-"""Coloured solids to build things from.
+"""Coloured solids to build objects from.
 
-A thing is built in its own frame: centred on x = 0, standing on y = 0, its back at z = 0, facing +Z.
+An object is built in its own frame: centred on x = 0, standing on y = 0, its back at z = 0, facing +Z.
 """
 
 from __future__ import annotations
@@ -24,6 +24,8 @@ POSITION, NORMAL, RGB, GLOW = slice(0, 3), slice(3, 6), slice(6, 9), 9
 
 @dataclass(frozen=True, eq=False)
 class Shape:
+    """A triangle mesh with normals and colours at its vertices."""
+
     points: np.ndarray
     """(n, 10): position, normal, colour from 0 to 255, and 1 where the surface gives its own light."""
     faces: np.ndarray
@@ -40,16 +42,19 @@ class Shape:
 
     def at(self, x: float = 0, y: float = 0, z: float = 0, yaw_deg: float = 0) -> Shape:
         """Turned to face the bearing ``yaw_deg``, then moved."""
-        return self._moved(yaw_matrix(yaw_deg), (x, y, z))
+        return self.turned(yaw_matrix(yaw_deg), (x, y, z))
 
     def tipped(self, angle_deg: float) -> Shape:
         """Turned about X: the top comes forward, and 90 lays +Y along +Z."""
         cos, sin = math.cos(math.radians(angle_deg)), math.sin(math.radians(angle_deg))
-        return self._moved(np.array([[1, 0, 0], [0, cos, sin], [0, -sin, cos]]), (0, 0, 0))
+        return self.turned(np.array([[1, 0, 0], [0, cos, sin], [0, -sin, cos]]))
 
-    def turned(self, rotation: np.ndarray) -> Shape:
-        """By a matrix for row vectors."""
-        return self._moved(rotation, (0, 0, 0))
+    def turned(self, rotation: np.ndarray, offset: Vector = (0, 0, 0)) -> Shape:
+        """Rotated by a matrix for row vectors, then moved."""
+        points = self.points.copy()
+        points[:, POSITION] = points[:, POSITION] @ rotation + offset
+        points[:, NORMAL] = points[:, NORMAL] @ rotation
+        return Shape(points, self.faces)
 
     def fitted(self, size: Vector | np.ndarray) -> Shape:
         """Stretched to this width, height and depth, and centred on the origin."""
@@ -69,12 +74,6 @@ class Shape:
     def glowing(self) -> Shape:
         points = self.points.copy()
         points[:, GLOW] = 1
-        return Shape(points, self.faces)
-
-    def _moved(self, rotation: np.ndarray, offset: Vector) -> Shape:
-        points = self.points.copy()
-        points[:, POSITION] = points[:, POSITION] @ rotation + offset
-        points[:, NORMAL] = points[:, NORMAL] @ rotation
         return Shape(points, self.faces)
 
 
@@ -110,7 +109,7 @@ def join(*shapes: Shape) -> Shape:
 
 
 def yaw_matrix(yaw_deg: float) -> np.ndarray:
-    """For row vectors. Rounded, so that quarter turns are exact."""
+    """The rotation about Y, for row vectors. It is rounded, so that quarter turns are exact."""
     cos, sin = round(math.cos(math.radians(yaw_deg)), 12), round(math.sin(math.radians(yaw_deg)), 12)
     return np.array([[cos, 0, -sin], [0, 1, 0], [sin, 0, cos]])
 

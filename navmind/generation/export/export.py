@@ -8,14 +8,13 @@ from navmind.core.errors import InputError
 from navmind.evaluation.selection import split_episodes
 from navmind.formats.dataset import Dataset
 from navmind.generation.export.config import ExportConfig
-from navmind.generation.export.conversations import write_conversations
-from navmind.generation.export.llama_factory import read_registry, register
+from navmind.generation.export.conversations import read_registry, register, write_conversations
 from navmind.generation.export.pointnav import write_pointnav
 from navmind.models.prompts import FULL_FRAME_WIDTH, training_prompt
 
 
 def export(config: ExportConfig) -> Path:
-    """The file that holds the episodes."""
+    """Export a split, and return the file that holds its episodes."""
     dataset = Dataset(config.data)
     episodes = split_episodes(dataset, config.split)
     if config.out.exists() and not config.out.is_dir():

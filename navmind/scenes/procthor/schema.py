@@ -14,11 +14,10 @@ from pydantic import ConfigDict, Field, RootModel
 from pydantic.alias_generators import to_camel
 from scipy.spatial.transform import Rotation
 
-from navmind.core.files import read_json, validated
+from navmind.core.files import read_json
 from navmind.core.geometry import Point
 from navmind.core.labels import canonical
 from navmind.core.records import Record
-from navmind.scenes.procthor.sources import ProcthorHouse
 
 MAX_EXTENT_M = 100
 MAX_ROOMS = 100
@@ -41,7 +40,7 @@ class Vector(_Unity):
 
     @property
     def point(self) -> Point:
-        """In our frame, to a millimetre, so that rooms and walls meet exactly."""
+        """The (x, z) point in our frame, to a millimetre, so that rooms and walls meet exactly."""
         return round(-self.x, 3), round(self.z, 3)
 
 
@@ -52,7 +51,7 @@ class Angles(_Unity):
 
     @property
     def matrix(self) -> np.ndarray:
-        """In our frame, for row vectors. Unity turns about Z, then X, then Y; the mirror reverses two."""
+        """Our frame's matrix, for row vectors. Unity turns about Z, X, then Y; the mirror reverses two."""
         return Rotation.from_euler("zxy", [-self.z, self.x, -self.y], degrees=True).as_matrix().T
 
 
@@ -96,12 +95,12 @@ class Hole(_Unity):
     """Two opposite corners: x runs along ``wall0``, and y up."""
 
 
-class Thing(_Unity):
+class HouseObject(_Unity):
     asset_id: str
     position: Vector
     """The centre of its bounding box, in the house's frame even for a child."""
     rotation: Angles = Angles()
-    children: list[Thing] | None = None
+    children: list[HouseObject] | None = None
 
 
 class _Metadata(_Unity):
@@ -114,7 +113,7 @@ class House(_Unity):
     walls: list[Wall] = Field(min_length=1, max_length=MAX_PARTS)
     doors: list[Hole] = Field(default=[], max_length=MAX_PARTS)
     windows: list[Hole] = Field(default=[], max_length=MAX_PARTS)
-    objects: list[Thing] = Field(default=[], max_length=MAX_PARTS)
+    objects: list[HouseObject] = Field(default=[], max_length=MAX_PARTS)
 
 
 class Asset(_Unity):
@@ -132,20 +131,12 @@ class Asset(_Unity):
         return np.maximum([self.bounding_box.x, self.bounding_box.y, self.bounding_box.z], 0.004)
 
 
-class _Database(RootModel[dict[str, list[Asset]]]):
-    pass
-
-
 def plain_label(name: str) -> str:
-    """``TVStand`` is "tv stand", and ``Fridge`` is "refrigerator"."""
+    """Our label for a type: ``TVStand`` is "tv stand", and ``Fridge`` is "refrigerator"."""
     return canonical(re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", name))
-
-
-def read_house(house: ProcthorHouse) -> House:
-    return validated(House, house.read(), house.place)
 
 
 def read_assets(path: Path) -> dict[str, Asset]:
     """ProcTHOR's ``asset-database.json``, by asset id."""
-    kinds = read_json(path, _Database, MAX_DATABASE_BYTES).root.values()
+    kinds = read_json(path, RootModel[dict[str, list[Asset]]], MAX_DATABASE_BYTES).root.values()
     return {asset.asset_id: asset for kind in kinds for asset in kind}
