@@ -58,10 +58,7 @@ class RecordedDepth:
         return DepthFrame(index, depth, self._camera.matrix(), pose, rgb, self._confidence(index))
 
     def _colour(self, index: int, read: Callable[[int], np.ndarray]) -> np.ndarray:
-        """Read a frame's colour, registered to its depth.
-
-        It reads the depth again, so that a frame which is kept for its colour does not hold that.
-        """
+        """Read a frame's registered colour. The depth is read again, so that a kept frame need not hold it."""
         move, poses, depth = self._stored.depth_to_colour, self.track.camera_to_world, self._depth(index)
         if (taken_at := self._frame_source.colour_from) is not None and taken_at[index] != index:
             since = np.linalg.inv(poses[taken_at[index]]) @ poses[index]

@@ -85,10 +85,7 @@ class FrameSource:
 
 
 def open_frame_source(source: Path | Sequence[Path], fps: float | None = None) -> FrameSource:
-    """Open a video, a folder of frames or a list of images.
-
-    ``fps`` overrides whatever times the source has.
-    """
+    """Open a video, a folder of frames or a list of images. ``fps`` overrides their own times."""
     if isinstance(source, Path) and not source.is_dir():
         index = index_video(source)
         path, count, times = source, len(index.times), index.times

@@ -72,7 +72,7 @@ def _by_number(files: list[Path], frame_source: FrameSource) -> dict[int, Path]:
 def read_layer(path: Path, data: bytes | None = None) -> np.ndarray:
     """Read a one-channel image as (height, width), in the file's own type.
 
-    Of an image with a palette, the indices. With ``data``, ``path`` only names it in messages.
+    Of an image with a palette, it gives the indices. With ``data``, ``path`` only names it in messages.
     """
     try:
         image = np.load(path, mmap_mode="r") if path.suffix.lower() == ".npy" else _read_image(path, data)

@@ -59,10 +59,7 @@ def turned(frame: DepthFrame, rotation: np.ndarray) -> DepthFrame:
 
 
 def find_rotation(frames: Sequence[DepthFrame], square: bool = True) -> np.ndarray | None:
-    """Find the (3, 3) rotation from the frames' world to the walls' frame.
-
-    ``None`` if they are one, or nothing flat shows.
-    """
+    """Find the (3, 3) rotation into the walls' frame. ``None`` if none is needed, or nothing flat shows."""
     planes = find_planes(frames)
     if not len(planes):
         return None

@@ -34,10 +34,7 @@ def check_plausible(recording: Recording) -> None:
 
 
 def _check_upright(poses: StoredPoses, up: Up, pose_of: PoseOf, inverted: bool, qw_first: bool) -> None:
-    """Refuse poses in which the camera is not upright.
-
-    It names no setting. Several make a camera upright, and without depth the right one is unknown.
-    """
+    """Refuse a camera that is not upright. Without depth, it is unknown which setting would mend that."""
     sample = poses.select(np.arange(0, len(poses), len(poses) // 1000 + 1))
     upright = {}
     for other_up, other_axes in product(get_args(Up), get_args(PoseOf)):
@@ -52,10 +49,7 @@ def _check_upright(poses: StoredPoses, up: Up, pose_of: PoseOf, inverted: bool, 
 
 
 def _check_vertical(path: Path, feet: np.ndarray, up: Up) -> None:
-    """Refuse a walk that rises more than it spreads.
-
-    ``feet`` is (n, 3) in NavMind's frame, whose z is the other axis that could have been up.
-    """
+    """Refuse (n, 3) positions in NavMind's frame that vary in y but hardly in z, the other possible up."""
     _, rise_m, other_m = np.ptp(feet, axis=0)
     if rise_m > _FAR_M and other_m < _FLAT * rise_m:
         other = "z" if up == "y" else "y"
@@ -66,10 +60,7 @@ def _check_vertical(path: Path, feet: np.ndarray, up: Up) -> None:
 
 
 def _check_degrees(path: Path, feet: np.ndarray, yaws: np.ndarray, up: Up) -> None:
-    """Refuse yaws in radians.
-
-    Small yaws may be those of a straight corridor, so they are held against the way that was walked.
-    """
+    """Refuse small yaws that follow the walk if read as radians. A straight corridor has small ones too."""
     dx, _, dz = np.diff(feet, axis=0).T
     walked_m = np.hypot(dx, dz).sum()
     if walked_m < _FAR_M or max(map(abs, yaws)) > math.tau + 0.01:

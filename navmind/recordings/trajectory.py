@@ -24,10 +24,7 @@ _ROUNDING = 0.1  # how far a stored rotation may be from a true one
 
 @dataclass(frozen=True)
 class Trajectory:
-    """Poses in NavMind's frame.
-
-    Each array has a row for each pose. ``times`` or ``frames`` is given, and rises.
-    """
+    """Poses in NavMind's frame, with a row for each. ``times`` or ``frames`` is given, and rises."""
 
     path: Path
     times: np.ndarray | None

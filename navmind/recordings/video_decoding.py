@@ -114,10 +114,7 @@ def _key_before(index: VideoIndex, frame: int) -> int:
 
 
 def _ycbcr(colours: VideoReformatter, frame: av.VideoFrame) -> np.ndarray:
-    """Convert to YCbCr, as (height, width, 3) uint16.
-
-    Asked for RGB, PyAV 15 takes BT.2020's matrix for BT.601's.
-    """
+    """Convert to (height, width, 3) uint16 YCbCr. For RGB, PyAV 15 takes BT.2020's matrix for BT.601's."""
     planes: Any = colours.reformat(frame, format="yuv444p16le").planes
     return np.dstack(
         [np.frombuffer(plane, "<u2").reshape(frame.height, -1)[:, : frame.width] for plane in planes]

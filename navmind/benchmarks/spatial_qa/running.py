@@ -61,30 +61,30 @@ def _task(benchmark: Benchmark, config: BenchmarkConfig, perception: str) -> dic
     return task
 
 
-def _surveyors(
+def _reconstructors(
     questions: Sequence[Question], config: BenchmarkConfig
 ) -> tuple[dict[Recording, Reconstructor], str]:
     """A function that gives each recording's scene, and a label for where the scenes come from."""
     files = {one.recording: config.objects_file(one.recording.video) for one in questions}
     if scenes := {recording: annotated(annotated_scene(path)) for recording, path in files.items() if path}:
         return scenes, ANNOTATED
-    surveys = ReconstructionCache(config.perception, config.loop.frames)
-    return {recording: partial(surveys.of, recording) for recording in files}, surveys.label
+    cache = ReconstructionCache(config.perception, config.loop.frames)
+    return {recording: partial(cache.of, recording) for recording in files}, cache.label
 
 
 def run_benchmark(benchmark: Benchmark, config: BenchmarkConfig) -> tuple[Results, Sequence[Response]]:
     asked = sample(benchmark.questions, config.limit)
     _check_files(asked, config)
-    surveyors, perception = _surveyors(asked, config) if config.toolkit else ({}, "")
+    reconstructors, perception = _reconstructors(asked, config) if config.toolkit else ({}, "")
     views_of = viewer(config.loop.frames, config.loop.frame_width)
 
     def answer(question: Question, chat: Chat) -> Reply | Exchange:
         views = [] if config.loop.blind else views_of(question.recording)
         if not config.toolkit:
             return chat.submit(user_turn(views, question.prompt), config.loop.token_limit).result()
-        place = LazyScene(surveyors[question.recording])
+        scene = LazyScene(reconstructors[question.recording])
         reasoning = reason(
-            chat, question.prompt, views, place, config.loop.max_rounds, config.loop.token_limit
+            chat, question.prompt, views, scene, config.loop.max_rounds, config.loop.token_limit
         )
         return Exchange(reasoning.replies, reasoning.trace.model_dump(mode="json", exclude_none=True))
 

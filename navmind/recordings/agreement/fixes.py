@@ -74,10 +74,7 @@ def _pose_conventions(recording: Recording, indices: list[int], given: Geometry)
 def _rotation_readings(
     recording: Recording, stored: StoredPoses
 ) -> Iterator[tuple[Words, Recording, StoredPoses]]:
-    """Yield each way to read full poses.
-
-    ``up`` is not among them: it only turns the world, and so changes no pair.
-    """
+    """Yield each way to read full poses, but for ``up``, which only turns the world and changes no pair."""
     orders = (False, True) if stored.turns.ndim == 2 else (recording.qw_first,)
     for invert_poses, qw_first, pose_of in product((False, True), orders, get_args(PoseOf)):
         changes = (
@@ -134,10 +131,7 @@ def _scaled(given: Geometry, factor: float) -> Geometry:
 
 
 def _fitted_scale(given: Geometry, camera: DepthCamera, views: ComparedFrames) -> Iterator[Fix]:
-    """Fit a scale to poses with no unit, as from one camera alone.
-
-    The frames cannot say which of the two is off.
-    """
+    """Fit a scale to poses with no unit. The frames cannot say whether they or the depth is off."""
     for enlarged in _ENLARGEMENTS:
         geometry = _scaled(given, enlarged)
         if len(geometry.pairs["moved"]) < LEAST_PAIRS:
@@ -152,10 +146,7 @@ def _fitted_scale(given: Geometry, camera: DepthCamera, views: ComparedFrames) -
 
 
 def _depth_units(camera: DepthCamera, median_m: float) -> Iterator[tuple[Words, float, int]]:
-    """Yield the depth units that bring the depth nearer to a room's.
-
-    Otherwise it is the poses' unit that is wrong.
-    """
+    """Yield the units that bring the depth nearer to a room's. Otherwise the poses' unit is wrong."""
     yield (), 1.0, 0
     for units in (*_COMMON_UNITS, *_RARE_UNITS) if median_m else ():
         scale, unusual = camera.units_per_m / units, math.log(median_m / _USUAL_DEPTH_M)
@@ -164,10 +155,7 @@ def _depth_units(camera: DepthCamera, median_m: float) -> Iterator[tuple[Words, 
 
 
 def _image_sizes(camera: DepthCamera, recording: Recording) -> Iterator[tuple[Words, Size | None]]:
-    """Yield the image sizes that the intrinsics may be for.
-
-    The intrinsics may describe the colour images, or some image with the principal point in its middle.
-    """
+    """Yield sizes that the intrinsics may be for: the colour images', or one that they are centred in."""
     yield (), None
     colour_height, colour_width = next(recording.frame_source().frames([0])).shape[:2]
     tried = [np.array([camera.width, camera.height])]

@@ -43,10 +43,7 @@ class _ReplicaFile(BaseModel):
 def find_camera(
     folders: Iterable[Path], depth: np.ndarray, colour: np.ndarray, units_per_m: float
 ) -> Cameras | None:
-    """Read the intrinsics in the first folder that has a file of them.
-
-    ``units_per_m`` is for whole numbers, if the file has none.
-    """
+    """Read the first folder's intrinsics file. ``units_per_m`` is the default for whole-number depth."""
     file = next(filter(None, (first_of(folder, _NAMES) for folder in folders)), None)
     if file is None:
         return None

@@ -62,10 +62,7 @@ class Siglip:
 
     @cached_property
     def describe(self) -> Describe:
-        """The function that finds and embeds regions.
-
-        It loads DINOv2, since matching words needs only `texts`.
-        """
+        """The function that finds and embeds regions. It loads DINOv2, which `texts` does not need."""
         return partial(describe, Dino(), self)
 
     @torch.inference_mode()

@@ -96,10 +96,7 @@ def joined(chunk: DepthChunk, before: DepthChunk, shared: int) -> DepthChunk:
 
 
 def posed(chunk: DepthChunk, poses: np.ndarray) -> DepthChunk:
-    """Put a chunk at the given poses.
-
-    Where the camera travelled, and the network agrees on how, they set the scale.
-    """
+    """Put a chunk at the given poses. They set its scale if they travel, and the model's agree on how."""
     given = poses[:, :3, 3] - poses[:, :3, 3].mean(axis=0)
     own = _turn(chunk.camera_to_world, poses).apply(chunk.positions - chunk.positions.mean(axis=0))
     if np.sqrt((given**2).sum(axis=1).mean()) >= _LEAST_TRAVEL_M and own.any():

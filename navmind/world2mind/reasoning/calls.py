@@ -30,10 +30,7 @@ def schemas(pictures: bool) -> list[dict[str, Any]]:
 
 
 def read_arguments(call: ToolCall) -> dict[str, Any] | None:
-    """Parse a call's arguments, or give ``None`` unless they are a JSON object.
-
-    Some servers send no text for no arguments.
-    """
+    """Parse a call's arguments: a JSON object, or else ``None``. Some servers send no text for none."""
     try:
         arguments = json.loads(call.arguments.strip() or "{}")
         json.dumps(arguments, allow_nan=False, ensure_ascii=False).encode()  # it has to be sent back

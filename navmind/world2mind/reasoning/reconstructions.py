@@ -39,10 +39,7 @@ class _KeptDepth(list[DepthFrame]):
 
 
 class ReconstructionCache:
-    """Reconstructs recordings for any number of threads, one at a time.
-
-    ``views`` is the most frames shown.
-    """
+    """Reconstructs recordings for any threads, one at a time. ``views`` is the most frames shown."""
 
     def __init__(self, config: PerceptionConfig, views: int) -> None:
         self._config, self._views = config, views

@@ -37,10 +37,7 @@ _LOOKS = re.compile(
 
 
 class Matcher:
-    """Matches words against a scene's instances.
-
-    ``embed`` turns texts into embeddings. It is asked only about words outside the vocabulary.
-    """
+    """Matches words against instances. ``embed`` embeds texts, only for words outside the vocabulary."""
 
     def __init__(
         self, instances: Sequence[Instance], embed: Callable[[Sequence[str]], np.ndarray] | None = None

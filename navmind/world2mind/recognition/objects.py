@@ -99,9 +99,7 @@ class _Cloud:
 
         An object beside a surer one of its name is likely a piece of it, or wall that took on its looks.
         """
-        low, high = (
-            corners[:, ::2] for corners in bounds(self._points, [candidate.rows for candidate in candidates])
-        )
+        low, high = (corners[:, ::2] for corners in bounds(self._points, [one.rows for one in candidates]))
         names = np.array([candidate.word for candidate in candidates])
         sureness = np.array([candidate.score * softmax(candidate.logits).max() for candidate in candidates])
         for candidate, centre, own in zip(candidates, (low + high) / 2, sureness):
