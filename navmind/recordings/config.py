@@ -4,25 +4,27 @@ from __future__ import annotations
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import Field, PositiveFloat, model_validator
 
 from navmind.core.axes import PoseOf, Up
 from navmind.core.config import Config
 from navmind.core.errors import InputError
-from navmind.recordings.recording import Recording
-from navmind.recordings.rgbd import CAMERA_FILE, CATEGORIES_FILE
+from navmind.recordings.recording import Recording, own_layout
 
 # Wide enough for any camera, and not for centimetres.
 CameraHeight = Annotated[float, Field(gt=0, le=10)]
 FrameRate = Annotated[float, Field(ge=0.001, le=10_000)]
+_WITH_UNITS = {"camera_height": "camera_height_m", "time_offset": "time_offset_s"}  # as `Recording` has them
 
 
 class RecordingConfig(Config):
     source: Path | None = Field(default=None, alias="recording")
     """A recording as it came: ScanNet, TUM RGB-D, 4×4 poses with an intrinsics matrix, 3D Scanner App,
     Stray Scanner, Record3D, a ROS bag or a NavMind tour. In place of --video, --poses and --depth."""
+    reader: str | None = Field(default=None, min_length=1)
+    """MODULE:FUNCTION that makes your own reader, for a recording in another format."""
     video: Path | None = None
     """A video file, or a folder of frames."""
     poses: Path | None = None
@@ -55,6 +57,8 @@ class RecordingConfig(Config):
         for name in ("video", "poses", "depth"):
             if self.source and getattr(self, name):
                 raise ValueError(f"--recording stands for the video, poses and depth. Leave out --{name}.")
+        if self.reader and (self.poses or self.depth):
+            raise ValueError("--reader finds the poses and depth. Leave out --poses and --depth.")
         return self
 
     @property
@@ -63,35 +67,16 @@ class RecordingConfig(Config):
         return self.source or self.video
 
     def recording(self) -> Recording:
-        settings: dict[str, Any] = {
-            "labels": self.labels,
-            "up": self.up,
-            "pose_of": self.pose_of,
-            "invert_poses": self.invert_poses,
-            "qw_first": self.qw_first,
-            "depth_units": self.depth_units,
-            "camera_height_m": self.camera_height,
-            "fps": self.fps,
-            "time_offset_s": self.time_offset,
-        }
-        given = {name: value for name, value in settings.items() if value is not None}
-        if self.source:
+        """Open the recording. Only the settings that were given override the format's own."""
+        settings = self.model_dump(exclude={"source", "video", "poses", "depth"}, exclude_defaults=True)
+        given = {_WITH_UNITS.get(name, name): value for name, value in settings.items()}
+        if self.path is None:
+            raise InputError("missing --recording or --video")
+        if self.source or self.reader:
             from navmind.recordings.readers import open_recording
 
-            return open_recording(self.source, **given)
-        if self.video is None:
-            raise InputError("missing --recording or --video")
-        return replace(own_layout(self.video, self.poses, self.depth), **given)
-
-
-def own_layout(video: Path, poses: Path | None, depth: Path | None = None) -> Recording:
-    """A recording of this video, with the depth/ and labels/ that lie beside it."""
-
-    def beside(folder: str, sign: str) -> Path | None:
-        path = video.absolute().parent / folder
-        return path if (path / sign).is_file() else None
-
-    return Recording(video, poses, depth or beside("depth", CAMERA_FILE), beside("labels", CATEGORIES_FILE))
+            return open_recording(self.path, **given)
+        return replace(own_layout(self.path, self.poses, self.depth), **given)
 
 
 def flag(name: str) -> str:

@@ -32,7 +32,7 @@ class Frames(Protocol):
     def __len__(self) -> int: ...
 
     def __iter__(self) -> Iterator[DepthFrame]:
-        """In the video's order, and one at a time, so that memory does not grow with its length."""
+        """Yield the frames in order, one at a time, so that memory does not grow with its length."""
 
 
 class DepthSource(Frames, Protocol):
@@ -44,25 +44,14 @@ class DepthSource(Frames, Protocol):
 Watcher = Callable[[DepthFrame], None]
 
 
-@dataclass(frozen=True)
-class Watched:
-    """Frames that are shown to a function as they pass, so that it needs no pass of its own."""
-
-    frames: Frames
-    watch: Watcher
-
-    def __len__(self) -> int:
-        return len(self.frames)
-
-    def __iter__(self) -> Iterator[DepthFrame]:
-        for frame in self.frames:
-            self.watch(frame)
-            yield frame
-
-
 @runtime_checkable
 class _Seekable(Protocol):
     def __getitem__(self, place: int, /) -> DepthFrame: ...
+
+
+def spread(total: int, count: int, snap: Callable[[float], int] = round) -> list[int]:
+    """Choose up to ``count`` evenly spaced indices from ``range(total)``. ``snap`` makes each one whole."""
+    return [snap(index) for index in np.linspace(0, total - 1, min(count, total)).tolist()]
 
 
 def sample(frames: Frames, count: int) -> tuple[list[DepthFrame], Iterable[DepthFrame]]:
@@ -70,19 +59,15 @@ def sample(frames: Frames, count: int) -> tuple[list[DepthFrame], Iterable[Depth
 
     A source that cannot seek, such as a network, runs only once: the sample is from its first frames.
     """
-
-    def spread(length: int) -> list[int]:
-        return np.linspace(0, length - 1, min(count, length)).round().astype(int).tolist()
-
     if isinstance(frames, _Seekable):
-        return [frames[place] for place in spread(len(frames))], frames
+        return [frames[place] for place in spread(len(frames), count)], frames
     rest = iter(frames)
     held = list(islice(rest, _HELD_FRAMES))
-    return [held[place] for place in spread(len(held))], chain(held, rest)
+    return [held[place] for place in spread(len(held), count)], chain(held, rest)
 
 
 def back_project(frame: DepthFrame, rows: slice, columns: slice) -> np.ndarray:
-    """(3, height, width): from the camera to those pixels' points, along the world's axes."""
+    """The (3, height, width) rays from the camera to those pixels' points, along the world's axes."""
     height, width = frame.depth.shape
     to_world = (frame.camera_to_world[:3, :3] @ np.linalg.inv(frame.intrinsics)).astype(np.float32)
     along_u, along_v, ahead = to_world.T[:, :, None, None]

@@ -24,7 +24,7 @@ _ROUNDING = 0.1  # how far a stored rotation may be from a true one
 
 @dataclass(frozen=True)
 class Trajectory:
-    """Each array has a row for each pose. ``times`` or ``frames`` is given, and rises."""
+    """Poses in NavMind's frame, with a row for each. ``times`` or ``frames`` is given, and rises."""
 
     path: Path
     times: np.ndarray | None
@@ -68,7 +68,7 @@ class StoredPoses:
 
     def usable_rows(self) -> np.ndarray:
         """The rows with a valid pose and a new time stamp. A warning counts the others."""
-        valid = np.isfinite(self.positions).all(axis=1) & _are_rotations(self.turns)
+        valid = np.isfinite(self.positions).all(axis=1) & are_rotations(self.turns)
         if self.times is not None:
             valid &= np.isfinite(self.times)
         rows = np.flatnonzero(valid)
@@ -88,7 +88,7 @@ class StoredPoses:
         return rows
 
     def rotations(self, qw_first: bool = False) -> Rotation:
-        """Of matrices or quaternions."""
+        """The poses' rotations, if they are stored as matrices or quaternions."""
         if self.turns.ndim == 3:
             return Rotation.from_matrix(self.turns)
         return Rotation.from_quat(np.roll(self.turns, -1, axis=1) if qw_first else self.turns)
@@ -127,7 +127,8 @@ class StoredPoses:
         return Trajectory(self.path, self.times, self.frames, positions, rotations, floors)
 
 
-def _are_rotations(turns: np.ndarray) -> np.ndarray:
+def are_rotations(turns: np.ndarray) -> np.ndarray:
+    """Whether each row is a valid rotation, in any of the forms of `StoredPoses.turns`."""
     if turns.ndim == 1:
         return np.isfinite(turns)
     with np.errstate(invalid="ignore", over="ignore"):

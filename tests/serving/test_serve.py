@@ -32,7 +32,7 @@ from navmind.cli.main import main
 from navmind.core.geometry import advance, bearing_deg
 from navmind.planners.config import PlannerConfig
 from navmind.planners.world2mind import World2MindPlanner
-from navmind.recordings.config import own_layout
+from navmind.recordings.recording import own_layout
 from navmind.recordings.video import read_frames
 from navmind.serving import archives, guard
 
@@ -196,7 +196,7 @@ def turned_poses(video, world):
 
 
 def test_a_tour_with_no_floor_is_no_route_there_as_here(url, files, monkeypatch):
-    monkeypatch.setattr("navmind.world2mind.reconstruction.reconstruct.find_floor", lambda *_: None)
+    monkeypatch.setattr("navmind.world2mind.pipeline.find_floor", lambda *_: None)
     for planner in (navmind.connect(url), navmind.load_planner("world2mind")):
         with pytest.raises(NoRoute, match="no floor"):
             planner.watch(*files)

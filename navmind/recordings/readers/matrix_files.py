@@ -9,13 +9,13 @@ import numpy as np
 
 from navmind.core.errors import InputError
 from navmind.recordings.pose_files import numbered_cells, read_bounded, to_numbers
-from navmind.recordings.rgbd import DepthCamera
+from navmind.recordings.rgbd import DepthCamera, pinhole
 
 _LAST_ROW = (0, 0, 0, 1)
 
 
 def read_matrices(path: Path) -> np.ndarray:
-    """(n, 4, 4), from lines of 16 or 12 numbers, or from lines of 4, which are the matrices' rows."""
+    """Read (n, 4, 4) poses from lines of 16 or 12 numbers, or from lines of 4, one for each row."""
     rows = _rows(path)
     width = rows.shape[1]
     if width == 12 or rows.shape == (3, 4):
@@ -40,19 +40,11 @@ def read_matrix(path: Path) -> np.ndarray:
 
 
 def read_intrinsics(path: Path) -> np.ndarray:
-    """(3, 3), from a 3×3 matrix or from the 3×4 or 4×4 that holds one."""
+    """Read (3, 3) intrinsics from a 3×3 matrix or from the 3×4 or 4×4 that holds one."""
     numbers = _rows(path).ravel()
     if len(numbers) not in (9, 12, 16):
         raise InputError(f"{path}: it has {len(numbers):,} numbers, and not those of a 3×3 or 4×4 matrix")
     return pinhole(numbers.reshape(-1, 3 if len(numbers) == 9 else 4)[:3, :3], path)
-
-
-def pinhole(matrix: np.ndarray, name: object) -> np.ndarray:
-    """Check a (3, 3) intrinsics matrix, and transpose it if it was stored by columns."""
-    matrix = matrix.T if matrix[2, :2].any() else matrix
-    if not (np.isfinite(matrix).all() and matrix.diagonal().min() > 0 and np.allclose(matrix[2], (0, 0, 1))):
-        raise InputError(f"{name}: expected the intrinsics fx 0 cx, 0 fy cy, 0 0 1, with fx and fy over 0")
-    return matrix
 
 
 def fit_camera(matrix: np.ndarray, size: tuple[int, int], others: Sequence[tuple[int, int]]) -> DepthCamera:

@@ -1,20 +1,65 @@
-"""The protocols of perception: naming each frame's pixels, or a whole tour's things."""
+"""The interfaces of perception: three kinds of model, and two forms in which reconstruction takes masks.
+
+`table.py` lists the built-in models. A user's own is a `DepthEstimator` or a `Detector`: see
+docs/developing.md.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Protocol, runtime_checkable
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Optional, Protocol
 
 import numpy as np
 
 from navmind.recordings.frames import DepthFrame
+from navmind.recordings.rgbd import DepthCamera
+from navmind.world2mind.perception.vocabulary import Vocabulary
 
-if TYPE_CHECKING:
-    from navmind.world2mind.reconstruction.alignment import Alignment
-    from navmind.world2mind.reconstruction.scene import Instance
+Describe = Callable[[np.ndarray, Optional[np.ndarray]], tuple[np.ndarray, np.ndarray]]
+"""From an RGB image and any points of its pixels, to an image of region numbers and an embedding for each."""
 
 
-class Segmenter(Protocol):
+class DepthEstimator(Protocol):
+    def estimate(
+        self, images: Sequence[np.ndarray], poses: np.ndarray | None, camera: DepthCamera | None
+    ) -> Mapping[str, Any]:
+        """Predict depth for n RGB images. Their (n, 4, 4) poses and their camera are given if known.
+
+        The keys are the fields of `DepthChunk`. Only ``depth`` is required, if poses and camera are given.
+        """
+
+
+class Detection(NamedTuple):
+    """One object in one image. A plain tuple will do."""
+
+    category: str
+    score: float
+    mask: np.ndarray
+    """Boolean, and of the whole image at any resolution."""
+
+
+class Detector(Protocol):
+    def categories(self, wanted: Sequence[str]) -> Sequence[str]:
+        """Return those of ``wanted`` that it can detect, or with none wanted, its own choice."""
+
+    def detect(self, rgb: np.ndarray, frame: DepthFrame, categories: Sequence[str]) -> Iterable[Detection]:
+        """Find the objects of these categories in the frame's RGB image."""
+
+
+class RegionEncoder(Protocol):
+    """An image-text model that cuts an image into regions and embeds each one."""
+
+    @property
+    def describe(self) -> Describe: ...
+
+    def texts(self, captions: Sequence[str]) -> np.ndarray:
+        """Embed the captions, as (n, features)."""
+
+
+class MaskSource(Protocol):
+    """The category images of one recording: recorded, or painted from a detector's results."""
+
     @property
     def label(self) -> str:
         """Where the masks come from, in words fit for a results table."""
@@ -23,24 +68,18 @@ class Segmenter(Protocol):
     def categories(self) -> Sequence[str]: ...
 
     def masks(self, frame: DepthFrame) -> np.ndarray:
-        """An integer for each depth pixel: 0 for no category, else 1 + its place in `categories`."""
+        """An integer for each depth pixel: 0 for no category, else 1 + its index in `categories`."""
 
 
-@runtime_checkable
-class Recogniser(Protocol):
-    """Names things once it has seen the whole tour, so that it can choose its views and weigh them."""
+@dataclass(frozen=True)
+class RegionSource:
+    """Embeds the regions of any crop of one recording. Recognition chooses the crops and names objects."""
 
-    @property
-    def label(self) -> str: ...
-
-    @property
-    def categories(self) -> Sequence[str]: ...
-
-    @property
-    def encoder(self) -> str:
-        """The model whose embeddings its instances have."""
-
-    def watch(self, frame: DepthFrame) -> None: ...
-
-    def recognise(self, alignment: Alignment, floor_y: float) -> tuple[list[Instance], Alignment]:
-        """The instances in an unlabelled cloud, and that cloud with their categories."""
+    label: str
+    encoder: str
+    """The name of the model that makes the embeddings."""
+    describe: Describe
+    vocabulary: Vocabulary
+    frames: Collection[int]
+    """The frames from which crops may be taken."""
+    most_crops: int

@@ -1,4 +1,4 @@
-"""Things that grouping loses in a larger one, as a sink in its counter, though some views name them."""
+"""Objects that grouping loses in a larger one, as a sink in its counter, though some views name them."""
 
 from __future__ import annotations
 
@@ -7,9 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navmind.world2mind.recognition.grouping import rows_of
-from navmind.world2mind.recognition.shapes import connected, touching
 from navmind.world2mind.recognition.votes import Votes
+from navmind.world2mind.reconstruction.points import connected, rows_of, touching
 
 _SURE = 0.5  # a region's chance of a word
 _LEAST_SHARE = 0.1  # of a voxel's votes
@@ -29,7 +28,7 @@ class Detail(NamedTuple):
 def find_details(
     points: np.ndarray, votes: Votes, support: np.ndarray, chances: np.ndarray
 ) -> Iterator[Detail]:
-    """Where regions that are sure of one word agree. ``chances`` has that word's, for each region."""
+    """Find where regions that are sure of one word agree. ``chances`` has that word's, for each region."""
     sure = chances * (chances > _SURE)
     named = votes.weights @ sure
     candidates = np.flatnonzero(named > _LEAST_SHARE * support)

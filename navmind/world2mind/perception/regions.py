@@ -1,4 +1,4 @@
-"""Cut an image into connected regions, each part of one thing, by Ward's clustering."""
+"""Cut an image into connected regions, each part of one object, by Ward's clustering."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from scipy.special import softmax
 from sklearn.cluster import AgglomerativeClustering
 from sklearn.feature_extraction.image import grid_to_graph
 
-from navmind.world2mind.recognition.crops import resized
+from navmind.world2mind.perception.masks import resized
 
 SIDE = 48
 _REGIONS = 36

@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cached_property, partial
 from pathlib import Path
 
 import cv2
@@ -17,8 +18,9 @@ from navmind.core.errors import InputError
 from navmind.core.files import write_bytes
 from navmind.core.seeds import digest
 from navmind.runtime.progress import progress
+from navmind.world2mind.perception.base import Describe
 from navmind.world2mind.perception.networks import load
-from navmind.world2mind.recognition.regions import find_regions
+from navmind.world2mind.perception.regions import find_regions
 
 _DINO = "facebook/dinov2-small"
 _DINO_SIDE_PX = 252
@@ -41,14 +43,14 @@ class Dino:
 
     @torch.inference_mode()
     def patches(self, image: np.ndarray) -> np.ndarray:
-        """(rows, columns, features) for an RGB image."""
+        """The (rows, columns, features) patch features of an RGB image."""
         pixels = _pixels(image, _DINO_SIDE_PX, _IMAGENET_MEAN, _IMAGENET_SPREAD, self._network.device)
         side = _DINO_SIDE_PX // self._network.config.patch_size
         return self._network(pixels).last_hidden_state[0, 1:].view(side, side, -1).cpu().numpy()
 
 
 class Siglip:
-    """Any SigLIP or SigLIP 2 of a fixed resolution. Its embeddings have unit length."""
+    """A `RegionEncoder` from any SigLIP or SigLIP 2 of a fixed resolution. Embeddings have unit length."""
 
     def __init__(self, model: str) -> None:
         self.model, self._tokenizing = model, threading.Lock()
@@ -58,9 +60,14 @@ class Siglip:
         self._vision = self._network.vision_model
         self.head = self._vision.head
 
+    @cached_property
+    def describe(self) -> Describe:
+        """The function that finds and embeds regions. It loads DINOv2, which `texts` does not need."""
+        return partial(describe, Dino(), self)
+
     @torch.inference_mode()
     def tokens(self, image: np.ndarray) -> torch.Tensor:
-        """(patches, features) for an RGB image."""
+        """The (patches, features) tokens of an RGB image."""
         pixels = _pixels(image, self._vision.config.image_size, [0.5] * 3, [0.5] * 3, self._network.device)
         return self._vision(pixels).last_hidden_state[0]
 
@@ -90,7 +97,10 @@ class Siglip:
         return torch.nn.functional.normalize(pooled + head.mlp(head.layernorm(pooled))).cpu().numpy()
 
     def texts(self, captions: Sequence[str]) -> np.ndarray:
-        """(n, features). A long list is kept beside the weights, since it costs as much as 30 images."""
+        """Embed captions as (n, features).
+
+        A long list is kept beside the weights, since it costs as much as 30 images.
+        """
         if len(captions) <= _TEXTS_AT_ONCE:
             return self._encode(captions)
         path, fingerprint = None, self._network.text_model.head.bias.tolist()
