@@ -18,12 +18,12 @@ from transformers import GenerationConfig
 
 from navmind.core.records import SPLITS
 from navmind.formats.dataset import Dataset, Tour, by_tour
+from navmind.models.images import ShownFrames
 from navmind.models.run import AnswerLimits
 from navmind.planners.base import Answer, Query
 from navmind.planners.local_model import LocalModel, LocalTourChat
 from navmind.planners.model_config import VlmConfig
 from navmind.planners.model_setup import choose_model
-from navmind.planners.shown_frames import ShownFrames
 from navmind.runtime.progress import progress
 
 LEAST_SPEED_UP = 5

@@ -5,8 +5,9 @@ from __future__ import annotations
 import logging
 import re
 
-from navmind.api.user_frame import box_on_floor, message_to
+from navmind.api.user_frame import UserFrame, message_to
 from navmind.core.errors import InputError, NoRoute
+from navmind.core.geometry import Box
 from navmind.core.labels import canonical, is_background, is_structure
 from navmind.core.records import Bounds, Record
 from navmind.mapping.queries import plain
@@ -41,7 +42,16 @@ def with_objects(tour: MappedTour) -> World2MindTour:
 
 def list_objects(tour: MappedTour) -> list[PlaceObject]:
     """The objects on the map, in the user's frame."""
-    return [_listed(tour, thing) for thing in with_objects(tour).scene.instances if thing.is_on_the_map]
+    return [
+        PlaceObject(id=thing.id, label=thing.label, bbox=user_box(tour, thing), score=round(thing.belief, 2))
+        for thing in with_objects(tour).scene.instances
+        if thing.is_on_the_map
+    ]
+
+
+def user_box(tour: MappedTour, thing: Instance) -> Box:
+    """An object's box in the user's frame."""
+    return UserFrame(tour.state().up).box(tour.frame.box(thing.box))
 
 
 def rename_object(tour: MappedTour, words: str | int, label: str) -> MappedTour:
@@ -76,11 +86,6 @@ def _is_found(tour: MappedTour, id: int, noun: str) -> bool:
         return False
 
 
-def _listed(tour: MappedTour, thing: Instance) -> PlaceObject:
-    bbox = box_on_floor(tour.state().up, tour.frame.box(thing.box))
-    return PlaceObject(id=thing.id, label=thing.label, bbox=bbox, score=round(thing.belief, 2))
-
-
 def _named(tour: MappedTour, words: str | int) -> Instance:
     """The one object that the words fit. A route may take the nearest of several, but an edit may not."""
     tour = with_objects(tour)
@@ -110,7 +115,5 @@ def _named(tour: MappedTour, words: str | int) -> Instance:
 
 def _replaced(tour: MappedTour, old: Instance, new: Instance | None) -> MappedTour:
     tour = with_objects(tour)
-    scene = tour.scene
-    things = [kept for thing in scene.instances if (kept := new if thing is old else thing)]
-    scene = scene.model_copy(update={"instances": things})
-    return tour.with_scene(scene)
+    things = [kept for thing in tour.scene.instances if (kept := new if thing is old else thing)]
+    return tour.with_scene(tour.scene.model_copy(update={"instances": things}))

@@ -12,9 +12,10 @@ from matplotlib.patches import Patch
 from matplotlib.transforms import Affine2D
 
 from navmind.api.export import footprint
+from navmind.api.objects import user_box
 from navmind.api.route import Route
 from navmind.api.top_view import CUT_M, UNSEEN_FLOOR, WALL, top_view
-from navmind.api.user_frame import box_on_floor, on_floor
+from navmind.api.user_frame import UserFrame, on_floor
 from navmind.core.axes import Up
 from navmind.core.floor import Floor
 from navmind.core.geometry import Point
@@ -33,7 +34,6 @@ from navmind.reporting.top_down import (
     draw_stop,
     draw_track,
     map_axes,
-    map_png,
 )
 from navmind.world2mind.reconstruction.scene import Instance, Scene
 
@@ -44,11 +44,6 @@ _MOST_SHARED = 0.4  # of the smaller footprint
 _LEAST_M2 = 0.3  # with its margin: beside a route, the names of smaller objects are clutter
 _DISC_PX, _LINE_PX = 24, 6
 _FAR_M = 1000  # points this far apart give the frame's turn exactly, though each is rounded
-
-
-def draw_place(tour: MappedTour, route: Route | None) -> bytes:
-    """The place as PNG. The route is in the user's frame, and so are the axes."""
-    return map_png(place_axes(tour, route))
 
 
 def place_axes(tour: MappedTour, route: Route | None) -> Axes:
@@ -63,7 +58,7 @@ def place_axes(tour: MappedTour, route: Route | None) -> Axes:
 
 def _draw_map(tour: MappedTour, route: Route | None) -> Axes:
     up, track = tour.state().up, tour.state().track
-    goal = box_corners(box_on_floor(up, route.goal.bbox)) if route else np.empty((0, 2))
+    goal = box_corners(UserFrame(up).box(route.goal.bbox)) if route else np.empty((0, 2))
     axes = map_axes([*map_points(tour.map), *track, *_way(route, up), *goal])
     draw_track(axes, track)
     if route:
@@ -142,7 +137,7 @@ def _draw_objects(
 ) -> None:
     """Outline and name the route's ends, then its landmarks, then the largest objects that have room."""
     frame, up, has_colour = tour.frame, tour.state().up, tour.state().cloud is not None
-    by_box = {box_on_floor(up, frame.box(instance.box)): instance for instance in scene.instances}
+    by_box = {user_box(tour, instance): instance for instance in scene.instances}
 
     def outline(instance: Instance) -> np.ndarray:
         return np.array([frame.point((x, z)) for x, z in footprint(instance).tolist()])
@@ -153,7 +148,7 @@ def _draw_objects(
             ends.append(instance)
         elif colour == _START:  # a pose
             continue
-        corners = outline(instance) if instance else box_corners(box_on_floor(up, end.bbox))
+        corners = outline(instance) if instance else box_corners(UserFrame(up).box(end.bbox))
         draw_outline(axes, corners, colour, 2.4)
         captions.append(Caption(_short(end.label), corners, plate(11, "bold", "white", colour)))
 

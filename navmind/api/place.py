@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from navmind.api.directions import to_route
+from navmind.api.instructions import to_route
 from navmind.api.objects import PlaceObject, delete_object, list_objects, rename_object, with_objects
-from navmind.api.request import route_request
-from navmind.api.route import Route
+from navmind.api.route import Route, route_request
 from navmind.api.user_frame import UserFrame, message_to, pose_from
 from navmind.core.axes import Up
 from navmind.core.errors import NoRoute
@@ -61,9 +60,10 @@ class Place:
 
     def picture(self, route: Route | None = None) -> bytes:
         """The place from above, with the route on it, as PNG."""
-        from navmind.api.picture import draw_place
+        from navmind.api.picture import place_axes
+        from navmind.reporting.top_down import map_png
 
-        return draw_place(self._tour, route)
+        return map_png(place_axes(self._tour, route))
 
     def export(self, path: FilePath) -> None:
         """Write the coloured cloud and the objects in 3D, as PLY or GLB by the file's suffix."""

@@ -9,8 +9,7 @@ from navmind.api.objects import NO_OBJECTS
 from navmind.api.place import Place
 from navmind.api.plan_config import PlanConfig
 from navmind.api.planner import check_owner, restore
-from navmind.api.request import route_request
-from navmind.api.route import Route
+from navmind.api.route import Route, route_request
 from navmind.core.errors import InputError
 from navmind.core.files import write_bytes, write_json
 from navmind.planners.base import MappedTour

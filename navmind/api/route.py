@@ -1,13 +1,49 @@
-"""A route as an agent takes it, and the protocol of whatever plans one."""
+"""A request for a route, the route as an agent takes it, and the protocol of whatever plans one."""
 
 from __future__ import annotations
 
-from typing import Protocol
+from typing import Annotated, Any, Protocol, Union
 
-from pydantic import Field
+from pydantic import AfterValidator, ConfigDict, Discriminator, Field, StringConstraints, Tag
 
+from navmind.core.files import validated
 from navmind.core.geometry import Point
-from navmind.core.records import Endpoint, Pose, Record, Step
+from navmind.core.records import MAX_COORDINATE_M, Endpoint, Pose, Record, Step
+
+MAX_DESCRIPTION_CHARS = 500
+
+
+def _near_the_origin(pose: Pose) -> Pose:
+    if max(abs(pose.x), abs(pose.y), abs(pose.z)) > MAX_COORDINATE_M:
+        raise ValueError(f"a pose is within {MAX_COORDINATE_M} m of the origin")
+    return pose
+
+
+Description = Annotated[
+    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_DESCRIPTION_CHARS)
+]
+# Told apart before they are read, so that a fault in a pose is not reported as "not a string".
+Start = Annotated[
+    Union[
+        Annotated[Description, Tag("description")],
+        Annotated[Pose, AfterValidator(_near_the_origin), Tag("pose")],
+    ],
+    Discriminator(lambda start: "description" if isinstance(start, str) else "pose"),
+]
+
+
+class RouteRequest(Record):
+    model_config = ConfigDict(
+        extra="forbid", json_schema_extra={"examples": [{"start": "the bed", "goal": "the sofa"}]}
+    )
+
+    start: Start
+    goal: Description
+
+
+def route_request(start: str | Pose, goal: str) -> RouteRequest:
+    fields: dict[str, Any] = {"start": start, "goal": goal}
+    return validated(RouteRequest, fields, "route")
 
 
 class RouteStep(Step):

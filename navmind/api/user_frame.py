@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from navmind.core.axes import Up, heading_from, heading_to, point_from, point_to
-from navmind.core.geometry import Box, Point, nearest_bearing
+from navmind.core.geometry import Point, nearest_bearing
 from navmind.core.records import Pose
 from navmind.core.transforms import FloorTransform
 
@@ -41,14 +41,4 @@ class UserFrame(FloorTransform):
 
 def message_to(up: Up, message: str) -> str:
     """Convert the positions that a message quotes to the user's frame."""
-    if up == "y":
-        return message
-    from navmind.planners.given_frame import POSITION  # here, since an agent must not load scipy
-
-    return POSITION.sub(
-        lambda at: "at x {:.1f}, y {:.1f}".format(*on_floor(up, (float(at[1]), float(at[2])))), message
-    )
-
-
-def box_on_floor(up: Up, box: Box) -> Box:
-    return UserFrame(up).box(box)
+    return message if up == "y" else UserFrame(up).message(message, "y")

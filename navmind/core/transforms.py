@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from abc import ABC, abstractmethod
 from typing import Any, TypeVar
 
@@ -9,6 +10,7 @@ from navmind.core.geometry import Box, Point
 from navmind.core.records import Record
 
 R = TypeVar("R", bound=Record)
+_POSITION = re.compile(r"\bat x (-?\d+\.\d), z (-?\d+\.\d)\b")
 
 
 class FloorTransform(ABC):
@@ -24,6 +26,15 @@ class FloorTransform(ABC):
         """The box between its moved corners, which is right if the axes stay parallel."""
         xs, zs = zip(self.point((box.xmin, box.zmin)), self.point((box.xmax, box.zmax)))
         return Box(min(xs), max(xs), min(zs), max(zs))
+
+    def message(self, message: str, across: str = "z") -> str:
+        """Move the positions that a message quotes. ``across`` names the floor's second axis."""
+
+        def moved(quoted: re.Match[str]) -> str:
+            x, z = self.point((float(quoted[1]), float(quoted[2])))
+            return f"at x {x:.1f}, {across} {z:.1f}"
+
+        return _POSITION.sub(moved, message)
 
     def apply(self, record: R) -> R:
         """Move every box, bearing and point in a record, and in the records within it."""

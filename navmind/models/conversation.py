@@ -14,7 +14,7 @@ from transformers import Qwen3VLProcessor
 from transformers.video_utils import VideoMetadata
 
 from navmind.core.records import TourPose
-from navmind.models.images import load_frames
+from navmind.models.images import ShownFrames
 from navmind.models.prompts import Prompt
 from navmind.models.tour_tokens import TourTokens
 
@@ -55,8 +55,8 @@ class Conversation:
         return {self.end_of_turn, self._tokenizer.eos_token_id, self._tokenizer.pad_token_id} - {None}
 
     def tour(self, video: Path, poses: Sequence[TourPose]) -> TourTokens:
-        shown = self.prompt.shown(poses)
-        return self.show(load_frames(video, shown, self.prompt.frame_width), shown)
+        shown = ShownFrames.choose(video, poses, self.prompt)
+        return self.show(shown.images, shown.poses)
 
     def show(self, frames: np.ndarray, shown: Sequence[TourPose]) -> TourTokens:
         """Tokenise turn 1, for (n, height, width, 3) RGB frames and their poses."""

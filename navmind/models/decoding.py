@@ -17,6 +17,13 @@ from navmind.models.tour_tokens import TourTokens
 _NETWORK = threading.Lock()
 
 
+def greedy(stop: Collection[int], limit: int, **others: Any) -> GenerationConfig:
+    """The settings for greedy decoding. The penalty is stated, or a checkpoint's own would apply."""
+    return GenerationConfig(
+        do_sample=False, repetition_penalty=1.0, max_new_tokens=limit, eos_token_id=sorted(stop), **others
+    )
+
+
 def prefill(network: Any, tour: TourTokens) -> CachedDecoder | PlainDecoder:
     return (
         CachedDecoder(network, tour)
@@ -119,17 +126,13 @@ class PlainDecoder:
     def answer(
         self, questions: Sequence[Sequence[int]], stop: Collection[int], limit: int
     ) -> list[list[int]]:
-        # The penalty is stated, or a checkpoint's own would apply.
-        greedy = GenerationConfig(
-            do_sample=False, repetition_penalty=1.0, max_new_tokens=limit, eos_token_id=sorted(stop)
-        )
         answers = []
         for question in questions:
             inputs = self._tour.followed_by([*self._appended, *question], self._network.device)
             ids = inputs["input_ids"]
             with _NETWORK:
                 whole = self._network.generate(
-                    **inputs, attention_mask=torch.ones_like(ids), generation_config=greedy
+                    **inputs, attention_mask=torch.ones_like(ids), generation_config=greedy(stop, limit)
                 )
             answers.append([token for token in whole[0, ids.shape[1] :].tolist() if token not in stop])
         return answers

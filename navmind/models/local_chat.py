@@ -14,11 +14,11 @@ from typing import Any
 
 import torch
 from PIL import Image
-from transformers import GenerationConfig
 
 from navmind.core.errors import InputError
 from navmind.formats.thinking import strip_thinking
 from navmind.models.conversation import without_tiling
+from navmind.models.decoding import greedy
 from navmind.models.loading import context_tokens, load_for_inference
 from navmind.models.replies import Reply, ToolCall
 from navmind.models.run import finished_run
@@ -66,15 +66,8 @@ class LocalChat:
 
         own = network.generation_config.eos_token_id
         stop = {*(own if isinstance(own, list) else [own]), tokenizer.eos_token_id} - {None}
-        # The penalty is stated, or a checkpoint's own would apply.
-        greedy = GenerationConfig(
-            do_sample=False,
-            repetition_penalty=1.0,
-            max_new_tokens=min(max_tokens, context - read),
-            eos_token_id=sorted(stop),
-            pad_token_id=tokenizer.pad_token_id,
-        )
-        whole = network.generate(**inputs.to(network.device, network.dtype), generation_config=greedy)
+        settings = greedy(stop, min(max_tokens, context - read), pad_token_id=tokenizer.pad_token_id)
+        whole = network.generate(**inputs.to(network.device, network.dtype), generation_config=settings)
         tokens = whole[0, read:].tolist()
         text = tokenizer.decode(tokens, skip_special_tokens=True, clean_up_tokenization_spaces=False).strip()
         if prompt.rstrip().endswith("<think>"):  # or thinking that is cut off would pass for the answer

@@ -25,7 +25,7 @@ class PlannerConfig(Config):
     """The most landmarks on the map of World2Mind or of a zero-shot model."""
     cached_tours: PositiveInt = 4
     """How many tours a local model keeps read. Each takes memory; one that was dropped is read again."""
-    vlm: VlmConfig = VlmConfig()
+    vlm: VlmConfig = Field(default=VlmConfig(), title="model options")
     perception: PerceptionConfig = PerceptionConfig()
 
     @property

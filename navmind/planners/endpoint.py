@@ -11,11 +11,11 @@ from navmind.formats.thinking import strip_thinking
 from navmind.models.chat import Chat
 from navmind.models.endpoint import Message, image_part, text_part
 from navmind.models.endpoint_schemas import response_format
+from navmind.models.images import ShownFrames
 from navmind.models.prompts import Prompt
 from navmind.models.replies import Reply
 from navmind.planners.base import Answer, Query
 from navmind.planners.model_setup import ModelSetup
-from navmind.planners.shown_frames import ShownFrames
 
 _NO_MAP = "(no map)"  # some endpoints refuse an empty turn
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -16,9 +15,6 @@ from navmind.core.records import CognitiveMap, Plan, Pose, Step
 from navmind.core.transforms import FloorTransform
 from navmind.recordings.levelling import levelling
 from navmind.world2mind.reconstruction.scene import Scene
-
-POSITION = re.compile(r"\bat x (-?\d+\.\d), z (-?\d+\.\d)\b")
-"""How a message quotes a position."""
 
 _ON_THE_STOP_M = 0.02
 
@@ -98,11 +94,6 @@ class GivenFrame(FloorTransform):
             place = {"dir": nearest_bearing(bearing_deg(*ends)), "dist": round(math.dist(*ends), 2)}
             objects.append(thing.model_copy(update=place))
         return CognitiveMap(regions=cognitive_map.regions, landmarks=landmarks, objects=objects)
-
-    def message(self, message: str) -> str:
-        return POSITION.sub(
-            lambda at: "at x {:.1f}, z {:.1f}".format(*self.point((float(at[1]), float(at[2])))), message
-        )
 
     def _points(self, points: ArrayLike) -> np.ndarray:
         return np.asarray(points) @ self._linear + self._shift

@@ -13,11 +13,11 @@ import torch
 from navmind.core.errors import InputError
 from navmind.models.conversation import Conversation
 from navmind.models.decoding import prefill
+from navmind.models.images import ShownFrames
 from navmind.models.loading import context_tokens, load_for_inference
 from navmind.models.run import AnswerLimits
 from navmind.planners.base import Answer, Query
 from navmind.planners.model_setup import ModelSetup
-from navmind.planners.shown_frames import ShownFrames
 from navmind.runtime.shards import local_rank
 
 QUESTIONS_AT_ONCE = 32

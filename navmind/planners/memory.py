@@ -17,7 +17,7 @@ from navmind.core.errors import InputError
 from navmind.core.files import read_versioned
 from navmind.core.geometry import Point
 from navmind.core.records import Record, TourPose
-from navmind.planners.shown_frames import ShownFrames
+from navmind.models.images import ShownFrames
 from navmind.world2mind.reconstruction.colours import ColourCloud
 from navmind.world2mind.reconstruction.scene import Scene
 

@@ -17,13 +17,13 @@ from navmind.formats.dataset import Tour
 from navmind.formats.parsing import UnusableAnswer, parse_map, parse_plan
 from navmind.formats.text_forms import map_text
 from navmind.models.chat import Chat, open_chat
+from navmind.models.images import ShownFrames
 from navmind.models.run import prompt_id
 from navmind.planners.base import Answer, MappedTour, PredictionJob, Query, TourPlanner
 from navmind.planners.config import PlannerConfig
 from navmind.planners.memory import Memory, restore_frames, store_frames
 from navmind.planners.model_setup import choose_model
 from navmind.planners.paths import planned_path
-from navmind.planners.shown_frames import ShownFrames
 from navmind.planners.whereabouts import whereabouts
 from navmind.recordings.agreement import check_agreement
 from navmind.recordings.pose_checks import UPRIGHT

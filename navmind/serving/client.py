@@ -10,8 +10,7 @@ from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO, Any
 from urllib.parse import quote
 
-from navmind.api.request import route_request
-from navmind.api.route import Route
+from navmind.api.route import Route, route_request
 from navmind.core.axes import Up
 from navmind.core.errors import InputError
 from navmind.core.files import write_bytes

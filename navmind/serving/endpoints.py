@@ -12,8 +12,7 @@ from fastapi.security import HTTPBearer
 from navmind import __version__
 from navmind.api.place import Place
 from navmind.api.planner import restore
-from navmind.api.request import RouteRequest
-from navmind.api.route import Route
+from navmind.api.route import Route, RouteRequest
 from navmind.core.records import CognitiveMap
 from navmind.planners.base import TourPlanner
 from navmind.planners.memory import read_memory

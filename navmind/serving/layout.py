@@ -8,8 +8,9 @@ import io
 from PIL import Image
 
 from navmind.api.export import footprint
+from navmind.api.objects import user_box
 from navmind.api.top_view import top_view
-from navmind.api.user_frame import box_on_floor, on_floor, pose_to
+from navmind.api.user_frame import on_floor, pose_to
 from navmind.core.floor import Floor
 from navmind.core.geometry import Point
 from navmind.planners.base import MappedTour
@@ -22,10 +23,7 @@ def make_layout(tour: MappedTour, preview: Preview | None) -> Layout:
     up, scene, floor = tour.state().up, tour.state().scene, tour.floor
     rings = [floor.outline, *floor.holes] if floor else []
     outlines = [
-        Outline(
-            bbox=box_on_floor(up, tour.frame.box(thing.box)),
-            points=_given(tour, footprint(thing).tolist()),
-        )
+        Outline(bbox=user_box(tour, thing), points=_given(tour, footprint(thing).tolist()))
         for thing in (scene.instances if scene else [])
     ]
     return Layout(

@@ -14,11 +14,11 @@ from navmind.formats.dataset import Dataset, by_tour
 from navmind.formats.parsing import UnusableAnswer, parse_predicted_plan
 from navmind.formats.text_forms import map_text
 from navmind.models.conversation import Conversation
+from navmind.models.images import ShownFrames
 from navmind.models.run import AnswerLimits
 from navmind.navigation.target import finds_target
 from navmind.planners.base import Query
 from navmind.planners.local_model import QUESTIONS_AT_ONCE, LocalModel, LocalTourChat
-from navmind.planners.shown_frames import ShownFrames
 from navmind.training.processes import Processes
 
 

@@ -7,8 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from navmind import CognitiveMap, NoRoute, Pose
-from navmind.api.directions import to_route
-from navmind.api.instructions import instructions
+from navmind.api.instructions import instructions, to_route
 from navmind.core.floor import Floor
 from navmind.core.geometry import Box, advance
 from navmind.core.records import Endpoint, Landmark, Plan, Step
