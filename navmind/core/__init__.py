@@ -1,1 +1,1 @@
-"""Geometry, records, their text forms, and the dataset on disk."""
+"""Geometry, records, labels, errors, configs and files."""
