@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import threading
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -139,11 +140,13 @@ class OwnTour(MappedTour):
                 f"{self._planner.identity}: an answer is a list of (x, z) waypoints, a plan as text or None, "
                 f"not {str(result)[:80]}"
             )
-        if len(points) > MAX_STEPS:
-            raise NoRoute(f"the planner gave {len(points)} waypoints, and the limit is {MAX_STEPS}")
         if not (np.abs(points) < MAX_COORDINATE_M - 1).all():
             raise NoRoute(f"a waypoint is not within {MAX_COORDINATE_M} m of the origin")
-        return [(x, z) for x, z in points.round(2).tolist()]
+        # Repeats in a row, as from a camera that turns on the spot, would be scored as a looping answer.
+        distinct = [(x, z) for (x, z), _ in groupby(points.round(2).tolist())]
+        if len(distinct) > MAX_STEPS:
+            raise NoRoute(f"the planner gave {len(distinct)} waypoints, and the limit is {MAX_STEPS}")
+        return distinct
 
 
 def _through(points: Sequence[tuple[float, float]], query: Query, origin: tuple[float, float]) -> Plan:

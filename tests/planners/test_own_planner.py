@@ -163,7 +163,7 @@ def test_a_route_begins_at_the_first_waypoint_or_at_the_pose(answering):
     [
         ([], navmind.NoRoute, "no waypoint"),
         ([(0, math.nan)], navmind.NoRoute, "not within"),
-        ([(0, 0)] * 65, navmind.NoRoute, "limit is 64"),
+        ([(x, 0) for x in range(65)], navmind.NoRoute, "limit is 64"),
         ([(1, 2, 3)], navmind.InputError, r"list of \(x, z\)"),
         ((1, 2), navmind.InputError, r"list of \(x, z\)"),
         (7, navmind.InputError, r"list of \(x, z\)"),
@@ -214,6 +214,12 @@ def test_a_module_is_found_in_the_working_directory(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", [entry for entry in sys.path if entry])
     assert navmind.load_planner("my_planner:Mine").label == "mine"
+
+
+def test_waypoints_repeated_in_a_row_count_once(answering, tmp_path):
+    answering(lambda _: [(1, 2)] * 70 + [(2, 2), (1, 2)])
+    steps = parse_plan(predict(SCRIPTED, tmp_path)[0][0].plan_text).steps
+    assert np.allclose([waypoint(step.bbox, step.rel) for step in steps], [(1, 2), (2, 2), (1, 2)])
 
 
 def test_the_manuals_planner_runs(tmp_path, monkeypatch):
