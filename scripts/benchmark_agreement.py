@@ -20,10 +20,10 @@ from scipy.spatial.transform import Rotation
 
 from navmind.core.errors import InputError
 from navmind.recordings.agreement import check_agreement
-from navmind.recordings.contents import Contents, Layer
 from navmind.recordings.depth import RecordedDepth
+from navmind.recordings.layers import Layer
 from navmind.recordings.readers import open_recording
-from navmind.recordings.recording import Recording
+from navmind.recordings.recording import Contents, Recording
 from navmind.recordings.trajectory import StoredPoses
 from navmind.world2mind.perception.noise import NoisyDepth
 
@@ -90,9 +90,8 @@ def wrong(recording: Recording, other: Recording) -> Iterator[tuple[str, Recordi
         yield f"depth {name}", units, f"give --depth-units {camera.units_per_m:g}."
     for factor in 2, 7.5:
         large = camera.resized(round(factor * camera.width), round(factor * camera.height))
-        lens = replace(
-            recording, depth_camera=large.model_copy(update=camera.model_dump(include={"width", "height"}))
-        )
+        wrong_camera = large.model_copy(update=camera.model_dump(include={"width", "height"}))
+        lens = rewritten(recording, poses, camera=wrong_camera)
         yield f"intrinsics of an image {factor:g} times as wide", lens, "scale the intrinsics"
     yield "positions in centimetres", moved(100), "from centimetres"
     yield "positions in feet", moved(1 / 0.3048), "from feet"

@@ -8,10 +8,9 @@ from functools import partial
 import numpy as np
 
 from navmind.core.errors import InputError
-from navmind.recordings.contents import Layer
 from navmind.recordings.frames import DepthFrame
 from navmind.recordings.keyframes import choose_keyframes
-from navmind.recordings.layers import match_frames
+from navmind.recordings.layers import Layer, match_frames
 from navmind.recordings.recording import Recording
 from navmind.recordings.registration import register_colour
 
@@ -58,7 +57,7 @@ class RecordedDepth:
         return DepthFrame(index, depth, self._camera.matrix(), pose, rgb, self._confidence(index))
 
     def _colour(self, index: int, read: Callable[[int], np.ndarray]) -> np.ndarray:
-        """Read a frame's registered colour. The depth is read again, so that a kept frame need not hold it."""
+        """Read a frame's registered colour. Depth is read again, so that a kept frame need not hold it."""
         move, poses, depth = self._stored.depth_to_colour, self.track.camera_to_world, self._depth(index)
         if (taken_at := self._frame_source.colour_from) is not None and taken_at[index] != index:
             since = np.linalg.inv(poses[taken_at[index]]) @ poses[index]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -22,7 +22,8 @@ class FrameSource:
     count: int
     times: np.ndarray | None
     """In seconds: from 0, or the stamps that name the images. ``None`` for images with no known rate."""
-    _read: Callable[[Iterable[int]], Iterable[np.ndarray]]
+    decode: Callable[[Iterable[int]], Iterable[np.ndarray]]
+    """Reads the frames with these indices, taking each index only when its frame is asked for."""
     pictures: Sequence[Path] = ()
     colour_from: np.ndarray | None = None
     """For each frame, the frame whose image it shows. A frame with only depth shows the nearest image."""
@@ -36,30 +37,12 @@ class FrameSource:
         """Whether a colour image was taken at this very frame."""
         return self.colour_from is None or bool(self.colour_from[index] == index)
 
-    def select(self, indices: Sequence[int]) -> FrameSource:
-        """Keep only these frames, numbered from 0."""
-        return FrameSource(
-            self.path,
-            len(indices),
-            None if self.times is None else self.times[list(indices)],
-            lambda wanted: self._read(indices[index] for index in wanted),
-            [self.pictures[index] for index in indices] if self.pictures else (),
-        )
-
-    def turned(self, quarter_turns: int) -> FrameSource:
-        """Turn each frame counter-clockwise."""
-
-        def read(indices: Iterable[int]) -> Iterator[np.ndarray]:
-            return (np.ascontiguousarray(np.rot90(frame, quarter_turns)) for frame in self._read(indices))
-
-        return replace(self, _read=read)
-
     def frames(self, indices: Sequence[int], max_width: int | None = None) -> Iterator[np.ndarray]:
         """Yield the frames, upright, as (height, width, 3) RGB. Rising indices are the quickest."""
         for index in indices:
             if not 0 <= index < self.count:
                 raise InputError(f"{self.path}: the video ends before frame {index}")
-        for frame in self._read(indices):
+        for frame in self.decode(indices):
             height, width = frame.shape[:2]
             if max_width is not None and width > max_width:
                 size = max_width, max(1, round(height * max_width / width))
@@ -77,7 +60,7 @@ class FrameSource:
             with lock:
                 wanted[:] = [index]
                 # An error ends the generator, so it is kept only after a frame has come from it.
-                source, frames = frames or iter(self._read(iter(wanted.pop, None))), None
+                source, frames = frames or iter(self.decode(iter(wanted.pop, None))), None
                 frame, frames = next(source), source
                 return frame
 
@@ -88,9 +71,8 @@ def open_frame_source(source: Path | Sequence[Path], fps: float | None = None) -
     """Open a video, a folder of frames or a list of images. ``fps`` overrides their own times."""
     if isinstance(source, Path) and not source.is_dir():
         index = index_video(source)
-        path, count, times = source, len(index.times), index.times
-        read = partial(decode, source, index)
-        return FrameSource(path, count, np.arange(count) / fps if fps else times, read)
+        times = np.arange(len(index.times)) / fps if fps else index.times
+        return FrameSource(source, len(times), times, partial(decode, source, index))
     files = list_pictures(source) if isinstance(source, Path) else list(source)
     if not files:
         raise InputError(f"{source}: there are no images in it")

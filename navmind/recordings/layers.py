@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -11,9 +13,50 @@ import numpy as np
 from navmind.core.errors import InputError
 from navmind.recordings.frame_source import FrameSource
 from navmind.recordings.images import list_pictures, name_number, opened_picture, stamps
+from navmind.recordings.rgbd import CAMERA_FILE, CONFIDENCE_FOLDER, DepthCamera
 
 SUFFIXES = (".png", ".tif", ".tiff", ".pgm", ".npy")
 SIMULTANEOUS_S = 0.05
+
+
+@dataclass(frozen=True)
+class Layer:
+    """A depth or confidence image that is read when it is needed."""
+
+    name: object
+    """For messages."""
+    read: Callable[[], np.ndarray]
+    """(height, width), in the stored type."""
+
+    @classmethod
+    def of_file(cls, path: Path) -> Layer:
+        return cls(path, partial(read_layer, path))
+
+
+@dataclass(frozen=True, eq=False)
+class DepthImages:
+    camera: DepthCamera
+    camera_file: Path
+    """Where the camera was read, for messages."""
+    images: Mapping[int, Layer] = field(default_factory=dict)
+    """By frame number, in order. A reader gives only the cameras, and `assemble` adds the images."""
+    confidences: Mapping[int, Layer] = field(default_factory=dict)
+    colour_camera: DepthCamera | None = None
+    """Given if the colour images do not show exactly the depth images' view."""
+    depth_to_colour: np.ndarray | None = None
+    """(4, 4) between the two cameras' optical axes, if they are not at one place."""
+
+
+def list_depth(folder: Path, camera: DepthCamera, frame_source: FrameSource) -> DepthImages:
+    """List the depth images in a folder of NavMind's own layout."""
+
+    def layers(inside: Path) -> dict[int, Layer]:
+        return {frame: Layer.of_file(path) for frame, path in match_frames(inside, frame_source).items()}
+
+    confidence = folder / CONFIDENCE_FOLDER
+    return DepthImages(
+        camera, folder / CAMERA_FILE, layers(folder), layers(confidence) if confidence.is_dir() else {}
+    )
 
 
 def match_frames(folder: Path, frame_source: FrameSource) -> dict[int, Path]:

@@ -16,10 +16,21 @@ from navmind.core.records import TourPose
 from navmind.recordings.rgbd import CAMERA_FILE, CATEGORIES_FILE, DEFAULT_ELEVATION_M, DepthCamera
 
 if TYPE_CHECKING:
-    from navmind.recordings.contents import Contents, DepthImages
     from navmind.recordings.frame_source import FrameSource
+    from navmind.recordings.layers import DepthImages
     from navmind.recordings.track import Track
     from navmind.recordings.trajectory import StoredPoses, Trajectory
+
+
+@dataclass(frozen=True, eq=False)
+class Contents:
+    """What a reader found in a recording that is not in NavMind's own layout."""
+
+    frame_source: FrameSource
+    poses: StoredPoses
+    depth: DepthImages | None
+    fixes_up: bool
+    """Whether the format says which way is up."""
 
 
 @dataclass(frozen=True)
@@ -43,8 +54,6 @@ class Recording:
     invert_poses: bool = False
     qw_first: bool = False
     depth_units: float | None = None
-    depth_camera: DepthCamera | None = None
-    """In place of the recording's own."""
     contents: Contents | None = field(default=None, repr=False)
     """From the reader of another format. With it, ``video``, ``poses`` and ``depth`` are only names."""
 
@@ -70,9 +79,7 @@ class Recording:
         if self.depth is None:
             return None
         found = self.contents.depth if self.contents else None
-        camera = self.depth_camera or (
-            found.camera if found else read_json(self.depth / CAMERA_FILE, DepthCamera)
-        )
+        camera = found.camera if found else read_json(self.depth / CAMERA_FILE, DepthCamera)
         return camera.model_copy(update={"units_per_m": self.depth_units}) if self.depth_units else camera
 
     def colour_camera(self) -> DepthCamera | None:
@@ -81,13 +88,13 @@ class Recording:
         return (found and found.colour_camera) or self.camera()
 
     def depth_images(self) -> DepthImages | None:
-        from navmind.recordings.contents import DepthImages
+        from navmind.recordings.layers import list_depth
 
         if self.depth is None or (camera := self.camera()) is None:
             return None
         if self.contents and self.contents.depth:
             return replace(self.contents.depth, camera=camera)
-        return DepthImages.of_folder(self.depth, camera, self.frame_source())
+        return list_depth(self.depth, camera, self.frame_source())
 
     def elevation_m(self) -> float:
         """The camera's height above the floor."""

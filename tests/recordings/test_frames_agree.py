@@ -13,7 +13,7 @@ from navmind.recordings.agreement import check_agreement
 from navmind.recordings.agreement.reprojection import ComparedFrames, Geometry
 from navmind.recordings.depth import RecordedDepth
 from navmind.recordings.readers import open_recording
-from navmind.recordings.recording import Recording
+from navmind.recordings.recording import Contents, Recording
 from navmind.recordings.rgbd import DepthCamera
 from navmind.world2mind.perception.noise import NoisyDepth
 from tests.support.box_world import FLAT, HEIGHT, INTRINSICS, WIDTH, Recorded, camera
@@ -346,13 +346,17 @@ def test_a_real_walk_that_faces_backwards(tmp_path, lounge):
 
 
 def test_the_intrinsics_that_are_named_mend_a_real_walk(lounge):
+    def with_camera(lens):
+        depth = replace(lounge.depth_images(), camera=lens)
+        return replace(lounge, contents=Contents(lounge.frame_source(), lounge.stored_poses(), depth, True))
+
     camera = lounge.camera()
     large = camera.resized(3 * camera.width, 3 * camera.height)
     wrong = large.model_copy(update={"width": camera.width, "height": camera.height})
-    named = re.findall(r"([fc][xy]) ([\d.]+)", advice(replace(lounge, depth_camera=wrong)))
+    named = re.findall(r"([fc][xy]) ([\d.]+)", advice(with_camera(wrong)))
     mended = wrong.model_copy(update={name: float(value) for name, value in named})
     assert mended.matrix() == pytest.approx(camera.matrix(), rel=0.03)
-    check_agreement(replace(lounge, depth_camera=mended))
+    check_agreement(with_camera(mended))
 
 
 def test_a_real_walk_with_the_poses_of_its_other_half(tmp_path, lounge):

@@ -2,7 +2,6 @@
 
 import shutil
 import zipfile
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -12,7 +11,7 @@ from navmind.core.errors import InputError
 from navmind.recordings.conversion import write_own_layout
 from navmind.recordings.depth import RecordedDepth
 from navmind.recordings.layers import match_frames
-from navmind.recordings.readers.matrix_files import read_intrinsics
+from navmind.recordings.readers.camera_files import read_intrinsics
 from tests.support import made_formats as made
 from tests.support.painted_room import (
     COLOUR_SIZE,
@@ -62,8 +61,6 @@ def test_settings_override_each_format(tmp_path, write):
     plain, camera = RecordedDepth(recording)[2], recording.camera()
     halved = RecordedDepth(opened(path, depth_units=2 * camera.units_per_m))[2]
     assert halved.depth == pytest.approx(plain.depth / 2)
-    longer = RecordedDepth(replace(recording, depth_camera=camera.model_copy(update={"fx": 99})))[2]
-    assert longer.intrinsics[0, 0] == 99
     other_axes = opened(
         path, pose_of="opengl" if recording.pose_of == "optical" else "optical", up=recording.up
     )

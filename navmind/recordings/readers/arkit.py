@@ -9,8 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from navmind.recordings.contents import DepthImages, Layer
-from navmind.recordings.readers.assembly import Cameras
+from navmind.recordings.layers import DepthImages, Layer
 from navmind.recordings.recording import Recording
 from navmind.recordings.rgbd import DepthCamera, pinhole
 
@@ -23,13 +22,13 @@ def arkit_cameras(
     colour_size: tuple[int, int],
     depth_size: tuple[int, int],
     units_per_m: float = 1000,
-) -> Cameras:
+) -> DepthImages:
     """Make the depth camera from the median of the colour images' intrinsics, which focus changes."""
     matrix = pinhole(np.median(matrices.reshape(-1, 3, 3), axis=0), file)
     camera = DepthCamera.of_matrix(
         matrix, *colour_size, units_per_m=units_per_m, full_confidence=_FULL_CONFIDENCE
     )
-    return Cameras(file, camera.resized(*depth_size))
+    return DepthImages(camera.resized(*depth_size), file)
 
 
 def turn_upright(recording: Recording) -> Recording:
@@ -43,21 +42,19 @@ def turn_upright(recording: Recording) -> Recording:
     turns = int(np.argmax([-down, right, down, -right]))
     if turns == 0:
         return recording
-    contents = replace(
-        contents,
-        frame_source=contents.frame_source.turned(turns),
-        poses=replace(contents.poses, quarter_turns=turns),
-        depth=contents.depth and _turned_depth(contents.depth, turns),
-    )
-    return replace(recording, contents=contents)
 
-
-def _turned_depth(depth: DepthImages, turns: int) -> DepthImages:
-    def read(layer: Layer) -> np.ndarray:
-        return np.ascontiguousarray(np.rot90(layer.read(), turns))
+    def turn(image: np.ndarray) -> np.ndarray:
+        return np.ascontiguousarray(np.rot90(image, turns))
 
     def turned(layers: Mapping[int, Layer]) -> dict[int, Layer]:
-        return {frame: Layer(layer.name, partial(read, layer)) for frame, layer in layers.items()}
+        return {frame: Layer(one.name, partial(read_turned, one)) for frame, one in layers.items()}
 
-    images, confidences = turned(depth.images), turned(depth.confidences)
-    return replace(depth, camera=depth.camera.turned(turns), images=images, confidences=confidences)
+    def read_turned(layer: Layer) -> np.ndarray:
+        return turn(layer.read())
+
+    colour, poses = contents.frame_source, replace(contents.poses, quarter_turns=turns)
+    frame_source = replace(colour, decode=lambda wanted: map(turn, colour.decode(wanted)))
+    if depth := contents.depth:
+        images, confidences = turned(depth.images), turned(depth.confidences)
+        depth = replace(depth, camera=depth.camera.turned(turns), images=images, confidences=confidences)
+    return replace(recording, contents=replace(contents, frame_source=frame_source, poses=poses, depth=depth))

@@ -11,11 +11,9 @@ import numpy as np
 
 from navmind.core.axes import PoseOf, Up
 from navmind.core.errors import InputError
-from navmind.recordings.contents import Contents, DepthImages, Layer
 from navmind.recordings.frame_source import FrameSource
-from navmind.recordings.layers import SIMULTANEOUS_S, match_times, nearest
-from navmind.recordings.recording import Recording
-from navmind.recordings.rgbd import DepthCamera
+from navmind.recordings.layers import SIMULTANEOUS_S, DepthImages, Layer, match_times, nearest
+from navmind.recordings.recording import Contents, Recording
 from navmind.recordings.trajectory import StoredPoses
 
 log = logging.getLogger(__name__)
@@ -37,22 +35,12 @@ class Frame:
     """In the names of its files."""
 
 
-@dataclass(frozen=True)
-class Cameras:
-    """The cameras of a recording with depth. See `DepthImages` for each field."""
-
-    file: Path
-    depth: DepthCamera
-    colour: DepthCamera | None = None
-    depth_to_colour: np.ndarray | None = None
-
-
 def assemble(
     path: Path,
     frames: Sequence[Frame],
     poses: StoredPoses,
     colour: FrameSource,
-    cameras: Cameras | None,
+    cameras: DepthImages | None,
     up: Up | None,
     pose_of: PoseOf = "optical",
     times: np.ndarray | None = None,
@@ -73,16 +61,21 @@ def assemble(
     if not len(coloured):
         raise InputError(f"{path}: no colour image in it belongs to a frame with a valid pose")
     shown = coloured[nearest(times[coloured], times)]
-    frame_source = colour.select([frames[frame].colour or 0 for frame in shown])
-    numbers = [frame.number for frame in frames if frame.number is not None]
-    frame_source = replace(frame_source, path=path, times=times, colour_from=shown, numbers=numbers)
+    places = [frames[frame].colour or 0 for frame in shown]
+    frame_source = FrameSource(
+        path,
+        len(frames),
+        times,
+        lambda wanted: colour.decode(places[index] for index in wanted),
+        [colour.pictures[place] for place in places] if colour.pictures else (),
+        colour_from=shown,
+        numbers=[frame.number for frame in frames if frame.number is not None],
+    )
 
     depth = None
     if cameras and (images := {i: frame.depth for i, frame in enumerate(frames) if frame.depth}):
         confidences = {i: frame.confidence for i, frame in enumerate(frames) if frame.confidence}
-        depth = DepthImages(
-            cameras.depth, cameras.file, images, confidences, cameras.colour, cameras.depth_to_colour
-        )
+        depth = replace(cameras, images=images, confidences=confidences)
     contents = Contents(frame_source, poses, depth, fixes_up=up is not None)
     return Recording(
         path, poses.path, path if depth else None, up=up or "y", pose_of=pose_of, contents=contents

@@ -1,18 +1,20 @@
-"""The intrinsics of a folder whose format does not fix them: a matrix, our camera.json or Replica's file."""
+"""Files of intrinsics: a matrix, our camera.json or Replica's file."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
-from pydantic import BaseModel, PositiveFloat, PositiveInt
+from pydantic import BaseModel, Field, PositiveFloat, PositiveInt
 
+from navmind.core.errors import InputError
 from navmind.core.files import read_json
-from navmind.recordings.readers.assembly import Cameras, image_size
-from navmind.recordings.readers.matrix_files import fit_camera, read_intrinsics
+from navmind.recordings.layers import DepthImages
+from navmind.recordings.readers.assembly import image_size
+from navmind.recordings.readers.matrix_files import read_rows
 from navmind.recordings.readers.names import first_of
-from navmind.recordings.rgbd import CAMERA_FILE, DepthCamera
+from navmind.recordings.rgbd import CAMERA_FILE, DepthCamera, pinhole
 
 _REPLICA_FILE = "cam_params.json"
 _NAMES = (
@@ -26,14 +28,10 @@ _NAMES = (
 )
 
 
-class _ReplicaCamera(BaseModel):
-    w: PositiveInt
-    h: PositiveInt
-    fx: PositiveFloat
-    fy: PositiveFloat
-    cx: float
-    cy: float
-    scale: PositiveFloat
+class _ReplicaCamera(DepthCamera):
+    width: PositiveInt = Field(alias="w")
+    height: PositiveInt = Field(alias="h")
+    units_per_m: PositiveFloat = Field(alias="scale")
 
 
 class _ReplicaFile(BaseModel):
@@ -42,19 +40,39 @@ class _ReplicaFile(BaseModel):
 
 def find_camera(
     folders: Iterable[Path], depth: np.ndarray, colour: np.ndarray, units_per_m: float
-) -> Cameras | None:
+) -> DepthImages | None:
     """Read the first folder's intrinsics file. ``units_per_m`` is the default for whole-number depth."""
     file = next(filter(None, (first_of(folder, _NAMES) for folder in folders)), None)
     if file is None:
         return None
-    units = {"units_per_m": 1 if depth.dtype.kind == "f" else units_per_m}
     if file.name.lower() == CAMERA_FILE:
         camera = read_json(file, DepthCamera)
-        units = {} if "units_per_m" in camera.model_fields_set else units
     elif file.name.lower() == _REPLICA_FILE:
-        given = read_json(file, _ReplicaFile).camera
-        lens = given.model_dump(include={"fx", "fy", "cx", "cy"})
-        camera, units = DepthCamera(width=given.w, height=given.h, **lens), {"units_per_m": given.scale}
+        camera = read_json(file, _ReplicaFile).camera
     else:
         camera = fit_camera(read_intrinsics(file), image_size(depth), [image_size(colour)])
-    return Cameras(file, camera.resized(*image_size(depth)).model_copy(update=units))
+    return DepthImages(for_depth(camera, depth, units_per_m), file)
+
+
+def for_depth(camera: DepthCamera, depth: np.ndarray, units_per_m: float = 1000) -> DepthCamera:
+    """The camera at a depth image's size. If it names no unit, floats are metres, as in ROS's REP 118."""
+    if "units_per_m" not in camera.model_fields_set:
+        camera = camera.model_copy(update={"units_per_m": 1 if depth.dtype.kind == "f" else units_per_m})
+    return camera.resized(*image_size(depth))
+
+
+def read_intrinsics(path: Path) -> np.ndarray:
+    """Read (3, 3) intrinsics from a 3×3 matrix or from the 3×4 or 4×4 that holds one."""
+    numbers = read_rows(path).ravel()
+    if len(numbers) not in (9, 12, 16):
+        raise InputError(f"{path}: it has {len(numbers):,} numbers, and not those of a 3×3 or 4×4 matrix")
+    return pinhole(numbers.reshape(-1, 3 if len(numbers) == 9 else 4)[:3, :3], path)
+
+
+def fit_camera(matrix: np.ndarray, size: tuple[int, int], others: Sequence[tuple[int, int]]) -> DepthCamera:
+    """The camera of images of ``size``, from a matrix that may describe the same view at another size.
+
+    A matrix does not say which, but its principal point is near the centre of that image.
+    """
+    described = min([size, *others], key=lambda one: abs(np.divide(one, 2) - matrix[:2, 2]).sum())
+    return DepthCamera.of_matrix(matrix, *described).resized(*size)

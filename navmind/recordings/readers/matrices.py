@@ -17,8 +17,8 @@ from navmind.core.errors import InputError
 from navmind.recordings.frame_source import open_frame_source
 from navmind.recordings.images import SUFFIXES, list_pictures, read_picture, stamps
 from navmind.recordings.layers import SUFFIXES as LAYER_SUFFIXES
-from navmind.recordings.layers import read_layer
-from navmind.recordings.readers.assembly import ASSUMED_FPS, Cameras, assemble, numbered_frames
+from navmind.recordings.layers import DepthImages, read_layer
+from navmind.recordings.readers.assembly import ASSUMED_FPS, assemble, numbered_frames
 from navmind.recordings.readers.camera_files import find_camera
 from navmind.recordings.readers.matrix_files import read_matrices, read_matrix
 from navmind.recordings.readers.names import by_number, first_of
@@ -90,15 +90,15 @@ def _numbers_of_rows(file: Path, count: int, numbers: list[float]) -> list[float
     )
 
 
-def _cameras(path: Path, depth_file: Path, colour_file: Path) -> Cameras:
+def _cameras(path: Path, depth_file: Path, colour_file: Path) -> DepthImages:
     depth, colour = read_layer(depth_file), read_picture(colour_file)
     # A dataset often keeps one file for all its sequences.
     cameras = find_camera([path, depth_file.parent, path.resolve().parent], depth, colour, 1000)
     if _SEVEN_SCENES.fullmatch(depth_file.name) and depth.shape == colour.shape[:2] == (480, 640):
         # 7-Scenes has no such file, and its copies have one for the depth. Its colour is not registered.
-        cameras = cameras or Cameras(path, _KINECT_DEPTH)
-        if np.array_equal(cameras.depth.matrix(), _KINECT_DEPTH.matrix()):
-            return replace(cameras, colour=_KINECT_COLOUR)
+        cameras = cameras or DepthImages(_KINECT_DEPTH, path)
+        if np.array_equal(cameras.camera.matrix(), _KINECT_DEPTH.matrix()):
+            return replace(cameras, colour_camera=_KINECT_COLOUR)
     if cameras is None:
         raise InputError(f"{path}: it has no intrinsics. Put the 3×3 matrix of its images in K.txt there.")
     return cameras

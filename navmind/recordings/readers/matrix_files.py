@@ -1,22 +1,20 @@
-"""Text files of matrices: poses and intrinsics."""
+"""Text files of matrices: the rows of numbers in any, and 4×4 poses."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from navmind.core.errors import InputError
 from navmind.recordings.pose_files import numbered_cells, read_bounded, to_numbers
-from navmind.recordings.rgbd import DepthCamera, pinhole
 
 _LAST_ROW = (0, 0, 0, 1)
 
 
 def read_matrices(path: Path) -> np.ndarray:
     """Read (n, 4, 4) poses from lines of 16 or 12 numbers, or from lines of 4, one for each row."""
-    rows = _rows(path)
+    rows = read_rows(path)
     width = rows.shape[1]
     if width == 12 or rows.shape == (3, 4):
         tops = rows.reshape(-1, 3, 4)
@@ -39,28 +37,12 @@ def read_matrix(path: Path) -> np.ndarray:
     return matrices[0]
 
 
-def read_intrinsics(path: Path) -> np.ndarray:
-    """Read (3, 3) intrinsics from a 3×3 matrix or from the 3×4 or 4×4 that holds one."""
-    numbers = _rows(path).ravel()
-    if len(numbers) not in (9, 12, 16):
-        raise InputError(f"{path}: it has {len(numbers):,} numbers, and not those of a 3×3 or 4×4 matrix")
-    return pinhole(numbers.reshape(-1, 3 if len(numbers) == 9 else 4)[:3, :3], path)
-
-
-def fit_camera(matrix: np.ndarray, size: tuple[int, int], others: Sequence[tuple[int, int]]) -> DepthCamera:
-    """The camera of images of ``size``, from a matrix that may describe the same view at another size.
-
-    A matrix does not say which, but its principal point is near the centre of that image.
-    """
-    described = min([size, *others], key=lambda one: abs(np.divide(one, 2) - matrix[:2, 2]).sum())
-    return DepthCamera.of_matrix(matrix, *described).resized(*size)
-
-
 def _is_last_row(rows: np.ndarray) -> np.ndarray:
     return (abs(rows - _LAST_ROW) < 1e-3).all(axis=1)
 
 
-def _rows(path: Path) -> np.ndarray:
+def read_rows(path: Path) -> np.ndarray:
+    """Read a table of numbers whose lines are equally long."""
     rows: list[list[float]] = []
     for line, cells in numbered_cells(read_bounded(path)):
         rows.append(to_numbers(cells, path, line))

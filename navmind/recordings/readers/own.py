@@ -13,12 +13,12 @@ import numpy as np
 from navmind.core.axes import Up
 from navmind.core.errors import InputError
 from navmind.core.plugins import load_function
-from navmind.recordings.contents import Layer
 from navmind.recordings.frame_source import FrameSource, open_frame_source
 from navmind.recordings.images import read_picture
+from navmind.recordings.layers import DepthImages, Layer
 from navmind.recordings.plugin_checks import check_methods, checked_array, checked_dict
-from navmind.recordings.readers.assembly import ASSUMED_FPS, Cameras, Frame, assemble, image_size
-from navmind.recordings.readers.matrix_files import fit_camera
+from navmind.recordings.readers.assembly import ASSUMED_FPS, Frame, assemble, image_size
+from navmind.recordings.readers.camera_files import fit_camera, for_depth
 from navmind.recordings.recording import Recording
 from navmind.recordings.rgbd import pinhole
 from navmind.recordings.trajectory import StoredPoses
@@ -57,7 +57,10 @@ class OwnReader:
         frames = [Frame(index, self._depth(depths[index], index), number=index) for index in range(count)]
         cameras = None
         if first := next((frame.depth for frame in frames if frame.depth), None):
-            cameras = self._cameras(path, result.get("intrinsics"), first.read(), next(colour.frames([0])))
+            matrix = pinhole(checked_array(result.get("intrinsics"), (3, 3), f"{name}'s intrinsics"), name)
+            depth = first.read()
+            camera = fit_camera(matrix, image_size(depth), [image_size(next(colour.frames([0])))])
+            cameras = DepthImages(for_depth(camera, depth), path)
         return assemble(path, frames, poses, colour, cameras, up)
 
     def _listed(self, images: Any, key: str) -> Sequence[Any] | np.ndarray:
@@ -87,10 +90,3 @@ class OwnReader:
             return Layer.of_file(Path(image))
         name = f"{self._name}'s depth image {index}"
         return Layer(name, partial(checked_array, image, ("height", "width"), name, finite=False))
-
-    def _cameras(self, path: Path, intrinsics: Any, depth: np.ndarray, colour: np.ndarray) -> Cameras:
-        matrix = pinhole(checked_array(intrinsics, (3, 3), f"{self._name}'s intrinsics"), self._name)
-        camera = fit_camera(matrix, image_size(depth), [image_size(colour)])
-        return Cameras(
-            path, camera.model_copy(update={"units_per_m": 1 if depth.dtype.kind == "f" else 1000})
-        )

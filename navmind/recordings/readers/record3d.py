@@ -15,9 +15,9 @@ from navmind.core.csv_files import MAX_BYTES
 from navmind.core.errors import InputError
 from navmind.core.extras import require_extra
 from navmind.core.files import validated
-from navmind.recordings.contents import Layer
 from navmind.recordings.frame_source import FrameSource
 from navmind.recordings.images import read_picture
+from navmind.recordings.layers import Layer
 from navmind.recordings.limits import MAX_FRAMES
 from navmind.recordings.readers.arkit import arkit_cameras, turn_upright
 from navmind.recordings.readers.assembly import Frame, assemble

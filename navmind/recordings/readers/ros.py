@@ -16,10 +16,11 @@ import numpy as np
 
 from navmind.core.errors import InputError
 from navmind.core.extras import require_extra
-from navmind.recordings.contents import Layer
 from navmind.recordings.frame_source import FrameSource
+from navmind.recordings.layers import DepthImages, Layer
 from navmind.recordings.limits import MAX_FRAMES
-from navmind.recordings.readers.assembly import Cameras, assemble, image_size, timed_frames
+from navmind.recordings.readers.assembly import assemble, timed_frames
+from navmind.recordings.readers.camera_files import for_depth
 from navmind.recordings.readers.ros_bag import Address, Bag, frame_name, stamp_s
 from navmind.recordings.readers.ros_images import is_colour, is_depth, is_grey, read_colour, read_depth
 from navmind.recordings.readers.ros_transforms import Transforms
@@ -109,21 +110,21 @@ def _index(bag: Bag, topics: list[str]) -> dict[str, dict[float, Address]]:
 
 def _cameras(
     bag: Bag, transforms: Transforms, firsts: Mapping[str, Any], colour: str, depth: str, time: float
-) -> Cameras:
+) -> DepthImages:
     depth_frame, colour_frame = (frame_name(firsts[topic].header.frame_id) for topic in (depth, colour))
     image = read_depth(firsts[depth], bag.path / depth.lstrip("/"))
     camera = _camera(bag, depth, depth_frame)
     if camera is None:
         raise InputError(f"{bag.path}: no CameraInfo topic in it describes {depth}")
-    # REP 118: floats are metres, and whole numbers are millimetres.
-    known: dict[str, float] = {"units_per_m": 1 if image.dtype.kind == "f" else 1000}
+    camera = for_depth(camera, image)
     for floor in _FLOOR_FRAMES:
         mount = transforms.between(depth_frame, floor, time)
         if mount is not None and mount[2, 3] > _LOWEST_CAMERA_M:
-            known.setdefault("elevation_m", float(mount[2, 3]))
-    camera = camera.resized(*image_size(image)).model_copy(update=known)
+            camera = camera.model_copy(update={"elevation_m": float(mount[2, 3])})
+            break
     apart = None if depth_frame == colour_frame else transforms.between(depth_frame, colour_frame, time)
-    return Cameras(bag.path, camera, _camera(bag, colour, colour_frame), apart)
+    colour_camera = _camera(bag, colour, colour_frame)
+    return DepthImages(camera, bag.path, colour_camera=colour_camera, depth_to_colour=apart)
 
 
 def _camera(bag: Bag, topic: str, frame: str) -> DepthCamera | None:

@@ -9,9 +9,10 @@ import numpy as np
 from navmind.core.errors import InputError
 from navmind.recordings.frame_source import open_frame_source
 from navmind.recordings.images import SUFFIXES, list_pictures, read_picture
-from navmind.recordings.layers import read_layer
-from navmind.recordings.readers.assembly import ASSUMED_FPS, Cameras, assemble, image_size, numbered_frames
-from navmind.recordings.readers.matrix_files import fit_camera, read_intrinsics, read_matrix
+from navmind.recordings.layers import DepthImages, read_layer
+from navmind.recordings.readers.assembly import ASSUMED_FPS, assemble, image_size, numbered_frames
+from navmind.recordings.readers.camera_files import fit_camera, read_intrinsics
+from navmind.recordings.readers.matrix_files import read_matrix
 from navmind.recordings.readers.names import by_number
 from navmind.recordings.recording import Recording
 from navmind.recordings.trajectory import StoredPoses
@@ -39,7 +40,8 @@ def read(path: Path) -> Recording:
         colour = fit_camera(read_intrinsics(colour_file), size, _SENSOR_SIZES)
     frames = numbered_frames(path, list(files), colours, depths)
     frame_source = open_frame_source(list(colours.values()))
-    return assemble(path, frames, poses, frame_source, Cameras(depth_file, depth, colour), up="z")
+    cameras = DepthImages(depth, depth_file, colour_camera=colour)
+    return assemble(path, frames, poses, frame_source, cameras, up="z")
 
 
 def _intrinsics_file(path: Path, camera: str) -> Path | None:

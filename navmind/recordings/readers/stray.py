@@ -16,7 +16,7 @@ from navmind.recordings.limits import MAX_FRAMES
 from navmind.recordings.pose_files import optional_column, read_bounded
 from navmind.recordings.readers.arkit import arkit_cameras, turn_upright
 from navmind.recordings.readers.assembly import assemble, image_size, numbered_frames
-from navmind.recordings.readers.matrix_files import read_intrinsics
+from navmind.recordings.readers.camera_files import read_intrinsics
 from navmind.recordings.readers.names import by_number
 from navmind.recordings.recording import Recording
 from navmind.recordings.trajectory import StoredPoses

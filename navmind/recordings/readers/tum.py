@@ -9,12 +9,11 @@ from pathlib import Path
 import numpy as np
 
 from navmind.core.errors import InputError
-from navmind.recordings.contents import Layer
 from navmind.recordings.frame_source import open_frame_source
 from navmind.recordings.images import read_picture
-from navmind.recordings.layers import read_layer
+from navmind.recordings.layers import DepthImages, Layer, read_layer
 from navmind.recordings.pose_files import numbered_cells, read_bounded, read_poses, to_numbers
-from navmind.recordings.readers.assembly import Cameras, assemble, image_size, timed_frames
+from navmind.recordings.readers.assembly import assemble, image_size, timed_frames
 from navmind.recordings.readers.camera_files import find_camera
 from navmind.recordings.recording import Recording
 from navmind.recordings.rgbd import DepthCamera
@@ -61,11 +60,11 @@ def _listed(file: Path) -> dict[float, Path]:
     return dict(sorted(images.items()))
 
 
-def _kinect(path: Path, size: tuple[int, int]) -> Cameras:
+def _kinect(path: Path, size: tuple[int, int]) -> DepthImages:
     """Choose the camera by the sequence's name, which the lists' headers keep."""
     named = re.search(
         r"(?:freiburg|\bfr)([123])", f"{read_bounded(path / 'rgb.txt')[:500]} {path.resolve().name}"
     )
     fx, fy, cx, cy = _FREIBURG[named[1]] if named else _ANY_KINECT
     camera = DepthCamera(width=640, height=480, fx=fx, fy=fy, cx=cx, cy=cy, units_per_m=_UNITS_PER_M)
-    return Cameras(path, camera.resized(*size))
+    return DepthImages(camera.resized(*size), path)
