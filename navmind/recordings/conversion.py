@@ -14,7 +14,6 @@ from navmind.core.axes import point_to
 from navmind.core.files import write_json, write_text
 from navmind.recordings.depth import RecordedDepth
 from navmind.recordings.frames import DepthFrame
-from navmind.recordings.keyframes import choose_keyframes
 from navmind.recordings.layers import match_frames
 from navmind.recordings.recording import Recording
 from navmind.recordings.rgbd import CAMERA_FILE, CATEGORIES_FILE, CONFIDENCE_FOLDER, image_path
@@ -30,7 +29,7 @@ def write_own_layout(recording: Recording, folder: Path) -> Recording:
     frames.mkdir(parents=True)
     if camera is None:
         every = range(len(frame_source))
-        kept = choose_keyframes(track, every, every)
+        kept = track.keyframes(every, every)
         for number, rgb in enumerate(frame_source.frames(kept)):
             _write_colour(rgb, frames, number)
     else:

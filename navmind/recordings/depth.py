@@ -9,7 +9,6 @@ import numpy as np
 
 from navmind.core.errors import InputError
 from navmind.recordings.frames import DepthFrame
-from navmind.recordings.keyframes import choose_keyframes
 from navmind.recordings.layers import Layer, match_frames
 from navmind.recordings.recording import Recording
 from navmind.recordings.registration import register_colour
@@ -35,7 +34,7 @@ class RecordedDepth:
         self.track = recording.track()
         coloured = set(filter(self._frame_source.has_colour, stored.images))
         labelled = match_frames(recording.labels, self._frame_source) if recording.labels else None
-        self.indices = choose_keyframes(self.track, list(stored.images), labelled or coloured)
+        self.indices = self.track.keyframes(list(stored.images), labelled or coloured)
         """The frame number of each item. Frames in which a fast recording has hardly moved are left out."""
         self.coloured = [index for index in self.indices if index in coloured]
         """Those of `indices` at which a colour image was taken. The others borrow the nearest one's."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
-from typing import Protocol, runtime_checkable
+from typing import Protocol
 
 import numpy as np
 
@@ -28,25 +28,18 @@ class DepthFrame:
     """(height, width), from 0 to 1. Without it, every pixel is trusted."""
 
 
-class Frames(Protocol):
+class DepthSource(Protocol):
+    @property
+    def label(self) -> str:
+        """Where the depth and the poses come from, in words fit for a results table."""
+
     def __len__(self) -> int: ...
 
     def __iter__(self) -> Iterator[DepthFrame]:
         """Yield the frames in order, one at a time, so that memory does not grow with its length."""
 
 
-class DepthSource(Frames, Protocol):
-    @property
-    def label(self) -> str:
-        """Where the depth and the poses come from, in words fit for a results table."""
-
-
 Watcher = Callable[[DepthFrame], None]
-
-
-@runtime_checkable
-class _Seekable(Protocol):
-    def __getitem__(self, place: int, /) -> DepthFrame: ...
 
 
 def spread(total: int, count: int, snap: Callable[[float], int] = round) -> list[int]:
@@ -54,12 +47,12 @@ def spread(total: int, count: int, snap: Callable[[float], int] = round) -> list
     return [snap(index) for index in np.linspace(0, total - 1, min(count, total)).tolist()]
 
 
-def sample(frames: Frames, count: int) -> tuple[list[DepthFrame], Iterable[DepthFrame]]:
+def sample(frames: DepthSource, count: int) -> tuple[list[DepthFrame], Iterable[DepthFrame]]:
     """Up to ``count`` evenly spread frames, and all the frames, still to be iterated.
 
     A source that cannot seek, such as a network, runs only once: the sample is from its first frames.
     """
-    if isinstance(frames, _Seekable):
+    if hasattr(frames, "__getitem__"):
         return [frames[place] for place in spread(len(frames), count)], frames
     rest = iter(frames)
     held = list(islice(rest, _HELD_FRAMES))

@@ -1,10 +1,10 @@
-"""Folders of images."""
+"""Folders of images, and the names of their files."""
 
 from __future__ import annotations
 
 import io
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -12,7 +12,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from navmind.core.errors import InputError
-from navmind.recordings.limits import MAX_FRAMES, check_frame_size
+from navmind.recordings.limits import check_frame_count, check_frame_size
 
 SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".bmp", ".tif", ".tiff", ".ppm", ".pgm")
 # Pillow goes by content and not by name, and for some formats it runs another program.
@@ -33,11 +33,27 @@ def list_pictures(folder: Path, suffixes: Collection[str] = SUFFIXES) -> list[Pa
         for path in folder.iterdir():
             if path.suffix.lower() in suffixes and not path.name.startswith("."):
                 files.append(path)
-            if len(files) > MAX_FRAMES:
-                raise InputError(f"{folder}: more than the limit of {MAX_FRAMES:,} frames")
+            check_frame_count(folder, len(files))
     except OSError as error:
         raise InputError(f"{folder}: {error.strerror}") from None
     return sorted(files, key=_natural)
+
+
+def numbered_files(folder: Path, suffixes: Collection[str], pattern: str = "") -> dict[float, Path]:
+    """The files whose names match, in order, by the time stamp or else the last number in their names."""
+    numbered: dict[float, Path] = {}
+    for file in list_pictures(folder, suffixes):
+        time = stamp(file)
+        number = name_number(file) if time is None else time
+        if number is not None and re.search(pattern, file.name) and numbered.setdefault(number, file) != file:
+            raise InputError(f"{file}: {numbered[number].name} is for the same frame")
+    return dict(sorted(numbered.items()))
+
+
+def first_of(folder: Path, names: Iterable[str]) -> Path | None:
+    """The first of these that is in the folder, in any case of letters."""
+    present = {path.name.lower(): path for path in folder.iterdir()} if folder.is_dir() else {}
+    return next((present[name.lower()] for name in names if name.lower() in present), None)
 
 
 def stamp(path: Path) -> float | None:

@@ -6,14 +6,14 @@ The walls' frame is the world turned about its origin until +Y is up and most wa
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from navmind.recordings.frames import DepthFrame, Frames, sample
+from navmind.recordings.frames import DepthFrame, DepthSource, sample
 from navmind.recordings.planes import Planes, find_planes
 
 UP = np.array([0.0, 1.0, 0.0])
@@ -29,26 +29,14 @@ _FURNITURE_M = 0.3
 _LEAST_SQUARE_SHARE = 0.35  # of the upright surfaces; by chance, 0.22 of them lie within `_FIT_DEG` of square
 
 
-@dataclass(frozen=True)
-class Levelled:
-    """Frames whose poses are in the levelled frame. It can be iterated once."""
+def level(depth: DepthSource, square: bool = True) -> tuple[Iterable[DepthFrame], np.ndarray | None]:
+    """The frames in the walls' frame, to be iterated once, and the rotation that `find_rotation` gave.
 
-    frames: Iterable[DepthFrame]
-    count: int
-    rotation: np.ndarray | None
-    """(3, 3), from the world of the given poses. ``None`` if they are left as they were."""
-
-    def __len__(self) -> int:
-        return self.count
-
-    def __iter__(self) -> Iterator[DepthFrame]:
-        return (frame if self.rotation is None else turned(frame, self.rotation) for frame in self.frames)
-
-
-def level(depth: Frames, square: bool = True) -> Levelled:
-    """Turn the frames into the walls' frame. Without ``square``, they keep their own heading."""
+    Without ``square``, they keep their own heading.
+    """
     some, frames = sample(depth, _SAMPLED_FRAMES)
-    return Levelled(frames, len(depth), find_rotation(some, square))
+    rotation = find_rotation(some, square)
+    return frames if rotation is None else (turned(frame, rotation) for frame in frames), rotation
 
 
 def turned(frame: DepthFrame, rotation: np.ndarray) -> DepthFrame:
@@ -61,7 +49,7 @@ def turned(frame: DepthFrame, rotation: np.ndarray) -> DepthFrame:
 def find_rotation(frames: Sequence[DepthFrame], square: bool = True) -> np.ndarray | None:
     """Find the (3, 3) rotation into the walls' frame. ``None`` if none is needed, or nothing flat shows."""
     planes = find_planes(frames)
-    if not len(planes):
+    if not len(planes.weights):
         return None
     rotation = levelling(find_up(planes, np.array([frame.camera_to_world for frame in frames]), UP))
     turn_deg = _walls_bearing_deg(planes.normals @ rotation.T, planes.weights) if square else 0

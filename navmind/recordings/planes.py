@@ -28,9 +28,6 @@ class Planes:
     weights: np.ndarray
     """By area and flatness. They sum to 1."""
 
-    def __len__(self) -> int:
-        return len(self.weights)
-
 
 def find_planes(frames: Iterable[DepthFrame]) -> Planes:
     rows = np.concatenate([np.empty((0, 7)), *map(_patches, frames)])

@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 import numpy as np
-from pydantic import NonNegativeInt
+from pydantic import BaseModel, NonNegativeInt
 
 from navmind.core.csv_files import MAX_BYTES, numbered_records
 from navmind.core.errors import InputError
@@ -25,8 +25,8 @@ _WRAPPING = '[]"'  # as a spreadsheet saves a cell, or as numpy and MATLAB print
 
 
 class _Row(Pose):
-    frame: NonNegativeInt | None = None
     time: float | None = None
+    frame: NonNegativeInt | None = None
 
 
 def read_poses(path: Path) -> StoredPoses:
@@ -108,17 +108,30 @@ def _is_number(cell: str) -> bool:
     return True
 
 
-def _read_table(path: Path, text: str) -> tuple[np.ndarray, StoredPoses]:
-    numbered = list(numbered_records(text, _Row, path, None))
+def read_columns(
+    path: Path, text: str, record: type[BaseModel], max_rows: int | None = None
+) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+    """Each pose's line in a CSV, and its columns by name. An optional one is in every row, or in none."""
+    numbered = list(numbered_records(text, record, path, max_rows))
     if not numbered:
         raise InputError(f"{path}: there are no poses in it")
     lines, rows = zip(*numbered)
-    times = optional_column(path, lines, "time", [row.time for row in rows])
-    frames = optional_column(path, lines, "frame", [row.frame for row in rows])
-    if times is None and frames is None:
+    columns = {}
+    for name in record.model_fields:
+        values = [getattr(row, name) for row in rows]
+        if None not in values:
+            columns[name] = np.array(values, float)
+        elif any(value is not None for value in values):
+            raise InputError(f"{path}, line {lines[values.index(None)]}: the {name} is missing")
+    return np.array(lines), columns
+
+
+def _read_table(path: Path, text: str) -> tuple[np.ndarray, StoredPoses]:
+    lines, columns = read_columns(path, text, _Row)
+    if "time" not in columns and "frame" not in columns:
         raise InputError(f"{path}: it needs a column 'time' or 'frame'")
-    table = np.array([(row.x, row.y, row.z, row.yaw) for row in rows])
-    return np.array(lines), StoredPoses(path, table[:, :3], table[:, 3], times, frames)
+    positions = np.column_stack([columns[axis] for axis in "xyz"])
+    return lines, StoredPoses(path, positions, columns["yaw"], columns.get("time"), columns.get("frame"))
 
 
 def _read_tum(path: Path, text: str) -> tuple[np.ndarray, StoredPoses]:
@@ -138,17 +151,6 @@ def _read_tum(path: Path, text: str) -> tuple[np.ndarray, StoredPoses]:
         raise InputError(f"{path}: there are no poses in it")
     table = np.array(rows)
     return np.array(lines), StoredPoses(path, table[:, 1:4], table[:, 4:], table[:, 0])
-
-
-def optional_column(
-    path: Path, lines: Sequence[int], name: str, values: list[float | None]
-) -> np.ndarray | None:
-    """The values of a column that every row must have, or none."""
-    if all(value is None for value in values):
-        return None
-    if None in values:
-        raise InputError(f"{path}, line {lines[values.index(None)]}: the {name} is missing")
-    return np.array(values, float)
 
 
 def _check_order(path: Path, lines: np.ndarray, name: str, column: np.ndarray | None) -> None:

@@ -115,11 +115,10 @@ class Recording:
             return replace(poses, times=poses.frames / self.fps)
         return poses
 
-    def trajectory(self) -> Trajectory:
-        """The poses in NavMind's world frame, at their own rate."""
-        return self.stored_poses().trajectory(
-            self.up, self.pose_of, self.elevation_m(), self.invert_poses, self.qw_first
-        )
+    def trajectory(self, poses: StoredPoses | None = None) -> Trajectory:
+        """Its poses, or else these, as its settings read them: in NavMind's frame, at their own rate."""
+        poses = poses or self.stored_poses()
+        return poses.trajectory(self.up, self.pose_of, self.elevation_m(), self.invert_poses, self.qw_first)
 
     def track(self) -> Track:
         """The camera's full pose at each frame, in NavMind's world frame."""

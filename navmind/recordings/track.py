@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +17,9 @@ from navmind.recordings.trajectory import Trajectory
 
 _SLACK_S = 1.0  # by how much poses may start late or end early; the nearest one then stands in
 _GAP_S, _GAP_M = 5.0, 1.5  # across a gap over both, a straight line might run through a wall
+_FEW = 300  # so many frames are quickly read, and a short recording needs every view
+_MOVED_M, _TURNED_DEG = 0.15, 10.0
+_WAITED_S = 0.9  # under 1 s, so that one frame a second is never thinned
 
 
 @dataclass(frozen=True)
@@ -37,6 +42,32 @@ class Track:
             TourPose(frame=frame, time=time, x=x, y=y, z=z, yaw=yaw)
             for frame, (time, x, y, z, yaw) in enumerate(rows.tolist())
         ]
+
+    def keyframes(self, frames: Sequence[int], preferred: Container[int]) -> list[int]:
+        """The frames worth reading: the camera has moved, turned or waited enough since the last one.
+
+        A ``preferred`` frame is compared only with the last of its kind, so that no other frame displaces it.
+        """
+        if len(frames) <= _FEW:
+            return list(frames)
+        least_trace = 1 + 2 * math.cos(math.radians(_TURNED_DEG))
+
+        def is_new(frame: int, last: int | None) -> bool:
+            if last is None or self.times[frame] - self.times[last] >= _WAITED_S:
+                return True
+            now, then = self.camera_to_world[frame], self.camera_to_world[last]
+            moved = math.dist(now[:3, 3], then[:3, 3]) >= _MOVED_M
+            return moved or bool((now[:3, :3] * then[:3, :3]).sum() <= least_trace)
+
+        kept: list[int] = []
+        last_preferred = None
+        for frame in frames:
+            if frame in preferred:
+                if is_new(frame, last_preferred):
+                    kept.append(last_preferred := frame)
+            elif is_new(frame, kept[-1] if kept else None):
+                kept.append(frame)
+        return kept
 
 
 def follow(trajectory: Trajectory, frame_source: FrameSource, time_offset_s: float | None) -> Track:

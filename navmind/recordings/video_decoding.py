@@ -16,7 +16,7 @@ from av.video.reformatter import ColorRange, VideoReformatter
 
 from navmind.core.errors import InputError
 from navmind.recordings.hdr import HLG, PQ, to_sdr
-from navmind.recordings.limits import MAX_FRAMES, check_frame_size
+from navmind.recordings.limits import check_frame_count, check_frame_size
 
 # These hold no times of display, so FFmpeg guesses them, and wrongly where frames are reordered.
 _UNSTAMPED_FORMATS = {"avi", "asf", "mpeg", "h264", "hevc"}
@@ -74,8 +74,7 @@ def _index(path: Path, version: object) -> VideoIndex:
             # A trimmed video keeps frames that are never shown, and a cut stream some that cannot be decoded.
             if packet.size and keys and not packet.is_discard:
                 stamps.append(packet.pts)
-            if len(stamps) > MAX_FRAMES:
-                raise InputError(f"{path}: more than the limit of {MAX_FRAMES:,} frames")
+            check_frame_count(path, len(stamps))
         if not stamps:
             raise InputError(f"{path}: there are no frames in it")
         ticks = sorted({stamp for stamp in stamps if stamp is not None})

@@ -6,6 +6,7 @@ from navmind.core.records import Pose
 from navmind.mapping.walls import Walls
 from navmind.recordings.frames import DepthSource, Watcher
 from navmind.recordings.levelling import level
+from navmind.runtime.progress import progress
 from navmind.world2mind.perception.base import MaskSource, RegionSource
 from navmind.world2mind.recognition.recogniser import Recogniser
 from navmind.world2mind.reconstruction.alignment import align
@@ -28,7 +29,9 @@ def reconstruct(
     Without ``square``, the scene is levelled but keeps the heading of the given poses.
     ``watch`` is shown each frame, in the scene's frame, as it is mapped.
     """
-    frames, watchers = level(depth, square), [watch] if watch else []
+    levelled, rotation = level(depth, square)
+    frames = progress(levelled, "Mapping", "frame", len(depth), brief=True)
+    watchers = [watch] if watch else []
     if isinstance(masks, RegionSource):
         recogniser = Recogniser(masks)
         alignment = align(frames, None, [*watchers, recogniser.watch])
@@ -49,5 +52,5 @@ def reconstruct(
         floor_area_m2=floor_area_m2(alignment),
         perception=f"{depth.label}, {masks.label}",
         encoder=encoder,
-        rotation=None if frames.rotation is None else frames.rotation.tolist(),
+        rotation=None if rotation is None else rotation.tolist(),
     )

@@ -10,9 +10,7 @@ from PIL import Image
 from navmind.core.errors import InputError
 from navmind.core.records import TourPose
 from navmind.models.images import load_frames
-from navmind.recordings import images as stills
 from navmind.recordings import limits
-from navmind.recordings import video_decoding as decoding
 from navmind.recordings.frame_source import open_frame_source
 from navmind.recordings.video import count_frames, read_frames
 
@@ -165,8 +163,7 @@ def test_limits(tmp_path, monkeypatch):
     for number in range(3):
         Image.fromarray(picture(number)).save(tmp_path / f"{number}.png")
     with monkeypatch.context() as patch:
-        patch.setattr(decoding, "MAX_FRAMES", 2)
-        patch.setattr(stills, "MAX_FRAMES", 2)
+        patch.setattr(limits, "MAX_FRAMES", 2)
         for source in video, tmp_path:
             with pytest.raises(InputError, match="limit of 2 frames"):
                 open_frame_source(source)

@@ -57,7 +57,8 @@ def test_a_straight_walk_that_looks_down_does_not_take_a_wall_for_the_floor():
 
 def test_a_world_that_is_nearly_square_is_left_exactly_as_it_is(flat):
     nearly = flat.turned(rotation("yx", 0.7, 0.3))
-    assert level(nearly).rotation is None and all(a is b for a, b in zip(level(nearly), nearly))
+    frames, found = level(nearly)
+    assert found is None and all(a is b for a, b in zip(frames, nearly))
     assert find_rotation(Recorded(tour(roll_deg=180))) is None
     assert find_rotation(flat.turned(rotation("y", 90))) is None
     assert find_rotation(flat.turned(rotation("y", 2))) == pytest.approx(rotation("y", -2), abs=0.002)

@@ -69,7 +69,7 @@ def test_the_usual_unit_is_named_where_a_camera_that_only_turns_fits_several():
 def test_seven_scenes_whose_y_points_down():
     depth = assert_sound(sample("tsdf-fusion-python/data"), 1000, "y", upside_down=True)
     assert len(depth) < 100
-    assert np.mean([frame.camera_to_world[1, 1] for frame in level(depth)]) < -0.6
+    assert np.mean([frame.camera_to_world[1, 1] for frame in level(depth)[0]]) < -0.6
 
 
 def test_3d_scanner_app():
@@ -94,6 +94,6 @@ def test_ros_1_and_2_give_the_same_poses():
     found = []
     for name in "tf_example.bag", "tf_example":
         transforms = Transforms(Bag(sample(f"evo/test/data/{name}")), "base_link")
-        times = max((link.poses.times for _, link in transforms.chain("base_link")), key=len)
+        times = max((link.poses.times for link in transforms.chain("base_link")), key=len)
         found.append(transforms.to_root("base_link", times))
     assert found[0] == pytest.approx(found[1]) and np.ptp(found[0][:, :2, 3], axis=0).max() > 0.1

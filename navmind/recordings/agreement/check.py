@@ -41,13 +41,9 @@ class _Cure:
         return self.after.support - self.before.support
 
     @property
-    def exact_gain(self) -> float:
-        return self.after.exact_support - self.before.exact_support
-
-    @property
     def is_decisive(self) -> bool:
         """Whether the frames did far worse without the fix."""
-        return self.gain >= _GAIN or self.exact_gain >= _EXACT_GAIN
+        return self.gain >= _GAIN or self.after.exact_support - self.before.exact_support >= _EXACT_GAIN
 
 
 def check_agreement(recording: Recording) -> None:

@@ -7,13 +7,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import product
-from typing import get_args
+from typing import Any, get_args
 
 import numpy as np
 
 from navmind.core.axes import PoseOf, Up
 from navmind.core.errors import InputError
 from navmind.recordings.agreement.reprojection import LEAST_PAIRS, ComparedFrames, Geometry, Size
+from navmind.recordings.config import flag
 from navmind.recordings.recording import Recording
 from navmind.recordings.rgbd import DepthCamera
 from navmind.recordings.track import follow
@@ -28,6 +29,8 @@ _OTHER_SIZE = 0.1  # an image whose side differs by less is not worth a trial
 _ABOUT_FACE = np.diag([-1, 1, -1])
 
 Words = tuple[str, ...]
+Reading = tuple[dict[str, Any], Words, StoredPoses]
+"""A way to read poses: settings of `Recording`, any change to their numbers, and the poses after it."""
 
 
 @dataclass(frozen=True)
@@ -57,47 +60,33 @@ def fixes(recording: Recording, indices: list[int], given: Geometry, views: Comp
 
 def _pose_conventions(recording: Recording, indices: list[int], given: Geometry) -> Iterator[Fix]:
     stored, frame_source = recording.stored_poses(), recording.frame_source()
-    height_m = recording.elevation_m()
-    readings = _yaw_readings if stored.are_yaws else _rotation_readings
-    for changes, settings, poses in readings(recording, stored):
-        if changes:
+    for settings, words, poses in _yaw_readings(stored) if stored.are_yaws else _rotation_readings(stored):
+        if changes := (*_flag_changes(recording, settings), *words):
             with suppress(InputError):  # read so, they would be refused for another reason
-                trajectory = poses.trajectory(
-                    settings.up, settings.pose_of, height_m, settings.invert_poses, settings.qw_first
-                )
+                trajectory = replace(recording, **settings).trajectory(poses)
                 track = follow(trajectory, frame_source, recording.time_offset_s)
                 yield Fix(changes, Geometry.of(track.camera_to_world[indices]))
     if not stored.are_yaws:
-        yield _about_face(given)
+        turned = given.poses.copy()
+        turned[:, :3, :3] = _ABOUT_FACE @ turned[:, :3, :3]
+        yield Fix(("turn each pose by 180° about the vertical",), replace(given, poses=turned))
 
 
-def _rotation_readings(
-    recording: Recording, stored: StoredPoses
-) -> Iterator[tuple[Words, Recording, StoredPoses]]:
+def _flag_changes(recording: Recording, settings: dict[str, Any]) -> Iterator[str]:
+    for name, value in settings.items():
+        if value != getattr(recording, name):
+            switch = f"give {flag(name)}" if value else f"leave out {flag(name)}"
+            yield switch if isinstance(value, bool) else f"{switch} {value}"
+
+
+def _rotation_readings(stored: StoredPoses) -> Iterator[Reading]:
     """Yield each way to read full poses, but for ``up``, which only turns the world and changes no pair."""
-    orders = (False, True) if stored.turns.ndim == 2 else (recording.qw_first,)
-    for invert_poses, qw_first, pose_of in product((False, True), orders, get_args(PoseOf)):
-        changes = (
-            *_switch("--invert-poses", recording.invert_poses, invert_poses),
-            *_switch("--qw-first", recording.qw_first, qw_first),
-            *([f"give --pose-of {pose_of}"] if pose_of != recording.pose_of else []),
-        )
-        yield (
-            changes,
-            replace(recording, invert_poses=invert_poses, qw_first=qw_first, pose_of=pose_of),
-            stored,
-        )
+    orders = [{"qw_first": False}, {"qw_first": True}] if stored.turns.ndim == 2 else [{}]
+    for invert_poses, order, pose_of in product((False, True), orders, get_args(PoseOf)):
+        yield {"invert_poses": invert_poses, **order, "pose_of": pose_of}, (), stored
 
 
-def _switch(flag: str, was: bool, now: bool) -> Words:
-    if was == now:
-        return ()
-    return (f"give {flag}" if now else f"leave out {flag}",)
-
-
-def _yaw_readings(
-    recording: Recording, stored: StoredPoses
-) -> Iterator[tuple[Words, Recording, StoredPoses]]:
+def _yaw_readings(stored: StoredPoses) -> Iterator[Reading]:
     units: dict[Words, np.ndarray] = {(): stored.turns}
     if abs(stored.turns).max() <= math.tau + 0.01:
         units["convert the yaws from radians to degrees",] = np.degrees(stored.turns)
@@ -109,14 +98,7 @@ def _yaw_readings(
     for up, (unit_words, yaws), (origin_words, (sign, offset)) in product(
         get_args(Up), units.items(), origins.items()
     ):
-        changes = (*([f"give --up {up}"] if up != recording.up else []), *unit_words, *origin_words)
-        yield changes, replace(recording, up=up), replace(stored, turns=sign * yaws + offset)
-
-
-def _about_face(given: Geometry) -> Fix:
-    poses = given.poses.copy()
-    poses[:, :3, :3] = _ABOUT_FACE @ poses[:, :3, :3]
-    return Fix(("turn each pose by 180° about the vertical",), replace(given, poses=poses))
+        yield {"up": up}, unit_words + origin_words, replace(stored, turns=sign * yaws + offset)
 
 
 def _pose_units(given: Geometry) -> Iterator[Fix]:

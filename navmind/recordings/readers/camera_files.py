@@ -10,10 +10,10 @@ from pydantic import BaseModel, Field, PositiveFloat, PositiveInt
 
 from navmind.core.errors import InputError
 from navmind.core.files import read_json
+from navmind.recordings.images import first_of
 from navmind.recordings.layers import DepthImages
 from navmind.recordings.readers.assembly import image_size
 from navmind.recordings.readers.matrix_files import read_rows
-from navmind.recordings.readers.names import first_of
 from navmind.recordings.rgbd import CAMERA_FILE, DepthCamera, pinhole
 
 _REPLICA_FILE = "cam_params.json"

@@ -15,13 +15,12 @@ import numpy as np
 
 from navmind.core.errors import InputError
 from navmind.recordings.frame_source import open_frame_source
-from navmind.recordings.images import SUFFIXES, list_pictures, read_picture, stamps
+from navmind.recordings.images import SUFFIXES, first_of, numbered_files, read_picture, stamps
 from navmind.recordings.layers import SUFFIXES as LAYER_SUFFIXES
 from navmind.recordings.layers import DepthImages, read_layer
 from navmind.recordings.readers.assembly import ASSUMED_FPS, assemble, numbered_frames
 from navmind.recordings.readers.camera_files import find_camera
 from navmind.recordings.readers.matrix_files import read_matrices, read_matrix
-from navmind.recordings.readers.names import by_number, first_of
 from navmind.recordings.recording import Recording
 from navmind.recordings.rgbd import DepthCamera
 from navmind.recordings.trajectory import StoredPoses
@@ -70,10 +69,8 @@ def _listed(folders: Collection[str]) -> str:
 def _files(path: Path, folders: Collection[str], suffixes: Collection[str], sign: str) -> dict[float, Path]:
     """One kind of file. Where kinds share a folder, ``sign`` is what their names match."""
     folder = first_of(path, folders) or path
-    files = list_pictures(folder, suffixes)
-    if folder == path or folder.name == "results":
-        files = [file for file in files if re.search(sign, file.name.lower())]
-    return by_number(files)
+    is_shared = folder == path or folder.name == "results"
+    return numbered_files(folder, suffixes, f"(?i){sign}" if is_shared else "")
 
 
 def _numbers_of_rows(file: Path, count: int, numbers: list[float]) -> list[float]:

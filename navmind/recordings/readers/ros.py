@@ -18,7 +18,7 @@ from navmind.core.errors import InputError
 from navmind.core.extras import require_extra
 from navmind.recordings.frame_source import FrameSource
 from navmind.recordings.layers import DepthImages, Layer
-from navmind.recordings.limits import MAX_FRAMES
+from navmind.recordings.limits import check_frame_count
 from navmind.recordings.readers.assembly import assemble, timed_frames
 from navmind.recordings.readers.camera_files import for_depth
 from navmind.recordings.readers.ros_bag import Address, Bag, frame_name, stamp_s
@@ -63,7 +63,7 @@ def read(path: Path) -> Recording:
         t: Layer(name(at), partial(decoded, read_depth, at)) for t, at in stamped.get(depth, {}).items()
     }
     # A correction such as map to odom may come seldom. The link that moves the camera comes most often.
-    fastest = max((link.poses for _, link in transforms.chain(frame) if link.moves), key=len, default=None)
+    fastest = max((link.poses for link in transforms.chain(frame) if link.moves), key=len, default=None)
     if fastest is None:
         raise InputError(f"{path}: the camera's frame {frame!r} never moves")
     frames, times = timed_frames(np.array(list(stamped[colour])), layers, fastest)
@@ -101,8 +101,7 @@ def _index(bag: Bag, topics: list[str]) -> dict[str, dict[float, Address]]:
     for address, message in bag.messages(topics):
         images = stamped[address.topic]
         repeats += images.setdefault(stamp_s(message.header, address), address) != address
-        if len(images) > MAX_FRAMES:
-            raise InputError(f"{bag.path}: more than the limit of {MAX_FRAMES:,} frames")
+        check_frame_count(bag.path, len(images))
     if repeats:
         log.warning("%s: skipped %s images that repeat a time stamp.", bag.path, f"{repeats:,}")
     return {topic: dict(sorted(images.items())) for topic, images in stamped.items()}

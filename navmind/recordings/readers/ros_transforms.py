@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from navmind.core.errors import InputError
-from navmind.recordings.readers.ros_bag import Bag, frame_name, stamp_s
+from navmind.recordings.readers.ros_bag import Address, Bag, frame_name, stamp_s
 from navmind.recordings.track import interpolate
 from navmind.recordings.trajectory import StoredPoses
 
@@ -45,30 +45,29 @@ class Transforms:
         self._bag = bag
         self._links: dict[str, Link] = {}
         # By child and parent. A robot with many joints sends millions, so they are kept flat.
-        rows: dict[str, dict[str, array[float]]] = defaultdict(lambda: defaultdict(lambda: array("d")))
+        self._rows: dict[str, dict[str, array[float]]] = defaultdict(lambda: defaultdict(lambda: array("d")))
         for address, message in bag.messages(bag.topics(*_TF_TYPES)):
             for one in message.transforms:
-                row = [stamp_s(one.header, address), *_numbers(one)]
-                rows[frame_name(one.child_frame_id)][frame_name(one.header.frame_id)].extend(row)
-        self._rows = rows
-        if not any(link.moves for _, link in self.chain(camera)):
+                row = _row(one, address)
+                self._rows[frame_name(one.child_frame_id)][frame_name(one.header.frame_id)].extend(row)
+        if not any(link.moves for link in self.chain(camera)):
             self._add_pose_topic(camera)
 
-    def chain(self, frame: str) -> Iterator[tuple[str, Link]]:
-        """Each frame from this one up to the root, with its link."""
+    def chain(self, frame: str) -> Iterator[Link]:
+        """The links from this frame up to the root."""
         seen = {_WORLD}
         while frame not in seen and (link := self._link(frame)):
             seen.add(frame)
-            yield frame, link
+            yield link
             frame = link.parent
 
     def root(self, frame: str) -> str:
-        return [frame, *(link.parent for _, link in self.chain(frame))][-1]
+        return [frame, *(link.parent for link in self.chain(frame))][-1]
 
     def to_root(self, frame: str, times: np.ndarray) -> np.ndarray:
         """The (n, 4, 4) transforms from a frame to its root, at these times."""
         matrices = np.tile(np.eye(4), (len(times), 1, 1))
-        for _, link in self.chain(frame):
+        for link in self.chain(frame):
             matrices = link.at(times) @ matrices
         return matrices
 
@@ -108,9 +107,7 @@ class Transforms:
                 "/tf_static from that frame up to map or odom, or a topic of Odometry or PoseStamped."
             )
         _, topic, child, world, messages = max(options, key=lambda option: option[0])
-        poses = self._poses(
-            topic, [[stamp_s(one.header, address), *_numbers(one)] for address, one in messages]
-        )
+        poses = self._poses(topic, [_row(one, address) for address, one in messages])
         assert poses.times is not None
         root_to_child = np.linalg.inv(self.to_root(child, poses.times))
         matrices = Link(world, poses).at(poses.times) @ root_to_child
@@ -119,11 +116,11 @@ class Transforms:
         )
 
 
-def _numbers(message: Any) -> list[float]:
-    """x, y, z, qx, qy, qz and qw."""
+def _row(message: Any, address: Address) -> list[float]:
+    """The time, x, y, z, qx, qy, qz and qw."""
     if hasattr(message, "transform"):
         place, turn = message.transform.translation, message.transform.rotation
     else:
         pose = getattr(message.pose, "pose", message.pose)
         place, turn = pose.position, pose.orientation
-    return [place.x, place.y, place.z, turn.x, turn.y, turn.z, turn.w]
+    return [stamp_s(message.header, address), place.x, place.y, place.z, turn.x, turn.y, turn.z, turn.w]

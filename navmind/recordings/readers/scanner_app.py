@@ -10,11 +10,10 @@ from pydantic import BaseModel, Field
 from navmind.core.errors import InputError
 from navmind.core.files import read_json
 from navmind.recordings.frame_source import open_frame_source
-from navmind.recordings.images import list_pictures, read_picture
+from navmind.recordings.images import numbered_files, read_picture
 from navmind.recordings.layers import read_layer
 from navmind.recordings.readers.arkit import arkit_cameras, turn_upright
 from navmind.recordings.readers.assembly import assemble, image_size, numbered_frames
-from navmind.recordings.readers.names import by_number
 from navmind.recordings.recording import Recording
 from navmind.recordings.trajectory import StoredPoses
 
@@ -34,13 +33,10 @@ def recognises(path: Path) -> bool:
 
 
 def read(path: Path) -> Recording:
-    def files(prefix: str, suffix: str) -> dict[float, Path]:
-        return by_number(file for file in list_pictures(path, [suffix]) if file.name.startswith(prefix))
-
-    colours, depths = files("frame_", ".jpg"), files("depth_", ".png")
+    colours, depths = numbered_files(path, [".jpg"], "^frame_"), numbered_files(path, [".png"], "^depth_")
     if not colours:
         raise InputError(f"{path}: there are no colour images in it, such as frame_00000.jpg")
-    described = files("frame_", ".json")
+    described = numbered_files(path, [".json"], "^frame_")
     records = [read_json(file, _FrameFile, _MAX_FRAME_BYTES) for file in described.values()]
     matrices = np.array([record.pose for record in records], float).reshape(-1, 4, 4)
     poses = StoredPoses.of_matrices(path, matrices, np.array([record.time for record in records]))
@@ -52,6 +48,6 @@ def read(path: Path) -> Recording:
             image_size(read_picture(next(iter(colours.values())))),
             image_size(read_layer(next(iter(depths.values())))),
         )
-    frames = numbered_frames(path, list(described), colours, depths, files("conf_", ".png"))
+    frames = numbered_frames(path, list(described), colours, depths, numbered_files(path, [".png"], "^conf_"))
     frame_source = open_frame_source(list(colours.values()))
     return turn_upright(assemble(path, frames, poses, frame_source, cameras, up="y", pose_of="opengl"))

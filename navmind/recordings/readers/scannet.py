@@ -8,12 +8,11 @@ import numpy as np
 
 from navmind.core.errors import InputError
 from navmind.recordings.frame_source import open_frame_source
-from navmind.recordings.images import SUFFIXES, list_pictures, read_picture
+from navmind.recordings.images import SUFFIXES, numbered_files, read_picture
 from navmind.recordings.layers import DepthImages, read_layer
 from navmind.recordings.readers.assembly import ASSUMED_FPS, assemble, image_size, numbered_frames
 from navmind.recordings.readers.camera_files import fit_camera, read_intrinsics
 from navmind.recordings.readers.matrix_files import read_matrix
-from navmind.recordings.readers.names import by_number
 from navmind.recordings.recording import Recording
 from navmind.recordings.trajectory import StoredPoses
 
@@ -51,6 +50,6 @@ def _intrinsics_file(path: Path, camera: str) -> Path | None:
 
 
 def _files(folder: Path, suffixes: tuple[str, ...]) -> dict[float, Path]:
-    if not (files := by_number(list_pictures(folder, suffixes))):
+    if not (files := numbered_files(folder, suffixes)):
         raise InputError(f"{folder}: there are no numbered files in it, such as 0{suffixes[0]}")
     return files

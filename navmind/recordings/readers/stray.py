@@ -7,17 +7,14 @@ from pathlib import Path
 import numpy as np
 from pydantic import BaseModel, NonNegativeInt
 
-from navmind.core.csv_files import numbered_records
-from navmind.core.errors import InputError
 from navmind.recordings.frame_source import open_frame_source
-from navmind.recordings.images import list_pictures
+from navmind.recordings.images import numbered_files
 from navmind.recordings.layers import SUFFIXES, read_layer
 from navmind.recordings.limits import MAX_FRAMES
-from navmind.recordings.pose_files import optional_column, read_bounded
+from navmind.recordings.pose_files import read_bounded, read_columns
 from navmind.recordings.readers.arkit import arkit_cameras, turn_upright
 from navmind.recordings.readers.assembly import assemble, image_size, numbered_frames
 from navmind.recordings.readers.camera_files import read_intrinsics
-from navmind.recordings.readers.names import by_number
 from navmind.recordings.recording import Recording
 from navmind.recordings.trajectory import StoredPoses
 
@@ -50,9 +47,12 @@ def recognises(path: Path) -> bool:
 
 def read(path: Path) -> Recording:
     file, frame_source = path / "odometry.csv", open_frame_source(path / "rgb.mp4")
-    columns = _columns(file)
+    text = read_bounded(file)
+    if "qw" not in text.lower():  # the first versions wrote no header
+        text = ",".join(_POSE) + "\n" + text
+    _, columns = read_columns(file, text, _Row, MAX_FRAMES)
     table = np.column_stack([columns[name] for name in _POSE])
-    numbers = columns["frame"]
+    numbers = columns.get("frame", np.arange(len(table), dtype=float))
     # The app has already turned ARKit's camera axes into optical ones.
     poses = StoredPoses(file, table[:, :3], table[:, 3:], columns.get("timestamp", numbers / _FPS))
     # The app stamps its first frame just before the video's start, where a decoder may leave it out.
@@ -63,32 +63,13 @@ def read(path: Path) -> Recording:
     )
     cameras = None
     if depths:
-        sizes = (
-            image_size(next(frame_source.frames([0]))),
-            image_size(read_layer(next(iter(depths.values())))),
-        )
-        cameras = arkit_cameras(*_intrinsics(path, columns), *sizes)
+        colour, depth = next(frame_source.frames([0])), read_layer(next(iter(depths.values())))
+        cameras = arkit_cameras(*_intrinsics(path, columns), image_size(colour), image_size(depth))
     return turn_upright(assemble(path, frames, poses, frame_source, cameras, up="y"))
 
 
 def _layers(folder: Path) -> dict[float, Path]:
-    return by_number(list_pictures(folder, SUFFIXES)) if folder.is_dir() else {}
-
-
-def _columns(file: Path) -> dict[str, np.ndarray]:
-    """The columns that the file has, by name, and always the frames' numbers."""
-    text = read_bounded(file)
-    if "qw" not in text.lower():  # the first versions wrote no header
-        text = ",".join(_POSE) + "\n" + text
-    numbered = list(numbered_records(text, _Row, file, MAX_FRAMES))
-    if not numbered:
-        raise InputError(f"{file}: there are no poses in it")
-    lines, rows = zip(*numbered)
-    columns = {"frame": np.arange(len(rows), dtype=float)}
-    for name in _Row.model_fields:
-        if (values := optional_column(file, lines, name, [getattr(row, name) for row in rows])) is not None:
-            columns[name] = values
-    return columns
+    return numbered_files(folder, SUFFIXES) if folder.is_dir() else {}
 
 
 def _intrinsics(path: Path, columns: dict[str, np.ndarray]) -> tuple[Path, np.ndarray]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from navmind.recordings.readers.names import first_of
+from navmind.recordings.images import first_of
 from navmind.recordings.recording import Recording, own_layout
 
 _VIDEOS = ("video.mp4", "video.mov", "video.mkv", "video.webm", "video.avi", "video", "frames", "rgb")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -14,8 +14,7 @@ from scipy.spatial import cKDTree
 from navmind.core.errors import InputError
 from navmind.core.floor import PlanView
 from navmind.core.objects import SEEN_SHARE
-from navmind.recordings.frames import DepthFrame, Frames, Watcher, back_project
-from navmind.runtime.progress import progress
+from navmind.recordings.frames import DepthFrame, Watcher, back_project
 from navmind.world2mind.perception.base import MaskSource
 from navmind.world2mind.reconstruction.voxels import (
     MAX_CATEGORIES,
@@ -64,7 +63,9 @@ def valid_pixels(frame: DepthFrame, grid: tuple[slice, slice]) -> np.ndarray:
     return valid & (confidence > PIXEL_CONFIDENCE) & (confidence.mean() > FRAME_CONFIDENCE)
 
 
-def align(depth: Frames, masks: MaskSource | None, watchers: Sequence[Watcher] = ()) -> Alignment:
+def align(
+    depth: Iterable[DepthFrame], masks: MaskSource | None, watchers: Sequence[Watcher] = ()
+) -> Alignment:
     """Fuse the frames into one labelled cloud. ``watchers`` are shown each frame on the way.
 
     A frame in which nothing is named, as when no network looked at it, has no vote.
@@ -76,7 +77,7 @@ def align(depth: Frames, masks: MaskSource | None, watchers: Sequence[Watcher] =
     clouds: list[VoxelCloud] = []
     cameras, frames = [], []
     sweeps: dict[float, np.ndarray] = defaultdict(lambda: np.zeros(SHAPE[::2], np.uint8))
-    for number, frame in enumerate(progress(depth, "Mapping", "frame", brief=True)):
+    for number, frame in enumerate(depth):
         for watch in watchers:
             watch(frame)
         # The thinned grid shifts from frame to frame, so that a thin object is not always missed.
