@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -58,15 +58,8 @@ class EstimatedDepth:
             images += [next(unread) for _ in indices[old:]]
             poses = None if self.poses is None else self.poses[indices]
             before = chunk = self._placed(self._estimate(images, poses, camera), poses, before, shared)
-            for row, index in list(enumerate(indices))[old:]:
-                yield DepthFrame(
-                    index,
-                    chunk.depth[row],
-                    chunk.intrinsics[row],
-                    chunk.camera_to_world[row],
-                    chunk.rgb[row].copy,
-                    chunk.confidence[row],
-                )
+            for frame in chunk.frames[old:]:
+                yield replace(frame, index=indices[frame.index], confidence=chunk.confidence[frame.index])
 
     def _estimate(
         self, images: list[np.ndarray], poses: np.ndarray | None, camera: DepthCamera | None

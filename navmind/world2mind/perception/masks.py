@@ -1,7 +1,8 @@
-"""Category masks: the names of categories, and painting a detector's results into one image."""
+"""Category masks: recorded with the video, or painted from a detector's results."""
 
 from __future__ import annotations
 
+import logging
 import math
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -10,10 +11,17 @@ import cv2
 import numpy as np
 
 from navmind.core.errors import InputError
+from navmind.core.files import read_text
 from navmind.core.labels import canonical, noun_phrase
 from navmind.recordings.frames import DepthFrame
+from navmind.recordings.layers import match_frames, read_layer
 from navmind.recordings.plugin_checks import checked_array
+from navmind.recordings.recording import Recording
+from navmind.recordings.rgbd import CATEGORIES_FILE
 from navmind.world2mind.perception.base import Detection, Detector
+from navmind.world2mind.perception.table import MASK_MODELS
+
+log = logging.getLogger(__name__)
 
 COMMON = (
     *("sofa", "armchair", "chair", "stool", "bench", "bed", "nightstand", "wardrobe", "dresser", "desk"),
@@ -23,6 +31,46 @@ COMMON = (
     *("clock", "picture", "mirror", "pillow", "teddy bear", "trash can", "door", "window", "wall"),
 )
 _SAME_OBJECT_IOU = 0.7
+_MAX_CATEGORIES_BYTES = 10_000_000
+
+
+class RecordedLabels:
+    """A `MaskSource` that reads a recording's labels/."""
+
+    label = MASK_MODELS["recorded"].label
+
+    def __init__(self, recording: Recording, wanted: Sequence[str] = ()) -> None:
+        if recording.labels is None:
+            raise InputError(
+                f"{recording.video}: no category images were recorded with it. Generate tours with "
+                "--save-depth, give --labels for a recording of your own, or use --masks-from siglip."
+            )
+        self._names_file = recording.labels / CATEGORIES_FILE
+        recorded = [
+            canonical(line) for line in read_text(self._names_file, _MAX_CATEGORIES_BYTES).splitlines()
+        ]
+        self.categories = distinct(wanted or recorded)
+        if not self.categories:
+            raise InputError(f"{self._names_file}: it names no category")
+        numbers = {noun_phrase(name): number for number, name in enumerate(self.categories, start=1)}
+        self._numbers = np.array([0, *(numbers.get(noun_phrase(name), 0) for name in recorded)], np.uint16)
+        if absent := [name for name, number in numbers.items() if number not in self._numbers]:
+            log.warning("%s has no category %s", self._names_file, ", ".join(absent))
+        self._as_recorded = self.categories == recorded
+        self.files = match_frames(recording.labels, recording.frame_source())
+
+    def masks(self, frame: DepthFrame) -> np.ndarray:
+        if frame.index not in self.files:
+            return np.zeros(frame.depth.shape, np.uint16)
+        path = self.files[frame.index]
+        image = read_layer(path)
+        if image.dtype.kind == "f" or image.min() < 0 or image.max() >= len(self._numbers):
+            raise InputError(
+                f"{path}: it holds {image.dtype} from {image.min()} to {image.max()}, not whole numbers "
+                f"from 0 to the {len(self._numbers) - 1} lines of {self._names_file}"
+            )
+        masks = image if self._as_recorded and image.dtype != bool else self._numbers.take(image)
+        return _fit_to_depth(masks, frame, path)
 
 
 @dataclass(frozen=True)
@@ -61,7 +109,7 @@ class DetectedMasks:
             mask = checked_array(mask, ("height", "width"), f"{name}'s mask")
             if mask.dtype != bool:
                 raise InputError(f"{name}'s mask must be boolean, not {mask.dtype}")
-            mask = fit_to_depth(mask.astype(np.uint8), frame, f"{name}'s mask") > 0
+            mask = _fit_to_depth(mask.astype(np.uint8), frame, f"{name}'s mask") > 0
             yield Detection(category, float(checked_array(score, (), f"{name}'s score")), mask)
 
 
@@ -95,7 +143,7 @@ def check_same_view(image: np.ndarray, frame: DepthFrame, name: object) -> None:
         )
 
 
-def fit_to_depth(masks: np.ndarray, frame: DepthFrame, name: object) -> np.ndarray:
+def _fit_to_depth(masks: np.ndarray, frame: DepthFrame, name: object) -> np.ndarray:
     """Resize an image of integers to the frame's depth image, which must show the same view."""
     check_same_view(masks, frame, name)
     if masks.shape == frame.depth.shape:

@@ -24,9 +24,8 @@ from navmind.recordings.track import Track
 from navmind.world2mind.perception.base import MaskSource, RegionEncoder, RegionSource
 from navmind.world2mind.perception.config import PerceptionConfig
 from navmind.world2mind.perception.estimated_depth import EstimatedDepth
-from navmind.world2mind.perception.masks import DetectedMasks, detector_categories
+from navmind.world2mind.perception.masks import DetectedMasks, RecordedLabels, detector_categories
 from navmind.world2mind.perception.noise import NoisyDepth, noise_label
-from navmind.world2mind.perception.recorded import RecordedLabels
 from navmind.world2mind.perception.table import DEFAULT_MASKS, MASK_MODELS, ModelKind
 from navmind.world2mind.perception.vocabulary import Vocabulary, caption, with_words
 

@@ -34,6 +34,7 @@ class DepthChunk:
 
     @property
     def frames(self) -> list[DepthFrame]:
+        """Its rows, numbered from 0 and without their confidence."""
         rows = zip(self.depth, self.intrinsics, self.camera_to_world, self.rgb)
         return [DepthFrame(row, depth, k, pose, rgb.copy) for row, (depth, k, pose, rgb) in enumerate(rows)]
 

@@ -125,10 +125,6 @@ class Vocabulary(NamedTuple):
     embeddings: np.ndarray
     """(words, features), of their captions."""
 
-    def among(self, some: Sequence[str]) -> np.ndarray:
-        """Whether each word is one of those."""
-        return np.isin(self.words, some)
-
 
 def caption(word: str) -> str:
     """The text that stands for a word."""

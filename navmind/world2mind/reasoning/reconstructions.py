@@ -20,7 +20,6 @@ from navmind.world2mind.perception.sources import Perception
 from navmind.world2mind.pipeline import reconstruct
 from navmind.world2mind.reasoning.lazy_scene import Reconstruction, ToolError
 from navmind.world2mind.recognition.matching import Matcher
-from navmind.world2mind.tree.hierarchy import floor_height
 
 log = logging.getLogger(__name__)
 
@@ -92,8 +91,7 @@ class ReconstructionCache:
             # A network fails on some places, and on some of a model's words. The question still stands.
             log.warning("%s could not be reconstructed: %s", recording.video, error)
             return None
-        floor_y = floor_height(scene)
-        views = {n: _pose(poses[i], floor_y) for n, i in enumerate(shown, 1) if i in poses}
+        views = {n: _pose(poses[i], scene.floor_y) for n, i in enumerate(shown, 1) if i in poses}
         kind = config.mask_kind
         is_limited = bool(config.categories) if kind.is_recorded else not kind.is_prompted
         only = masks.categories if is_limited and not isinstance(masks, RegionSource) else ()

@@ -21,10 +21,8 @@ log = logging.getLogger(__name__)
 
 FLOOR_M, OVERHEAD_M = 0.075, 2.15
 _ON_A_WALL = 0.04  # the worth of a wall's voxel, where a picture may hang, beside one of furniture
-_SPAN_M, _SPAN_SPREAD = (
-    2.4,
-    0.55,
-)  # the best width of view at an object: it shows a bed whole, and still a vase
+_SPAN_M = 2.4  # the best width of view at an object: it shows a bed whole, and still a vase
+_SPAN_SPREAD = 0.55
 _SIDES = (1.0, 0.66, 0.44)  # of the frame's short side
 _LEARNT = 0.7  # of what a voxel has left to show, by an ideal view
 _SAMPLES = 24  # along a crop's side

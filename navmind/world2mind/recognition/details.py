@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 
@@ -17,18 +16,13 @@ _LEAST_VOXELS = 4
 _HALF_SURE = 10.0, 1.0, 0.15  # votes, views, and the share of all the votes there; each halves the score
 
 
-class Detail(NamedTuple):
-    rows: np.ndarray
-    """Its voxels."""
-    weights: np.ndarray
-    """The votes that each region gave it, of those that are sure of the word."""
-    score: float
-
-
 def find_details(
     points: np.ndarray, votes: Votes, support: np.ndarray, chances: np.ndarray
-) -> Iterator[Detail]:
-    """Find where regions that are sure of one word agree. ``chances`` has that word's, for each region."""
+) -> Iterator[tuple[np.ndarray, np.ndarray, float]]:
+    """Find where regions that are sure of one word agree. ``chances`` has that word's, for each region.
+
+    Each detail is its voxels, the votes that each sure region gave it, and its score.
+    """
     sure = chances * (chances > _SURE)
     named = votes.weights @ sure
     candidates = np.flatnonzero(named > _LEAST_SHARE * support)
@@ -37,7 +31,7 @@ def find_details(
             weights = np.asarray(votes.weights[rows].sum(axis=0)).ravel() * sure
             total, views = weights.sum(), len(set(votes.crops[weights > 0]))
             evidence = np.array([total, views, total / support[rows].sum()])
-            yield Detail(rows, weights, float(np.prod(evidence / (evidence + _HALF_SURE))))
+            yield rows, weights, float(np.prod(evidence / (evidence + _HALF_SURE)))
 
 
 def _blobs(points: np.ndarray, rows: np.ndarray) -> list[np.ndarray]:

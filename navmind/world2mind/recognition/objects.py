@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -52,7 +53,9 @@ def find_candidates(
     kept = np.flatnonzero((heights > FLOOR_M) & (heights < _HIGHEST_M) & (support > 0))
     if not len(kept):
         return []
-    cloud = _Cloud(points[kept], floor_y, votes.of(kept), support[kept], vocabulary)
+    cloud = _Cloud(
+        points[kept], floor_y, replace(votes, weights=votes.weights[kept]), support[kept], vocabulary
+    )
     candidates = cloud.wholes()
     candidates += list(cloud.details(candidates))
     return [candidate._replace(rows=kept[candidate.rows]) for candidate in cloud.doubting_echoes(candidates)]
@@ -65,9 +68,9 @@ class _Cloud:
         self, points: np.ndarray, floor_y: float, votes: Votes, support: np.ndarray, vocabulary: Vocabulary
     ) -> None:
         self._points, self._floor_y, self._votes, self._support = points, floor_y, votes, support
-        self._vocabulary, self._is_solid = vocabulary, ~vocabulary.among(FLAT)
+        self._vocabulary, self._is_solid = vocabulary, ~np.isin(vocabulary.words, FLAT)
         self._chances = softmax(TEMPERATURE * votes.embeddings @ vocabulary.embeddings.T, axis=1)
-        wall_like = self._chances[:, vocabulary.among(WALL_PARTS)].sum(axis=1)
+        wall_like = self._chances[:, np.isin(vocabulary.words, WALL_PARTS)].sum(axis=1)
         is_wall, self._pairs = on_walls(points, votes.weights @ wall_like / support), touching(points)
         small = standing_on_surfaces(points, self._pairs[~is_wall[self._pairs].any(axis=1)], floor_y)
         self._kinds = np.where(is_wall, _ON_A_WALL, small)
@@ -88,9 +91,10 @@ class _Cloud:
         for word, label in enumerate(self._vocabulary.words):
             if is_structure(label):
                 continue
-            for detail in find_details(self._points, self._votes, self._support, self._chances[:, word]):
-                if (names[detail.rows] == word).mean() < _NAMED_ALREADY:
-                    candidate = self._candidate(detail.rows, detail.weights, detail.score)
+            chances = self._chances[:, word]
+            for rows, weights, score in find_details(self._points, self._votes, self._support, chances):
+                if (names[rows] == word).mean() < _NAMED_ALREADY:
+                    candidate = self._candidate(rows, weights, score)
                     if candidate.word == word:  # its size may speak against the word
                         yield candidate
 

@@ -28,9 +28,6 @@ class Votes:
     crops: np.ndarray
     """The crop that each region is from."""
 
-    def of(self, rows: np.ndarray) -> Votes:
-        return Votes(self.weights[rows], self.embeddings, self.crops)
-
 
 def gather_votes(
     frames: Sequence[DepthFrame], crops: Sequence[Crop], points: np.ndarray, describe: Describe

@@ -20,6 +20,7 @@ from navmind.core.floor import Floor
 from navmind.core.labels import is_background, is_wall
 from navmind.mapping.outlines import standing_room
 from navmind.mapping.walls import thin
+from navmind.reporting.floor_plan import closed, square
 from navmind.world2mind.reconstruction.alignment import LEVEL_M, Alignment
 from navmind.world2mind.reconstruction.voxels import VOXEL_M
 
@@ -139,11 +140,7 @@ def _draw(raster: np.ndarray, track: np.ndarray) -> np.ndarray:
 
 def _broad(cells: np.ndarray, side: int) -> np.ndarray:
     """Those of a raster's cells that lie in a filled square with that side, which is odd."""
-    return cv2.morphologyEx(cells.astype(np.uint8), cv2.MORPH_OPEN, _square(side))
-
-
-def _square(side: int) -> np.ndarray:
-    return np.ones((side, side), np.uint8)
+    return cv2.morphologyEx(cells.astype(np.uint8), cv2.MORPH_OPEN, square(side))
 
 
 def find_floor(alignment: Alignment, height: float, walls: np.ndarray) -> Floor | None:
@@ -176,7 +173,7 @@ def find_walls(alignment: Alignment, categories: Sequence[str], height: float) -
 
 def _bushes(cells: np.ndarray) -> np.ndarray:
     """Where a raster has short blobs that are broad too, such as a tall plant. A wall is long or thin."""
-    grown = cv2.dilate(cells.astype(np.uint8), _square(3))
+    grown = cv2.dilate(cells.astype(np.uint8), square(3))
     _, blobs, stats, _ = cv2.connectedComponentsWithStats(grown)
     short = stats[:, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]].max(axis=1) * VOXEL_M < _LONGEST_BUSH_M
     return short[blobs] & np.isin(blobs, blobs[_broad(grown, _BUSH_CELLS) > 0])
@@ -184,5 +181,4 @@ def _bushes(cells: np.ndarray) -> np.ndarray:
 
 def floor_area_m2(alignment: Alignment) -> float:
     """All that the rays passed over, with the gaps behind furniture closed."""
-    closed = cv2.morphologyEx(alignment.swept, cv2.MORPH_CLOSE, _square(5))
-    return round(int(closed.sum()) * VOXEL_M**2, 1)
+    return round(int(closed(alignment.swept, 5).sum()) * VOXEL_M**2, 1)

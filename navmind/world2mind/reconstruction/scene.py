@@ -85,6 +85,11 @@ class Scene(Record):
     rotation: tuple[Point3, Point3, Point3] | None = None
     """The rows of the matrix that turned the given poses into the frame of all the above, if any did."""
 
+    @property
+    def floor_y(self) -> float:
+        """The floor's height, or with no floor, that of the lowest object's bottom."""
+        return self.floor.height if self.floor else min((one.ymin for one in self.instances), default=0.0)
+
     @field_validator("rotation")
     @classmethod
     def _is_a_rotation(cls, rows: tuple[Point3, ...] | None) -> tuple[Point3, ...] | None:

@@ -104,14 +104,6 @@ class Tree:
         return Tree(self.scene, part)
 
 
-def floor_height(scene: Scene) -> float:
-    return (
-        scene.floor.height
-        if scene.floor
-        else min((instance.ymin for instance in scene.instances), default=0.0)
-    )
-
-
 def _relation(instance: Instance, support: Instance) -> str:
     on_top = instance.ymin >= support.ymax - _SLACK_M or head_word(support.label) in _OPEN_TOPPED
     return "on" if on_top or instance.ymax > support.ymax + _SLACK_M else "in"
@@ -150,5 +142,5 @@ def build_tree(scene: Scene) -> Tree:
     believed = (instance for instance in scene.instances if instance.is_on_the_map)
     graph.add_nodes_from(map(Node, sorted(believed, key=lambda one: (one.first_frame or 0, one.id))))
     _add_supports(graph, list(graph))
-    _add_neighbours(graph, Tree(scene, graph).roots, floor_height(scene))
+    _add_neighbours(graph, Tree(scene, graph).roots, scene.floor_y)
     return Tree(scene, graph)

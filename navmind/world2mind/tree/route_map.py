@@ -13,7 +13,7 @@ from navmind.core.floor import Floor
 from navmind.core.geometry import Point
 from navmind.world2mind.reconstruction.scene import Scene
 from navmind.world2mind.reconstruction.voxels import VOXEL_M
-from navmind.world2mind.tree.hierarchy import Tree, floor_height
+from navmind.world2mind.tree.hierarchy import Tree
 
 _MARGIN_M = 0.25
 _CLEARANCE_M = 0.15  # the free space ends an agent's radius short of what bounds it
@@ -79,7 +79,7 @@ def _square(scene: Scene) -> tuple[np.ndarray, float]:
 
 
 def route_map(tree: Tree, size: int) -> RouteMap:
-    scene, floor_y = tree.scene, floor_height(tree.scene)
+    scene, floor_y = tree.scene, tree.scene.floor_y
     origin, side_m = _square(scene)
     cell_m = float(np.ceil(100 * side_m / size)) / 100
     steps = (np.arange(size) + 0.5) * cell_m

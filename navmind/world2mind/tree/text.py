@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from navmind.world2mind.tree.hierarchy import Node, Tree, floor_height
+from navmind.world2mind.tree.hierarchy import Node, Tree
 
 FORMAT_VERSION = 1
 FRAME = (
@@ -54,7 +54,7 @@ def tree_yaml(tree: Tree, **notes: object) -> str:
         "frame": FRAME,
         "perception": scene.perception,
     }
-    head |= rounded(floor_y=floor_height(scene))
+    head |= rounded(floor_y=scene.floor_y)
     if scene.floor_area_m2 is not None:
         head |= rounded(1, floor_area_m2=scene.floor_area_m2)
     return dump(head | {"tree": [_entry(tree, root) for root in tree.roots]} | notes)
