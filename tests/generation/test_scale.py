@@ -26,7 +26,10 @@ from navmind.sim.backends import gpu_slots
 from tests.conftest import needs_habitat
 from tests.support.toy import mesh_of, two_rooms
 
-pytestmark = pytest.mark.skipif(os.name != "posix", reason="these tests send POSIX signals")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(os.name != "posix", reason="these tests send POSIX signals"),
+]
 
 
 @pytest.fixture(scope="module")
