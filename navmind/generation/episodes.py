@@ -16,11 +16,11 @@ from navmind.core.records import STRATA, Difficulty, Endpoint, Episode, Plan, Po
 from navmind.formats.parsing import parse_plan
 from navmind.formats.text_forms import plan_text
 from navmind.generation.splits import Quota, deal
-from navmind.mapping.chains import ChainFinder, Stop
+from navmind.mapping.chains import ChainFinder
 from navmind.mapping.cleaning import foreground
 from navmind.mapping.cognitive_map import Entity
 from navmind.mapping.descriptions import describe, phrase_query
-from navmind.mapping.stops import MAX_OBJECT_DISTANCE_M, MapStops, roomiest
+from navmind.mapping.stops import MAX_OBJECT_DISTANCE_M, MapStops, Stop, roomiest
 from navmind.navigation.execution import execute
 from navmind.navigation.navigator import Navigator
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import lru_cache
 from itertools import combinations, compress
 
@@ -18,40 +17,17 @@ from scipy.spatial.distance import cdist
 from navmind.core.floor import Paths, geodesic_m
 from navmind.core.geometry import Box, Point, bearing_deg, nearest_bearing, path_length, waypoint
 from navmind.core.records import PASSAGE, Step
-from navmind.formats.text_forms import in_decimetres
-from navmind.mapping.places import REACH_M
+from navmind.mapping.stops import PASSAGE_COST_M, Stop
 
 MAX_LEG_M = 4.0
 _LEG_RATIO, _LEG_SLACK_M = 1.1, 0.25
 
-# What a step costs, in metres of detour.
-LANDMARK_COST_M, OBJECT_COST_M, _PASSAGE_COST_M = 0.4, 1.4, 2.4
-_SHAKY_COST_M = 5.0
-_SNAP_COST = 2.0
 _CORRIDOR_M = 1.2
 _DETOUR = 1.2
 _SLACKS_M = (0.5, 1.2, 2.5, 6.0, math.inf)
 _CUE_SPOT_M = 0.75
 _PASSAGE_SPACING_M = 1.5
 _PASSAGE_HALF_M = 0.2
-
-
-@dataclass(frozen=True)
-class Stop:
-    """A step that a chain may take, and the snapped point where it puts the agent."""
-
-    step: Step
-    point: Point
-    cost_m: float
-
-
-def make_stop(step: Step, point: Point, cost_m: float, paths: Paths) -> Stop:
-    """A stop with its cost, high if it is barely within reach or moves when its box is put in decimetres."""
-    coarse = paths.snap(waypoint(Box(*(bound / 10 for bound in in_decimetres(step.bbox))), step.rel))
-    steady = coarse and math.dist(coarse, point) <= 0.2 and step.bbox.distance(point) <= REACH_M - 0.28
-    # A waypoint on open floor is a better lesson than one that needs snapping out of a wall.
-    cost_m += _SNAP_COST * math.dist(waypoint(step.bbox, step.rel), point)
-    return Stop(step, point, cost_m + (0 if steady else _SHAKY_COST_M))
 
 
 class ChainFinder:
@@ -139,4 +115,4 @@ class ChainFinder:
             box = Box.around(centre, _PASSAGE_HALF_M, _PASSAGE_HALF_M).rounded(1)
             point = self._paths.snap(waypoint(box, rel))
             if point:
-                yield Stop(Step(lm=None, sem=PASSAGE, rel=rel, bbox=box), point, _PASSAGE_COST_M)
+                yield Stop(Step(lm=None, sem=PASSAGE, rel=rel, bbox=box), point, PASSAGE_COST_M)

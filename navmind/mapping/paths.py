@@ -92,17 +92,14 @@ def _segments(starts: Point | np.ndarray, ends: np.ndarray) -> np.ndarray:
     return segments
 
 
-def _cross(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    return a[..., 0] * b[..., 1] - a[..., 1] * b[..., 0]
-
-
 def _reflex_corners(polygon: shapely.Polygon) -> tuple[np.ndarray, np.ndarray]:
     """The corners that jut into the free space, (n, 2), and unit vectors along their sides, (2, n, 2)."""
     corners, sides = [], []
     for ring in shapely.get_rings(shapely.geometry.polygon.orient(polygon)):
         points = shapely.get_coordinates(ring)[:-1]
         both = np.stack([np.roll(points, 1, axis=0), np.roll(points, -1, axis=0)]) - points
-        reflex = _cross(both[0], both[1]) > 0
+        (ax, az), (bx, bz) = both.transpose(0, 2, 1)
+        reflex = ax * bz - az * bx > 0
         corners.append(points[reflex])
         sides.append((both / np.linalg.norm(both, axis=2, keepdims=True))[:, reflex])
     return np.concatenate(corners), np.concatenate(sides, axis=1)

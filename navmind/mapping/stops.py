@@ -1,19 +1,55 @@
-"""Every step that a chain can take on a map."""
+"""Where an agent can stand at an object, and so every step that a chain can take on a map."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 from navmind.core.floor import Paths
-from navmind.core.geometry import Box, Point, bearing_deg, nearest_bearing
+from navmind.core.geometry import BEARINGS, Box, Point, bearing_deg, nearest_bearing, waypoint
 from navmind.core.objects import SceneObject
 from navmind.core.records import DOORWAY, CognitiveMap, Step
-from navmind.mapping.chains import LANDMARK_COST_M, OBJECT_COST_M, Stop, make_stop
+from navmind.formats.text_forms import in_decimetres
 from navmind.mapping.cognitive_map import Entity
-from navmind.mapping.places import standing_places
 from navmind.mapping.walls import Walls
 
+REACH_M = 1.0
 MAX_OBJECT_DISTANCE_M = 2.0
+# What a step costs, in metres of detour.
+LANDMARK_COST_M, OBJECT_COST_M, PASSAGE_COST_M = 0.4, 1.4, 2.4
+_SHAKY_COST_M = 5.0
+_SNAP_COST = 2.0
+
+Places = dict[int, Point]
+
+
+def standing_places(box: Box, paths: Paths, walls: Walls) -> Places:
+    """The box's snapped waypoints, by ``rel``, that are within reach of it with no wall between."""
+    snapped = {rel: paths.snap(waypoint(box, rel)) for rel in BEARINGS}
+    return {
+        rel: point
+        for rel, point in snapped.items()
+        if point and box.distance(point) <= REACH_M and not walls.separate(point, box)
+    }
+
+
+@dataclass(frozen=True)
+class Stop:
+    """A step that a chain may take, and the snapped point where it puts the agent."""
+
+    step: Step
+    point: Point
+    cost_m: float
+
+
+def make_stop(step: Step, point: Point, cost_m: float, paths: Paths) -> Stop:
+    """A stop with its cost, high if it is barely within reach or moves when its box is put in decimetres."""
+    coarse = paths.snap(waypoint(Box(*(bound / 10 for bound in in_decimetres(step.bbox))), step.rel))
+    steady = coarse and math.dist(coarse, point) <= 0.2 and step.bbox.distance(point) <= REACH_M - 0.28
+    # A waypoint on open floor is a better lesson than one that needs snapping out of a wall.
+    cost_m += _SNAP_COST * math.dist(waypoint(step.bbox, step.rel), point)
+    return Stop(step, point, cost_m + (0 if steady else _SHAKY_COST_M))
 
 
 class MapStops:
@@ -25,7 +61,7 @@ class MapStops:
         entities: Sequence[Entity],
         paths: Paths,
         walls: Walls,
-        places_at: Callable[[int], dict[int, Point]] | None = None,
+        places_at: Callable[[int], Places] | None = None,
     ) -> None:
         self._paths, self._walls, self._places_at = paths, walls, places_at
         self.landmarks: list[Stop] = []
@@ -45,20 +81,20 @@ class MapStops:
 
     def add(self, obj: SceneObject, landmark: int, cost_m: float = OBJECT_COST_M) -> list[Stop]:
         """Add the stops at an object, which need not be on the map. They are kept in `thing`."""
-        self.thing[obj.id] = self._at(landmark, obj.label, obj.box, cost_m, obj.id)
+        places = self._places_at(obj.id) if self._places_at else None
+        self.thing[obj.id] = self._at(landmark, obj.label, obj.box, cost_m, places)
         return self.thing[obj.id]
 
     def add_nearest(self, obj: SceneObject, landmark: int) -> list[Stop]:
         """Add a stop on the nearest floor, whatever is between, for an object with no standing place."""
         point = self._paths.floor.nearest(obj.box.centre)
         rel = nearest_bearing(bearing_deg(obj.box.centre, point))
-        step = Step(lm=landmark, sem=obj.label, rel=rel, bbox=obj.box)
-        self.thing[obj.id] = [make_stop(step, point, OBJECT_COST_M, self._paths)]
+        self.thing[obj.id] = self._at(landmark, obj.label, obj.box, OBJECT_COST_M, {rel: point})
         return self.thing[obj.id]
 
-    def _at(self, lm: int, label: str, box: Box, cost_m: float, id: int | None = None) -> list[Stop]:
-        own = self._places_at(id) if self._places_at and id is not None else None
-        places = standing_places(box, self._paths, self._walls) if own is None else own
+    def _at(self, lm: int, label: str, box: Box, cost_m: float, places: Places | None = None) -> list[Stop]:
+        if places is None:
+            places = standing_places(box, self._paths, self._walls)
         return [
             make_stop(Step(lm=lm, sem=label, rel=rel, bbox=box), at, cost_m, self._paths)
             for rel, at in places.items()

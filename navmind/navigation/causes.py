@@ -7,9 +7,10 @@ from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple, get_args
 
 from navmind.core.geometry import Box
-from navmind.core.labels import head_word, is_background
+from navmind.core.labels import head_word
 from navmind.core.objects import SceneObject
 from navmind.core.records import PASSAGE, CognitiveMap, Episode, PredictedPlan, Step
+from navmind.mapping.cleaning import foreground
 from navmind.navigation.execution import SUCCESS_M, Execution
 from navmind.navigation.target import finds_target, navigation_error
 
@@ -36,7 +37,7 @@ class NamedBox(NamedTuple):
 def true_objects(true_map: CognitiveMap, objects: Iterable[SceneObject]) -> list[NamedBox]:
     """All that a step could rightly name: the map's landmarks, with its doorways, and the objects."""
     return [NamedBox(head_word(landmark.label), landmark.bbox) for landmark in true_map.landmarks] + [
-        NamedBox(head_word(one.label), one.box) for one in objects if not is_background(one.label)
+        NamedBox(head_word(one.label), one.box) for one in foreground(objects)
     ]
 
 

@@ -9,7 +9,7 @@ import shapely
 
 from navmind.core.floor import Paths, geodesic_m
 from navmind.core.geometry import Box, Point, bearing_deg, nearest_bearing
-from navmind.mapping.places import standing_places
+from navmind.mapping.stops import standing_places
 from navmind.mapping.walls import Walls
 from navmind.world2mind.reconstruction.scene import Instance, Sighting
 

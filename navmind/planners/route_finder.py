@@ -13,14 +13,14 @@ from navmind.core.floor import geodesic_m
 from navmind.core.geometry import Box, Point, waypoint
 from navmind.core.objects import SceneObject
 from navmind.core.records import MAX_STEPS, Endpoint, Plan, Pose, Step
-from navmind.mapping.chains import ChainFinder, Stop
+from navmind.mapping.chains import ChainFinder
 from navmind.mapping.cleaning import foreground, on_storey
 from navmind.mapping.cognitive_map import build_map
 from navmind.mapping.doorways import find_doorways
 from navmind.mapping.landmarks import attach
 from navmind.mapping.paths import PolygonPaths
 from navmind.mapping.rooms import with_rooms
-from navmind.mapping.stops import MapStops, roomiest
+from navmind.mapping.stops import MapStops, Stop, roomiest
 from navmind.mapping.walls import Walls
 from navmind.planners.approaches import seen_side_places
 from navmind.planners.given_frame import GivenFrame

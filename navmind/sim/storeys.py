@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from navmind.core.floor import Floor, box_shape
-from navmind.core.labels import is_background
 from navmind.core.objects import SceneObject
+from navmind.mapping.cleaning import foreground
 
 STOREY_BAND_M = 0.5
 """How far above or below its storey's height a point of it may lie."""
@@ -40,7 +40,7 @@ def levels(triangles: np.ndarray, spacing_m: float) -> list[float]:
 
 def furnished(candidates: Iterable[Floor], objects: Sequence[SceneObject]) -> list[Floor]:
     """The floors on which furniture stands, one for each storey, from the lowest up."""
-    furniture = [obj for obj in objects if not is_background(obj.label)]
+    furniture = foreground(objects)
 
     def standing_on(floor: Floor) -> int:
         level = [obj.box for obj in furniture if abs(obj.ymin - floor.height) <= 0.3]

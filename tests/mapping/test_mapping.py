@@ -8,13 +8,13 @@ from navmind.core.floor import Floor
 from navmind.core.geometry import Box
 from navmind.core.labels import canonical, is_background
 from navmind.core.records import Step
-from navmind.mapping.chains import LANDMARK_COST_M, OBJECT_COST_M, ChainFinder, make_stop
+from navmind.mapping.chains import ChainFinder
 from navmind.mapping.cleaning import on_storey, tidy
 from navmind.mapping.cognitive_map import build_map
 from navmind.mapping.descriptions import describe
 from navmind.mapping.doorways import find_doorways
-from navmind.mapping.places import standing_places
 from navmind.mapping.regions import affinity, cluster
+from navmind.mapping.stops import LANDMARK_COST_M, OBJECT_COST_M, make_stop, standing_places
 from navmind.mapping.walls import Walls
 from tests.support.toy import navigator_in, thing
 
