@@ -103,9 +103,8 @@ def _plots(statistics: Statistics, tours: Sequence[TourRecord], episodes: Sequen
     axes["labels"].barh(range(len(common)), [count for _, count in common], color=_COLOURS[1])
     axes["labels"].set_yticks(range(len(common)), [label[:30] for label, _ in common], parse_math=False)
     axes["labels"].set(title="Commonest landmarks", xlabel="landmarks")
-    axes["labels"].xaxis.set_major_locator(MaxNLocator(integer=True))
 
     for name, axis in axes.items():
-        if name != "labels":
-            axis.yaxis.set_major_locator(MaxNLocator(integer=True))
+        counts_axis = axis.xaxis if name == "labels" else axis.yaxis
+        counts_axis.set_major_locator(MaxNLocator(integer=True))
     return plot_bytes(figure, dpi=100)

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pydantic import Field, NonNegativeInt, PositiveInt, field_validator, model_validator
 
@@ -19,8 +18,9 @@ _DEFAULT_EPISODES = 60
 _PATH_LISTS = ("scenes", "unseen_scenes", "furniture")
 
 
-@dataclass(frozen=True)
-class Preset:
+class Preset(NamedTuple):
+    """The fields of a dataset's manifest that its preset decides."""
+
     camera: Camera
     fps: int
     model_frames: int

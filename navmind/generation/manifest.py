@@ -33,19 +33,15 @@ def make_manifest(config: GenerateConfig, seen: Sequence[Source], unseen: Sequen
     }
     # Depth images change no episode, so one predictions file suits a dataset with them and one without.
     identity = {name: value for name, value in settings.items() if name != "save_depth"}
-    preset = PRESETS[config.preset]
     return Manifest(
         format_version=FORMAT_VERSION,
         dataset_id=digest(json.dumps(identity, sort_keys=True))[:6],
         settings=settings,
         seed=config.seed,
-        camera=preset.camera,
         agent=Agent(),
-        fps=preset.fps,
-        max_landmarks=preset.max_landmarks,
-        model_frames=preset.model_frames,
         simulator=simulator,
         simulator_version=simulator_version(simulator),
+        **PRESETS[config.preset]._asdict(),
     )
 
 

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import tempfile
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -70,6 +69,7 @@ def run_job(job: SceneJob, gpu: int | None = None) -> None:
         if not storeys:
             raise InputError(f"{files.stage}: no walkable floor has annotated furniture on it")
         tours = [dataset.tour(f"{scene_id}-f{index}") for index in range(len(storeys))]
+        job.drafts.mkdir(parents=True, exist_ok=True)
         owed = dict(job.quota)
         landmarks = 0
         # Smallest first, so that what a landing cannot give passes to a larger storey.
@@ -78,22 +78,15 @@ def run_job(job: SceneJob, gpu: int | None = None) -> None:
             if not tour.folder.exists():
                 share = {split: count // (len(tours) - index) for split, count in owed.items()}
                 quota = share if job.config.has_totals else job.quota
-                with _drafted(tour, job.drafts) as draft:
-                    make_tour(simulator, navigator, draft, scene_id, manifest, quota)
+                # Made in a hidden folder, so that the tour appears whole or not at all.
+                draft = Tour(Path(tempfile.mkdtemp(dir=job.drafts), tour.id))
+                draft.folder.mkdir()
+                make_tour(simulator, navigator, draft, scene_id, manifest, quota)
+                tour.folder.parent.mkdir(exist_ok=True)
+                draft.folder.rename(tour.folder)
             record = read_json(record_path(tour), TourRecord)
             owed = {split: count - len(record.episodes[split]) for split, count in owed.items()}
             landmarks += len(record.landmarks)
     if not landmarks:
         raise InputError(f"{files.stage}: its tours saw no landmark. Does the semantic mesh match the scene?")
     write_json(job.record_path, SceneRecord(tours=[tour.id for tour in tours], credits=list(credits)))
-
-
-@contextmanager
-def _drafted(tour: Tour, drafts: Path) -> Iterator[Tour]:
-    """A hidden folder that becomes the tour once it is complete, so that it appears whole or not at all."""
-    drafts.mkdir(parents=True, exist_ok=True)
-    draft = Tour(Path(tempfile.mkdtemp(dir=drafts), tour.id))
-    draft.folder.mkdir()
-    yield draft
-    tour.folder.parent.mkdir(exist_ok=True)
-    draft.folder.rename(tour.folder)

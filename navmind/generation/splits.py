@@ -20,17 +20,13 @@ def choose_unseen(scene_ids: Sequence[str], share: float, seed: int) -> set[str]
     return {scene_ids[index] for index in stream("unseen", seed).permutation(len(scene_ids))[:count]}
 
 
-def part_of(total: int, index: int, parts: int) -> int:
-    """One of ``parts`` nearly equal whole parts that add up to ``total``."""
-    return total * (index + 1) // parts - total * index // parts
-
-
 def quota(config: GenerateConfig, unseen: bool, index: int, scenes: int) -> Quota:
     """What one of the seen, or the unseen, ``scenes`` owes: in all if totals are set, else for each tour."""
     if config.has_totals:
-        totals = config.totals.items()
+        totals = {name: total for name, total in config.totals.items() if (name == "test_unseen") == unseen}
+        # Nearly equal whole parts that add up to each total.
         return {
-            name: part_of(total, index, scenes) for name, total in totals if (name == "test_unseen") == unseen
+            name: total * (index + 1) // scenes - total * index // scenes for name, total in totals.items()
         }
     episodes = config.episodes_per_tour
     if unseen:

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
-
-from tabulate import tabulate
+from collections.abc import Iterable, Sequence
 
 from navmind.core.records import SPLITS, STRATA, Difficulty, Record, Split
 from navmind.generation.episodes import KEPT
 from navmind.generation.tours import TourRecord
+from navmind.reporting.table import Cell, Row, Table, grid
 
 
 class Routes(Record):
@@ -58,12 +57,12 @@ class Statistics(Record):
         return sum(sum(strata.values()) for strata in self.episodes.values())
 
     def table(self, style: str = "simple") -> str:
-        rows: list[list[object]] = [[split, *strata.values()] for split, strata in self.episodes.items()]
-        for cause in sorted({cause for routes in self.routes.values() for cause in routes.dropped}):
-            rows.append(
-                [f"dropped: {cause}", *(routes.dropped.get(cause, 0) for routes in self.routes.values())]
-            )
-        rows.append(
-            ["dropped, of sampled", *(f"{routes.dropped_percent:.1f}%" for routes in self.routes.values())]
-        )
-        return tabulate(rows, ["", *STRATA], style, colalign=["left"] + ["right"] * len(STRATA))
+        routes = self.routes.values()
+        rows: dict[str, Iterable[object]] = {
+            split: strata.values() for split, strata in self.episodes.items()
+        }
+        for cause in sorted({cause for one in routes for cause in one.dropped}):
+            rows[f"dropped: {cause}"] = [one.dropped.get(cause, 0) for one in routes]
+        rows["dropped, of sampled"] = [f"{one.dropped_percent:.1f}%" for one in routes]
+        cells: list[Row] = [[name, *(Cell(str(value)) for value in row)] for name, row in rows.items()]
+        return grid(Table(["", *STRATA], cells), style)

@@ -18,6 +18,7 @@ from navmind.formats.dataset import Dataset, Tour, by_tour
 from navmind.formats.text_forms import map_text, plan_text
 from navmind.models.images import load_frames
 from navmind.models.prompts import Prompt
+from navmind.recordings.rgbd import image_path
 from navmind.runtime.progress import progress
 
 _ROLES = ("user", "assistant", "user", "assistant")
@@ -64,7 +65,7 @@ def _write_frames(tour: Tour, poses: Sequence[TourPose], width: int, root: Path)
     # The name holds all that decides a frame's pixels, so exports can share a folder and reuse its frames.
     # The dataset's id would not do: it knows scenes by name alone, and outlasts a change to their files.
     folder = root / f"{tour.id}-{hashlib.sha256(tour.video.read_bytes()).hexdigest()[:8]}-w{width}"
-    files = [folder / f"{pose.frame:06d}.png" for pose in poses]
+    files = [image_path(folder, pose.frame) for pose in poses]
     missing = {file: pose for file, pose in zip(files, poses) if not file.exists()}
     if missing:
         for file, frame in zip(missing, load_frames(tour.video, list(missing.values()), width)):
