@@ -10,6 +10,7 @@ import numpy as np
 from navmind.core.geometry import Box
 
 HALLS = ("entrance", "hall")
+WET_ROOMS = ("kitchen", "bathroom", "en suite", "laundry")
 ROOM_LIMITS = (4, 12)
 DAYLIT = ("entrance", "living room", "dining room", "kitchen", "bedroom", "child's room", "office")
 """The kinds that need an outer wall, for a window or the front door."""

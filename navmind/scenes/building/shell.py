@@ -9,6 +9,7 @@ from __future__ import annotations
 import numpy as np
 
 from navmind.scenes.building.plan import DOOR_HEIGHT_M, HALF_WALL_M, HousePlan, Wall, without
+from navmind.scenes.building.rooms import WET_ROOMS
 from navmind.scenes.shapes import (
     Colour,
     Piece,
@@ -27,7 +28,6 @@ from navmind.scenes.shapes import (
 from navmind.scenes.style import BRASS, CHARCOAL, FABRICS, WHITE, WOODS, Style, blend, tint
 
 CASING_M = 0.08
-_TILED = ("kitchen", "bathroom", "en suite", "laundry")
 _TILES = ((222, 218, 208), (178, 184, 188), (198, 150, 116), (204, 214, 216), (136, 140, 146))
 _CORE_HEIGHT_M = 0.9
 WINDOW_TOP_M = 2.15
@@ -46,7 +46,7 @@ def build_shell(plan: HousePlan, number: int, style: Style, boards: Colour) -> l
             underlay.append(panel(wide(doorway.width), (-0.1, 0.1), -0.01, boards).tipped(-90).at(*pose))
             frames.append(door_frame(doorway.width).at(*pose))
     walls = plan.walls(number)
-    feature_wall = style.pick(walls) if room.kind not in _TILED and style.chance(0.35) else None
+    feature_wall = style.pick(walls) if room.kind not in WET_ROOMS and style.chance(0.35) else None
     dado = 1.2 if room.kind in ("bathroom", "en suite") else 0.9 if style.chance(0.2) else 0
     paints = [
         blend(style.paint, style.fabric, 0.55) if wall is feature_wall else style.paint for wall in walls
@@ -61,7 +61,7 @@ def build_shell(plan: HousePlan, number: int, style: Style, boards: Colour) -> l
 
 def floor_sheet(room_kind: str, style: Style, boards: Colour, width: float, depth: float) -> Shape:
     """Tiles, carpet or planks, centred on the origin and facing +Z."""
-    if room_kind in _TILED:
+    if room_kind in WET_ROOMS:
         return _tiles(style, width, depth)
     if room_kind in ("bedroom", "child's room") and style.chance(0.4):
         carpet = blend(style.fabric, (205, 196, 180), 0.75)

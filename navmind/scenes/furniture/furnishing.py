@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from navmind.scenes.building.plan import FRONT_DOOR_WALL_M, HousePlan, Wall
-from navmind.scenes.building.rooms import HALLS
+from navmind.scenes.building.rooms import HALLS, WET_ROOMS
 from navmind.scenes.building.shell import CASING_M, WINDOW_TOP_M, front_door, window
 from navmind.scenes.furniture import decor
 from navmind.scenes.furniture.placement import Group, Space, keep_clear
@@ -13,7 +13,6 @@ from navmind.scenes.style import Style
 
 _ATTEMPTS = 6
 _DOOR_CLEARANCE_M = 0.8
-_HIGH_SILLS = ("kitchen", "bathroom", "en suite", "laundry")
 
 
 def furnish(plan: HousePlan, number: int, style: Style) -> Group | None:
@@ -29,10 +28,10 @@ def furnish(plan: HousePlan, number: int, style: Style) -> Group | None:
             _add_front_door(space, style)
         windows = _add_windows(space, style, kind)
         if add_furniture(space, style, kind):
-            if kind not in (*HALLS, *_HIGH_SILLS):
+            if kind not in (*HALLS, *WET_ROOMS):
                 for wall, x, width in windows:
                     _add_curtains(space, style, wall, x, width)
-            for _ in range(0 if kind == "laundry" else 1 if kind in _HIGH_SILLS else 2):
+            for _ in range(0 if kind == "laundry" else 1 if kind in WET_ROOMS else 2):
                 space.against_wall(
                     [decor.picture(style), keep_clear(wide(1.3), (0, 0.4), (1.2, 1.9))], "middle"
                 )
@@ -56,8 +55,8 @@ def _add_front_door(space: Space, style: Style) -> None:
 
 
 def _add_windows(space: Space, style: Style, kind: str) -> list[tuple[Wall, float, float]]:
-    small = kind in (*HALLS, *_HIGH_SILLS)
-    sill = 1.28 if kind in _HIGH_SILLS else 1.0
+    small = kind in (*HALLS, *WET_ROOMS)
+    sill = 1.28 if kind in WET_ROOMS else 1.0
     wanted = 1 if small else 2 if kind == "living room" else style.pick((1, 1, 2))
     added: list[tuple[Wall, float, float]] = []
     for wall, low, high in _outer_stretches(space, style, 1.2):

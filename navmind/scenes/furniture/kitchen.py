@@ -6,7 +6,6 @@ from navmind.scenes.furniture import decor
 from navmind.scenes.furniture.joinery import fronts
 from navmind.scenes.furniture.placement import Group, keep_clear, moved, with_access
 from navmind.scenes.shapes import (
-    Colour,
     Piece,
     Shape,
     ball,
@@ -30,15 +29,12 @@ _SINK_M = 0.8
 SHORTEST_RUN_M = 2 * _UNIT_M + _SINK_M + 0.4
 
 
-def _worktop(style: Style) -> Colour:
-    return tint(WHITE, 0.95) if sum(style.cabinet) < 480 else CHARCOAL
-
-
 def _carcass(style: Style, width: float) -> Shape:
+    worktop = tint(WHITE, 0.95) if sum(style.cabinet) < 480 else CHARCOAL
     return join(
         box(wide(width), (0, 0.1), (0, 0.52), tint(style.cabinet, 0.45)),
         box(wide(width), (0.1, 0.86), (0, 0.58), style.cabinet),
-        box(wide(width), (0.86, COUNTER_M), (0, _DEPTH_M), _worktop(style)),
+        box(wide(width), (0.86, COUNTER_M), (0, _DEPTH_M), worktop),
     )
 
 

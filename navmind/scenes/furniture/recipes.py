@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from navmind.scenes.furniture import bathroom, bedroom, decor, hall, kitchen, living
-from navmind.scenes.furniture.placement import Group, Space, keep_clear
+from navmind.scenes.furniture.placement import Group, Preference, Space, keep_clear
 from navmind.scenes.shapes import Piece, wide
 from navmind.scenes.style import Style
 
@@ -36,14 +36,6 @@ def _kitchen(space: Space, style: Style) -> bool:
     return True
 
 
-def _bedroom(space: Space, style: Style) -> bool:
-    return space.against_wall(bedroom.bed(style, double=True), "middle")
-
-
-def _childs_room(space: Space, style: Style) -> bool:
-    return space.against_wall(bedroom.bed(style, double=False), "corner")
-
-
 def _bathroom(space: Space, style: Style) -> bool:
     wash = bathroom.bathtub if space.interior.area > 5.6 and style.chance(0.75) else bathroom.shower
     if not all(space.against_wall(build(style), "corner") for build in (wash, bathroom.washstand)):
@@ -54,23 +46,14 @@ def _bathroom(space: Space, style: Style) -> bool:
     return True
 
 
-def _office(space: Space, style: Style) -> bool:
-    return space.against_wall(bedroom.desk(style), "middle")
-
-
-def _library(space: Space, style: Style) -> bool:
-    builders = (living.bookshelf, living.reading_corner)
-    return all(space.against_wall(build(style), "middle") for build in builders)
-
-
-def _laundry(space: Space, style: Style) -> bool:
-    return space.against_wall(bathroom.laundry_machines(style), "corner")
-
-
 def _hall(space: Space, style: Style) -> bool:
     if style.chance(0.6):
         space.in_the_open([decor.rug(style, max(space.interior.size) - 1.4, 0.7)])
     return True
+
+
+def _against_walls(prefer: Preference, *builders: Callable[[Style], Group]) -> Callable[[Space, Style], bool]:
+    return lambda space, style: all(space.against_wall(build(style), prefer) for build in builders)
 
 
 _ESSENTIALS: dict[str, Callable[[Space, Style], bool]] = {
@@ -78,13 +61,13 @@ _ESSENTIALS: dict[str, Callable[[Space, Style], bool]] = {
     "living room": _living_room,
     "dining room": _dining_room,
     "kitchen": _kitchen,
-    "bedroom": _bedroom,
-    "child's room": _childs_room,
+    "bedroom": _against_walls("middle", lambda style: bedroom.bed(style, double=True)),
+    "child's room": _against_walls("corner", lambda style: bedroom.bed(style, double=False)),
     "bathroom": _bathroom,
     "en suite": _bathroom,
-    "office": _office,
-    "library": _library,
-    "laundry": _laundry,
+    "office": _against_walls("middle", bedroom.desk),
+    "library": _against_walls("middle", living.bookshelf, living.reading_corner),
+    "laundry": _against_walls("corner", bathroom.laundry_machines),
 }
 _RUGS_M = {"child's room": (1.5, 1.2), "office": (1.7, 1.3), "library": (2.2, 1.7)}
 # Each with its probability, the most needed first.
