@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import numpy as np
 
-from navmind.core.errors import InputError
 from navmind.core.seeds import stream
 from navmind.scenes.assembly import assemble
 from navmind.scenes.building.plan import HousePlan, plan_house
@@ -36,11 +35,6 @@ def room_count(seed: int, index: int, rooms: tuple[int, int]) -> int:
 
 
 def _begin(seed: int, index: int, rooms: tuple[int, int]) -> tuple[int, np.random.Generator]:
-    if not ROOM_LIMITS[0] <= rooms[0] <= rooms[1] <= ROOM_LIMITS[1]:
-        raise InputError(
-            f"rooms: give a lowest and a highest count from {ROOM_LIMITS[0]} to {ROOM_LIMITS[1]}, "
-            f"not {rooms[0]} and {rooms[1]}."
-        )
     rng = stream("house", seed, index)
     return int(rng.integers(*rooms, endpoint=True)), rng
 

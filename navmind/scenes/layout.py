@@ -39,11 +39,6 @@ class SceneFiles:
     def annotations(self) -> Path:
         return _beside(self.stage, ".semantic.txt" if self.kind == "hm3d" else ".house")
 
-    @property
-    def navmesh(self) -> Path:
-        """Where Habitat looks for the navmesh. There may be none."""
-        return self.stage.with_suffix(".navmesh")
-
     def require_config(self) -> Path:
         """The config, without which Habitat finds no objects in HM3D, and renders every id as 0 in MP3D."""
         if self.config is None:

@@ -50,14 +50,10 @@ def write_hm3d(mesh: SceneMesh, root: Path, scene_id: str) -> SceneFiles:
     config = root / f"navmind{CONFIG_SUFFIX}"
     files = SceneFiles(scene_id, "hm3d", root / scene_id / f"{scene_id}.basis.glb", config)
     opaque = np.column_stack([mesh.colours, np.full(len(mesh.colours), 255)]).astype(np.uint8)
-    contents = {
-        config: json.dumps(_CONFIG, indent=2).encode() + b"\n",
-        files.annotations: _annotations(mesh).encode(),
-        files.semantic_mesh: _semantic_mesh(mesh),
-        files.stage: _glb(mesh.vertices, opaque, mesh.faces),
-    }
-    for path, content in contents.items():
-        write_bytes(path, content)
+    write_bytes(config, json.dumps(_CONFIG, indent=2).encode() + b"\n")
+    write_bytes(files.annotations, _annotations(mesh).encode())
+    write_bytes(files.semantic_mesh, _semantic_mesh(mesh))
+    write_bytes(files.stage, _glb(mesh.vertices, opaque, mesh.faces))
     return files
 
 

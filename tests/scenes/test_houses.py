@@ -10,11 +10,11 @@ import shapely
 from scipy.spatial import KDTree
 
 from navmind.core.embodiment import Agent, Camera
-from navmind.core.errors import InputError
 from navmind.core.geometry import Box, advance
 from navmind.core.labels import canonical, is_background, longest_plausible_side_m
 from navmind.core.records import Pose
 from navmind.core.seeds import stream
+from navmind.generation.config import GenerateConfig
 from navmind.scenes import shapes
 from navmind.scenes.building.plan import plan_house
 from navmind.scenes.building.rooms import DAYLIT, HALLS
@@ -71,8 +71,8 @@ def test_a_seed_and_an_index_fix_the_house():
 
 @pytest.mark.parametrize("rooms", [(3, 5), (4, 13), (8, 6)])
 def test_impossible_room_counts_are_refused(rooms):
-    with pytest.raises(InputError, match="from 4 to 12"):
-        build_house(0, rooms=rooms)
+    with pytest.raises(ValueError, match="from 4 to 12"):
+        GenerateConfig(out="unused", rooms=rooms)
 
 
 @pytest.mark.parametrize("count", range(4, 13))

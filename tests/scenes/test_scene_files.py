@@ -193,7 +193,7 @@ def test_any_level_of_a_download_finds_its_scenes_once(tmp_path, caplog):
         ("00801-B", "hm3d"),
         ("E", "mp3d"),
     ]
-    assert [scenes[0].navmesh.name, scenes[2].navmesh.name] == ["A.basis.navmesh", "E.navmesh"]
+    assert [scenes[0].stage.name, scenes[2].stage.name] == ["A.basis.glb", "E.glb"]
     assert caplog.messages == ["Skipped 2 scene(s) without semantic annotations."]
     assert find_scenes([stage]) == find_scenes([stage.parent]) == scenes[:1]
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 import numpy as np
-from pydantic import ConfigDict, Field, RootModel
+from pydantic import AliasPath, ConfigDict, Field, RootModel
 from pydantic.alias_generators import to_camel
 from scipy.spatial.transform import Rotation
 
@@ -103,12 +103,8 @@ class HouseObject(_Unity):
     children: list[HouseObject] | None = None
 
 
-class _Metadata(_Unity):
-    version: Literal["1.0.0"] = Field(alias="schema")
-
-
 class House(_Unity):
-    metadata: _Metadata
+    version: Literal["1.0.0"] = Field(validation_alias=AliasPath("metadata", "schema"))
     rooms: list[Room] = Field(min_length=1, max_length=MAX_ROOMS)
     walls: list[Wall] = Field(min_length=1, max_length=MAX_PARTS)
     doors: list[Hole] = Field(default=[], max_length=MAX_PARTS)
