@@ -5,14 +5,17 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from navmind.core.floor import Paths
 from navmind.core.geometry import BEARINGS, Box, Point, bearing_deg, nearest_bearing, waypoint
 from navmind.core.objects import SceneObject
 from navmind.core.records import DOORWAY, CognitiveMap, Step
 from navmind.formats.text_forms import in_decimetres
-from navmind.mapping.cognitive_map import Entity
 from navmind.mapping.walls import Walls
+
+if TYPE_CHECKING:  # it loads scikit-learn, which the baselines do not need
+    from navmind.mapping.cognitive_map import Entity
 
 REACH_M = 1.0
 MAX_OBJECT_DISTANCE_M = 2.0
