@@ -43,14 +43,10 @@ class Execution:
     walked: list[Point]
     legs: list[Leg]
     """One for each waypoint that the agent set out for. Only the last can have failed to arrive."""
-    violation: Violation | None
-    """Why the lenient rule is not met."""
+    success: bool
+    """Whether the lenient rule is met."""
     strict_violation: Violation | None
     """The first breach of the strict rule along the way."""
-
-    @property
-    def success(self) -> bool:
-        return self.violation is None
 
     @property
     def strict_success(self) -> bool:
@@ -72,7 +68,7 @@ def execute(plan: PredictedPlan, episode: Episode, navigator: Navigator) -> Exec
     previous = navigator.snap(episode.start_pose.point)
     if previous is None:
         stranded = Violation("the start is off the floor")
-        return Execution(waypoints, [episode.start_pose.point], [], stranded, stranded)
+        return Execution(waypoints, [episode.start_pose.point], [], False, stranded)
     walked, yaw_deg = [previous], episode.start_pose.yaw
     legs: list[Leg] = []
     violation = bad_leg = None
@@ -94,13 +90,8 @@ def execute(plan: PredictedPlan, episode: Episode, navigator: Navigator) -> Exec
     miss_m = episode.plan.goal.bbox.distance(walked[-1])
     if violation is None and miss_m > SUCCESS_M:
         violation = Violation(f"stopped {miss_m:.1f} m from the goal")
-    return Execution(
-        waypoints,
-        walked,
-        legs,
-        violation,
-        bad_leg or violation or _judge_stop(walked[-1], episode, navigator),
-    )
+    strict_violation = bad_leg or violation or _judge_stop(walked[-1], episode, navigator)
+    return Execution(waypoints, walked, legs, violation is None, strict_violation)
 
 
 def _judge_leg(index: int, straight_m: float, on_foot_m: float) -> Violation | None:
