@@ -10,6 +10,7 @@ import networkx as nx
 import numpy as np
 import shapely
 
+from navmind.core.floor import box_shape
 from navmind.core.geometry import Box, Point, advance
 from navmind.scenes.building.rooms import DAYLIT, HALLS, Room, grow_rooms
 from navmind.scenes.shapes import Piece, Span, wide
@@ -149,8 +150,7 @@ def _longest_walk_m(plan: HousePlan) -> float:
 
 
 def _has_no_courtyard(plan: HousePlan) -> bool:
-    boxes = np.array([room.box for room in plan.rooms])
-    return not shapely.union_all(shapely.box(*boxes[:, [0, 2, 1, 3]].T)).interiors
+    return not shapely.union_all([box_shape(room.box) for room in plan.rooms]).interiors
 
 
 def _has_daylight(plan: HousePlan) -> bool:

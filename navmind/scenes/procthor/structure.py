@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from collections.abc import Iterator
 
 import numpy as np
 import shapely
@@ -75,50 +75,39 @@ def _cut_out(sheet: Shape, outline: shapely.Polygon, back_deg: float) -> Shape:
     return join(*parts)
 
 
-@dataclass(frozen=True)
-class _Side:
-    start: Point
-    end: Point
-
-    @property
-    def middle(self) -> Point:
-        return (self.start[0] + self.end[0]) / 2, (self.start[1] + self.end[1]) / 2
-
-    @property
-    def inward_deg(self) -> int:
-        return round(bearing_deg(self.start, self.end) - 90) % 360
-
-    def behind(self, depth: float) -> shapely.LineString:
-        return shapely.LineString([advance(end, self.inward_deg, -depth) for end in (self.start, self.end)])
-
-    def span(self, line: shapely.LineString) -> Span:
-        """Where a parallel line lies along this side, from its middle."""
-        along = (shapely.get_coordinates(line) - self.middle) @ advance((0, 0), self.inward_deg + 90, 1)
-        return float(along.min()), float(along.max())
-
-
-def _walls(plan: FloorPlan, room: Room) -> list[Wall]:
+def _walls(plan: FloorPlan, room: Room) -> Iterator[Wall]:
     """A wall for each straight stretch along which the room's air meets masonry."""
-    walls = []
     for air in shapely.get_parts(room.outline.difference(plan.masonry)):
         corners = list(orient(air.simplify(1e-4)).exterior.coords)
-        for side in map(_Side, corners, corners[1:]):
-            if not plan.masonry.contains(side.behind(HALF_WALL_M / 2).centroid):
-                continue
-            axis = side.behind(HALF_WALL_M)
-            doorways = [
-                wide(opening.width - 2 * CASING_M, side.span(shapely.Point(opening.centre))[0])
-                for opening in plan.openings
-                if opening.kind == "doorway"
-                and (opening.inward_deg - side.inward_deg) % 180 == 0
-                and axis.distance(shapely.Point(opening.centre)) < HALF_WALL_M
-            ]
-            outdoors = shapely.get_parts(side.behind(2 * HALF_WALL_M).difference(plan.outline))
-            outside = [side.span(line) for line in outdoors if line.length]
-            walls.append(
-                Wall(side.middle, side.inward_deg, math.dist(side.start, side.end), doorways, outside)
-            )
-    return walls
+        yield from filter(None, (_wall(plan, start, end) for start, end in zip(corners, corners[1:])))
+
+
+def _wall(plan: FloorPlan, start: Point, end: Point) -> Wall | None:
+    """The wall along one side of a room's air, or ``None`` at an open passage."""
+    middle = (start[0] + end[0]) / 2, (start[1] + end[1]) / 2
+    inward_deg = round(bearing_deg(start, end) - 90) % 360
+
+    def behind(depth: float) -> shapely.LineString:
+        return shapely.LineString([advance(corner, inward_deg, -depth) for corner in (start, end)])
+
+    def span(line: shapely.LineString) -> Span:
+        """Where a parallel line lies along this side, from its middle."""
+        along = (shapely.get_coordinates(line) - middle) @ advance((0, 0), inward_deg + 90, 1)
+        return float(along.min()), float(along.max())
+
+    if not plan.masonry.contains(behind(HALF_WALL_M / 2).centroid):
+        return None
+    axis = behind(HALF_WALL_M)
+    doorways = [
+        wide(opening.width - 2 * CASING_M, span(shapely.Point(opening.centre))[0])
+        for opening in plan.openings
+        if opening.kind == "doorway"
+        and (opening.inward_deg - inward_deg) % 180 == 0
+        and axis.distance(shapely.Point(opening.centre)) < HALF_WALL_M
+    ]
+    outdoors = shapely.get_parts(behind(2 * HALF_WALL_M).difference(plan.outline))
+    outside = [span(line) for line in outdoors if line.length]
+    return Wall(middle, inward_deg, math.dist(start, end), doorways, outside)
 
 
 def _fitting(opening: Opening, style: Style) -> Piece:
