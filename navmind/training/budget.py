@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
+from accelerate.utils import gather_object
 
 from navmind.core.errors import InputError
 from navmind.core.records import Episode
@@ -13,33 +14,20 @@ from navmind.formats.dataset import Dataset, Tour, by_tour
 from navmind.models.conversation import Conversation
 from navmind.models.images import load_frames
 from navmind.models.run import AnswerLimits
+from navmind.training import processes
 from navmind.training.packing import Pack, make_pack
-from navmind.training.processes import Processes
 from navmind.training.tour_cache import Frames
 
 _NAMED = 3
 
 
-@dataclass(frozen=True)
-class Lengths:
+class Lengths(NamedTuple):
     """One episode's tokens, piece by piece."""
 
     tour: int
     map: int
     question: int
     plan: int
-
-    @property
-    def total(self) -> int:
-        return self.tour + self.map + self.question + self.plan
-
-
-@dataclass(frozen=True)
-class TokenCounts:
-    lengths: dict[str, Lengths]
-    """By episode id."""
-    frames: dict[str, Frames]
-    """By tour id."""
 
 
 def blank_pack(talk: Conversation, tour: Tour, episodes: Sequence[Episode]) -> tuple[Pack, Frames]:
@@ -52,39 +40,38 @@ def blank_pack(talk: Conversation, tour: Tour, episodes: Sequence[Episode]) -> t
 
 
 def count_tokens(
-    dataset: Dataset, talk: Conversation, episodes: Sequence[Episode], processes: Processes
-) -> TokenCounts:
-    """Count each sample's tokens. This reads every tour, so a broken one stops a run at once."""
+    dataset: Dataset, talk: Conversation, episodes: Sequence[Episode]
+) -> tuple[dict[str, Lengths], dict[str, Frames]]:
+    """Each episode's lengths and each tour's frames, by id. A broken tour thus stops a run at once."""
     lengths, chosen = [], []
-    for tour_id, members in processes.share(list(by_tour(episodes).items()), "Counting tokens", "tour"):
+    for tour_id, members in processes.share_tours(list(by_tour(episodes).items()), "Counting tokens"):
         pack, frames = blank_pack(talk, dataset.tour(tour_id), members)
         chosen.append((tour_id, frames))
         lengths += [
             (episode.episode_id, Lengths(len(pack.tour.ids), len(pack.map), len(question), len(plan)))
             for episode, question, plan in zip(members, pack.questions, pack.plans)
         ]
-    return TokenCounts(dict(processes.gather(lengths)), dict(processes.gather(chosen)))
+    return dict(gather_object(lengths)), dict(gather_object(chosen))
 
 
-def check_budget(token_counts: TokenCounts, budget: int) -> None:
+def check_budget(lengths: Mapping[str, Lengths], budget: int) -> None:
     """Refuse samples over the budget. None is cut to fit, since the cut would fall on the answer."""
-    over = sorted((-size.total, name) for name, size in token_counts.lengths.items() if size.total > budget)
+    over = sorted((-sum(size), name) for name, size in lengths.items() if sum(size) > budget)
     if over:
-        longest = token_counts.lengths[over[0][1]]
+        longest = lengths[over[0][1]]
         named = ", ".join(f"{name} ({-total:,})" for total, name in over[:_NAMED])
         raise InputError(
-            f"{len(over):,} of {len(token_counts.lengths):,} samples "
-            f"are over the budget of {budget:,} tokens: "
+            f"{len(over):,} of {len(lengths):,} samples are over the budget of {budget:,} tokens: "
             f"{named}{', …' if len(over) > _NAMED else ''}. The longest spends {longest.tour:,} "
             f"on the tour and {longest.map:,} on the map. Lower frames or frame_width, use the compact "
             "text_form, or raise max_tokens if the model's context allows."
         )
 
 
-def answer_limits(token_counts: TokenCounts, earlier: AnswerLimits | None) -> AnswerLimits:
+def answer_limits(lengths: Mapping[str, Lengths], earlier: AnswerLimits | None) -> AnswerLimits:
     """Twice the longest answers that any stage was taught."""
-    map_tokens = 2 * max(size.map for size in token_counts.lengths.values())
-    plan_tokens = 2 * max(size.plan for size in token_counts.lengths.values())
+    map_tokens = 2 * max(size.map for size in lengths.values())
+    plan_tokens = 2 * max(size.plan for size in lengths.values())
     if earlier:
         map_tokens, plan_tokens = max(map_tokens, earlier.map_tokens), max(plan_tokens, earlier.plan_tokens)
     return AnswerLimits(map_tokens=map_tokens, plan_tokens=plan_tokens)

@@ -12,7 +12,7 @@ import numpy as np
 import torch
 
 from navmind.core.errors import InputError
-from navmind.core.files import read_jsonl, write_json, write_jsonl
+from navmind.core.files import read_jsonl, write_bytes, write_json, write_jsonl
 from navmind.core.records import Episode
 from navmind.core.seeds import digest
 from navmind.formats.dataset import Dataset, Tour, by_tour
@@ -20,11 +20,11 @@ from navmind.formats.text_forms import decision_spans, plan_text
 from navmind.models.conversation import Conversation
 from navmind.models.loading import load_for_inference
 from navmind.models.run import RUN_FILE, Run, finished_run
+from navmind.training import processes
 from navmind.training.config import DEFAULT_QUANTILES, CogrsConfig
-from navmind.training.histogram import draw_histogram
 from navmind.training.loss import token_nll
 from navmind.training.packing import make_pack
-from navmind.training.processes import Processes
+from navmind.training.plots import draw_histogram
 from navmind.training.schedule import group
 from navmind.training.subset import Score, Subset, read_subset, training_episodes
 
@@ -42,14 +42,13 @@ def select(config: CogrsConfig) -> None:
     key = digest(run.id, *(episode.model_dump_json() for episode in episodes))[:16]
     earlier = read_subset(config.out) if config.out.exists() else None
     folder = config.out.with_name(f"{config.out.name}.scores-{key}")
-    processes = Processes()
     if earlier and earlier.scored_by == key:
         # A GPU might score a little differently again, and stage 2 could then not resume.
         scores = earlier.episodes
     else:
-        scores = _score(config.model, run, dataset, episodes, folder, processes)
+        scores = _score(config.model, run, dataset, episodes, folder)
     processes.leave()
-    if processes.is_main:
+    if processes.is_main():
         _write_band(config, scores, dataset.manifest.dataset_id, key)
         shutil.rmtree(folder, ignore_errors=True)
 
@@ -64,7 +63,7 @@ def _write_band(config: CogrsConfig, scores: Sequence[Score], dataset_id: str, k
     # Both are written even if the band is empty, since they show where a better one lies.
     write_json(config.out, subset)
     histogram = config.out.with_suffix(".png")
-    draw_histogram(histogram, subset)
+    write_bytes(histogram, draw_histogram(subset))
     kept = sum(score.kept for score in scores)
     if not kept:
         raise InputError(
@@ -74,18 +73,16 @@ def _write_band(config: CogrsConfig, scores: Sequence[Score], dataset_id: str, k
     log.info("CogRS keeps %d of %d episodes, with perplexity %.5g to %.5g", kept, len(scores), low, high)
 
 
-def _score(
-    model: str, run: Run, dataset: Dataset, episodes: Sequence[Episode], folder: Path, processes: Processes
-) -> list[Score]:
+def _score(model: str, run: Run, dataset: Dataset, episodes: Sequence[Episode], folder: Path) -> list[Score]:
     """Score every episode. Each tour is a file in ``folder``, so any number of processes can resume."""
     tours = by_tour(episodes)
     waiting = [tour_id for tour_id in tours if not (folder / f"{tour_id}.jsonl").exists()]
     processes.wait()  # all have the same list before one shortens it
-    if processes.is_main and len(waiting) < len(tours):
+    if processes.is_main() and len(waiting) < len(tours):
         log.info("Resuming: %d of %d tours are scored.", len(tours) - len(waiting), len(tours))
     network, processor = load_for_inference(model, run)
     talk = Conversation(processor, run.prompt)
-    for tour_id in processes.share(waiting, "cogrs", "tour"):
+    for tour_id in processes.share_tours(waiting, "cogrs"):
         groups = group(tours[tour_id], run.settings["questions_per_pack"])
         write_jsonl(folder / f"{tour_id}.jsonl", score_tour(network, talk, dataset.tour(tour_id), groups))
     processes.wait()

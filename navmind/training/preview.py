@@ -3,49 +3,40 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
-from dataclasses import asdict
+from collections.abc import Mapping, Sequence
 from statistics import median_low
 
-from tabulate import tabulate
-
 from navmind.core.records import Episode
-from navmind.formats.dataset import Dataset
+from navmind.formats.dataset import Dataset, by_tour
 from navmind.models.conversation import Conversation
-from navmind.training.budget import TokenCounts, blank_pack
+from navmind.reporting.table import Cell, Row, Table, grid
+from navmind.training.budget import Lengths, blank_pack
 from navmind.training.recipe import Recipe
 from navmind.training.schedule import group
 
 
-def preview(
-    dataset: Dataset,
-    talk: Conversation,
-    episodes: Sequence[Episode],
-    token_counts: TokenCounts,
-    recipe: Recipe,
-) -> str:
-    return f"{_counts(episodes, token_counts, recipe)}\n\n{_sample(dataset, talk, episodes[0], recipe)}"
-
-
-def _counts(episodes: Sequence[Episode], token_counts: TokenCounts, recipe: Recipe) -> str:
-    sizes = [{**asdict(size), "sample": size.total} for size in token_counts.lengths.values()]
-    columns = {name: [size[name] for size in sizes] for name in sizes[0]}
+def describe_counts(episodes: Sequence[Episode], lengths: Mapping[str, Lengths], recipe: Recipe) -> str:
+    columns = {name: list(counts) for name, counts in zip(Lengths._fields, zip(*lengths.values()))}
+    columns["sample"] = [sum(size) for size in lengths.values()]
     columns["pack"] = []
     for members in group(episodes, recipe.questions_per_pack):
-        lengths = [token_counts.lengths[episode.episode_id] for episode in members]
-        columns["pack"].append(lengths[0].tour + lengths[0].map + sum(n.question + n.plan for n in lengths))
-    rows = [(name, min(counts), median_low(counts), max(counts)) for name, counts in columns.items()]
+        sizes = [lengths[episode.episode_id] for episode in members]
+        columns["pack"].append(sizes[0].tour + sizes[0].map + sum(n.question + n.plan for n in sizes))
+    rows: list[Row] = [
+        [name, *(Cell(f"{pick(counts):,}") for pick in (min, median_low, max))]
+        for name, counts in columns.items()
+    ]
     packs, packed, plain = len(columns["pack"]), sum(columns["pack"]), sum(columns["sample"])
     return (
-        f"{tabulate(rows, ['tokens', 'least', 'median', 'most'], intfmt=',')}\n\n"
-        f"An epoch is {len(episodes):,} episodes of {len(token_counts.frames):,} tours in {packs:,} packs: "
+        f"{grid(Table(['tokens', 'least', 'median', 'most'], rows))}\n\n"
+        f"An epoch is {len(episodes):,} episodes of {len(by_tour(episodes)):,} tours in {packs:,} packs: "
         f"{packed:,} tokens, where plain samples take {plain:,} ({plain / packed:.1f}×).\n"
         f"The run is {recipe.steps:,} steps of {recipe.packs_per_step} packs, which is "
         f"{recipe.steps * recipe.packs_per_step / packs:.2f} epochs."
     )
 
 
-def _sample(dataset: Dataset, talk: Conversation, episode: Episode, recipe: Recipe) -> str:
+def describe_sample(dataset: Dataset, talk: Conversation, episode: Episode, recipe: Recipe) -> str:
     pack, _ = blank_pack(talk, dataset.tour(episode.tour_id), [episode])
     pieces = [
         ("tour", pack.tour.ids, 0.0),

@@ -10,7 +10,6 @@ from typing import TypeVar
 
 import torch
 from accelerate import PartialState
-from accelerate.utils import gather_object
 
 from navmind.core.errors import InputError
 from navmind.runtime.progress import progress
@@ -21,7 +20,7 @@ T = TypeVar("T")
 _PATIENCE = timedelta(hours=4)
 
 
-def process_count() -> int:
+def count() -> int:
     return int(os.environ.get("WORLD_SIZE", 1))
 
 
@@ -36,33 +35,35 @@ def peak_memory_mb() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
 
 
-class Processes:
-    def __init__(self) -> None:
-        # Without cpu=True, torchrun's CPU processes would each work alone.
-        state = PartialState(cpu=not torch.cuda.is_available(), timeout=_PATIENCE)
-        if state.num_processes != process_count():
-            raise InputError(
-                f"WORLD_SIZE is {process_count()}, but {state.num_processes} joined. Use torchrun."
-            )
-        self.count: int = state.num_processes
-        self.index: int = state.process_index
-        self.device: torch.device = state.device
-        self.is_main = self.index == 0
+def _state() -> PartialState:
+    """accelerate's view of the group, which the first call joins."""
+    # Without cpu=True, torchrun's CPU processes would each work alone.
+    state = PartialState(cpu=not torch.cuda.is_available(), timeout=_PATIENCE)
+    if state.num_processes != count():
+        raise InputError(f"WORLD_SIZE is {count()}, but {state.num_processes} joined. Use torchrun.")
+    return state
 
-    def wait(self) -> None:
-        PartialState().wait_for_everyone()
 
-    def leave(self) -> None:
-        """Wait for the others, and close the group. Left open, it can abort a process on its way out."""
-        self.wait()
-        if torch.distributed.is_initialized():
-            torch.distributed.destroy_process_group()
+def is_main() -> bool:
+    return _state().is_main_process
 
-    def share(self, items: Sequence[T], label: str, unit: str) -> Iterable[T]:
-        """This process's items. The first process shows its progress."""
-        mine = items[self.index :: self.count]
-        return progress(mine, label, unit) if self.is_main and mine else mine
 
-    def gather(self, items: Iterable[T]) -> list[T]:
-        """Every process's items, in every process."""
-        return gather_object(list(items))
+def device() -> torch.device:
+    return _state().device
+
+
+def wait() -> None:
+    _state().wait_for_everyone()
+
+
+def leave() -> None:
+    """Wait for the others, and close the group. Left open, it can abort a process on its way out."""
+    wait()
+    if torch.distributed.is_initialized():
+        torch.distributed.destroy_process_group()
+
+
+def share_tours(tours: Sequence[T], label: str | None = None) -> Iterable[T]:
+    """This process's tours. Given a ``label``, the first process shows its progress."""
+    mine = tours[_state().process_index :: count()]
+    return progress(mine, label, "tour") if label and mine and is_main() else mine

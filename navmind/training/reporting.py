@@ -14,7 +14,7 @@ from navmind.core.errors import InputError
 from navmind.core.files import write_bytes, write_text
 from navmind.models.run import Run
 from navmind.runtime.progress import progress
-from navmind.training.curves import draw_curves
+from navmind.training.plots import draw_curves
 from navmind.training.run_folder import LOG_FILE, PLOT_FILE
 
 log = logging.getLogger(__name__)

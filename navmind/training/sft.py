@@ -6,7 +6,7 @@ import logging
 import math
 import shutil
 from collections.abc import Iterator
-from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -15,52 +15,43 @@ import torch
 
 from navmind.core.errors import InputError
 from navmind.core.files import write_json
-from navmind.core.records import Episode
 from navmind.formats.dataset import Dataset, by_tour
 from navmind.formats.text_forms import map_text, plan_text
 from navmind.models.conversation import Conversation
 from navmind.models.loading import can_branch, compact_dtype, context_tokens, load_config, load_processor
-from navmind.models.run import RUN_FILE, TINY, AnswerLimits, Run, finished_run
+from navmind.models.run import RUN_FILE, TINY, AnswerLimits, finished_run
 from navmind.models.tiny import build_tiny
 from navmind.models.tour_tokens import takes_features
 from navmind.runtime.shards import local_rank
-from navmind.training.arguments import check_one_gpu, training_arguments
-from navmind.training.budget import TokenCounts, answer_limits, check_budget, count_tokens
+from navmind.training import processes
+from navmind.training.budget import answer_limits, check_budget, count_tokens
 from navmind.training.config import TrainConfig
 from navmind.training.engines import deepspeed_settings
 from navmind.training.packing import Packer
-from navmind.training.preview import preview
-from navmind.training.processes import Processes, process_count
+from navmind.training.preview import describe_counts, describe_sample
 from navmind.training.recipe import TINY_FOLDER, Recipe, plan_run
 from navmind.training.reporting import LocalLog, WandbLog
 from navmind.training.run_folder import CACHE, CHECKPOINTS, is_done, last_checkpoint, share_weights
 from navmind.training.subset import training_episodes
-from navmind.training.tour_cache import cache_tours
+from navmind.training.tour_cache import Frames, cache_tours
 from navmind.training.trainable import load_trainable
-from navmind.training.trainer import Packs, PackTrainer
-from navmind.training.validation import Validator, validation_sample
+from navmind.training.trainer import Packs, PackTrainer, training_arguments
+from navmind.training.validation import validation_sample, validation_sr_t
 
 log = logging.getLogger(__name__)
 
 _VALIDATIONS = 4
 
 
-@dataclass(frozen=True)
 class _Job:
-    config: TrainConfig
-    dataset: Dataset
-    episodes: list[Episode]
-    parent: Run | None
-    run: Run
-    recipe: Recipe
+    """The run that the settings ask for, and what it learns from."""
 
-    @classmethod
-    def of(cls, config: TrainConfig) -> _Job:
-        dataset = Dataset(config.data)
-        episodes = training_episodes(dataset, config.subset)
-        parent = None if config.model == TINY else finished_run(config.model)
-        run = plan_run(config, parent, dataset, episodes, process_count())
-        return cls(config, dataset, episodes, parent, run, Recipe.model_validate(run.settings))
+    def __init__(self, config: TrainConfig) -> None:
+        self.config, self.dataset = config, Dataset(config.data)
+        self.episodes = training_episodes(self.dataset, config.subset)
+        self.parent = None if config.model == TINY else finished_run(config.model)
+        self.run = plan_run(config, self.parent, self.dataset, self.episodes, processes.count())
+        self.recipe = Recipe.model_validate(self.run.settings)
 
     def source(self, folder: Path) -> str:
         """Where the first weights are, for a run in ``folder``."""
@@ -69,31 +60,34 @@ class _Job:
 
 def dry_run(config: TrainConfig) -> None:
     """Print token counts and one sample. No weights are read, and nothing is kept."""
-    job, processes = _Job.of(config), Processes()
+    job = _Job(config)
     with TemporaryDirectory() as scratch:
         source = job.source(Path(scratch))
         if config.model == TINY:
             build_tiny(Path(source), _corpus(job), config.seed)
         talk, budget = Conversation(load_processor(source), job.run.prompt), _budget(job, source)
-    token_counts = count_tokens(job.dataset, talk, job.episodes, processes)
-    if processes.is_main:
-        print(preview(job.dataset, talk, job.episodes, token_counts, job.recipe))
-    check_budget(token_counts, budget)
+    lengths, _ = count_tokens(job.dataset, talk, job.episodes)
+    if processes.is_main():
+        print(describe_counts(job.episodes, lengths, job.recipe), end="\n\n")
+        print(describe_sample(job.dataset, talk, job.episodes[0], job.recipe))
+    check_budget(lengths, budget)
 
 
 def train(config: TrainConfig) -> None:
-    job, out = _Job.of(config), config.out
+    job, out = _Job(config), config.out
     if is_done(out, job.run):
         log.info("%s is already trained", out)
         return
     by_torchrun = local_rank() is not None
-    config.check_launch(process_count(), by_torchrun)
-    if not by_torchrun and job.run.origin != TINY:
-        check_one_gpu()
+    config.check_launch(processes.count(), by_torchrun)
+    if not by_torchrun and job.run.origin != TINY and (gpus := torch.cuda.device_count()) > 1:
+        raise InputError(
+            f"one process sees {gpus} GPUs. Use them all with 'torchrun --nproc-per-node {gpus} "
+            "train/train.py', or choose one with CUDA_VISIBLE_DEVICES."
+        )
     checkpoint, source = last_checkpoint(out), job.source(out)
-    processes = Processes()
     processes.wait()  # all have looked at the folder before one writes to it
-    if processes.is_main:
+    if processes.is_main():
         write_json(out / RUN_FILE, job.run)
         if config.model == TINY and not checkpoint:
             build_tiny(Path(source), _corpus(job), config.seed)
@@ -101,18 +95,18 @@ def train(config: TrainConfig) -> None:
 
     budget, processor = _budget(job, source), load_processor(source)
     talk = Conversation(processor, job.run.prompt)
-    token_counts = count_tokens(job.dataset, talk, job.episodes, processes)
-    check_budget(token_counts, budget)
-    limits = answer_limits(token_counts, job.parent.limits if job.parent else None)
-    trainer, parameters = _trainer(job, source, talk, token_counts, limits, processes)
-    if processes.is_main:
+    lengths, frames = count_tokens(job.dataset, talk, job.episodes)
+    check_budget(lengths, budget)
+    limits = answer_limits(lengths, job.parent.limits if job.parent else None)
+    trainer, parameters = _trainer(job, source, talk, frames, limits)
+    if processes.is_main():
         resuming = f", resuming from {checkpoint.name}" if checkpoint else ""
         steps, episodes = job.recipe.steps, len(job.episodes)
         log.info("Stage %d: %d steps on %d episodes%s", job.run.stage, steps, episodes, resuming)
     trainer.train(resume_from_checkpoint=str(checkpoint) if checkpoint else None)
 
     trainer.save_model(str(out))
-    if processes.is_main:
+    if processes.is_main():
         processor.save_pretrained(out)
         engine = f"{trainer.engine}, {'bfloat16' if trainer.args.bf16 else 'float32'}"
         ending = {"limits": limits, "parameters": parameters, "engine": engine}
@@ -136,12 +130,7 @@ def _budget(job: _Job, source: str) -> int:
 
 
 def _trainer(
-    job: _Job,
-    source: str,
-    talk: Conversation,
-    token_counts: TokenCounts,
-    limits: AnswerLimits,
-    processes: Processes,
+    job: _Job, source: str, talk: Conversation, frames: dict[str, Frames], limits: AnswerLimits
 ) -> tuple[PackTrainer, int]:
     """The trainer, and the number of the network's parameters."""
     config, recipe = job.config, job.recipe
@@ -150,27 +139,19 @@ def _trainer(
     dtype = getattr(torch, config.precision) if config.precision else compact_dtype()
     bfloat16 = dtype == torch.bfloat16
     # Before the Trainer's arguments exist: after them, ZeRO-3 would load the tower in pieces that cannot run.
-    network: Any = load_trainable(source, job.parent, job.run, recipe, bfloat16).to(processes.device)
+    network: Any = load_trainable(source, job.parent, job.run, recipe, bfloat16).to(processes.device())
     parameters = sum(weight.numel() for weight in network.parameters())
     encodes = config.cache_vision and not recipe.train_vision and takes_features(network)
-    cached = cache_tours(
-        config.cache or config.out / CACHE,
-        [job.dataset.tour(tour_id) for tour_id in by_tour(job.episodes)],
-        token_counts.frames,
-        talk,
-        network.eval() if encodes else None,
-        dtype,
-        processes,
-    )
+    cache = config.cache or config.out / CACHE
+    cached = cache_tours(cache, job.dataset, frames, talk, network.eval() if encodes else None, dtype)
     trainer = PackTrainer(
         network,
         training_arguments(config, recipe, job.run.origin == TINY, bfloat16, deepspeed),
         Packs(Packer(job.dataset, talk, cached), job.episodes, recipe),
-        recipe,
-        Validator(job.dataset, groups, talk, limits, job.run.gt_map, processes) if groups else None,
+        partial(validation_sr_t, job.dataset, groups, talk, limits, job.run.gt_map) if groups else None,
         config.validation_steps or math.ceil(recipe.steps / _VALIDATIONS),
     )
-    if processes.is_main:
+    if processes.is_main():
         trainer.add_callback(LocalLog(config.out))
         if config.wandb:
             trainer.add_callback(WandbLog(config.wandb, config.out, job.run))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from pathlib import Path
 
 from navmind.core.errors import InputError
@@ -35,15 +34,13 @@ def read_subset(path: Path) -> Subset:
     return read_versioned(path, Subset, FORMAT_VERSION)
 
 
-def training_episodes(dataset: Dataset, subset: Path | None = None) -> list[Episode]:
-    """The train split, or the part of it that a subset file keeps; never none."""
+def training_episodes(dataset: Dataset, path: Path | None = None) -> list[Episode]:
+    """The train split, or the part of it that the subset file at ``path`` keeps; never none."""
     episodes = dataset.episodes("train")
     if not episodes:
         raise InputError(f"{dataset.split_path('train')} has no episodes")
-    return _kept(episodes, dataset, subset) if subset else episodes
-
-
-def _kept(episodes: Sequence[Episode], dataset: Dataset, path: Path) -> list[Episode]:
+    if path is None:
+        return episodes
     subset = read_subset(path)
     if subset.dataset_id != dataset.manifest.dataset_id:
         raise InputError(

@@ -7,24 +7,23 @@ import io
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from accelerate.utils import recursively_apply, send_to_device
+from accelerate.utils import gather_object, recursively_apply, send_to_device
 
 from navmind.core.files import write_bytes
 from navmind.core.records import TourPose
 from navmind.core.seeds import digest, stream
-from navmind.formats.dataset import Tour
+from navmind.formats.dataset import Dataset
 from navmind.models.conversation import Conversation
 from navmind.models.images import load_frames
 from navmind.models.tour_tokens import Features, TourTokens
-from navmind.training.processes import Processes
+from navmind.training import processes
 
 
-@dataclass(frozen=True)
-class Frames:
+class Frames(NamedTuple):
     """The poses and the size of the frames that the model is shown of one tour."""
 
     poses: list[TourPose]
@@ -51,21 +50,20 @@ class CachedTour:
 
 def cache_tours(
     folder: Path,
-    tours: Sequence[Tour],
+    dataset: Dataset,
     chosen: dict[str, Frames],
     talk: Conversation,
     network: Any | None,
     dtype: torch.dtype,
-    processes: Processes,
 ) -> dict[str, CachedTour]:
     """Fill the cache, with the tower's output if a ``network`` is given.
 
     A file's name is a hash of all that decides it, so runs can share a folder.
     """
-    tower = processes.gather([_fingerprint(network, talk, dtype)])[0] if network else "frames"
+    tower = gather_object([_fingerprint(network, talk, dtype)])[0] if network else "frames"
     cached = []
-    for tour in processes.share(tours, "Caching tours", "tour"):
-        shown, shape = chosen[tour.id].poses, chosen[tour.id].shape
+    for tour in processes.share_tours([dataset.tour(tour_id) for tour_id in chosen], "Caching tours"):
+        shown, shape = chosen[tour.id]
         video = hashlib.sha256(tour.video.read_bytes()).hexdigest()
         path = folder / f"{digest(tower, video, shape, *(p.frame for p in shown))[:32]}.pt"
         if not path.exists():
@@ -73,7 +71,7 @@ def cache_tours(
             content = _encode(network, talk.show(frames, shown), dtype) if network else torch.tensor(frames)
             write_bytes(path, _serialised(content))
         cached.append((tour.id, CachedTour(chosen[tour.id], path, network is not None)))
-    return dict(processes.gather(cached))
+    return dict(gather_object(cached))
 
 
 def _encode(network: Any, tokens: TourTokens, dtype: torch.dtype) -> Features:

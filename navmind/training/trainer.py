@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import islice
 from operator import itemgetter
 from pathlib import Path
@@ -16,15 +16,60 @@ from transformers import PrinterCallback, Trainer, TrainerCallback, TrainingArgu
 from navmind.core.errors import InputError
 from navmind.core.records import Episode
 from navmind.core.seeds import stream
-from navmind.training import engines
+from navmind.training import engines, processes
 from navmind.training.augmentation import random_shift
+from navmind.training.config import TrainConfig
 from navmind.training.loss import summed_losses
 from navmind.training.packing import Packer
-from navmind.training.processes import Processes, peak_memory_mb
 from navmind.training.recipe import Recipe
-from navmind.training.run_folder import keep_checkpoint
+from navmind.training.run_folder import DRAFTS, keep_checkpoint
 from navmind.training.schedule import endless_groups
-from navmind.training.validation import Validator
+
+_LOG_LINES = 200
+
+
+def loader_workers() -> int:
+    """A GPU should not wait for a pack to be read; on a CPU the cores are busy already."""
+    return 2 if torch.cuda.is_available() else 0
+
+
+def training_arguments(
+    config: TrainConfig, recipe: Recipe, tiny: bool, bfloat16: bool, deepspeed: dict[str, Any] | None
+) -> TrainingArguments:
+    workers = 0 if tiny else loader_workers()
+    recompute = config.gradient_checkpointing
+    arguments = TrainingArguments(
+        output_dir=str(config.out / DRAFTS),
+        seed=recipe.seed,
+        max_steps=recipe.steps,
+        per_device_train_batch_size=1,
+        gradient_accumulation_steps=recipe.packs_per_step // processes.count(),
+        train_sampling_strategy="sequential",
+        learning_rate=recipe.learning_rate,
+        lr_scheduler_type="linear" if tiny else "cosine",
+        warmup_steps=int(0.03 * recipe.steps),
+        adam_beta1=0.8 if tiny else 0.9,
+        adam_beta2=0.95,
+        use_cpu=not torch.cuda.is_available(),
+        bf16=bfloat16,
+        deepspeed=deepspeed,
+        activation_checkpointing=not tiny if recompute is None else recompute,
+        # Some towers have layers whose output nothing reads.
+        ddp_find_unused_parameters=recipe.train_vision,
+        dataloader_num_workers=workers,
+        # A forked worker can hang, if this process has already decoded video.
+        dataloader_multiprocessing_context="spawn" if workers else None,
+        dataloader_pin_memory=False,
+        remove_unused_columns=False,
+        logging_steps=math.ceil(recipe.steps / _LOG_LINES),
+        logging_nan_inf_filter=False,
+        save_steps=config.checkpoint_steps,
+        disable_tqdm=True,
+        report_to="none",
+    )
+    if arguments.n_gpu > 1:
+        arguments._n_gpu = 1  # how the Trainer itself turns DataParallel off; there is no public way
+    return arguments
 
 
 class Packs(torch.utils.data.Dataset):
@@ -33,14 +78,13 @@ class Packs(torch.utils.data.Dataset):
     def __init__(self, packer: Packer, episodes: Sequence[Episode], recipe: Recipe) -> None:
         groups = endless_groups(episodes, recipe.questions_per_pack, recipe.seed)
         self._groups = list(islice(groups, recipe.steps * recipe.packs_per_step))
-        self.packer = packer
-        self._recipe = recipe
+        self.packer, self.recipe = packer, recipe
 
     def __len__(self) -> int:
         return len(self._groups)
 
     def __getitem__(self, index: int) -> dict[str, Any]:
-        recipe = self._recipe
+        recipe = self.recipe
         first = index - index % recipe.packs_per_step
         shift = random_shift(stream("shift", recipe.seed, index)) if recipe.augment else None
         return {
@@ -58,15 +102,14 @@ class PackTrainer(Trainer):
         network: Any,
         arguments: TrainingArguments,
         packs: Packs,
-        recipe: Recipe,
-        validator: Validator | None,
+        validate: Callable[[Any], float] | None,
         validation_steps: int,
     ) -> None:
         super().__init__(model=network, args=arguments, train_dataset=packs, data_collator=itemgetter(0))
         self.remove_callback(PrinterCallback)
-        self.add_callback(_Schedule(validation_steps if validator else 0))
-        self._recipe, self._packer = recipe, packs.packer
-        self._validator, self._validation_steps = validator, validation_steps
+        self._recipe, self._packer = packs.recipe, packs.packer
+        self._validate, self._validation_steps = validate, validation_steps
+        self.add_callback(_Schedule(validation_steps if validate else 0))
         self.engine: str | None = None
         """What really runs, once a step has begun."""
         self._unlogged: list[torch.Tensor] = []
@@ -93,8 +136,10 @@ class PackTrainer(Trainer):
                         "Start again with a lower learning_rate and another --out."
                     )
             logs |= self._since_the_last_line()
-            if self._validator and _is_due(self.state, self._validation_steps):
-                logs["val_sr_t"] = self._validate(self._validator)
+            if self._validate and _is_due(self.state, self._validation_steps):
+                assert self.model is not None
+                with engines.whole_weights(self._recipe.engine, self.model_wrapped):
+                    logs["val_sr_t"] = self._validate(self.model.eval())  # the next step turns it back
             self._since = time.perf_counter()
         super().log(logs, start_time)
 
@@ -111,14 +156,8 @@ class PackTrainer(Trainer):
             "seconds": round(before + seconds, 3),
             "episodes_per_s": episodes / seconds,
             "tokens_per_s": tokens / seconds,
-            "peak_memory_mb": round(peak_memory_mb()),
+            "peak_memory_mb": round(processes.peak_memory_mb()),
         }
-
-    def _validate(self, validator: Validator) -> float:
-        assert self.model is not None
-        self.model.eval()  # the next training step turns it back
-        with engines.whole_weights(self._recipe.engine, self.model_wrapped):
-            return validator.sr_t(self.model)
 
 
 def _is_due(state: Any, every: int) -> bool:
@@ -141,8 +180,7 @@ class _Schedule(TrainerCallback):
         control.should_log |= last or control.should_save or _is_due(state, self._validation_steps)
 
     def on_save(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
-        processes = Processes()
         processes.wait()  # each has written its own shards
-        if processes.is_main:
+        if processes.is_main():
             keep_checkpoint(Path(args.output_dir, f"checkpoint-{state.global_step}"))
         processes.wait()  # here, since DeepSpeed's own collectives give up after ten minutes

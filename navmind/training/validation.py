@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
+
+from accelerate.utils import gather_object
 
 from navmind.core.records import Episode
 from navmind.core.seeds import digest
@@ -19,7 +20,7 @@ from navmind.models.run import AnswerLimits
 from navmind.navigation.target import finds_target
 from navmind.planners.base import Query
 from navmind.planners.local_model import QUESTIONS_AT_ONCE, LocalModel, LocalTourChat
-from navmind.training.processes import Processes
+from navmind.training import processes
 
 
 def validation_sample(dataset: Dataset, tours: int) -> list[list[Episode]]:
@@ -28,26 +29,22 @@ def validation_sample(dataset: Dataset, tours: int) -> list[list[Episode]]:
     return [sample(groups[tour_id], QUESTIONS_AT_ONCE) for tour_id in sorted(groups, key=digest)[:tours]]
 
 
-@dataclass(frozen=True)
-class Validator:
-    dataset: Dataset
-    groups: Sequence[Sequence[Episode]]
-    talk: Conversation
-    limits: AnswerLimits
-    gt_map: bool
-    processes: Processes
-
-    def sr_t(self, network: Any) -> float:
-        hits, model, prompt = [], LocalModel(network, self.talk, self.limits), self.talk.prompt
-        for episodes in self.groups[self.processes.index :: self.processes.count]:
-            tour = self.dataset.tour(episodes[0].tour_id)
-            frames = ShownFrames.choose(tour.video, tour.poses(), prompt)
-            chat = LocalTourChat(
-                model, frames, map_text(tour.map(), prompt.text_form) if self.gt_map else None
-            )
-            answers = chat.answers([Query(episode.query) for episode in episodes])
-            hits += [_hits(answer.text, episode) for answer, episode in zip(answers, episodes)]
-        return 100 * fmean(self.processes.gather(hits))
+def validation_sr_t(
+    dataset: Dataset,
+    groups: Sequence[Sequence[Episode]],
+    talk: Conversation,
+    limits: AnswerLimits,
+    gt_map: bool,
+    network: Any,
+) -> float:
+    hits, model, prompt = [], LocalModel(network, talk, limits), talk.prompt
+    for episodes in processes.share_tours(groups):
+        tour = dataset.tour(episodes[0].tour_id)
+        frames = ShownFrames.choose(tour.video, tour.poses(), prompt)
+        chat = LocalTourChat(model, frames, map_text(tour.map(), prompt.text_form) if gt_map else None)
+        answers = chat.answers([Query(episode.query) for episode in episodes])
+        hits += [_hits(answer.text, episode) for answer, episode in zip(answers, episodes)]
+    return 100 * fmean(gather_object(hits))
 
 
 def _hits(text: str, episode: Episode) -> bool:

@@ -19,7 +19,7 @@ from navmind.models.run import read_run
 from navmind.planners.local_model import LocalModel
 from navmind.planners.model_config import VlmConfig
 from navmind.planners.model_setup import choose_model
-from navmind.training import arguments, tour_cache
+from navmind.training import tour_cache, trainer
 from navmind.training.augmentation import WorldShift
 from navmind.training.config import MergeConfig, TrainConfig
 from navmind.training.merge import merge
@@ -134,7 +134,7 @@ def test_the_precision_and_the_loader_of_a_gpu_run_give_the_same_loss(
 ):
     settings = {"model": str(foreign), "lora_rank": lora_rank, "frame_width": 64, "packs_per_step": 1}
     train(config(few, tmp_path / "float32", **settings))
-    monkeypatch.setattr(arguments, "loader_workers", lambda: workers)
+    monkeypatch.setattr(trainer, "loader_workers", lambda: workers)
     train(config(few, tmp_path / "bfloat16", precision="bfloat16", **settings))
     exact, rounded = (logged(tmp_path / name)[0]["loss"] for name in ("float32", "bfloat16"))
     assert rounded != exact and rounded == pytest.approx(exact, rel=0.01)

@@ -1,21 +1,47 @@
-"""The histogram of CogRS's scores, with the band that it keeps."""
+"""The plots of a run's log, and of CogRS's scores."""
 
 from __future__ import annotations
 
-from pathlib import Path
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 
-from navmind.core.files import write_bytes
 from navmind.reporting.plots import new_figure, plot_bytes
 from navmind.training.subset import Subset
 
+_PANELS: dict[str, dict[str, str | None]] = {
+    "mean NLL of a token": {"loss_map": "map", "loss_think": "plan"},
+    "validation sr_t (%)": {"val_sr_t": None},
+    "episodes a second": {"episodes_per_s": None},
+}
+_GREY, _BLUE, _AMBER = "#b9c0c8", "#2368b0", "#dba468"
 _BINS = 30
 _LEAST_NLL = 1e-7  # about the resolution of float32 next to a probability of 1
 
 
-def draw_histogram(path: Path, subset: Subset) -> None:
+def draw_curves(lines: Sequence[Mapping[str, float]]) -> bytes:
+    """The losses, the validation score and the speed, as PNG."""
+    figure = new_figure(3.2)
+    losses, validation, speed = panels = figure.subplots(1, len(_PANELS), sharex=True)
+    for axes, (title, series) in zip(panels, _PANELS.items()):
+        for key, label in series.items():
+            if points := [(line["step"], line[key]) for line in lines if key in line]:
+                colour = _AMBER if key == "loss_map" else _BLUE
+                marker = "o" if len(points) < 30 else None
+                axes.plot(*zip(*points), label=label, color=colour, marker=marker, ms=4)
+        axes.set_title(title, loc="left")
+        axes.set_xlabel("step")
+        axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+    losses.set_yscale("log")
+    losses.legend(frameon=False)
+    validation.set_ylim(-3, 103)
+    speed.set_ylim(0, 1.1 * speed.dataLim.ymax)
+    return plot_bytes(figure, dpi=110)
+
+
+def draw_histogram(subset: Subset) -> bytes:
+    """The perplexities, with the band that CogRS keeps, as PNG."""
     # A trained model's perplexities crowd just above 1, so the axis is the logarithm of their logarithm.
     perplexity = np.array([score.perplexity for score in subset.episodes])
     place = np.log10(np.maximum(np.log(perplexity), _LEAST_NLL))
@@ -30,7 +56,7 @@ def draw_histogram(path: Path, subset: Subset) -> None:
         [place[members] for members in parts.values()],
         bins=_BINS,
         stacked=True,
-        color=["#b9c0c8", "#2368b0", "#dba468"],
+        color=[_GREY, _BLUE, _AMBER],
         edgecolor="white",
         linewidth=0.5,
         label=[f"{name} ({members.sum():,})" for name, members in parts.items()],
@@ -42,7 +68,7 @@ def draw_histogram(path: Path, subset: Subset) -> None:
     axes.set_ylabel("episodes")
     axes.set_title(f"CogRS keeps perplexity {_perplexity_text(low)} to {_perplexity_text(high)}", loc="left")
     figure.legend(loc="outside lower center", ncols=len(parts), frameon=False)
-    write_bytes(path, plot_bytes(figure))
+    return plot_bytes(figure)
 
 
 def _perplexity_text(perplexity: float) -> str:
