@@ -27,7 +27,7 @@ from navmind.core.files import read_jsonl, write_jsonl
 from navmind.core.records import CognitiveMap, Episode, Plan, Split
 from navmind.evaluation.config import EvaluateConfig
 from navmind.evaluation.evaluate import evaluate
-from navmind.evaluation.report import write_report
+from navmind.evaluation.report.page import write_report
 from navmind.formats.dataset import Dataset, by_tour
 from navmind.formats.predictions import Prediction
 from navmind.navigation.metrics import EpisodeResult

@@ -10,7 +10,7 @@ from navmind.core.files import write_json, write_jsonl
 from navmind.core.seeds import digest
 from navmind.evaluation.config import EvaluateConfig
 from navmind.evaluation.plots import PLOT_NAME, plot_success_by_length
-from navmind.evaluation.report import write_report
+from navmind.evaluation.report.page import write_report
 from navmind.evaluation.results import Metrics, Protocol
 from navmind.evaluation.scoring import score_episodes
 from navmind.evaluation.selection import sample, split_episodes

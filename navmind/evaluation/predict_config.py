@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from pydantic import field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from navmind.core.plugins import check_choice
 from navmind.evaluation.config import SplitConfig
@@ -29,7 +29,7 @@ class PredictConfig(SplitConfig):
     """Estimate the tokens that the run would use. Nothing is asked, loaded or written."""
     seed: int = 0
     """The seed of the random planner."""
-    vlm: VlmConfig = VlmConfig()
+    vlm: VlmConfig = Field(default=VlmConfig(), title="model options")
     perception: PerceptionConfig = PerceptionConfig()
 
     def planning(self, max_landmarks: int) -> PlannerConfig:

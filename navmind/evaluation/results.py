@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from navmind.core.embodiment import Agent
 from navmind.core.floor import MAX_SNAP_M
 from navmind.core.records import MAX_STEPS, STRATA, Record, Split
-from navmind.evaluation.statistics import Intervals, LengthBin
+from navmind.evaluation.statistics import SUCCESS_RATES, Intervals, LengthBin
 from navmind.formats.dataset import FORMAT_VERSION, SimulatorName
 from navmind.formats.predictions import Provenance
 from navmind.navigation.causes import Cause
@@ -17,7 +17,6 @@ from navmind.reporting.intervals import RESAMPLES, Interval
 from navmind.reporting.table import Cell, Row, Table, grid, number
 
 COLUMNS = ("n", *DISTANCES, *RATES)
-_HEADLINE = ("sr_t", "sr_p", "sr_strict")
 
 
 class Protocol(Record):
@@ -119,7 +118,9 @@ def overview(metrics: Metrics) -> str:
     """All that ``navmind evaluate`` prints."""
     spans = metrics.intervals.get("overall", {})
     headline = [
-        f"{key} {metric_cell(key, metrics.overall[key], spans[key])}" for key in _HEADLINE if spans.get(key)
+        f"{key} {metric_cell(key, metrics.overall[key], spans[key])}"
+        for key in SUCCESS_RATES
+        if spans.get(key)
     ]
     causes = [f"{cause} {count}" for cause, count in metrics.causes.get("overall", {}).items() if count]
     lines = [

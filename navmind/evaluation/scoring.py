@@ -5,8 +5,8 @@ from __future__ import annotations
 import multiprocessing
 from collections.abc import Iterator, Sequence
 from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
-from dataclasses import dataclass
 from functools import cache, partial
+from itertools import chain
 
 from navmind.core.errors import InputError
 from navmind.core.records import Episode
@@ -21,15 +21,6 @@ from navmind.sim.backends import open_navigator
 _EPISODES_PER_WORKER = 200  # fewer are walked in less time than a process takes to start
 
 
-@dataclass(frozen=True)
-class _TourJob:
-    dataset: Dataset
-    simulator: SimulatorName
-    episodes: list[Episode]
-    answers: list[Prediction]
-    scores_maps: bool
-
-
 def score_episodes(
     dataset: Dataset,
     episodes: Sequence[Episode],
@@ -40,40 +31,41 @@ def score_episodes(
     def answer(episode_id: str) -> Prediction:
         return submission.answers.get(episode_id) or Prediction(episode_id=episode_id, plan_text=None)
 
-    scores_maps = submission.has_maps
-    jobs = [
-        _TourJob(dataset, simulator, group, [answer(episode.episode_id) for episode in group], scores_maps)
-        for group in by_tour(episodes).values()
-    ]
-    workers = min(workers or min(default_workers(), len(episodes) // _EPISODES_PER_WORKER), len(jobs))
-    for results in _in_processes(jobs, workers) if workers > 1 else map(_score_tour, jobs):
-        yield from results
+    score_tour = partial(_score_tour, dataset, simulator, submission.has_maps)
+    tours = [[(one, answer(one.episode_id)) for one in group] for group in by_tour(episodes).values()]
+    workers = min(workers or min(default_workers(), len(episodes) // _EPISODES_PER_WORKER), len(tours))
+    if workers <= 1:
+        yield from chain.from_iterable(map(score_tour, tours))
+        return
+    # Spawned, since a fork of a process that has used Habitat or PyTorch can hang.
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), initializer=follow_parent)
+    try:
+        yield from chain.from_iterable(pool.map(score_tour, tours))
+    except BrokenProcessPool:
+        raise InputError("a scoring process was killed, perhaps for memory. Try fewer --workers.") from None
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
-def _score_tour(job: _TourJob) -> list[EpisodeResult]:
-    tour = job.dataset.tour(job.episodes[0].tour_id)
-    navigator = open_navigator(job.simulator, job.dataset, tour, job.episodes[0].scene_id)
+def _score_tour(
+    dataset: Dataset,
+    simulator: SimulatorName,
+    scores_maps: bool,
+    answered: Sequence[tuple[Episode, Prediction]],
+) -> list[EpisodeResult]:
+    first, _ = answered[0]
+    tour = dataset.tour(first.tour_id)
+    navigator = open_navigator(simulator, dataset, tour, first.scene_id)
     true_map = tour.map()
     objects = true_objects(true_map, tour.objects())
     map_scores = cache(partial(score_map, truth=true_map))  # a tour's answers mostly share one map
     results = []
-    for episode, answer in zip(job.episodes, job.answers):
+    for episode, answer in answered:
         if answer.error is not None:
             result = unasked(episode, answer.error)
         elif answer.cut_off:
             result = unusable(episode, "cut off at the token limit")
         else:
             result = score_plan(answer.plan_text, episode, navigator, objects)
-        results.append(result.model_copy(update=map_scores(answer.map_text)) if job.scores_maps else result)
+        results.append(result.model_copy(update=map_scores(answer.map_text)) if scores_maps else result)
     return results
-
-
-def _in_processes(jobs: Sequence[_TourJob], workers: int) -> Iterator[list[EpisodeResult]]:
-    # Spawned, since a fork of a process that has used Habitat or PyTorch can hang.
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), initializer=follow_parent)
-    try:
-        yield from pool.map(_score_tour, jobs)
-    except BrokenProcessPool:
-        raise InputError("a scoring process was killed, perhaps for memory. Try fewer --workers.") from None
-    finally:
-        pool.shutdown(cancel_futures=True)

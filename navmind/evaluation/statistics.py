@@ -14,8 +14,7 @@ from navmind.reporting.intervals import Difference, Interval, bootstrap, interva
 
 # The strata's bounds are among these, so that no bin straddles two.
 _LENGTH_EDGES_M = (0.0, 4.0, 6.0, 8.0, 10.0, 12.0, 15.0, 20.0, 30.0, STRATA["long"])
-_LENGTH_KEYS = ("sr_t", "sr_p", "sr_strict")
-
+SUCCESS_RATES = ("sr_t", "sr_p", "sr_strict")
 
 Intervals = dict[str, Optional[Interval]]
 
@@ -31,14 +30,14 @@ class LengthBin(Record):
     intervals: Intervals
 
 
-def interval(results: Iterable[EpisodeResult], key: str, seed: int = 0) -> Interval | None:
+def interval(results: Iterable[EpisodeResult], key: str) -> Interval | None:
     """The 95% interval of the mean of ``key``, or ``None`` where fewer than two scenes have a value."""
     values = [(result.scene_id, value) for result in results if (value := getattr(result, key)) is not None]
-    return bootstrap(values, Interval(0, math.inf if key in DISTANCES else 100), seed)
+    return bootstrap(values, Interval(0, math.inf if key in DISTANCES else 100))
 
 
 def paired_difference(
-    results: Iterable[EpisodeResult], baseline: Iterable[EpisodeResult], key: str, seed: int = 0
+    results: Iterable[EpisodeResult], baseline: Iterable[EpisodeResult], key: str
 ) -> Difference:
     """``results`` less ``baseline``, episode by episode, so that what is hard for both cancels."""
     theirs = {result.episode_id: getattr(result, key) for result in baseline}
@@ -47,7 +46,7 @@ def paired_difference(
         for result in results
         if (ours := getattr(result, key)) is not None and (other := theirs.get(result.episode_id)) is not None
     ]
-    return mean_gap(gaps, math.inf if key in DISTANCES else 100, seed)
+    return mean_gap(gaps, math.inf if key in DISTANCES else 100)
 
 
 def all_statistics(results: Sequence[EpisodeResult]) -> dict[str, Any]:
@@ -77,8 +76,8 @@ def by_length(results: Sequence[EpisodeResult]) -> list[LengthBin]:
                 to_m=_LENGTH_EDGES_M[place + 1],
                 n=len(group),
                 mean_length_m=mean(group, "geodesic_distance"),
-                rates={key: mean(group, key) for key in _LENGTH_KEYS},
-                intervals={key: interval(group, key) for key in _LENGTH_KEYS},
+                rates={key: mean(group, key) for key in SUCCESS_RATES},
+                intervals={key: interval(group, key) for key in SUCCESS_RATES},
             )
         )
     return bins

@@ -11,6 +11,7 @@ from navmind.core.files import read_jsonl
 from navmind.core.records import Episode
 from navmind.evaluation.selection import check_episode
 from navmind.formats.predictions import Prediction, Provenance
+from navmind.models.replies import add_tokens
 from navmind.runtime.retries import replaces
 
 
@@ -39,9 +40,7 @@ class Submission:
         return not self.gt_map and any(line.map_text is not None for line in self.lines)
 
     def tokens(self, field: str, episode_ids: Container[str]) -> int | None:
-        counts = [getattr(line, field) for line in self.answers.values() if line.episode_id in episode_ids]
-        known = [count for count in counts if count is not None]
-        return sum(known) if known else None
+        return add_tokens(*(getattr(line, field) for id, line in self.answers.items() if id in episode_ids))
 
 
 def read_submission(paths: Sequence[Path], episodes: Sequence[Episode]) -> Submission:

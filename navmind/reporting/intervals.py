@@ -51,16 +51,16 @@ def interval_note(scenes: int) -> str | None:
     return None
 
 
-def mean_gap(gaps: Sequence[tuple[str, float]], widest: float = 100, seed: int = 0) -> Difference:
+def mean_gap(gaps: Sequence[tuple[str, float]], widest: float = 100) -> Difference:
     """The mean of paired differences, each given with the name of its scene or other resampled unit."""
     return Difference(
         n=len(gaps),
         mean=round(math.fsum(gap for _, gap in gaps) / len(gaps), 4) if gaps else None,
-        interval=bootstrap(gaps, Interval(-widest, widest), seed),
+        interval=bootstrap(gaps, Interval(-widest, widest)),
     )
 
 
-def bootstrap(values: Sequence[tuple[str, float]], possible: Interval, seed: int = 0) -> Interval | None:
+def bootstrap(values: Sequence[tuple[str, float]], possible: Interval) -> Interval | None:
     """The interval of the mean of (scene, value) pairs, or ``None`` for fewer than two scenes."""
     scenes: dict[str, list[float]] = {}
     for scene, value in values:
@@ -71,7 +71,7 @@ def bootstrap(values: Sequence[tuple[str, float]], possible: Interval, seed: int
     if possible.high < math.inf and len({value for _, value in values}) == 1:
         return _unanimous(values[0][1], len(values), possible)
     sums, sizes = np.array([(math.fsum(scenes[name]), len(scenes[name])) for name in sorted(scenes)]).T
-    draws = _draws(count, seed)
+    draws = _draws(count)
     centre = sums.sum() / sizes.sum()
     ends = np.quantile(draws @ sums / (draws @ sizes), _TAILS)
     # Plain percentiles are too narrow for few scenes, by the factor between Student's interval and the
@@ -88,8 +88,8 @@ def _unanimous(value: float, episodes: int, possible: Interval) -> Interval:
 
 
 @lru_cache(maxsize=1)  # one group's keys come in a row, and the table can be large
-def _draws(scenes: int, seed: int) -> np.ndarray:
+def _draws(scenes: int) -> np.ndarray:
     """(RESAMPLES, scenes): how often each resample holds each scene."""
-    picks = stream("bootstrap", seed).integers(scenes, size=(RESAMPLES, scenes))
+    picks = stream("bootstrap", 0).integers(scenes, size=(RESAMPLES, scenes))
     picks += scenes * np.arange(RESAMPLES)[:, None]
     return np.bincount(picks.ravel(), minlength=picks.size).reshape(picks.shape).astype(float)

@@ -122,13 +122,13 @@ def test_a_built_house_is_found_in_the_dataset_or_said_to_be_gone(flat, scans, e
     copy = Dataset(shutil.copytree(flat.root, tmp_path / "copy"))
     assert replay(copy, episode.episode_id, tmp_path, predictions=answers) == 2
     message = capsys.readouterr().err
-    assert f"not in {copy.houses / 'flat'}" in message and "--scenes" in message
+    assert f"flat, are not in {copy.houses}" in message and "--scenes" in message
     shutil.copytree(scans, copy.houses, dirs_exist_ok=True)
     assert replay(copy, episode.episode_id, tmp_path, predictions=answers) == 0
 
 
 @pytest.mark.parametrize(
-    ("name", "message"), [("flat", "is not the scene that the dataset"), ("other", "flat is not among the 1")]
+    ("name", "message"), [("flat", "is not the scene that the dataset"), ("other", "flat, are not in")]
 )
 def test_another_scene_is_refused(flat, episode, tmp_path, capsys, name, message):
     write_hm3d(mesh_of(two_rooms(first_id=2)), tmp_path / "scans", name)

@@ -10,7 +10,7 @@ import pytest
 from navmind.cli.main import main
 from navmind.core.files import read_json, read_jsonl
 from navmind.core.geometry import waypoint
-from navmind.evaluation.report import write_report
+from navmind.evaluation.report.page import write_report
 from navmind.evaluation.results import Metrics
 from navmind.formats.predictions import Prediction
 from navmind.formats.text_forms import map_text, plan_text

@@ -32,9 +32,9 @@ def test_each_episode_weighs_the_same_whatever_its_scenes_size():
     assert 80 < low < 90 < high < 96
 
 
-def test_the_seed_alone_decides_an_interval():
+def test_the_order_of_episodes_does_not_change_an_interval():
     values = results(np.random.default_rng(0).uniform(0, 100, (12, 3)), "spl")
-    assert interval(values, "spl") == interval(values[::-1], "spl") != interval(values, "spl", seed=1)
+    assert interval(values, "spl") == interval(values[::-1], "spl")
 
 
 @pytest.mark.parametrize("scenes", [3, 10, 40])

@@ -12,8 +12,7 @@ from navmind.core.errors import InputError
 from navmind.core.floor import geodesic_m
 from navmind.core.geometry import Box
 from navmind.core.records import Endpoint, Episode, Plan, Pose
-from navmind.evaluation.guidance.trials import walk_alone
-from navmind.evaluation.guidance.walker import World
+from navmind.evaluation.guidance.walker import World, walk_alone
 from navmind.scenes.layout import find_scenes
 from navmind.scenes.writing import write_hm3d
 from navmind.sim.backends import open_simulator

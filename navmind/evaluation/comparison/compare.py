@@ -11,6 +11,7 @@ from navmind.evaluation.comparison import tables
 from navmind.evaluation.comparison.runs import ScoredRun, find_run, read_runs
 from navmind.evaluation.config import CompareConfig
 from navmind.evaluation.plots import PLOT_NAME, plot_success_by_length
+from navmind.evaluation.statistics import SUCCESS_RATES
 from navmind.reporting.table import Table, Value, csv_text, latex, markdown, plain
 
 _LATEX_HEAD = "% Needs \\usepackage{booktabs,graphicx}\n"
@@ -25,7 +26,7 @@ def compare(config: CompareConfig) -> str:
     columns = list(dict.fromkeys(config.columns))
     if config.out:
         _write(config.out, runs, baseline, columns or tables.DEFAULT_KEYS)
-    keys = columns or tables.TERMINAL_KEYS
+    keys = columns or SUCCESS_RATES
     summary = [tables.interval_table(runs, keys)]
     if contrasts := tables.contrasts(runs, baseline, keys):
         summary.append(tables.difference_table(contrasts, runs, baseline))

@@ -14,7 +14,6 @@ from navmind.reporting.intervals import Difference
 from navmind.reporting.table import Cell, Heading, Row, Table, Value
 
 DEFAULT_KEYS = ("ne", "sr_t", "sr_p", "spl", "sr_strict", "spl_strict")
-TERMINAL_KEYS = ("sr_t", "sr_p", "sr_strict")
 _RANKED_BY = "sr_strict"
 _SETUP = ("scenes", "dataset_id", "split", "simulator")
 _CAVEATS = ("partial", "incomplete", "network_failures", "missing")

@@ -44,7 +44,7 @@ class GuidanceConfig(SplitConfig):
     """By default the one that made the dataset."""
     scenes: list[Path] = []
     """The scans from which the dataset was made, if any."""
-    planning: _GuideConfig = _GuideConfig()
+    planning: _GuideConfig = Field(default=_GuideConfig(), title="planner options")
 
     @field_validator("policy")
     @classmethod

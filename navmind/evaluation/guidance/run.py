@@ -4,25 +4,29 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
+from functools import partial
 
-from navmind.core.errors import InputError
+from navmind.api.place import Place
+from navmind.api.route import Guide, Route
+from navmind.core.errors import InputError, NoRoute
 from navmind.core.files import write_json
 from navmind.core.plugins import load_function
-from navmind.core.records import Episode
+from navmind.core.records import Episode, Pose
 from navmind.core.seeds import digest
 from navmind.evaluation.guidance.config import GuidanceConfig
 from navmind.evaluation.guidance.figure import FIGURE_NAME, draw_comparison
 from navmind.evaluation.guidance.results import Comparison, Setting, Trial, summarise
-from navmind.evaluation.guidance.trials import walk_tour
-from navmind.evaluation.guidance.walker import World
+from navmind.evaluation.guidance.walker import World, walk_alone, walk_guided
 from navmind.evaluation.selection import sample, split_episodes
 from navmind.formats.dataset import Dataset, Manifest, by_tour
+from navmind.planners.base import TourPlanner
 from navmind.planners.config import PlannerConfig
 from navmind.planners.table import make_planner
 from navmind.runtime.result_log import ResultLog, check_same_run
 from navmind.runtime.runner import Worker, run_missing
 from navmind.scenes.layout import SceneFiles, locate_scenes
 from navmind.sim.backends import open_navigator, open_simulator
+from navmind.vln.agent import GuidedAgent
 from navmind.vln.policies.base import Policy
 
 _LOCAL_IMAGE = 128, 96
@@ -41,10 +45,25 @@ def compare_guidance(config: GuidanceConfig) -> Comparison:
     episodes = sample(routes, config.limit)
     planning = config.planning.settled(dataset, (episode.tour_id for episode in whole_split))
     scenes = locate_scenes(dataset, {episode.scene_id for episode in episodes}, config.scenes)
-    run = _GuidanceRun(config, planning, dataset, scenes)
-    trials = run.finish(episodes, [episode.episode_id for episode in whole_split])
+    planner = make_planner(planning)
+    setting = _setting(config, planning, planner, dataset)
+    by_id = {episode.episode_id: episode for episode in episodes}
+
+    def check_is_ours(trial: Trial) -> None:
+        check_same_run(config.out, "planner and policy", dict(trial.setting), dict(setting))
+
+    def start() -> Worker[Trial]:
+        planner.start()
+        policy, close = _open_policy(config, dataset.manifest)
+        walk = partial(_walk_tour, dataset, scenes, setting, planner, policy)
+        return Worker(lambda ids: walk([by_id[id] for id in ids]), close=close)
+
+    results = ResultLog(config.out / "walks.jsonl", Trial, "episode_id", check_is_ours)
+    groups = [[episode.episode_id for episode in group] for group in by_tour(episodes).values()]
+    run_missing(results, groups, start, "episodes", [episode.episode_id for episode in whole_split])
+    trials = results.get(by_id)
     comparison = Comparison(
-        setting=run.setting,
+        setting=setting,
         scenes=len({trial.scene_id for trial in trials}),
         scene_summary=dataset.manifest.scene_summary,
         partial=len(episodes) < len(routes),
@@ -55,50 +74,64 @@ def compare_guidance(config: GuidanceConfig) -> Comparison:
     return comparison
 
 
-class _GuidanceRun:
-    def __init__(
-        self, config: GuidanceConfig, planning: PlannerConfig, dataset: Dataset, scenes: dict[str, SceneFiles]
-    ) -> None:
-        self._config, self._dataset, self._scenes = config, dataset, scenes
-        self._planner, camera = make_planner(planning), dataset.manifest.camera
-        chosen = sorted(item for item in planning.changed.items() if item[0] not in _PLUMBING)
-        self.setting = Setting(
-            dataset_id=dataset.manifest.dataset_id,
-            split=config.split,
-            policy=f"{config.policy} ({config.policy_model})" if config.policy_model else config.policy,
-            planner=", ".join(filter(None, (self._planner.label, self._planner.truth_seen(dataset)))),
-            planner_settings=digest(*chosen)[:8],
-            simulator=config.simulator or dataset.manifest.simulator,
-            image_size=config.image_size
-            or (_LOCAL_IMAGE if config.policy == "local" else (camera.width, camera.height)),
-            max_actions=config.max_actions,
-        )
-        self._results = ResultLog(config.out / "walks.jsonl", Trial, "episode_id", self._check_is_ours)
+def _setting(
+    config: GuidanceConfig, planning: PlannerConfig, planner: TourPlanner, dataset: Dataset
+) -> Setting:
+    camera = dataset.manifest.camera
+    usual_size = _LOCAL_IMAGE if config.policy == "local" else (camera.width, camera.height)
+    chosen = sorted(item for item in planning.changed.items() if item[0] not in _PLUMBING)
+    return Setting(
+        dataset_id=dataset.manifest.dataset_id,
+        split=config.split,
+        policy=f"{config.policy} ({config.policy_model})" if config.policy_model else config.policy,
+        planner=", ".join(filter(None, (planner.label, planner.truth_seen(dataset)))),
+        planner_settings=digest(*chosen)[:8],
+        simulator=config.simulator or dataset.manifest.simulator,
+        image_size=config.image_size or usual_size,
+        max_actions=config.max_actions,
+    )
 
-    def finish(self, episodes: Sequence[Episode], order: Sequence[str]) -> list[Trial]:
-        by_id = {episode.episode_id: episode for episode in episodes}
 
-        def start() -> Worker[Trial]:
-            self._planner.start()
-            policy, close = _open_policy(self._config, self._dataset.manifest)
-            return Worker(lambda ids: self._walk([by_id[id] for id in ids], policy), close=close)
+class _Unmapped:
+    """A guide for a tour that the planner failed to map. Its episodes fail, and the run goes on."""
 
-        groups = [[episode.episode_id for episode in group] for group in by_tour(episodes).values()]
-        run_missing(self._results, groups, start, "episodes", order)
-        return self._results.get(by_id)
+    def __init__(self, reason: str) -> None:
+        self._reason = reason
 
-    def _walk(self, episodes: Sequence[Episode], policy: Policy) -> Iterator[Trial]:
-        dataset, setting, scene_id = self._dataset, self.setting, episodes[0].scene_id
-        tour, (width, height) = dataset.tour(episodes[0].tour_id), setting.image_size
-        camera = dataset.manifest.camera.model_copy(update={"width": width, "height": height})
-        navigator = open_navigator(setting.simulator, dataset, tour, scene_id)
-        simulator = open_simulator(setting.simulator, self._scenes[scene_id], camera, dataset.manifest.agent)
-        with closing(simulator):
-            world = World(simulator, navigator, setting.max_actions)
-            yield from walk_tour(world, episodes, policy, self._planner, tour.recording, setting)
+    def route(self, start: str | Pose, goal: str) -> Route:
+        raise NoRoute(self._reason)
 
-    def _check_is_ours(self, trial: Trial) -> None:
-        check_same_run(self._config.out, "planner and policy", dict(trial.setting), dict(self.setting))
+
+def _walk_tour(
+    dataset: Dataset,
+    scenes: dict[str, SceneFiles],
+    setting: Setting,
+    planner: TourPlanner,
+    policy: Policy,
+    episodes: Sequence[Episode],
+) -> Iterator[Trial]:
+    """Walk each of one tour's episodes twice: with the policy alone, and with the same policy guided."""
+    tour, scene_id = dataset.tour(episodes[0].tour_id), episodes[0].scene_id
+    camera = dataset.manifest.camera.model_copy(update=dict(zip(("width", "height"), setting.image_size)))
+    navigator = open_navigator(setting.simulator, dataset, tour, scene_id)
+    with closing(
+        open_simulator(setting.simulator, scenes[scene_id], camera, dataset.manifest.agent)
+    ) as simulator:
+        world = World(simulator, navigator, setting.max_actions)
+        try:
+            guide: Guide = Place(planner.map_tour(tour.recording))
+        except NoRoute as reason:
+            guide = _Unmapped(str(reason))
+        agent = GuidedAgent(policy, guide)
+        for episode in episodes:
+            yield Trial(
+                **dict(episode),
+                alone=walk_alone(world, episode, policy),
+                guided=walk_guided(world, episode, agent),
+                waypoints=agent.route.waypoints if agent.route else [],
+                replans=agent.replans,
+                setting=setting,
+            )
 
 
 def _open_policy(config: GuidanceConfig, manifest: Manifest) -> tuple[Policy, Callable[[], None]]:

@@ -1,4 +1,4 @@
-"""One episode, walked action by action. The agent is shown what habitat-lab's sensors would show it."""
+"""An episode, walked action by action, alone or guided. The agent sees what habitat-lab's sensors show."""
 
 from __future__ import annotations
 
@@ -16,7 +16,19 @@ from navmind.navigation.execution import execute
 from navmind.navigation.metrics import spl
 from navmind.navigation.navigator import Navigator
 from navmind.sim.base import Simulator
-from navmind.vln.observations import DEPTH_RANGE_M, FORWARD, LEFT, STOP, Observations, action_id, odometry
+from navmind.vln.agent import GuidedAgent
+from navmind.vln.observations import (
+    DEPTH_RANGE_M,
+    FORWARD,
+    LEFT,
+    POINT_GOAL,
+    STOP,
+    Observations,
+    action_id,
+    odometry,
+    point_goal,
+)
+from navmind.vln.policies.base import Policy, ask
 
 BODY = Agent(step_m=0.25, turn_deg=30)
 
@@ -70,3 +82,24 @@ class World:
         """Why the stop fails the strict rule, if it does. It is judged as a plan of no steps from there."""
         stay = episode.plan.model_copy(update={"steps": []})
         return execute(stay, episode.model_copy(update={"start_pose": stop}), self.navigator).strict_failure
+
+
+def walk_alone(world: World, episode: Episode, policy: Policy) -> Attempt:
+    """Walk with the policy alone. It is told the query and the true goal: the end of the shortest path."""
+    x, _, z = episode.shortest_path[-1]
+    policy.reset()
+    return world.walk(
+        episode,
+        lambda seen: ask(
+            policy, {**seen, POINT_GOAL: point_goal(seen["pose"], (x, z))}, {}, episode.episode_id
+        ),
+    )
+
+
+def walk_guided(world: World, episode: Episode, agent: GuidedAgent) -> Attempt:
+    """Walk with the guided agent, which is told only the query."""
+    agent.reset()
+    attempt = world.walk(episode, lambda seen: agent.act(seen, {}, episode.episode_id))
+    if agent.failure:  # that stop was not the policy's, wherever it fell
+        return attempt.model_copy(update={"failure": f"no route: {agent.failure}", "spl": 0.0})
+    return attempt

@@ -73,11 +73,7 @@ class Composer:
             write(top + 30, step_caption(self._story, legs_done), font(21, bold=True), "white", room - 380)
             return image
         draw.rectangle((0, top, WIDTH, HEIGHT), _VERDICT_COLOURS[result.outcome])
-        write(
-            top + 30,
-            ": ".join(filter(None, [OUTCOMES[result.outcome], result.cause])),
-            font(21, bold=True),
-            "white",
-        )
+        verdict = ": ".join(filter(None, [OUTCOMES[result.outcome], result.cause]))
+        write(top + 30, verdict, font(21, bold=True), "white")
         write(top + 60, result.failure or f"Both rules are met. SPL {result.spl:.0f}", font(16), "white")
         return image

@@ -10,17 +10,26 @@ from pathlib import Path
 import numpy as np
 
 from navmind.core.errors import InputError
-from navmind.core.records import Pose
+from navmind.core.records import Episode, Pose
 from navmind.evaluation.replay.config import ReplayConfig
 from navmind.evaluation.replay.frame import HEIGHT, WIDTH, Composer
 from navmind.evaluation.replay.map_panel import PANEL_HEIGHT, PANEL_WIDTH, MapPanel
 from navmind.evaluation.replay.motion import Moment, moments
-from navmind.evaluation.replay.scene import check_scene, find_scene
 from navmind.evaluation.replay.story import load_story
 from navmind.formats.dataset import Dataset
+from navmind.mapping.cleaning import tidy
 from navmind.recordings.video import write_video
 from navmind.runtime.progress import progress
+from navmind.scenes.layout import SceneFiles, locate_scenes
 from navmind.sim.backends import open_simulator
+from navmind.sim.base import Simulator
+
+# The simulators' boxes for one object differ by centimetres.
+_SAME_PLACE_M = 0.25
+_IF_DELETED = (
+    "If a built house was deleted, generate the dataset again in another folder, with the same settings, "
+    "and pass that folder's scenes/."
+)
 
 
 def replay(config: ReplayConfig) -> None:
@@ -30,7 +39,10 @@ def replay(config: ReplayConfig) -> None:
     name = config.simulator or dataset.manifest.simulator
     story = load_story(config, dataset, name)
     episode, result = story.episode, story.result
-    files = find_scene(dataset, episode.scene_id, config.scenes)
+    try:
+        files = locate_scenes(dataset, {episode.scene_id}, config.scenes)[episode.scene_id]
+    except InputError as error:
+        raise InputError(f"{error} {_IF_DELETED}") from None
 
     tour = dataset.tour(episode.tour_id)
     floor = tour.floor()
@@ -43,7 +55,7 @@ def replay(config: ReplayConfig) -> None:
     config.out.parent.mkdir(parents=True, exist_ok=True)
     simulator = open_simulator(name, files, camera, dataset.manifest.agent)
     with closing(simulator), tempfile.TemporaryDirectory(prefix=".", dir=config.out.parent) as drafts:
-        check_scene(simulator, files, episode)
+        _check_scene(simulator, files, episode)
 
         # The camera stands still at the start, at each waypoint and for the verdict.
         @lru_cache(maxsize=1)
@@ -54,3 +66,15 @@ def replay(config: ReplayConfig) -> None:
         draft = Path(drafts, config.out.name)
         write_video(draft, map(frame, progress(film, "Rendering", "frame")), config.fps, WIDTH, HEIGHT)
         draft.replace(config.out)
+
+
+def _check_scene(simulator: Simulator, files: SceneFiles, episode: Episode) -> None:
+    """Check that the scene holds the episode's objects, since every seed has its own house-0000."""
+    boxes = {one.id: tidy(one).box for one in simulator.objects()}
+    plan = episode.plan
+    for id, endpoint in ((episode.start_object, plan.start), (episode.goal_object, plan.goal)):
+        if id not in boxes or boxes[id].distance(endpoint.bbox.centre) > _SAME_PLACE_M:
+            raise InputError(
+                f"{files.stage} is not the scene that the dataset was made from: "
+                f"the episode's {endpoint.label} (object {id}) is not in its place"
+            )

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import base64
+import gzip
+import json
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from navmind.core.records import STRATA, Episode
 from navmind.evaluation.report.content import list_row, tour_content
-from navmind.evaluation.report.packing import pack
 from navmind.evaluation.results import Metrics, metric_cell
 from navmind.formats.dataset import Dataset, by_tour
 from navmind.formats.predictions import Prediction
@@ -95,3 +97,12 @@ def _facts(metrics: Metrics) -> dict[str, str]:
         for name, value in facts.items()
         if value is not None
     }
+
+
+def pack(record: object) -> str:
+    """Encode a record for ``unpack`` in dom.js.
+
+    The JSON is ASCII, so even a lone surrogate survives. As base64 it holds no character that HTML reads.
+    """
+    text = json.dumps(record, separators=(",", ":"), allow_nan=False)
+    return base64.b64encode(gzip.compress(text.encode(), compresslevel=6, mtime=0)).decode()
