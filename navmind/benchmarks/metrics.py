@@ -1,4 +1,4 @@
-"""A probe's metrics.json."""
+"""A probe's metrics.json, and the cells and the table that every probe shows of it."""
 
 from __future__ import annotations
 
@@ -9,10 +9,14 @@ from pydantic import JsonValue
 from navmind import __version__
 from navmind.benchmarks.config import ProbeName
 from navmind.benchmarks.folder import FORMAT_VERSION
+from navmind.benchmarks.items import NO_ANSWER, RIGHT
 from navmind.benchmarks.largest_circle.analysis import Scaling
 from navmind.benchmarks.scoring import NOT_ASKED, ItemResult, Score, accuracy, by_cell, score
 from navmind.core.records import Record
 from navmind.reporting.intervals import Difference
+from navmind.reporting.table import Cell, Row, Table, number
+
+PAIRED = "with 95% intervals from a paired bootstrap"
 
 
 class RunMetrics(Record):
@@ -62,3 +66,25 @@ def run_metrics(
             for outer, cells in by_cell(marks).items()
         },
     )
+
+
+def rate(score: Score) -> Cell:
+    return number(score.accuracy, score.interval)
+
+
+def gap(difference: Difference | None) -> Cell:
+    return number(difference.mean, difference.interval, sign="+") if difference else Cell()
+
+
+def outcome_table(
+    heading: str, shares: Sequence[tuple[str, str, Mapping[str, float]]], errors: Sequence[str], note: str
+) -> Table:
+    """How often each outcome occurred. ``shares`` hold a run's name, what the row covers, and the shares."""
+    kinds = [RIGHT, *errors, NO_ANSWER]
+    if any(NOT_ASKED in row for *_, row in shares):
+        kinds.append(NOT_ASKED)
+    rows: list[Row] = [
+        [name, Cell(part), *(number(row.get(kind)) for kind in kinds)] for name, part, row in shares
+    ]
+    note = f"A dash is an outcome that never came about. {note}"
+    return Table(["", heading, *kinds], rows, "Outcomes (% of items)", note)

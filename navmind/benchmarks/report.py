@@ -11,8 +11,7 @@ from navmind.benchmarks.baselines import BASELINES
 from navmind.benchmarks.config import ReportProbeConfig
 from navmind.benchmarks.folder import ItemSet, read_items
 from navmind.benchmarks.items import IMAGE
-from navmind.benchmarks.largest_circle import plots as circle_plots
-from navmind.benchmarks.largest_circle import tables as circle_tables
+from navmind.benchmarks.largest_circle import results as circle_results
 from navmind.benchmarks.largest_circle.analysis import corner_gaps, token_scaling
 from navmind.benchmarks.metrics import ProbeMetrics, RunMetrics, run_metrics
 from navmind.benchmarks.scoring import ItemResult, by_cell, mark, read_answers
@@ -25,7 +24,7 @@ from navmind.reporting.text import clipped, printable
 
 _KINDS = {
     "transformeval": ("TransformEval", transform_results.tables, transform_results.plots),
-    "largest-circle": ("Largest Circle Puzzle", circle_tables.tables, circle_plots.plots),
+    "largest-circle": ("Largest Circle Puzzle", circle_results.tables, circle_results.plots),
 }
 _MAX_NAME_CHARS, _MAX_SAMPLE_CHARS, _MAX_SAMPLES = 200, 4000, 10
 

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from pydantic import JsonValue
 
+from navmind.benchmarks.answers import scored_words
 from navmind.benchmarks.asking import Response
 from navmind.benchmarks.folder import ItemSet
 from navmind.benchmarks.items import RIGHT, Item
-from navmind.benchmarks.wording import scored_words
 from navmind.core.errors import InputError
 from navmind.core.files import read_jsonl
 from navmind.core.records import Record

@@ -2,8 +2,7 @@ import json
 
 import pytest
 
-from navmind.benchmarks.answers import parse_choice, parse_number
-from navmind.benchmarks.largest_circle.labels import parse_label
+from navmind.benchmarks.answers import parse_choice, parse_label, parse_number
 from navmind.models.replies import Completion
 
 

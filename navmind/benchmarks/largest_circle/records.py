@@ -6,9 +6,9 @@ from typing import Literal
 
 from pydantic import Field
 
+from navmind.benchmarks.answers import NONE, parse_label
 from navmind.benchmarks.config import Placement
 from navmind.benchmarks.items import NO_ANSWER, RIGHT, Item
-from navmind.benchmarks.largest_circle.labels import NONE, parse_label
 from navmind.core.records import Record
 
 Tag = Literal["hollow circle", "hollow square", "hollow triangle", "filled circle", "filled diamond"]

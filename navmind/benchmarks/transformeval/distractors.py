@@ -7,9 +7,10 @@ options alone tell nothing. It has no missing shift, since that is never right.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from itertools import product
-from typing import TypeVar, get_args
+from typing import Any, TypeVar, get_args
 
 import numpy as np
 
@@ -74,3 +75,16 @@ def _with_slip(rng: np.random.Generator, turn: Turn, slip: Error) -> Choices[Tur
 
 def _order_matters(tumble: Tumble) -> bool:
     return not np.array_equal(tumble.matrix, tumble.first.matrix @ tumble.second.matrix)
+
+
+@dataclass(frozen=True)
+class Setting:
+    """One problem's rules, start state and options, as each family gives them."""
+
+    rules: str
+    """What the model is told about the images and the transformations."""
+    start: dict[str, Any]
+    choices: Choices[Any]
+    words: Callable[[Any], str]
+    draw: Callable[[Any], np.ndarray]
+    """Draws the state after a motion or, given ``None``, the start."""

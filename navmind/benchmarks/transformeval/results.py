@@ -6,9 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from navmind.benchmarks.metrics import ProbeMetrics, RunMetrics
+from navmind.benchmarks.metrics import PAIRED, ProbeMetrics, RunMetrics, gap, outcome_table, rate
 from navmind.benchmarks.scoring import Score
-from navmind.benchmarks.tables import PAIRED, gap, outcome_table, rate
 from navmind.benchmarks.transformeval.records import ERRORS, LETTERS, TWO_ERRORS
 from navmind.reporting.plots import finish_figure, new_figure, styles
 from navmind.reporting.table import Row, Table, number

@@ -10,9 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from navmind.benchmarks.config import Distractors
-from navmind.benchmarks.transformeval.distractors import pick, slides
+from navmind.benchmarks.transformeval.distractors import Setting, pick, slides
 from navmind.benchmarks.transformeval.motions import Slide
-from navmind.benchmarks.transformeval.setting import Setting
 from navmind.benchmarks.transformeval.studio import Studio
 from navmind.benchmarks.transformeval.vehicles import PAINTS, VEHICLES
 from navmind.scenes.shapes import RGB, Shape, mosaic
