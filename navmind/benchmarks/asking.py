@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -29,25 +28,13 @@ class Response(Record):
     """Over all turns, with reasoning counted once."""
     reasoning_tokens: NonNegativeInt | None = None
     details: dict[str, JsonValue] | None = None
+    """Anything else to keep, such as a transcript."""
     settings: dict[str, JsonValue] | None = None
     """The ``model`` that answered, and all else that decides the answers."""
 
 
-@dataclass(frozen=True)
-class Exchange:
-    """A conversation of several turns."""
-
-    replies: Sequence[Reply]
-    """The model's turns. The last is the answer, or says why there is none."""
-    details: dict[str, Any] | None = None
-    """Anything else to keep in the answer's line, such as a transcript."""
-
-
-Job = Callable[[Chat], "Reply | Exchange"]
-
-
 def ask_all(
-    out: Path, jobs: Mapping[str, Job], config: ChatConfig, task: Mapping[str, Any]
+    out: Path, jobs: Mapping[str, Callable[[Chat], Response]], config: ChatConfig, task: Mapping[str, Any]
 ) -> list[Response]:
     """The response for each id of ``jobs``. Only the jobs that ``out`` lacks are run.
 
@@ -60,8 +47,9 @@ def ask_all(
     def start() -> Worker[Response]:
         chat = open_chat(config, proven=results.has_answers)
         threads = config.concurrency if config.base_url else 1
+        stamp = {"settings": settings}
         return Worker(
-            lambda ids: (_response(id, jobs[id](chat), settings) for id in ids), threads, chat.close
+            lambda ids: (jobs[id](chat).model_copy(update=stamp) for id in ids), threads, chat.close
         )
 
     run_missing(results, [[id] for id in jobs], start, "items")
@@ -74,18 +62,17 @@ def open_answers(out: Path, settings: Mapping[str, Any]) -> ResultLog[Response]:
     )
 
 
-def _response(name: str, outcome: Reply | Exchange, settings: dict[str, Any]) -> Response:
-    exchange = Exchange([outcome]) if isinstance(outcome, Reply) else outcome
-    replies, last = exchange.replies, exchange.replies[-1]
+def to_response(id: str, replies: Sequence[Reply], details: dict[str, Any] | None = None) -> Response:
+    """The line for a model's turns. The last is the answer, or says why there is none."""
+    last = replies[-1]
     # A model that fills its context with its own turns has answered badly. One never shown the item has not.
     too_long = last.overflow and len(replies) == 1
     return Response(
-        id=name,
+        id=id,
         text=last.text,
         error=f"it does not fit the model's context: {last.overflow}" if too_long else last.error,
         cut_off=last.cut_off or None,
-        details=exchange.details,
-        settings=settings,
+        details=details,
         prompt_tokens=add_tokens(*(reply.prompt_tokens for reply in replies)),
         completion_tokens=add_tokens(*(reply.completion_tokens for reply in replies)),
         reasoning_tokens=add_tokens(*(reply.reasoning_tokens for reply in replies)),

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 from pathlib import Path
 
-from navmind.benchmarks.asking import Response, ask_all, open_answers
+from navmind.benchmarks.asking import Response, ask_all, open_answers, to_response
 from navmind.benchmarks.baselines import BASELINES
 from navmind.benchmarks.config import BaselineName, RunProbeConfig
 from navmind.benchmarks.folder import ItemSet, read_items
@@ -13,7 +13,6 @@ from navmind.benchmarks.items import IMAGE, Item
 from navmind.core.errors import InputError
 from navmind.models.chat import Chat
 from navmind.models.endpoint import encoded_image_part, text_part
-from navmind.models.replies import Reply
 from navmind.runtime.runner import Worker, run_missing
 
 _ANSWER_TOKENS, _REASONING_TOKENS = 2048, 32_768
@@ -35,13 +34,13 @@ def run_probe(config: RunProbeConfig) -> list[Response]:
     return ask_all(config.out, jobs, config.chat, {"items": found.id, "max_tokens": limit})
 
 
-def _ask(root: Path, item: Item, limit: int, chat: Chat) -> Reply:
+def _ask(root: Path, item: Item, limit: int, chat: Chat) -> Response:
     first, *rest = item.prompt.split(IMAGE)
     content = [text_part(first)]
     for image, words in zip(item.images, rest):
         content += [encoded_image_part((root / image).read_bytes(), "image/png"), text_part(words)]
     shown = [part for part in content if part != text_part("")]  # some endpoints refuse an empty part
-    return chat.submit([{"role": "user", "content": shown}], limit).result()
+    return to_response(item.id, [chat.submit([{"role": "user", "content": shown}], limit).result()])
 
 
 def _run_baseline(name: BaselineName, found: ItemSet, items: list[Item], out: Path) -> list[Response]:

@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from navmind.benchmarks.asking import Exchange, Response, ask_all
+from navmind.benchmarks.asking import Response, ask_all, to_response
 from navmind.benchmarks.folder import read_items
 from navmind.benchmarks.metrics import ProbeMetrics
 from navmind.cli.main import main
@@ -143,8 +143,8 @@ def test_a_job_may_take_several_turns(stub, tmp_path):
 
     def job(chat):
         first = chat.submit([{"role": "user", "content": "a"}], 9).result()
-        return Exchange(
-            [first, chat.submit([{"role": "user", "content": first.text}], 9).result()], {"turns": 2}
+        return to_response(
+            "x", [first, chat.submit([{"role": "user", "content": first.text}], 9).result()], {"turns": 2}
         )
 
     (line,) = ask_all(tmp_path / "a.jsonl", {"x": job}, ChatConfig(base_url=stub.url, model="m"), {})

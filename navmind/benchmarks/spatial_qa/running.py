@@ -11,7 +11,7 @@ from typing import Any
 from pydantic import JsonValue
 
 from navmind.benchmarks.answers import parse_choice, parse_number, scored_words
-from navmind.benchmarks.asking import Exchange, Response, ask_all
+from navmind.benchmarks.asking import Response, ask_all, to_response
 from navmind.benchmarks.spatial_qa.config import BenchmarkConfig
 from navmind.benchmarks.spatial_qa.questions import Benchmark, Question, sample
 from navmind.core.errors import InputError
@@ -19,7 +19,6 @@ from navmind.core.files import read_text, write_json
 from navmind.core.records import Record
 from navmind.core.seeds import digest
 from navmind.models.chat import Chat, chat_settings
-from navmind.models.replies import Reply
 from navmind.recordings.recording import Recording
 from navmind.reporting.table import Table, grid, number
 from navmind.world2mind.reasoning.lazy_scene import LazyScene, Reconstructor, annotated
@@ -137,21 +136,22 @@ def run_benchmark(benchmark: Benchmark, config: BenchmarkConfig) -> tuple[Result
     asked = sample(benchmark.questions, config.limit)
     _check_files(asked, config)
     reconstructors, perception = _reconstructors(asked, config) if config.toolkit else ({}, "")
-    views_of = viewer(config.loop.frames, config.loop.frame_width)
+    loop = config.loop
+    views_of = viewer(loop.frames, loop.frame_width)
 
-    def answer(question: Question, chat: Chat) -> Reply | Exchange:
-        views = [] if config.loop.blind else views_of(question.recording)
+    def answer(question: Question, chat: Chat) -> Response:
+        views = [] if loop.blind else views_of(question.recording)
         if not config.toolkit:
-            return chat.submit(user_turn(views, question.prompt), config.loop.token_limit).result()
+            reply = chat.submit(user_turn(views, question.prompt), loop.token_limit).result()
+            return to_response(question.id, [reply])
         scene = LazyScene(reconstructors[question.recording])
-        reasoning = reason(
-            chat, question.prompt, views, scene, config.loop.max_rounds, config.loop.token_limit
-        )
-        return Exchange(reasoning.replies, reasoning.trace.model_dump(mode="json", exclude_none=True))
+        reasoning = reason(chat, question.prompt, views, scene, loop.max_rounds, loop.token_limit)
+        trace = reasoning.trace.model_dump(mode="json", exclude_none=True)
+        return to_response(question.id, reasoning.replies, trace)
 
     task = _task(benchmark, config, perception)
     jobs = {question.id: partial(answer, question) for question in asked}
-    responses = ask_all(config.out / "answers.jsonl", jobs, config.loop, task)
-    results = _tally(benchmark, asked, responses, chat_settings(config.loop) | task)
+    responses = ask_all(config.out / "answers.jsonl", jobs, loop, task)
+    results = _tally(benchmark, asked, responses, chat_settings(loop) | task)
     write_json(config.out / "metrics.json", results)
     return results, responses
