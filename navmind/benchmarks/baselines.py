@@ -10,8 +10,7 @@ import numpy as np
 from navmind.benchmarks.config import BaselineName
 from navmind.benchmarks.largest_circle.layout import side_px
 from navmind.benchmarks.largest_circle.records import TARGET, CircleItem
-from navmind.benchmarks.transformeval.motions import Motion, Slide, Tumble
-from navmind.benchmarks.transformeval.records import LETTERS, Direction, TransformItem
+from navmind.benchmarks.transformeval.records import LETTERS, Direction, Motion, Slide, TransformItem, Tumble
 from navmind.core.seeds import digest
 
 

@@ -9,8 +9,8 @@ from scipy.spatial.transform import Rotation
 from navmind.benchmarks.baselines import BASELINES
 from navmind.benchmarks.folder import read_items
 from navmind.benchmarks.transformeval import cubes, scenes
-from navmind.benchmarks.transformeval.motions import Slide
 from navmind.benchmarks.transformeval.problems import FAMILIES, transform_problem
+from navmind.benchmarks.transformeval.records import Slide
 from navmind.benchmarks.transformeval.vehicles import PAINTS, VEHICLES
 from navmind.cli.main import main
 from tests.support.probe_solvers import centroid, changed_pixels, is_solved, picture, slide

@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 from navmind.benchmarks.config import Distractors
 from navmind.benchmarks.pen import fill, stroke
 from navmind.benchmarks.transformeval.distractors import Setting, tumbles
-from navmind.benchmarks.transformeval.motions import Tumble
+from navmind.benchmarks.transformeval.records import Tumble
 from navmind.benchmarks.transformeval.studio import Studio
 from navmind.reporting.text import font
 from navmind.scenes.shapes import box, join, wide

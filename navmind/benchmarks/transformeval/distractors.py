@@ -15,8 +15,7 @@ from typing import Any, TypeVar, get_args
 import numpy as np
 
 from navmind.benchmarks.config import Distractors
-from navmind.benchmarks.transformeval.motions import Axis, Slide, Tumble, Turn
-from navmind.benchmarks.transformeval.records import Error
+from navmind.benchmarks.transformeval.records import Axis, Error, Slide, Tumble, Turn
 
 T = TypeVar("T")
 Choices = list[tuple[T, list[Error]]]

@@ -11,7 +11,7 @@ import numpy as np
 
 from navmind.benchmarks.config import Distractors
 from navmind.benchmarks.transformeval.distractors import Setting, pick, slides
-from navmind.benchmarks.transformeval.motions import Slide
+from navmind.benchmarks.transformeval.records import Slide
 from navmind.benchmarks.transformeval.studio import Studio
 from navmind.benchmarks.transformeval.vehicles import PAINTS, VEHICLES
 from navmind.scenes.shapes import RGB, Shape, mosaic

@@ -11,7 +11,7 @@ import numpy as np
 from navmind.benchmarks.config import Distractors
 from navmind.benchmarks.pen import fill, ring, stroke
 from navmind.benchmarks.transformeval.distractors import Setting, pick, slides
-from navmind.benchmarks.transformeval.motions import Slide
+from navmind.benchmarks.transformeval.records import Slide
 
 _RULES = (
     "A shape lies on a 10 × 10 grid. It rotates about its centre, which is the black dot, and moves by whole "
