@@ -114,9 +114,8 @@ def _walk_tour(
     tour, scene_id = dataset.tour(episodes[0].tour_id), episodes[0].scene_id
     camera = dataset.manifest.camera.model_copy(update=dict(zip(("width", "height"), setting.image_size)))
     navigator = open_navigator(setting.simulator, dataset, tour, scene_id)
-    with closing(
-        open_simulator(setting.simulator, scenes[scene_id], camera, dataset.manifest.agent)
-    ) as simulator:
+    simulator = open_simulator(setting.simulator, scenes[scene_id], camera, dataset.manifest.agent)
+    with closing(simulator):
         world = World(simulator, navigator, setting.max_actions)
         try:
             guide: Guide = Place(planner.map_tour(tour.recording))
@@ -124,10 +123,11 @@ def _walk_tour(
             guide = _Unmapped(str(reason))
         agent = GuidedAgent(policy, guide)
         for episode in episodes:
+            alone, guided = walk_alone(world, episode, policy), walk_guided(world, episode, agent)
             yield Trial(
                 **dict(episode),
-                alone=walk_alone(world, episode, policy),
-                guided=walk_guided(world, episode, agent),
+                alone=alone,
+                guided=guided,
                 waypoints=agent.route.waypoints if agent.route else [],
                 replans=agent.replans,
                 setting=setting,
