@@ -77,7 +77,7 @@ def find_scenes(paths: Sequence[Path]) -> list[SceneFiles]:
 
 def locate_scenes(dataset: Dataset, ids: set[str], scans: Sequence[Path]) -> dict[str, SceneFiles]:
     """The files of a dataset's scenes, by id."""
-    houses = [dataset.houses / name for name in sorted(ids) if (dataset.houses / name).is_dir()]
+    houses = [dataset.houses / name for name in sorted(ids) if any((dataset.houses / name).glob("*.glb"))]
     # The dataset's own houses come last, and so win over a namesake among the scans.
     scenes = {scene.id: scene for paths in (scans, houses) if paths for scene in find_scenes(paths)}
     missing = sorted(ids - scenes.keys())
