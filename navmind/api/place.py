@@ -9,9 +9,9 @@ from navmind.api.objects import PlaceObject, delete_object, list_objects, rename
 from navmind.api.route import Route, route_request
 from navmind.api.user_frame import UserFrame, message_to, pose_from
 from navmind.core.axes import Up
+from navmind.core.config import FilePath
 from navmind.core.errors import NoRoute
 from navmind.core.files import write_bytes
-from navmind.core.keywords import FilePath
 from navmind.core.records import CognitiveMap, Pose
 from navmind.planners.base import MappedTour, Query
 

@@ -10,12 +10,12 @@ from navmind.api.place import Place
 from navmind.api.plan_config import PlanConfig
 from navmind.api.planner import check_owner, restore
 from navmind.api.route import Route, route_request
+from navmind.core.config import flag
 from navmind.core.errors import InputError
 from navmind.core.files import write_bytes, write_json
 from navmind.planners.base import MappedTour
 from navmind.planners.memory import read_memory
 from navmind.planners.table import make_planner, open_planner
-from navmind.recordings.config import flag
 from navmind.reporting.text import printable
 
 log = logging.getLogger(__name__)

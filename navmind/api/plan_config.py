@@ -7,15 +7,15 @@ from typing import Any
 
 from pydantic import Field, model_validator
 
-from navmind.core.config import Config
+from navmind.core.config import Config, flag
 from navmind.core.records import Pose
 from navmind.planners.config import PlannerConfig
-from navmind.recordings.config import RecordingConfig, flag
+from navmind.recordings.config import RecordingConfig
 from navmind.world2mind.perception.config import PerceptionConfig
 
 
 class PlanConfig(Config):
-    tour: RecordingConfig = RecordingConfig()
+    tour: RecordingConfig = Field(default=RecordingConfig(), title="recording options")
     start: str | None = Field(default=None, alias="from")
     """Where the route starts, such as 'the bed'."""
     from_pose: tuple[float, float, float, float] | None = None
@@ -38,7 +38,7 @@ class PlanConfig(Config):
     """Take these objects off the map of --place. Edits are saved in --save-place, or else in that file."""
     out: Path | None = None
     """Write the route to this JSON file."""
-    planning: PlannerConfig = PlannerConfig()
+    planning: PlannerConfig = Field(default=PlannerConfig(), title="planner options")
 
     @model_validator(mode="before")
     @classmethod

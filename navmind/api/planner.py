@@ -7,8 +7,8 @@ from typing import Any
 
 from navmind.api.place import Place
 from navmind.core.axes import Up
+from navmind.core.config import FilePath, from_keywords
 from navmind.core.errors import InputError
-from navmind.core.keywords import FilePath, from_keywords
 from navmind.planners.base import MappedTour, TourPlanner
 from navmind.planners.config import PlannerConfig
 from navmind.planners.memory import Memory, read_memory

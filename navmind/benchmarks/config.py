@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, get_args
 
 from pydantic import Field, PositiveInt, field_validator, model_validator
 
-from navmind.core.config import Config
+from navmind.core.config import Config, OutFolder
 from navmind.models.chat import ChatConfig
 
 ProbeName = Literal["transformeval", "largest-circle"]
@@ -30,7 +30,7 @@ _DEFAULT_COUNTS = {"transformeval": 300, "largest-circle": 50}
 class GenerateProbeConfig(Config):
     probe: ProbeName
     """transformeval or largest-circle."""
-    out: Path
+    out: OutFolder
     """The folder for items.jsonl and its images."""
     seed: int = 0
     """The same seed gives the same items."""
@@ -112,7 +112,7 @@ class ReportProbeConfig(_Items):
     """One or more answers files. Each is compared with the first, item by item."""
     names: list[str] | None = None
     """What to call each of them. By default its model."""
-    out: Path
+    out: OutFolder
     """The folder for metrics.json, report.html and the plots."""
 
     @model_validator(mode="after")

@@ -9,7 +9,7 @@ import yaml
 from pydantic import Field, NonNegativeInt, PositiveInt
 
 from navmind.cli.pipeline import PipelineConfig, run_pipeline
-from navmind.core.config import Config
+from navmind.core.config import Config, OutFolder
 from navmind.core.extras import has_extra, install_advice
 from navmind.core.files import write_text
 from navmind.core.records import Split
@@ -26,7 +26,7 @@ _COLUMNS = ("n", "ne", "sr_t", "sr_p", "spl", "sr_strict", "spl_strict", "landma
 
 
 class DemoConfig(Config):
-    out: Path
+    out: OutFolder
     """The folder for the data, the runs and the reports. A rerun resumes."""
     simulator: SimulatorName | None = None
     """By default Habitat where it is installed, and embedded elsewhere."""

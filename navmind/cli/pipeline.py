@@ -11,7 +11,7 @@ from pathlib import Path
 from pydantic import Field, PositiveInt, model_validator
 
 from navmind.cli.settings import parse_settings
-from navmind.core.config import Config
+from navmind.core.config import Config, OutFolder
 from navmind.core.errors import InputError
 from navmind.core.seeds import digest
 from navmind.runtime.shards import local_rank
@@ -26,7 +26,7 @@ _JOIN_TIMEOUT_S = 3600  # one node may still be saving the stage before
 class PipelineConfig(Config):
     data: Path
     """The dataset, from 'navmind generate'."""
-    out: Path
+    out: OutFolder
     """The folder for stage1/, cogrs.json and stage2/. The same command resumes."""
     stage1: Path | None = None
     """Stage 1's settings: a YAML file for 'navmind train'."""

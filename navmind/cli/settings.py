@@ -12,10 +12,9 @@ import yaml
 from pydantic import ValidationError
 from pydantic.fields import FieldInfo
 
-from navmind.core.config import MAX_CONFIG_BYTES, Config
+from navmind.core.config import MAX_CONFIG_BYTES, C, Config, flag
 from navmind.core.errors import InputError, explain, suggest
 from navmind.core.files import read_text
-from navmind.core.keywords import C
 
 _UNSET = ("", "~", "null", "Null", "NULL")
 
@@ -40,10 +39,6 @@ class _Loader(yaml.BaseLoader):
                 raise yaml.MarkedYAMLError(problem=f"{key.value} is set twice", problem_mark=key.start_mark)
             names.append(key.value)
         return super().construct_mapping(node, deep)
-
-
-def _flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
 
 
 def _types(field: FieldInfo) -> list[Any]:
@@ -85,7 +80,7 @@ def _add_settings(
         elif name == positional and not _is_list(field):
             group.add_argument(name, metavar=name.upper(), help=field.description)
         else:
-            group.add_argument(_flag(field.alias or name), **_flag_options(field))
+            group.add_argument(flag(field.alias or name), **_flag_options(field))
 
 
 def _read_yaml(path: Path, fields: dict[str, FieldInfo]) -> dict[str, Any]:
@@ -120,16 +115,16 @@ def parse_settings(
     _add_settings(parser, config, positional)
     fields = config.flat_fields()
     if positional and _is_list(fields[positional]) and arguments and not arguments[0].startswith("-"):
-        arguments = [_flag(positional), *arguments]
+        arguments = [flag(positional), *arguments]
     parsed, unknown = parser.parse_known_args(arguments)
     if unknown:
         word = unknown[0].partition("=")[0]
-        raise InputError(f"there is no option {word}.{suggest(word, map(_flag, ['config', *fields]))}")
+        raise InputError(f"there is no option {word}.{suggest(word, map(flag, ['config', *fields]))}")
 
     flags = vars(parsed)
     path = flags.pop("config", None)
     values = (_read_yaml(path, fields) if path else {}) | flags
-    missing = [_flag(name) for name, field in fields.items() if field.is_required() and name not in values]
+    missing = [flag(name) for name, field in fields.items() if field.is_required() and name not in values]
     if missing:
         raise InputError(f"missing {', '.join(missing)}. See 'navmind {command} --help'.")
     try:
@@ -137,6 +132,6 @@ def parse_settings(
     except ValidationError as error:
         name, message = str(next(iter(error.errors()[0]["loc"]), "")), explain(error)
         if name in flags:
-            message = _flag(name) + message.removeprefix(name)
+            message = flag(name) + message.removeprefix(name)
         raise InputError(f"{path}: {message}" if name in values and name not in flags else message) from None
     return settings

@@ -1,11 +1,16 @@
-"""The base of every command's settings."""
+"""The base of every command's settings, which come as flags, YAML keys or keyword arguments."""
 
 from __future__ import annotations
 
-from typing import Any
+import os
+from pathlib import Path
+from typing import Annotated, Any, TypeVar, Union
 
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, model_validator
 from pydantic.fields import FieldInfo
+
+from navmind.core.errors import InputError, suggest
+from navmind.core.files import validated
 
 MAX_CONFIG_BYTES = 1_000_000
 
@@ -58,6 +63,32 @@ class Config(BaseModel):
         for name, value in self:
             if isinstance(value, Config):
                 changed |= value.changed
-            elif value != type(self).model_fields[name].default:
-                changed[name] = value
+            elif value != (field := type(self).model_fields[name]).default:
+                changed[field.alias or name] = value
         return changed
+
+
+C = TypeVar("C", bound=Config)
+FilePath = Union[str, "os.PathLike[str]"]
+
+
+def _not_a_file(path: Path) -> Path:
+    if path.exists() and not path.is_dir():
+        raise ValueError(f"{path} is a file, and --out names a folder")
+    return path
+
+
+OutFolder = Annotated[Path, AfterValidator(_not_a_file)]
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def from_keywords(config: type[C], function: str, **values: Any) -> C:
+    known = config.flat_fields()
+    for name in values:
+        if name not in known:
+            raise InputError(f"{function}: there is no setting '{name}'.{suggest(name, known)}")
+    plain = {name: os.fspath(v) if isinstance(v, os.PathLike) else v for name, v in values.items()}
+    return validated(config, plain, function)

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field, PositiveInt
 
-from navmind.core.config import Config
+from navmind.core.config import Config, OutFolder
 from navmind.core.records import Split
 from navmind.formats.dataset import SimulatorName
 
@@ -42,7 +42,7 @@ class SplitConfig(Config):
 class EvaluateConfig(SplitConfig):
     predictions: _Paths
     """The predictions file (JSON Lines), or all the files of a sharded run."""
-    out: Path
+    out: OutFolder
     """The folder for metrics.json, episodes.jsonl, the plot and report.html."""
     simulator: SimulatorName | None = None
     """Whose navigator walks the plans. By default the one that made the dataset."""
@@ -53,7 +53,7 @@ class EvaluateConfig(SplitConfig):
 class CompareConfig(Config):
     results: _Paths
     """Folders that 'navmind evaluate' wrote for the same episodes. They may come first, with no flag."""
-    out: Path | None = None
+    out: OutFolder | None = None
     """The folder for the tables and the plot. Without it, only a summary is printed."""
     names: list[str] = []
     """A name for each result, in order. By default the source that its predictions give."""

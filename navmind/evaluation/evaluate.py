@@ -27,7 +27,9 @@ log = logging.getLogger(__name__)
 def evaluate(config: EvaluateConfig) -> Metrics:
     dataset = Dataset(config.data)
     whole_split = split_episodes(dataset, config.split)
-    _check_out(config)
+    for path in config.predictions:
+        if path.resolve() == (config.out / "episodes.jsonl").resolve():
+            raise InputError(f"{path} would be overwritten by the scores. Choose another --out.")
     submission = read_submission(config.predictions, whole_split)
     episodes = sample(whole_split, config.limit)
     simulator = config.simulator or dataset.manifest.simulator
@@ -66,11 +68,3 @@ def evaluate(config: EvaluateConfig) -> Metrics:
     )
     write_report(config.out / "report.html", dataset, episodes, submission.answers, results, metrics)
     return metrics
-
-
-def _check_out(config: EvaluateConfig) -> None:
-    if config.out.is_file():
-        raise InputError(f"{config.out} is a file, and --out names a folder")
-    for path in config.predictions:
-        if path.resolve() == (config.out / "episodes.jsonl").resolve():
-            raise InputError(f"{path} would be overwritten by the scores. Choose another --out.")

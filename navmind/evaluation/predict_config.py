@@ -11,7 +11,7 @@ from navmind.evaluation.config import SplitConfig
 from navmind.planners.config import PlannerConfig
 from navmind.planners.model_config import VlmConfig
 from navmind.planners.table import PLANNERS, check_settings
-from navmind.runtime.shards import Shard
+from navmind.runtime.shards import ShardText
 from navmind.world2mind.perception.config import PerceptionConfig
 
 
@@ -23,7 +23,7 @@ class PredictConfig(SplitConfig):
     reference, straight, goal-only or random."""
     gt_map: bool = False
     """Give the planner the true map (the GT-map setting)."""
-    shard: str | None = None
+    shard: ShardText | None = None
     """I/N: do every Nth tour, from the Ith, counting from 0. Shards may share a file or have one each."""
     dry_run: bool = False
     """Estimate the tokens that the run would use. Nothing is asked, loaded or written."""
@@ -42,11 +42,6 @@ class PredictConfig(SplitConfig):
     @classmethod
     def _names_a_planner(cls, name: str) -> str:
         return check_choice(name, PLANNERS)
-
-    @field_validator("shard")
-    @classmethod
-    def _is_a_shard(cls, shard: str | None) -> str | None:
-        return None if shard is None else str(Shard.parse(shard))
 
     @model_validator(mode="after")
     def _suits_the_planner(self) -> PredictConfig:

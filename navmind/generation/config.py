@@ -5,13 +5,13 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from pydantic import Field, NonNegativeInt, PositiveInt, field_validator, model_validator
+from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
-from navmind.core.config import Config
+from navmind.core.config import Config, OutFolder
 from navmind.core.embodiment import Camera
 from navmind.core.records import SPLITS, Split
 from navmind.formats.dataset import SimulatorName
-from navmind.runtime.shards import Shard
+from navmind.runtime.shards import ShardText
 
 _DEFAULT_HOUSES = 10
 _DEFAULT_EPISODES = 60
@@ -34,7 +34,7 @@ PRESETS = {
 
 
 class GenerateConfig(Config):
-    out: Path
+    out: OutFolder
     """The dataset's folder. A rerun with the same settings resumes."""
     preset: Literal["small", "paper"] = "small"
     """small: 320×240 at 2 fps, 16 landmarks. paper: 640×480 at 10 fps, 30 landmarks."""
@@ -76,18 +76,12 @@ class GenerateConfig(Config):
     """The same seed and settings give the same records."""
     workers: PositiveInt | None = None
     """Worker processes. By default one for each core, up to 16, or each CPU of the Ray cluster."""
-    shard: str | None = None
+    shard: ShardText | None = None
     """I/N: do every Nth scene, from the Ith, counting from 0. All shards share one out folder."""
     ray: str | None = None
     """Run on the Ray cluster at this address; 'auto' finds a running one."""
     scene_timeout_s: float = Field(default=7200, gt=0, le=1e6)
     """A scene that takes longer counts as hung, and fails."""
-
-    @field_validator("shard")
-    @classmethod
-    def _is_a_shard(cls, shard: str | None) -> str | None:
-        Shard.parse(shard or "0/1")
-        return shard
 
     @model_validator(mode="after")
     def _is_consistent(self) -> GenerateConfig:

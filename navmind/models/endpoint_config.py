@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, JsonValue, field_validator, model_validator
 
-from navmind.core.config import Config
+from navmind.core.config import Config, flag
 
 DEFAULT_KEY_VARIABLE = "OPENAI_API_KEY"
 
@@ -91,7 +91,7 @@ class NamedModelConfig(EndpointConfig):
     def _suits_the_back_end(self) -> NamedModelConfig:
         for name in self.FOR_ENDPOINTS:
             if name in self.changed and not self.base_url:
-                raise ValueError(f"--{name.replace('_', '-')} is for endpoints, and there is no --base-url")
+                raise ValueError(f"{flag(name)} is for endpoints, and there is no --base-url")
         if self.base_url and not self.model:
             raise ValueError("--base-url needs --model: the endpoint's name for it, or a run's folder")
         return self

@@ -79,12 +79,6 @@ class RecordingConfig(Config):
         return replace(own_layout(self.path, self.poses, self.depth), **given)
 
 
-def flag(name: str) -> str:
-    """The flag of one of these settings, or of any setting with no alias."""
-    field = RecordingConfig.model_fields.get(name)
-    return "--" + ((field and field.alias) or name).replace("_", "-")
-
-
 def path_keyword(path: Path, poses: object, depth: object) -> str:
     """Which setting the first argument of ``watch`` stands for: "recording" or "video"."""
     from navmind.recordings.readers import find_recordings

@@ -6,6 +6,9 @@ import os
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Annotated
+
+from pydantic import AfterValidator
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,10 @@ class Shard:
             return self
         rank, ranks = int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"])
         return Shard(self.index + rank * self.count, self.count * ranks)
+
+
+ShardText = Annotated[str, AfterValidator(lambda text: str(Shard.parse(text)))]
+"""A setting of the form I/N."""
 
 
 def local_rank() -> int | None:

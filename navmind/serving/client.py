@@ -12,9 +12,9 @@ from urllib.parse import quote
 
 from navmind.api.route import Route, route_request
 from navmind.core.axes import Up
+from navmind.core.config import FilePath, from_keywords
 from navmind.core.errors import InputError
 from navmind.core.files import write_bytes
-from navmind.core.keywords import FilePath, from_keywords
 from navmind.core.records import CognitiveMap, Pose
 from navmind.recordings.config import RecordingConfig, path_keyword
 from navmind.recordings.rgbd import CONFIDENCE_FOLDER

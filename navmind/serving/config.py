@@ -25,4 +25,4 @@ class ServeConfig(Config):
     """How many places are kept. More are refused until one is deleted."""
     max_storage_mb: PositiveInt = 2000
     """The same, for the size of their memories, decoded frames, path tables and preview videos."""
-    planning: PlannerConfig = PlannerConfig()
+    planning: PlannerConfig = Field(default=PlannerConfig(), title="planner options")

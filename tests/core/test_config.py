@@ -4,9 +4,8 @@ import pytest
 from pydantic import Field
 
 from navmind.api.plan_config import PlanConfig
-from navmind.core.config import Config
+from navmind.core.config import Config, from_keywords
 from navmind.core.errors import InputError
-from navmind.core.keywords import from_keywords
 
 
 class Camera(Config):

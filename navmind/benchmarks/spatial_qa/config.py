@@ -7,7 +7,7 @@ from typing import Literal
 
 from pydantic import Field, model_validator
 
-from navmind.core.config import Config
+from navmind.core.config import Config, OutFolder, flag
 from navmind.world2mind.perception.config import PerceptionConfig
 from navmind.world2mind.reasoning.config import LoopConfig
 
@@ -24,7 +24,7 @@ class _LearnedPerception(PerceptionConfig):
 class BenchmarkConfig(Config):
     data: Path
     questions: Path | None = None
-    out: Path
+    out: OutFolder
     """A folder for answers.jsonl and metrics.json. The same command resumes."""
     limit: int | None = Field(default=None, ge=1)
     """Ask a seeded sample of this many, spread evenly over the tasks."""
@@ -42,9 +42,9 @@ class BenchmarkConfig(Config):
         unused = self.perception.model_fields_set
         idle = unused | {"max_rounds", "objects"} & (self.model_fields_set | self.loop.model_fields_set)
         if idle and not self.toolkit:
-            raise ValueError(f"--{min(idle).replace('_', '-')} is for --toolkit")
+            raise ValueError(f"{flag(min(idle))} is for --toolkit")
         if "objects" in idle and unused:
-            raise ValueError(f"--{min(unused).replace('_', '-')} is for perception, which --objects replaces")
+            raise ValueError(f"{flag(min(unused))} is for perception, which --objects replaces")
         return self
 
 

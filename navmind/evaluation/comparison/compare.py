@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
-from navmind.core.errors import InputError
 from navmind.core.files import write_text
 from navmind.evaluation.comparison import tables
 from navmind.evaluation.comparison.runs import ScoredRun, find_run, read_runs
@@ -19,8 +18,6 @@ _LATEX_HEAD = "% Needs \\usepackage{booktabs,graphicx}\n"
 
 def compare(config: CompareConfig) -> str:
     """Write the tables and the plot, and return a summary that fits a terminal."""
-    if config.out and config.out.is_file():
-        raise InputError(f"{config.out} is a file, and --out names a folder")
     runs = read_runs(config.results, config.names)
     baseline = runs[0] if config.baseline is None else find_run(runs, config.baseline)
     columns = list(dict.fromkeys(config.columns))

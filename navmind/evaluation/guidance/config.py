@@ -7,6 +7,7 @@ from typing import Annotated
 
 from pydantic import Field, field_validator, model_validator
 
+from navmind.core.config import OutFolder, flag
 from navmind.core.plugins import check_choice
 from navmind.core.records import Difficulty
 from navmind.evaluation.config import SplitConfig
@@ -24,7 +25,7 @@ class _GuideConfig(PlannerConfig):
 
 
 class GuidanceConfig(SplitConfig):
-    out: Path
+    out: OutFolder
     """The folder for the walks, the scores and the figure. A rerun walks only what is missing."""
     difficulty: list[Difficulty] = Field(default=["long"], min_length=1)
     """Which routes to walk: any of short, medium and long."""
@@ -57,7 +58,7 @@ class GuidanceConfig(SplitConfig):
             raise ValueError("--policy vlm needs --policy-model")
         for name in self.changed:
             if name.startswith("policy_") and self.policy != "vlm":
-                raise ValueError(f"--{name.replace('_', '-')} is for --policy vlm")
+                raise ValueError(f"{flag(name)} is for --policy vlm")
         if "policy_api_key_env" in self.changed and not self.policy_base_url:
             raise ValueError("--policy-api-key-env is for endpoints, and there is no --policy-base-url")
         return self

@@ -35,8 +35,6 @@ _PLUMBING = {"base_url", "api_key_env", "concurrency", "timeout_s", "retries", "
 
 
 def compare_guidance(config: GuidanceConfig) -> Comparison:
-    if config.out.is_file():
-        raise InputError(f"{config.out} is a file, and --out names a folder")
     dataset = Dataset(config.data)
     whole_split = split_episodes(dataset, config.split)
     routes = [episode for episode in whole_split if episode.difficulty in config.difficulty]

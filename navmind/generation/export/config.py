@@ -7,7 +7,7 @@ from typing import Literal
 
 from pydantic import Field, PositiveInt, model_validator
 
-from navmind.core.config import Config
+from navmind.core.config import Config, OutFolder, flag
 from navmind.core.records import Split
 from navmind.formats.text_forms import TextForm
 from navmind.models.frames import FrameChoice
@@ -22,7 +22,7 @@ class ExportConfig(Config):
     """The split to export."""
     format: Literal["ms-swift", "llama-factory", "pointnav"]
     """Conversations for one of the two trainers, or episodes for habitat-lab."""
-    out: Path
+    out: OutFolder
     """The folder to write into. Splits can share one."""
     scenes: list[Path] = []
     """For pointnav: the scans from which the dataset was made. Its own houses need no mention."""
@@ -39,5 +39,5 @@ class ExportConfig(Config):
     def _settings_are_used(self) -> ExportConfig:
         for name in _FOR_CONVERSATIONS if self.format == "pointnav" else ("scenes",):
             if getattr(self, name):
-                raise ValueError(f"the {self.format} format takes no --{name.replace('_', '-')}")
+                raise ValueError(f"the {self.format} format takes no {flag(name)}")
         return self

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from navmind.core.errors import InputError
 from navmind.evaluation.selection import split_episodes
 from navmind.formats.dataset import Dataset
 from navmind.generation.export.config import ExportConfig
@@ -17,8 +16,6 @@ def export(config: ExportConfig) -> Path:
     """Export a split, and return the file that holds its episodes."""
     dataset = Dataset(config.data)
     episodes = split_episodes(dataset, config.split)
-    if config.out.exists() and not config.out.is_dir():
-        raise InputError(f"{config.out} is a file, and --out names a folder")
     if config.format == "pointnav":
         path = config.out / f"{config.split}.json.gz"
         write_pointnav(dataset, episodes, config.scenes, path)

@@ -12,9 +12,9 @@ from typing import Any, get_args
 import numpy as np
 
 from navmind.core.axes import PoseOf, Up
+from navmind.core.config import flag
 from navmind.core.errors import InputError
 from navmind.recordings.agreement.reprojection import LEAST_PAIRS, ComparedFrames, Geometry, Size
-from navmind.recordings.config import flag
 from navmind.recordings.recording import Recording
 from navmind.recordings.rgbd import DepthCamera
 from navmind.recordings.track import follow

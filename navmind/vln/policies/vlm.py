@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from navmind.core.config import from_keywords
 from navmind.core.errors import InputError
-from navmind.core.keywords import from_keywords
 from navmind.formats.thinking import strip_thinking
 from navmind.models.chat import ChatConfig, open_chat
 from navmind.models.endpoint import image_part, text_part

@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
+from navmind.core.config import flag
 from navmind.core.errors import InputError
 from navmind.core.extras import require_extra
 from navmind.core.plugins import load_function
 from navmind.models.frames import choose_frames
 from navmind.recordings.agreement import check_agreement
-from navmind.recordings.config import flag
 from navmind.recordings.depth import RecordedDepth
 from navmind.recordings.frames import DepthSource, spread
 from navmind.recordings.plugin_checks import check_methods

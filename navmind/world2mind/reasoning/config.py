@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-
 from pydantic import Field
 
+from navmind.core.config import OutFolder
 from navmind.models.chat import ChatConfig
 from navmind.world2mind.tree.config import SourceConfig
 
@@ -32,6 +31,6 @@ class LoopConfig(ChatConfig):
 class AskConfig(SourceConfig):
     question: str = Field(min_length=1, max_length=20_000)
     """What to ask about the place."""
-    out: Path
+    out: OutFolder
     """A folder for trace.json, and for any map that the model had drawn."""
-    loop: LoopConfig = LoopConfig()
+    loop: LoopConfig = Field(default=LoopConfig(), title="model options")

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from pydantic import Field, model_validator
 
-from navmind.core.config import Config
-from navmind.recordings.config import RecordingConfig, flag
+from navmind.core.config import Config, OutFolder, flag
+from navmind.recordings.config import RecordingConfig
 from navmind.world2mind.perception.config import PerceptionConfig
 
 DEFAULT_GRID, MIN_GRID, MAX_GRID = 32, 4, 128
@@ -16,7 +16,7 @@ DEFAULT_GRID, MIN_GRID, MAX_GRID = 32, 4, 128
 class SourceConfig(Config):
     """Where a scene comes from: a recording, or annotated boxes."""
 
-    tour: RecordingConfig = RecordingConfig()
+    tour: RecordingConfig = Field(default=RecordingConfig(), title="recording options")
     perception: PerceptionConfig = PerceptionConfig()
     objects: Path | None = None
     """In place of perception, a CSV of boxes in metres, Y up: id,label,xmin,xmax,ymin,ymax,zmin,zmax and,
@@ -37,7 +37,7 @@ class SourceConfig(Config):
 
 
 class TreeConfig(SourceConfig):
-    out: Path
+    out: OutFolder
     """A folder for tree.yaml, tree.png, route_map.txt and route_map.png."""
     grid: int = Field(default=DEFAULT_GRID, ge=MIN_GRID, le=MAX_GRID)
     """The route map has this many cells on each side."""
@@ -45,5 +45,5 @@ class TreeConfig(SourceConfig):
     @model_validator(mode="after")
     def _has_no_idle_video(self) -> TreeConfig:
         if self.tour.path and self.objects:
-            raise ValueError(f"give {flag('source' if self.tour.source else 'video')} or --objects, not both")
+            raise ValueError(f"give --{'recording' if self.tour.source else 'video'} or --objects, not both")
         return self
