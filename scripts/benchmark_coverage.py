@@ -17,8 +17,7 @@ import numpy as np
 import shapely
 
 from navmind.core.embodiment import Camera
-from navmind.core.objects import SEEN_SHARE
-from navmind.core.records import Pose
+from navmind.core.records import SEEN_SHARE, Pose
 from navmind.formats.dataset import Dataset
 from navmind.generation.filming import SEEN_FRAMES
 from navmind.mapping.cleaning import foreground, is_plausible, on_storey, tidy

@@ -19,8 +19,7 @@ from scipy import stats
 from tabulate import tabulate
 
 from navmind.core.errors import InputError
-from navmind.core.objects import SEEN_SHARE
-from navmind.core.records import Pose
+from navmind.core.records import SEEN_SHARE, Pose
 from navmind.formats.dataset import Dataset, Tour
 from navmind.mapping.cognitive_map import build_map
 from navmind.models.frames import FrameChoice, choose_frames

@@ -17,7 +17,7 @@ from navmind.core.errors import InputError
 from navmind.core.files import read_jsonl
 from navmind.core.records import Record
 from navmind.reporting.intervals import Difference, Interval, mean_gap, wilson
-from navmind.runtime.retries import replaces
+from navmind.runtime.result_log import replaces
 
 NOT_ASKED = "not asked"
 

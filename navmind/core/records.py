@@ -1,4 +1,4 @@
-"""The task's records: the cognitive map, the plan and the episode."""
+"""The task's records: the cognitive map, the plan, the episode and a scene's annotated objects."""
 
 from __future__ import annotations
 
@@ -12,6 +12,9 @@ from navmind.core.geometry import Box, Point, nearest_bearing
 
 Split = Literal["train", "val", "test_seen", "test_unseen"]
 Difficulty = Literal["short", "medium", "long"]
+Distance = Literal["ne", "ne_waypoint"]
+Rate = Literal["sr_t", "sr_p", "spl", "sr_strict", "spl_strict", "landmark_iou", "landmark_f1", "parse_rate"]
+Metric = Literal[Distance, Rate]
 SPLITS: tuple[Split, ...] = get_args(Split)
 STRATA: dict[Difficulty, float] = {"short": 6.0, "medium": 10.0, "long": 48.0}  # longest route, in metres
 
@@ -151,3 +154,28 @@ class Episode(Record):
 def difficulty(geodesic_m: float) -> Difficulty | None:
     """The stratum of a route; ``None`` past the longest."""
     return next((name for name, longest_m in STRATA.items() if geodesic_m <= longest_m), None)
+
+
+SEEN_SHARE = 0.001
+"""A frame shows a thing that fills this much of it."""
+
+
+class SceneObject(Record):
+    """A labelled, axis-aligned box in the world frame."""
+
+    id: int
+    label: str
+    xmin: float
+    xmax: float
+    ymin: float
+    ymax: float
+    zmin: float
+    zmax: float
+    room: str | None = None
+    frames_seen: int | None = None
+    """The number of tour frames of which it fills 0.1%."""
+    first_frame: int | None = None
+
+    @property
+    def box(self) -> Box:
+        return Box(self.xmin, self.xmax, self.zmin, self.zmax)

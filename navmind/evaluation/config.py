@@ -3,26 +3,14 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import BeforeValidator, Field, PositiveInt
 
 from navmind.core.config import Config, OutFolder
-from navmind.core.records import Split
+from navmind.core.records import Metric, Split
 from navmind.formats.dataset import SimulatorName
 
-Key = Literal[
-    "ne",
-    "ne_waypoint",
-    "sr_t",
-    "sr_p",
-    "spl",
-    "sr_strict",
-    "spl_strict",
-    "landmark_iou",
-    "landmark_f1",
-    "parse_rate",
-]
 _Paths = Annotated[
     list[Path],
     BeforeValidator(lambda value: [value] if isinstance(value, (str, Path)) else value),
@@ -59,5 +47,5 @@ class CompareConfig(Config):
     """A name for each result, in order. By default the source that its predictions give."""
     baseline: str | None = None
     """The name or folder of the result from which differences are taken. By default the first."""
-    columns: list[Key] = []
+    columns: list[Metric] = []
     """The metrics to show. By default ne sr_t sr_p spl, as in the paper, and sr_strict spl_strict."""

@@ -12,7 +12,7 @@ from navmind.core.records import Episode
 from navmind.evaluation.selection import check_episode
 from navmind.formats.predictions import Prediction, Provenance
 from navmind.models.replies import add_tokens
-from navmind.runtime.retries import replaces
+from navmind.runtime.result_log import replaces
 
 
 @dataclass(frozen=True)

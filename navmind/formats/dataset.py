@@ -13,8 +13,7 @@ from navmind.core.embodiment import Agent, Camera
 from navmind.core.errors import InputError
 from navmind.core.files import read_json, read_jsonl, read_versioned
 from navmind.core.floor import Floor
-from navmind.core.objects import SceneObject
-from navmind.core.records import CognitiveMap, Episode, Record, Split, TourPose
+from navmind.core.records import CognitiveMap, Episode, Record, SceneObject, Split, TourPose
 from navmind.recordings.limits import MAX_FRAMES
 from navmind.recordings.recording import Recording
 

@@ -11,8 +11,18 @@ import numpy as np
 
 from navmind.core.floor import Paths, geodesic_m
 from navmind.core.geometry import Point, path_length
-from navmind.core.objects import SceneObject
-from navmind.core.records import STRATA, Difficulty, Endpoint, Episode, Plan, Pose, Record, Split, difficulty
+from navmind.core.records import (
+    STRATA,
+    Difficulty,
+    Endpoint,
+    Episode,
+    Plan,
+    Pose,
+    Record,
+    SceneObject,
+    Split,
+    difficulty,
+)
 from navmind.formats.parsing import parse_plan
 from navmind.formats.text_forms import plan_text
 from navmind.generation.splits import Quota, deal

@@ -1,4 +1,4 @@
-"""Filming a tour, and noting what it shows: which objects, and where the walls are."""
+"""Filming a tour, noting which objects and walls it shows, and drawing its floor plan (paper §3.2)."""
 
 from __future__ import annotations
 
@@ -8,16 +8,18 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from navmind.core.embodiment import Camera
 from navmind.core.files import write_bytes, write_json, write_text
+from navmind.core.floor import Floor
 from navmind.core.labels import canonical, is_wall
-from navmind.core.objects import SEEN_SHARE, SceneObject
-from navmind.core.records import Pose
+from navmind.core.records import SEEN_SHARE, Pose, SceneObject
 from navmind.formats.dataset import Tour
 from navmind.mapping.walls import Walls, thin
 from navmind.recordings.rgbd import CAMERA_FILE, CATEGORIES_FILE, DepthCamera, image_path
 from navmind.recordings.video import write_video
+from navmind.reporting.floor_plan import wall_mask
 from navmind.sim.base import Observation, Simulator
 
 SEEN_FRAMES = 3
@@ -100,3 +102,16 @@ def _category_numbers(objects: Sequence[SceneObject], slots: int, tour: Tour) ->
 
 def _write_png(path: Path, image: np.ndarray) -> None:
     write_bytes(path, cv2.imencode(".png", image.astype(np.uint16), _PNG)[1].tobytes())
+
+
+_CUT_M = 1.95  # over most furniture, under the lintels
+_WALL_RGB = (52, 56, 64)
+
+
+def draw_floorplan(simulator: Simulator, floor: Floor, walls: Walls, path: Path) -> None:
+    """Render the storey from above. Walls have no top at the cut, so they are drawn from the tour's scan."""
+    view = floor.view
+    image = simulator.top_down(view, floor.height + _CUT_M).copy()
+    image[~image.any(axis=2)] = 255
+    image[wall_mask(walls.points, view)] = _WALL_RGB
+    Image.fromarray(image).save(path)

@@ -10,13 +10,11 @@ from navmind.core.csv_files import write_csv
 from navmind.core.files import write_json
 from navmind.core.floor import Floor, PlanView
 from navmind.core.geometry import Box
-from navmind.core.objects import SceneObject
-from navmind.core.records import TourPose
+from navmind.core.records import SceneObject, TourPose
 from navmind.core.seeds import stream
 from navmind.formats.dataset import POSE_COLUMNS, Manifest, Tour
 from navmind.generation.episodes import EpisodeSampler, TourEpisodes, find_sites
-from navmind.generation.filming import film
-from navmind.generation.floorplan import draw_floorplan
+from navmind.generation.filming import draw_floorplan, film
 from navmind.generation.splits import Quota
 from navmind.generation.walk import plan_walk
 from navmind.mapping.chains import ChainFinder

@@ -12,8 +12,7 @@ from navmind.core.csv_files import read_csv
 from navmind.core.errors import InputError
 from navmind.core.geometry import Box
 from navmind.core.labels import head_word, is_background
-from navmind.core.objects import SceneObject
-from navmind.core.records import DOORWAY, CognitiveMap
+from navmind.core.records import DOORWAY, CognitiveMap, SceneObject
 from navmind.mapping.cleaning import T, foreground, is_plausible, on_storey, tidy
 from navmind.mapping.cognitive_map import build_map
 from navmind.mapping.doorways import APART_M, WIDTH_M

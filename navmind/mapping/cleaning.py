@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import TypeVar
 
 from navmind.core.labels import canonical, is_background, longest_plausible_side_m
-from navmind.core.objects import SceneObject
+from navmind.core.records import SceneObject
 
 T = TypeVar("T", bound=SceneObject)
 

@@ -8,8 +8,7 @@ from dataclasses import dataclass
 
 from navmind.core.errors import InputError
 from navmind.core.geometry import Box
-from navmind.core.objects import SceneObject
-from navmind.core.records import DOORWAY, MAX_COORDINATE_M, CognitiveMap, Landmark, Region
+from navmind.core.records import DOORWAY, MAX_COORDINATE_M, CognitiveMap, Landmark, Region, SceneObject
 from navmind.mapping.cleaning import foreground, is_plausible
 from navmind.mapping.landmarks import attach, select_landmarks
 from navmind.mapping.regions import cluster, name_region

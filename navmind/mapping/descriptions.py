@@ -8,7 +8,7 @@ from itertools import islice
 
 import numpy as np
 
-from navmind.core.objects import SceneObject
+from navmind.core.records import SceneObject
 from navmind.mapping.landmarks import MIN_FOOTPRINT_M2, rests_on
 from navmind.mapping.referents import called
 

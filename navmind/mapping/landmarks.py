@@ -7,8 +7,7 @@ from collections.abc import Sequence
 from itertools import islice
 
 from navmind.core.geometry import bearing_deg, nearest_bearing
-from navmind.core.objects import SceneObject
-from navmind.core.records import MapObject
+from navmind.core.records import MapObject, SceneObject
 
 MIN_FOOTPRINT_M2 = 0.25
 _HIGHEST_BASE_M = 0.8

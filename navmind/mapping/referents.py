@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 from navmind.core.labels import head_word, noun_phrase
-from navmind.core.objects import SceneObject
+from navmind.core.records import SceneObject
 from navmind.mapping.landmarks import rests_on
 
 _DESCRIPTION = re.compile(r"the (?:(larg|small)e(?:r|st) )?(.+?)(?: (on|nearest|farthest from) the (.+))?")

@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING
 
 from navmind.core.floor import Paths
 from navmind.core.geometry import BEARINGS, Box, Point, bearing_deg, nearest_bearing, waypoint
-from navmind.core.objects import SceneObject
-from navmind.core.records import DOORWAY, CognitiveMap, Step
+from navmind.core.records import DOORWAY, CognitiveMap, SceneObject, Step
 from navmind.formats.text_forms import in_decimetres
 from navmind.mapping.walls import Walls
 

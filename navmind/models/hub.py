@@ -13,7 +13,8 @@ from navmind.core.errors import InputError
 
 
 @contextmanager
-def faults_of(model: str) -> Iterator[None]:
+def loading_errors(model: str) -> Iterator[None]:
+    """Turn a failure to fetch or read the model into an `InputError` that names it."""
     try:
         yield
     except ImportError as error:

@@ -18,7 +18,7 @@ from transformers.utils.logging import disable_progress_bar
 
 from navmind.core.errors import InputError
 from navmind.models import shared_prefix_attention
-from navmind.models.hub import check_whole, faults_of
+from navmind.models.hub import check_whole, loading_errors
 from navmind.models.run import RUN_FILE, TINY, Run, base_weights
 
 
@@ -39,7 +39,7 @@ def load(
         network = _load_weights(base_weights(Path(model), run.base), config, dtype)
         if not (Path(model) / "adapter_model.safetensors").is_file():
             raise InputError(f"{model}: adapter_model.safetensors is missing")
-        with faults_of(model):
+        with loading_errors(model):
             network = PeftModel.from_pretrained(network, model, is_trainable=trainable, torch_device="cpu")
     else:
         network = _load_weights(model, config, dtype)
@@ -47,7 +47,7 @@ def load(
 
 
 def load_processor(model: str) -> Any:
-    with faults_of(model):
+    with loading_errors(model):
         processor = AutoProcessor.from_pretrained(model)
     if not processor.chat_template:
         raise InputError(f"{model} has no chat template")
@@ -69,7 +69,7 @@ def load_config(model: str, run: Run | None = None) -> Any:
         raise InputError("'tiny' has no weights yet. Run 'navmind train --model tiny' and give its --out.")
     elif folder.exists() or folder.is_absolute() or model.startswith("."):
         raise InputError(f"{model}: no such model folder")
-    with faults_of(model):
+    with loading_errors(model):
         config = AutoConfig.from_pretrained(model)
     if type(config) not in MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING or config.is_encoder_decoder:
         raise InputError(f"{model} is a '{config.model_type}' model, which cannot chat about images")
@@ -96,7 +96,7 @@ def _load_weights(model: str, config: Any, dtype: torch.dtype | Literal["auto"])
     if Path(model).is_dir():
         disable_progress_bar()  # a download is worth a bar; reading a folder is not
     attention = {"text_config": shared_prefix_attention.ATTENTION} if can_branch(config) else None
-    with faults_of(model):
+    with loading_errors(model):
         loaded: Any = AutoModelForImageTextToText.from_pretrained(
             model, dtype=dtype, attn_implementation=attention, output_loading_info=True
         )

@@ -8,8 +8,7 @@ from typing import Literal, NamedTuple, get_args
 
 from navmind.core.geometry import Box
 from navmind.core.labels import head_word
-from navmind.core.objects import SceneObject
-from navmind.core.records import PASSAGE, CognitiveMap, Episode, PredictedPlan, Step
+from navmind.core.records import PASSAGE, CognitiveMap, Episode, PredictedPlan, SceneObject, Step
 from navmind.mapping.cleaning import foreground
 from navmind.navigation.execution import SUCCESS_M, Execution
 from navmind.navigation.target import finds_target, navigation_error

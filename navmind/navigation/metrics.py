@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from statistics import fmean
-from typing import Union
+from typing import Union, get_args
 
 from navmind.core.geometry import Point, path_length
-from navmind.core.records import STRATA, CognitiveMap, Difficulty, Episode, Record
+from navmind.core.records import STRATA, CognitiveMap, Difficulty, Distance, Episode, Rate, Record
 from navmind.formats.parsing import UnusableAnswer, parse_map, parse_predicted_plan
 from navmind.navigation.causes import CAUSES, Cause, NamedBox, diagnose
 from navmind.navigation.execution import Leg, execute
@@ -15,8 +15,7 @@ from navmind.navigation.map_metrics import landmark_f1, landmark_iou
 from navmind.navigation.navigator import Navigator
 from navmind.navigation.target import finds_target, navigation_error
 
-DISTANCES = ("ne", "ne_waypoint")
-RATES = ("sr_t", "sr_p", "spl", "sr_strict", "spl_strict", "landmark_iou", "landmark_f1", "parse_rate")
+DISTANCES, RATES = get_args(Distance), get_args(Rate)
 
 Summary = dict[str, Union[int, float, None]]
 OUTCOMES = {"success": "Success", "lenient": "Lenient only", "failure": "Failure", "unasked": "Not asked"}

@@ -10,8 +10,7 @@ import numpy as np
 
 from navmind.core.errors import InputError, NoRoute, suggest
 from navmind.core.labels import head_word, noun_phrase
-from navmind.core.objects import SceneObject
-from navmind.core.records import CognitiveMap
+from navmind.core.records import CognitiveMap, SceneObject
 from navmind.formats.thinking import strip_thinking
 from navmind.mapping.cognitive_map import Entity
 from navmind.mapping.descriptions import describe

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from navmind.core.objects import SceneObject
+from navmind.core.records import SceneObject
 from navmind.mapping.referents import TIE_M, read_description
 
 Chances = Callable[[str], np.ndarray]

@@ -11,8 +11,7 @@ import numpy as np
 from navmind.core.errors import NoRoute
 from navmind.core.floor import geodesic_m
 from navmind.core.geometry import Box, Point, waypoint
-from navmind.core.objects import SceneObject
-from navmind.core.records import MAX_STEPS, Endpoint, Plan, Pose, Step
+from navmind.core.records import MAX_STEPS, Endpoint, Plan, Pose, SceneObject, Step
 from navmind.mapping.chains import ChainFinder
 from navmind.mapping.cleaning import foreground, on_storey
 from navmind.mapping.cognitive_map import build_map

@@ -5,8 +5,7 @@ from __future__ import annotations
 from navmind.core.errors import NoRoute
 from navmind.core.geometry import Box, Point, advance
 from navmind.core.labels import canonical
-from navmind.core.objects import SceneObject
-from navmind.core.records import DOORWAY, CognitiveMap, Landmark
+from navmind.core.records import DOORWAY, CognitiveMap, Landmark, SceneObject
 from navmind.mapping.descriptions import describe
 
 _WORTH_A_DETOUR_M = 1.0  # to a landmark that can be told from its like

@@ -9,8 +9,7 @@ from typing import Any
 
 from navmind.core.axes import Up, point_from, point_to
 from navmind.core.errors import InputError, NoRoute, Unavailable
-from navmind.core.objects import SceneObject
-from navmind.core.records import MAX_COORDINATE_M, CognitiveMap, Pose
+from navmind.core.records import MAX_COORDINATE_M, CognitiveMap, Pose, SceneObject
 from navmind.formats.dataset import Dataset
 from navmind.formats.text_forms import map_text, plan_text
 from navmind.models.chat import Chat, open_chat

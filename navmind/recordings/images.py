@@ -75,7 +75,7 @@ def stamps(files: Sequence[Path]) -> np.ndarray | None:
 
 
 @contextmanager
-def opened_picture(path: Path, data: bytes | None = None) -> Iterator[Image.Image]:
+def opened_image(path: Path, data: bytes | None = None) -> Iterator[Image.Image]:
     """Open an image, and read only its header. With ``data``, ``path`` only names it in messages."""
     try:
         with Image.open(path if data is None else io.BytesIO(data), formats=_FORMATS) as picture:
@@ -88,7 +88,7 @@ def opened_picture(path: Path, data: bytes | None = None) -> Iterator[Image.Imag
 
 def read_picture(path: Path, data: bytes | None = None) -> np.ndarray:
     """Read an image as (height, width, 3) RGB, turned as its EXIF says."""
-    with opened_picture(path, data) as picture:
+    with opened_image(path, data) as picture:
         ImageOps.exif_transpose(picture, in_place=True)
         if picture.mode.startswith("I"):  # 16-bit grey, which converting would clip to white
             return np.repeat((np.asarray(picture) >> 8).astype(np.uint8)[..., None], 3, axis=2)

@@ -12,7 +12,7 @@ import numpy as np
 
 from navmind.core.errors import InputError
 from navmind.recordings.frame_source import FrameSource
-from navmind.recordings.images import list_pictures, name_number, opened_picture, stamps
+from navmind.recordings.images import list_pictures, name_number, opened_image, stamps
 from navmind.recordings.rgbd import CAMERA_FILE, CONFIDENCE_FOLDER, DepthCamera
 
 SUFFIXES = (".png", ".tif", ".tiff", ".pgm", ".npy")
@@ -134,7 +134,7 @@ def read_layer(path: Path, data: bytes | None = None) -> np.ndarray:
 
 
 def _read_image(path: Path, data: bytes | None) -> np.ndarray:
-    with opened_picture(path, data) as picture:
+    with opened_image(path, data) as picture:
         if picture.mode == "P":
             return np.array(picture)
     image = cv2.imdecode(np.frombuffer(data or path.read_bytes(), np.uint8), cv2.IMREAD_UNCHANGED)

@@ -17,7 +17,6 @@ from pydantic import BaseModel, ValidationError
 
 from navmind.core.errors import InputError, explain
 from navmind.core.files import write_bytes
-from navmind.runtime.retries import is_answer, replaces
 from navmind.runtime.shards import Shard
 
 R = TypeVar("R", bound=BaseModel)
@@ -174,3 +173,15 @@ def _line(record: BaseModel) -> bytes:
     fields = type(record).model_fields
     absent = {name for name, value in record if value is None and not fields[name].is_required()}
     return record.model_dump_json(exclude=absent).encode() + b"\n"
+
+
+def is_answer(line: BaseModel | None) -> bool:
+    """A line with an ``error`` is none: a run that was killed while retrying leaves it beside the answer."""
+    return line is not None and getattr(line, "error", None) is None
+
+
+def replaces(line: BaseModel, earlier: BaseModel | None, if_twice: str) -> bool:
+    """Whether ``line`` counts in place of ``earlier``. Two answers are refused, with ``if_twice``."""
+    if is_answer(earlier) and is_answer(line):
+        raise InputError(if_twice)
+    return not is_answer(earlier)

@@ -11,8 +11,7 @@ from dataclasses import dataclass
 from typing import Generic
 
 from navmind.runtime.progress import progress
-from navmind.runtime.result_log import R, ResultLog
-from navmind.runtime.retries import is_answer
+from navmind.runtime.result_log import R, ResultLog, is_answer
 from navmind.runtime.shards import Shard
 
 log = logging.getLogger(__name__)

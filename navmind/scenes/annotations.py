@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from navmind.core.errors import InputError
-from navmind.core.objects import SceneObject
+from navmind.core.records import SceneObject
 from navmind.scenes.conventions import to_world_frame
 from navmind.scenes.layout import ANNOTATIONS_HEADER
 from navmind.scenes.mesh import boxed_object

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from navmind.core.objects import SceneObject
-from navmind.core.records import Record
+from navmind.core.records import Record, SceneObject
 
 
 class Credit(Record):

@@ -13,7 +13,7 @@ import trimesh
 from scipy.spatial import KDTree
 
 from navmind.core.errors import InputError
-from navmind.core.objects import SceneObject
+from navmind.core.records import SceneObject
 from navmind.scenes.annotations import read_hm3d_annotations, read_mp3d_objects
 from navmind.scenes.components import largest_component_bounds
 from navmind.scenes.conventions import to_srgb, to_world_frame

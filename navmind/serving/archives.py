@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from navmind.core.errors import InputError
-from navmind.recordings.images import SUFFIXES, opened_picture
+from navmind.recordings.images import SUFFIXES, opened_image
 from navmind.recordings.rgbd import CAMERA_FILE, CATEGORIES_FILE, CONFIDENCE_FOLDER
 
 MAX_FILES = 100_000
@@ -81,7 +81,7 @@ def _check_picture(path: Path) -> None:
         if path.suffix.lower() == _ARRAY:
             np.lib.format.open_memmap(path, "r")
         else:
-            with opened_picture(path):
+            with opened_image(path):
                 pass
     except (OSError, ValueError):
         raise InputError(f"{path}: it cannot be read as a picture") from None

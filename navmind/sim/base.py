@@ -9,8 +9,7 @@ from typing import Protocol
 import numpy as np
 
 from navmind.core.floor import PlanView
-from navmind.core.objects import SceneObject
-from navmind.core.records import Pose
+from navmind.core.records import Pose, SceneObject
 from navmind.navigation.navigator import Navigator
 
 NOTHING = -1

@@ -10,8 +10,7 @@ import shapely
 
 from navmind.core.embodiment import Agent, Camera
 from navmind.core.floor import Floor, PlanView
-from navmind.core.objects import SceneObject
-from navmind.core.records import Pose
+from navmind.core.records import Pose, SceneObject
 from navmind.mapping.outlines import standing_room
 from navmind.navigation.navigator import Navigator
 from navmind.navigation.polygon_navigator import PolygonNavigator

@@ -18,8 +18,7 @@ from navmind.core.embodiment import Agent, Camera
 from navmind.core.errors import InputError
 from navmind.core.files import write_text
 from navmind.core.floor import Floor, PlanView
-from navmind.core.objects import SceneObject
-from navmind.core.records import Pose
+from navmind.core.records import Pose, SceneObject
 from navmind.navigation.navigator import Navigator
 from navmind.scenes.layout import SceneFiles
 from navmind.sim.base import NOTHING, Observation

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from navmind.core.floor import Floor, box_shape
-from navmind.core.objects import SceneObject
+from navmind.core.records import SceneObject
 from navmind.mapping.cleaning import foreground
 
 STOREY_BAND_M = 0.5

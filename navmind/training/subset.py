@@ -7,6 +7,7 @@ from pathlib import Path
 from navmind.core.errors import InputError
 from navmind.core.files import read_versioned
 from navmind.core.records import Episode, Record
+from navmind.evaluation.selection import split_episodes
 from navmind.formats.dataset import Dataset
 
 FORMAT_VERSION = 1
@@ -36,9 +37,7 @@ def read_subset(path: Path) -> Subset:
 
 def training_episodes(dataset: Dataset, path: Path | None = None) -> list[Episode]:
     """The train split, or the part of it that the subset file at ``path`` keeps; never none."""
-    episodes = dataset.episodes("train")
-    if not episodes:
-        raise InputError(f"{dataset.split_path('train')} has no episodes")
+    episodes = split_episodes(dataset, "train")
     if path is None:
         return episodes
     subset = read_subset(path)

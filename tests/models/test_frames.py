@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 
 from navmind.core.embodiment import Agent, Camera
-from navmind.core.objects import SEEN_SHARE
-from navmind.core.records import TourPose
+from navmind.core.records import SEEN_SHARE, TourPose
 from navmind.mapping.cleaning import foreground
 from navmind.mapping.landmarks import select_landmarks
 from navmind.models.frames import choose_frames

@@ -7,8 +7,7 @@ import trimesh
 from navmind.core.embodiment import Agent
 from navmind.core.floor import Floor
 from navmind.core.geometry import Box
-from navmind.core.objects import SceneObject
-from navmind.core.records import Step
+from navmind.core.records import SceneObject, Step
 from navmind.navigation.polygon_navigator import PolygonNavigator
 from navmind.scenes.mesh import SceneMesh
 

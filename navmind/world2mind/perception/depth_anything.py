@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from navmind.core.errors import InputError
-from navmind.models.hub import faults_of
+from navmind.models.hub import loading_errors
 from navmind.recordings.rgbd import DepthCamera
 from navmind.world2mind.perception.networks import ready
 
@@ -29,7 +29,7 @@ class DepthAnything:
                 "pip install addict git+https://github.com/ByteDance-Seed/Depth-Anything-3"
             )
         os.environ.setdefault("DA3_LOG_LEVEL", "ERROR")  # it would print its timings among our results
-        with faults_of(model), redirect_stdout(sys.stderr):
+        with loading_errors(model), redirect_stdout(sys.stderr):
             from depth_anything_3.api import DepthAnything3
 
             self._model, self._network = model, ready(DepthAnything3.from_pretrained(model))

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from transformers.utils import logging
 
-from navmind.models.hub import check_whole, faults_of
+from navmind.models.hub import check_whole, loading_errors
 
 
 def ready(network: Any) -> Any:
@@ -19,7 +19,7 @@ def load(network_class: Any, processor_class: Any, model: str) -> tuple[Any, Any
     verbosity = logging.get_verbosity()
     logging.set_verbosity_error()  # DETR's sound weights get a table of warnings
     try:
-        with faults_of(model):
+        with loading_errors(model):
             network, report = network_class.from_pretrained(
                 model, dtype=torch.float32, output_loading_info=True
             )

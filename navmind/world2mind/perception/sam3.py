@@ -11,7 +11,7 @@ import torch
 from transformers import AutoConfig, Sam3Model, Sam3Processor
 
 from navmind.core.errors import InputError
-from navmind.models.hub import faults_of
+from navmind.models.hub import loading_errors
 from navmind.recordings.frames import DepthFrame
 from navmind.world2mind.perception.base import Detection
 from navmind.world2mind.perception.masks import COMMON, distinct
@@ -25,7 +25,7 @@ class Sam3:
 
     def __init__(self, model: str, threshold: float) -> None:
         self._threshold = threshold
-        with faults_of(model):
+        with loading_errors(model):
             kind = AutoConfig.from_pretrained(model).model_type
         if kind not in ("sam3", "sam3_video"):  # the published weights hold the video tracker too
             raise InputError(f"{model} is a '{kind}' model, and not SAM 3")

@@ -13,7 +13,7 @@ from scipy.spatial import cKDTree
 
 from navmind.core.errors import InputError
 from navmind.core.floor import PlanView
-from navmind.core.objects import SEEN_SHARE
+from navmind.core.records import SEEN_SHARE
 from navmind.recordings.frames import DepthFrame, Watcher, back_project
 from navmind.world2mind.perception.base import MaskSource
 from navmind.world2mind.reconstruction.voxels import (

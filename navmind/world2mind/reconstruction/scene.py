@@ -11,8 +11,7 @@ from navmind.core.axes import Point3
 from navmind.core.floor import Floor
 from navmind.core.geometry import Point
 from navmind.core.labels import is_structure
-from navmind.core.objects import SceneObject
-from navmind.core.records import Pose, Record
+from navmind.core.records import Pose, Record, SceneObject
 
 MAX_INSTANCES, MAX_SIGHTINGS, MAX_LABEL_SCORES = 5000, 8, 12
 BELIEVED = 0.3

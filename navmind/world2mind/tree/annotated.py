@@ -8,7 +8,7 @@ import shapely
 from pydantic import Field, model_validator
 
 from navmind.core.errors import InputError
-from navmind.core.objects import SceneObject
+from navmind.core.records import SceneObject
 from navmind.mapping.annotations import keep_storey, read_annotations
 from navmind.world2mind.reconstruction.scene import Instance, Scene
 from navmind.world2mind.tree.footprints import Rectangle
