@@ -38,7 +38,7 @@ class Shard:
         return Shard(self.index + rank * self.count, self.count * ranks)
 
 
-ShardText = Annotated[str, AfterValidator(lambda text: str(Shard.parse(text)))]
+ShardText = Annotated[str, AfterValidator(lambda text: str(Shard.parse(text or "0/1")))]
 """A setting of the form I/N."""
 
 
