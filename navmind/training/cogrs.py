@@ -23,8 +23,9 @@ from navmind.models.run import RUN_FILE, Run, finished_run
 from navmind.training import processes
 from navmind.training.config import DEFAULT_QUANTILES, CogrsConfig
 from navmind.training.loss import token_nll
-from navmind.training.packing import group, make_pack
+from navmind.training.packing import make_pack
 from navmind.training.plots import draw_histogram
+from navmind.training.schedule import group
 from navmind.training.subset import Score, Subset, read_subset, training_episodes
 
 log = logging.getLogger(__name__)

@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import count
 
 from navmind.core.records import CognitiveMap, Episode
-from navmind.core.seeds import stream
-from navmind.formats.dataset import Dataset, by_tour
+from navmind.formats.dataset import Dataset
 from navmind.formats.text_forms import map_text, plan_text
 from navmind.models.conversation import Conversation
 from navmind.models.tour_tokens import TourTokens
@@ -85,20 +82,3 @@ class Packer:
         if (len(self._layouts) + 1) * sum(t.nbytes for t in tokens.media.values()) <= _MEMORY_BYTES:
             self._layouts[tour_id] = tokens
         return tokens
-
-
-def group(episodes: Sequence[Episode], most: int) -> list[list[Episode]]:
-    """Each tour's episodes in the fewest groups of at most ``most``, as equal in size as they can be."""
-    groups = []
-    for members in by_tour(episodes).values():
-        parts = math.ceil(len(members) / most)
-        groups += [members[part::parts] for part in range(parts)]
-    return groups
-
-
-def endless_groups(episodes: Sequence[Episode], most: int, seed: int) -> Iterator[list[Episode]]:
-    """Epoch after epoch, regrouped each time. The seed alone decides it, so a resumed run meets the same."""
-    for epoch in count():
-        random = stream("packs", seed, epoch)
-        groups = group([episodes[index] for index in random.permutation(len(episodes))], most)
-        yield from (groups[index] for index in random.permutation(len(groups)))

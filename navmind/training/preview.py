@@ -11,8 +11,8 @@ from navmind.formats.dataset import Dataset, by_tour
 from navmind.models.conversation import Conversation
 from navmind.reporting.table import Cell, Row, Table, grid
 from navmind.training.budget import Lengths, blank_pack
-from navmind.training.packing import group
 from navmind.training.recipe import Recipe
+from navmind.training.schedule import group
 
 
 def describe_counts(episodes: Sequence[Episode], lengths: Mapping[str, Lengths], recipe: Recipe) -> str:

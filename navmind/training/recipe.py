@@ -14,7 +14,7 @@ from navmind.formats.dataset import Dataset
 from navmind.models.prompts import FULL_FRAME_WIDTH, Prompt, training_prompt
 from navmind.models.run import TINY, Run, base_weights
 from navmind.training.config import Engine, TrainConfig
-from navmind.training.packing import group
+from navmind.training.schedule import group
 
 T = TypeVar("T")
 

@@ -20,9 +20,10 @@ from navmind.training import engines, processes
 from navmind.training.augmentation import random_shift
 from navmind.training.config import TrainConfig
 from navmind.training.loss import summed_losses
-from navmind.training.packing import Packer, endless_groups
+from navmind.training.packing import Packer
 from navmind.training.recipe import Recipe
 from navmind.training.run_folder import DRAFTS, keep_checkpoint
+from navmind.training.schedule import endless_groups
 
 _LOG_LINES = 200
 

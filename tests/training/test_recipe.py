@@ -10,8 +10,8 @@ from pydantic import ValidationError
 from navmind.cli.pipeline import PipelineConfig, run_pipeline
 from navmind.core.errors import InputError
 from navmind.training.config import CogrsConfig, TrainConfig
-from navmind.training.packing import endless_groups, group
 from navmind.training.recipe import plan_run
+from navmind.training.schedule import endless_groups, group
 from tests.support.paths import ROOT
 
 PATHS = {"data": "data", "out": "run"}
