@@ -13,6 +13,8 @@ from navmind.planners.config import PlannerConfig
 from navmind.recordings.config import RecordingConfig
 from navmind.world2mind.perception.config import PerceptionConfig
 
+_OWN_LAYOUT = {"up": "y", "pose_of": "optical"}  # a shared YAML file may spell these defaults out
+
 
 class PlanConfig(Config):
     tour: RecordingConfig = Field(default=RecordingConfig(), title="recording options")
@@ -46,9 +48,8 @@ class PlanConfig(Config):
         """A recording needs no model, and only World2Mind's memory takes settings for perception."""
         if not isinstance(values, dict) or values.get("model"):
             return values
-        if values.get("recording") or (
-            values.get("place") and values.keys() & PerceptionConfig.flat_fields()
-        ):
+        perception = {name: values[name] for name in PerceptionConfig.flat_fields() if name in values}
+        if values.get("recording") or (values.get("place") and PerceptionConfig(**perception).changed):
             return {"planner": "world2mind", **values}
         return values
 
@@ -69,7 +70,8 @@ class PlanConfig(Config):
     def _asks_one_thing(self) -> PlanConfig:
         if not (self.tour.path or self.place):
             raise ValueError("missing --video or --recording, or --place for a saved memory")
-        if self.place and (unused := list(self.tour.changed)):
+        unused = [name for name, value in self.tour.changed.items() if _OWN_LAYOUT.get(name) != value]
+        if self.place and unused:
             raise ValueError(f"--place stands for the whole tour. Leave out {flag(unused[0])}.")
         if self.start is not None and self.from_pose:
             raise ValueError("give --from or --from-pose, not both")

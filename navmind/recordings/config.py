@@ -22,7 +22,8 @@ _WITH_UNITS = {"camera_height": "camera_height_m", "time_offset": "time_offset_s
 class RecordingConfig(Config):
     source: Path | None = Field(default=None, alias="recording")
     """A recording as it came: ScanNet, TUM RGB-D, 4×4 poses with an intrinsics matrix, 3D Scanner App,
-    Stray Scanner, Record3D, a ROS bag or a NavMind tour. In place of --video, --poses and --depth."""
+    Stray Scanner, Record3D, a ROS bag or a NavMind tour. In place of --video, --poses and --depth.
+    With no --model, navmind plan then uses world2mind."""
     reader: str | None = Field(default=None, min_length=1)
     """MODULE:FUNCTION that makes your own reader, for a recording in another format."""
     video: Path | None = None

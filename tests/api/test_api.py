@@ -18,6 +18,7 @@ from PIL import Image
 
 import navmind
 from navmind import InputError, NoRoute, Pose, Route
+from navmind.api.plan_config import PlanConfig
 from navmind.cli.main import main
 from navmind.core.files import read_json
 from navmind.planners import vlm
@@ -282,3 +283,9 @@ def test_no_model_is_fetched_unannounced_or_for_files_that_will_not_do(
         caplog.clear()
         assert main(["plan", "--from", "a", "--to", "b", *map(str, flags)]) == 2
         assert re.search(cause, caplog.text + capsys.readouterr().err)
+
+
+def test_defaults_that_are_spelt_out_change_nothing_for_a_saved_place():
+    spelt = {"up": "y", "pose_of": "optical", "depth_from": "recorded", "masks_from": "recorded"}
+    config = PlanConfig.model_validate({"place": "p", "from": "a", "to": "b", **spelt})
+    assert config.planning.planner == "vlm"
