@@ -77,7 +77,8 @@ class _PredictionRun:
         try:
             mapped = self._planner.map_tour(tour.recording, true_map, written)
         except NoRoute as reason:
-            yield from (self._line(Answer.no_route(query, reason), "") for query in queries)
+            no_map = "" if self._planner.always_maps else None
+            yield from (self._line(Answer.no_route(query, reason), no_map) for query in queries)
             return
         except Unavailable as error:
             yield from (self._line(Answer(query, error=f"map: {error}"), None) for query in queries)

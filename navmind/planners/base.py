@@ -121,6 +121,8 @@ class TourPlanner(Protocol):
     identity: str = ""
     """The same for all planners that can restore one another's states."""
     tours_at_once: int = 1
+    always_maps: bool = True
+    """Whether it owes a map of every tour, so that its maps are scored even if it failed on all."""
 
     def map_tour(
         self, recording: Recording, given_map: CognitiveMap | None = None, written_map: str | None = None

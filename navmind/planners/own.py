@@ -38,6 +38,8 @@ from navmind.recordings.recording import Recording
 class OwnPlanner(TourPlanner):
     """Fills in what the user's planner leaves out, and calls it from one thread at a time."""
 
+    always_maps = False
+
     def __init__(self, config: PlannerConfig, job: PredictionJob | None = None) -> None:
         self.identity, self.turn = config.planner, threading.Lock()
         self._planner = load_function(config.planner, "--planner")()
@@ -47,7 +49,9 @@ class OwnPlanner(TourPlanner):
             self.label += f", {truth}"
 
     def truth_seen(self, dataset: Dataset) -> str:
-        return "given the simulator's depth and masks" if dataset.manifest.has_depth else ""
+        # By the folders, since those are what a recording hands over, whatever the manifest says.
+        is_given = any(dataset.root.glob("tours/*/depth")) or any(dataset.root.glob("tours/*/labels"))
+        return "given the simulator's depth and masks" if is_given else ""
 
     def map_tour(
         self, recording: Recording, given_map: CognitiveMap | None = None, written_map: str | None = None

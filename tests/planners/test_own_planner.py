@@ -2,6 +2,7 @@
 
 import json
 import math
+import shutil
 import sys
 
 import numpy as np
@@ -220,6 +221,27 @@ def test_waypoints_repeated_in_a_row_count_once(answering, tmp_path):
     answering(lambda _: [(1, 2)] * 70 + [(2, 2), (1, 2)])
     steps = parse_plan(predict(SCRIPTED, tmp_path)[0][0].plan_text).steps
     assert np.allclose([waypoint(step.bbox, step.rel) for step in steps], [(1, 2), (2, 2), (1, 2)])
+
+
+def test_the_label_admits_depth_that_the_manifest_does_not(answering, tmp_path):
+    answering(lambda _: None)
+    data = shutil.copytree(DATASET.root, tmp_path / "data")
+    manifest = json.loads((data / "manifest.json").read_text())
+    manifest["settings"]["save_depth"] = False
+    (data / "manifest.json").write_text(json.dumps(manifest))
+    assert "simulator's depth" in predict(SCRIPTED, tmp_path / "with", data=data)[0][0].source
+    for folder in *data.glob("tours/*/depth"), *data.glob("tours/*/labels"):
+        shutil.rmtree(folder)
+    assert predict(SCRIPTED, tmp_path / "without", data=data)[0][0].source == SCRIPTED
+
+
+def test_a_planner_with_no_map_has_no_map_score_where_a_tour_fails(monkeypatch, tmp_path):
+    def refuse(self, recording):
+        raise navmind.NoRoute("too dark")
+
+    monkeypatch.setattr(Scripted, "map_tour", refuse)
+    lines, scores = predict(SCRIPTED, tmp_path)
+    assert lines[0].plan_text == "No route: too dark" and scores["landmark_f1"] is None
 
 
 def test_the_manuals_planner_runs(tmp_path, monkeypatch):
