@@ -216,7 +216,7 @@ class ChatClient:
         if advice and not self._has_answered:
             raise self._stop(f"{cause} {advice}")
         if self._long_lived:
-            raise self._stop(cause)
+            raise Unavailable(f"the model could not be asked: {cause}")
         self._failures_in_a_row += 1
         if self._failures_in_a_row >= (PATIENCE if self._has_answered else _PATIENCE_AT_START):
             raise self._stop(
