@@ -121,5 +121,6 @@ def test_the_predictions_are_the_pinned_ones(name, tmp_path):
 
 if __name__ == "__main__":
     for name in FLAGS:
-        (PINNED / f"{name}.jsonl").unlink(missing_ok=True)  # or predict would resume it
-        predict(name, PINNED / f"{name}.jsonl")
+        with TemporaryDirectory() as folder:  # in place, predict would resume the file and leave its locks
+            predict(name, out := Path(folder, f"{name}.jsonl"))
+            shutil.copy(out, PINNED)
