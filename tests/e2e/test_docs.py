@@ -31,7 +31,7 @@ def test_links_lead_somewhere(page):
 
 @each_page
 def test_source_files_exist(page):
-    for name in re.findall(r"`(\w+/[\w/]+\.py)`", text(page)):
+    for name in re.findall(r"[` ](\w+/[\w/]+\.py)\b", text(page)):
         assert (ROOT / name).exists() or (ROOT / "navmind" / name).exists(), name
 
 

@@ -1,6 +1,6 @@
 """Solvers that share no geometry with the generators. They read the prompt's words and the pictures.
 
-``python tests/probe_solvers.py DIR`` solves all that ``navmind probe generate`` wrote there.
+``python -m tests.support.probe_solvers DIR`` solves all that ``navmind probe generate`` wrote there.
 """
 
 import cmath
