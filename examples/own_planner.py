@@ -25,7 +25,7 @@ class Tour:
                 yield None
             else:
                 way = shapely.LineString(self.track[[start, *nx.shortest_path(self.graph, start, goal)]])
-                yield way.simplify(0.2).segmentize(3).coords
+                yield (way.simplify(0.2).segmentize(3) if way.length else way).coords
 
     def locate(self, end):
         """The point of the track for a description or a pose."""

@@ -29,7 +29,7 @@ def instructions(
     for step, leg in zip(steps, legs):
         line = shapely.LineString(leg)
         if line.length < _SHORTEST_LEG_M:
-            words = f"you are at the {step.sem or 'spot'}"
+            words = f"you are at the {'spot' if canonical(step.sem) in (PASSAGE, '') else step.sem}"
         else:
             out, back = (line.interpolate(metres).coords[0] for metres in (_STRETCH_M, -_STRETCH_M))
             turn = _word(left_turn_deg(yaw_deg, bearing_deg(leg[0], out)), _TURNS, _TURN_AROUND)

@@ -244,6 +244,11 @@ def test_a_planner_with_no_map_has_no_map_score_where_a_tour_fails(monkeypatch, 
     assert lines[0].plan_text == "No route: too dark" and scores["landmark_f1"] is None
 
 
+def test_the_example_stays_where_the_start_is_the_goal():
+    route = watch(EXAMPLE).route("the sofa", "the sofa")
+    assert np.allclose(route.waypoints, [route.origin]) and "passage" not in route.instructions[0]
+
+
 def test_the_manuals_planner_runs(tmp_path, monkeypatch):
     code = (ROOT / "docs" / "developing.md").read_text(encoding="utf-8").split("```")[1]
     (tmp_path / "manual_planner.py").write_text(code.removeprefix("python"))
