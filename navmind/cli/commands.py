@@ -125,6 +125,7 @@ def merge_command(config: MergeConfig) -> None:
 def predict_command(config: PredictConfig) -> None:
     """Have a model or a baseline answer a split's questions."""
     from navmind.evaluation.predict import estimate_tokens, predict
+    from navmind.formats.predictions import NO_ROUTE
 
     if config.dry_run:
         print(estimate_tokens(config))
@@ -135,6 +136,10 @@ def predict_command(config: PredictConfig) -> None:
         read = sum(line.prompt_tokens or 0 for line in lines)
         written = sum(line.completion_tokens or 0 for line in lines)
         print(f"Tokens: {read:,} prompt, {written:,} completion")
+    if declined := [text for line in lines if (text := line.plan_text or "").startswith(NO_ROUTE)]:
+        print(
+            f"{len(declined)} of {len(lines)} queries got no route. The last: {declined[-1][len(NO_ROUTE) :]!r:.200}"
+        )
     _note_cut_off([line.cut_off for line in lines], "plans", "--plan-tokens")
     _note_cut_off([line.map_cut_off for line in lines], "plans rest on a map that", "--map-tokens")
     _exit_on_errors([line.error for line in lines], "episodes")

@@ -11,6 +11,8 @@ from navmind.core.files import check_version
 from navmind.core.records import Record
 
 FORMAT_VERSION = 1
+NO_ROUTE = "No route: "
+"""Begins the plan's text where a planner declined, and the reason follows."""
 
 
 class Provenance(Record):

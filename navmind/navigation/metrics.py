@@ -9,6 +9,7 @@ from typing import Union, get_args
 from navmind.core.geometry import Point, path_length
 from navmind.core.records import STRATA, CognitiveMap, Difficulty, Distance, Episode, Rate, Record
 from navmind.formats.parsing import UnusableAnswer, parse_map, parse_predicted_plan
+from navmind.formats.predictions import NO_ROUTE
 from navmind.navigation.causes import CAUSES, Cause, NamedBox, diagnose
 from navmind.navigation.execution import Leg, execute
 from navmind.navigation.map_metrics import landmark_f1, landmark_iou
@@ -98,8 +99,8 @@ def score_plan(
     text: str | None, episode: Episode, navigator: Navigator, objects: Sequence[NamedBox] = ()
 ) -> EpisodeResult:
     """Walk a plan and score it. The tour's true ``objects`` explain a failure, and decide no score."""
-    if text is None:
-        return EpisodeResult(**dict(episode), failure="no answer", cause="no answer")
+    if text is None or text.startswith(NO_ROUTE):
+        return EpisodeResult(**dict(episode), failure=text or "no answer", cause="no answer")
     try:
         plan = parse_predicted_plan(text)
     except UnusableAnswer as reason:

@@ -11,6 +11,7 @@ from navmind.core.floor import Floor
 from navmind.core.geometry import Point
 from navmind.core.records import CognitiveMap, Episode, Pose
 from navmind.formats.dataset import Dataset
+from navmind.formats.predictions import NO_ROUTE
 from navmind.mapping.queries import split_query
 from navmind.planners.given_frame import GivenFrame
 from navmind.planners.memory import Memory
@@ -61,7 +62,7 @@ class Answer:
     @classmethod
     def no_route(cls, query: Query, reason: object) -> Answer:
         """A planner's own failure, which scores 0."""
-        return cls(query, f"No route: {reason}")
+        return cls(query, f"{NO_ROUTE}{reason}")
 
 
 class MappedTour:
