@@ -62,7 +62,7 @@ def check_owner(planner: TourPlanner, memory: Memory, path: Path) -> None:
     if memory.planner != planner.identity:
         raise InputError(
             f"{path}: this is the memory of another planner, {memory.planner[:200]!r}, and this one is "
-            f"{planner.identity!r}. Load that planner, or show this one the tour."
+            f"{planner.identity!r}. Load that planner, with --planner or --model, or show this one the tour."
         )
 
 

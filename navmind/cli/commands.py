@@ -137,9 +137,8 @@ def predict_command(config: PredictConfig) -> None:
         written = sum(line.completion_tokens or 0 for line in lines)
         print(f"Tokens: {read:,} prompt, {written:,} completion")
     if declined := [text for line in lines if (text := line.plan_text or "").startswith(NO_ROUTE)]:
-        print(
-            f"{len(declined)} of {len(lines)} queries got no route. The last: {declined[-1][len(NO_ROUTE) :]!r:.200}"
-        )
+        reason = declined[-1].removeprefix(NO_ROUTE)[:200]
+        print(f"{len(declined)} of {len(lines)} queries got no route. The last: {reason!r}")
     _note_cut_off([line.cut_off for line in lines], "plans", "--plan-tokens")
     _note_cut_off([line.map_cut_off for line in lines], "plans rest on a map that", "--map-tokens")
     _exit_on_errors([line.error for line in lines], "episodes")

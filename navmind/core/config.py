@@ -58,7 +58,7 @@ class Config(BaseModel):
 
     @property
     def changed(self) -> dict[str, Any]:
-        """The settings that are not at their defaults, sections' included."""
+        """The settings that are not at their defaults, sections' included, by the names that users write."""
         changed: dict[str, Any] = {}
         for name, value in self:
             if isinstance(value, Config):

@@ -28,10 +28,11 @@ def load_function(name: str, flag: str) -> Callable[..., Any]:
         sys.path.append(str(Path.cwd()))
     try:
         function = pkgutil.resolve_name(name)
-    except (ImportError, ValueError) as error:
-        raise InputError(f"{flag} {name}: {error}. Is it in this folder, or on PYTHONPATH?") from None
-    except AttributeError as error:
-        raise InputError(f"{flag} {name}: {error}") from None
+    except (ImportError, ValueError, AttributeError) as error:
+        # What is missing may instead be a package that the module imports.
+        is_absent = f"{name.partition(':')[0]}.".startswith(f"{getattr(error, 'name', None)}.")
+        hint = ". Is it in this folder, or on PYTHONPATH?" if is_absent else ""
+        raise InputError(f"{flag} {name}: {error}{hint}") from None
     if not callable(function):
         raise InputError(f"{flag} {name}: it is not a function or a class")
     return function

@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import json
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from itertools import groupby
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -32,6 +35,7 @@ from navmind.planners.base import Answer, MappedTour, PredictionJob, Query, Tour
 from navmind.planners.config import PlannerConfig
 from navmind.planners.memory import Memory
 from navmind.planners.paths import planned_path
+from navmind.recordings.conversion import write_own_layout
 from navmind.recordings.recording import Recording
 
 
@@ -41,10 +45,13 @@ class OwnPlanner(TourPlanner):
     always_maps = False
 
     def __init__(self, config: PlannerConfig, job: PredictionJob | None = None) -> None:
-        self.identity, self.turn = config.planner, threading.Lock()
-        self._planner = load_function(config.planner, "--planner")()
+        self.identity, self._lock = config.planner, threading.Lock()
+        with self.turn():
+            self._planner = load_function(config.planner, "--planner")()
         self.require(self._planner, "map_tour", "what it returns")
-        self.label = str(getattr(self._planner, "label", config.planner))
+        self.label = getattr(self._planner, "label", config.planner)
+        if not isinstance(self.label, str):
+            raise InputError(f"{self.identity}: its label must be a string, not {self.label!r:.60}")
         if job and (truth := self.truth_seen(job.dataset)):
             self.label += f", {truth}"
 
@@ -57,14 +64,26 @@ class OwnPlanner(TourPlanner):
         self, recording: Recording, given_map: CognitiveMap | None = None, written_map: str | None = None
     ) -> MappedTour:
         track = [pose.point for pose in recording.tour_poses()] if recording.poses else []
-        with self.turn:
-            tour = self._planner.map_tour(recording, *([] if given_map is None else [given_map]))
+        with TemporaryDirectory(prefix="navmind-") as folder:
+            # As for an upload, so that a planner need read only one layout.
+            plain_recording = write_own_layout(recording, Path(folder)) if recording.contents else recording
+            with self.turn():
+                tour = self._planner.map_tour(plain_recording, *([] if given_map is None else [given_map]))
         return OwnTour(self, tour, Memory.of(self.identity, recording.up, track))
 
     def restore(self, state: Memory) -> MappedTour:
         self.require(self._planner, "restore", "the planner")
-        with self.turn:
+        with self.turn():
             return OwnTour(self, self._planner.restore(state.state), state)
+
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        """Run the user's code, one thread at a time."""
+        try:
+            with self._lock:
+                yield
+        except OSError as error:  # the command line would show it as bad input, with no traceback
+            raise RuntimeError(f"{self.identity} failed: {error}") from error
 
     def require(self, holder: object, method: str, what: str) -> None:
         if not callable(getattr(holder, method, None)):
@@ -76,7 +95,10 @@ class OwnTour(MappedTour):
         planner.require(tour, "plan", "the mapped tour")
         self._planner, self._tour, self._memory, self.label = planner, tour, memory, planner.label
         if (own_map := getattr(tour, "map", None)) is not None:
-            self.map = validated(CognitiveMap, dict(own_map), f"{planner.identity}: the mapped tour's map")
+            name = f"{planner.identity}: the mapped tour's map"
+            if not isinstance(own_map, (CognitiveMap, Mapping)):
+                raise InputError(f"{name} must be a CognitiveMap or a dict, not a {type(own_map).__name__}")
+            self.map = validated(CognitiveMap, dict(own_map), name)
             self.map_text = map_text(self.map, "json")
 
     def state(self) -> Memory:
@@ -84,7 +106,7 @@ class OwnTour(MappedTour):
 
     def saved(self) -> bytes:
         self._planner.require(self._tour, "state", "the place cannot be saved, since the mapped tour")
-        with self._planner.turn:
+        with self._planner.turn():
             state = self._tour.state()
         try:
             state = json.loads(json.dumps(state, allow_nan=False))
@@ -103,8 +125,9 @@ class OwnTour(MappedTour):
 
     def _ask(self, queries: Sequence[Query]) -> list[Any]:
         try:
-            with self._planner.turn:
-                results = list(self._tour.plan(list(queries)) or ())
+            with self._planner.turn():
+                given = self._tour.plan(list(queries))
+                results = [] if given is None else list(given)
         except NoRoute as reason:  # it does not say which query it is about
             return [reason] if len(queries) == 1 else [self._ask([query])[0] for query in queries]
         if len(results) != len(queries):

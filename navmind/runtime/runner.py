@@ -40,7 +40,7 @@ def run_missing(
     """
     wanted = [key for group in groups for key in group]
     if all(map(results.is_done, wanted)) and results.path.exists():
-        log.info("Nothing to ask: %s is complete.", results.path)
+        log.info("Nothing to ask: %s is complete. To start afresh, delete it.", results.path)
     else:
         with results.claim(shard):
             missing = [keys for group in groups if (keys := [k for k in group if not results.is_done(k)])]

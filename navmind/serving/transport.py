@@ -13,7 +13,7 @@ from navmind.serving.wire import API, ENDPOINT_STATUS, NO_ROUTE_STATUS, Fault
 T = TypeVar("T")
 
 _CONNECT_TIMEOUT_S = 10.0
-_PASSING = (ENDPOINT_STATUS, 503, 504)
+_PASSING = (500, ENDPOINT_STATUS, 503, 504)
 
 
 class HttpTransport:
@@ -47,7 +47,7 @@ class HttpTransport:
         try:
             cause = Fault.model_validate_json(response.content).detail
         except ValidationError:
-            cause = f"HTTP {response.status_code} {response.reason_phrase}"
+            cause = f"HTTP {response.status_code} {response.reason_phrase}. See the server's log."
         if response.status_code == NO_ROUTE_STATUS:
             raise NoRoute(cause)
         raise (Unavailable if response.status_code in _PASSING else InputError)(f"{self.url}: {cause}")

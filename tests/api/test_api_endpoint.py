@@ -119,6 +119,6 @@ def test_a_server_tells_an_outage_from_bad_input_and_counts_decoded_frames(model
         model.fault = lambda request: failure(500)
         asked = {"start": "the bed", "goal": "the sofa"}
         answer = httpx.post(f"{url}/v1/places/{remote.id}/routes", json=asked, trust_env=False)
-        assert answer.status_code == 502
+        assert answer.status_code == 502 and "127.0.0.1" not in answer.text
         with pytest.raises(Unavailable, match="HTTP 500"):
             remote.route(**asked)

@@ -26,7 +26,7 @@ class Job(Config):
 def test_flat_settings_reach_their_sections():
     job = Job.model_validate({"out": "o", "width": "32", "from": "here"})
     assert (job.robot.camera.width, job.robot.camera.start, job.robot.speed) == (32, "here", 1)
-    assert job.changed == {"width": 32, "start": "here", "out": "o"}
+    assert job.changed == {"width": 32, "from": "here", "out": "o"}
     assert list(Job.flat_fields()) == ["width", "from", "speed", "out"]
 
 

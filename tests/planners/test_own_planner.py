@@ -257,6 +257,47 @@ def test_a_refusal_is_scored_as_no_answer_with_its_reason(answering, tmp_path, c
     assert result["cause"] == "no answer" and "the limit is 64" in result["failure"]
 
 
+def test_all_answers_may_come_as_one_array(monkeypatch):
+    monkeypatch.setattr(Scripted, "plan", lambda *_: np.array([[(1, 2), (3, 4)]]), raising=False)
+    assert np.allclose(watch(SCRIPTED).route("here", "there").waypoints, [(3, 4)])
+
+
+@pytest.mark.parametrize(
+    ("member", "value", "cause"),
+    [("map", np.zeros((4, 4)), "CognitiveMap or a dict"), ("label", lambda _: "mine", "must be a string")],
+)
+def test_a_member_of_the_wrong_type_is_named(answering, monkeypatch, member, value, cause):
+    answering(lambda _: None)
+    monkeypatch.setattr(Scripted, member, value, raising=False)
+    with pytest.raises(navmind.InputError, match=cause):
+        watch(SCRIPTED)
+
+
+def test_a_file_that_the_planner_misses_keeps_its_traceback(monkeypatch, tmp_path):
+    monkeypatch.setattr(Scripted, "map_tour", lambda *_: (tmp_path / "weights.pt").open())
+    with pytest.raises(RuntimeError, match="Scripted failed") as raised:
+        predict(SCRIPTED, tmp_path)
+    assert isinstance(raised.value.__cause__, FileNotFoundError)
+
+
+def test_only_a_missing_planner_is_looked_for_on_the_path(tmp_path, monkeypatch):
+    (tmp_path / "needy_planner.py").write_text("import not_installed")
+    monkeypatch.syspath_prepend(tmp_path)
+    with pytest.raises(navmind.InputError, match=r"No module named 'not_installed'$"):
+        navmind.load_planner("needy_planner:make")
+    with pytest.raises(navmind.InputError, match="on PYTHONPATH"):
+        navmind.load_planner("not_installed.planner:make")
+
+
+def test_a_crash_on_the_server_is_not_the_clients_error(answering):
+    pytest.importorskip("fastapi")
+    answering(lambda _: 1 / 0)
+    with serving(navmind.load_planner(SCRIPTED)._planner) as url:
+        place = navmind.connect(url).watch(TOUR.folder)
+        with pytest.raises(navmind.Unavailable, match="server's log"):
+            place.route("here", "there")
+
+
 def test_the_manuals_planner_runs(tmp_path, monkeypatch):
     code = (ROOT / "docs" / "developing.md").read_text(encoding="utf-8").split("```")[1]
     (tmp_path / "manual_planner.py").write_text(code.removeprefix("python"))

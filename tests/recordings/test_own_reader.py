@@ -68,6 +68,14 @@ def objects(place):
     return sorted(landmark.label for landmark in place.map.landmarks)
 
 
+def test_an_own_planner_gets_it_in_navminds_layout(nerfstudio):
+    planner = navmind.load_planner("examples.own_planner:make")
+    place = planner.watch(nerfstudio, reader=EXAMPLE, labels=nerfstudio / "scan/labels")
+    x, y = place.route("the sofa", "the wardrobe").waypoints[-1]
+    ours = planner.watch(TOUR).route("the sofa", "the wardrobe").waypoints[-1]
+    assert place.up == "z" and (x, -y) == pytest.approx(ours, abs=0.05)
+
+
 def test_the_example_gives_the_tree_that_our_own_layout_does(nerfstudio, tmp_path):
     assert len((ROOT / "examples" / "own_reader.py").read_text().splitlines()) < 60
     theirs = ["--recording", nerfstudio, "--reader", EXAMPLE, "--labels", nerfstudio / "scan/labels"]

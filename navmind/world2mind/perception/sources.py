@@ -67,7 +67,7 @@ class Perception:
         if config.mask_kind.is_recorded:
             return depth, RecordedLabels(recording, wanted)
         if not config.mask_kind.is_own:
-            purpose = f"{recording.video} has no category images, and naming objects from pixels"
+            purpose = f"{recording.video} has no category images (--labels), and naming objects from pixels"
             require_extra("world2mind", purpose)
         return depth, None
 
