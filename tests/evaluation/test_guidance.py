@@ -15,6 +15,8 @@ from navmind.planners.world2mind import World2MindPlanner
 from navmind.vln.policies.local import LocalNavigator
 from tests.support.scripted_model import serving, words
 
+pytestmark = pytest.mark.slow
+
 
 def guidance(data, out, *flags):
     return main(

@@ -20,6 +20,8 @@ from navmind.formats.predictions import Prediction
 from navmind.models.endpoint import PATIENCE
 from navmind.models.endpoint_schemas import response_format
 
+pytestmark = pytest.mark.slow
+
 KEY = "sk-test-0123456789abcdef"
 LIMIT = 8
 GIVE_UP_S = 60  # only a failing test waits this long

@@ -21,6 +21,8 @@ from navmind.training.loss import summed_losses
 from navmind.training.packing import Packer
 from navmind.training.sft import train
 
+pytestmark = pytest.mark.slow
+
 
 def plain_losses(network, packer, episode):
     """The mean NLL of the map and of the plan, with the episode alone in its sequence."""
