@@ -12,6 +12,7 @@ from navmind.core.embodiment import Camera
 from navmind.core.records import SPLITS, Split
 from navmind.formats.dataset import SimulatorName
 from navmind.runtime.shards import ShardText
+from navmind.scenes.building.rooms import ROOM_LIMITS
 
 _DEFAULT_HOUSES = 10
 _DEFAULT_EPISODES = 60
@@ -52,7 +53,7 @@ class GenerateConfig(Config):
     """Sweet Home 3D libraries (.sh3f) whose models furnish procedural and ProcTHOR houses."""
     houses: int | None = Field(None, ge=0, le=100_000)
     """Procedural houses to build. By default 10, or none if scenes are given."""
-    rooms: tuple[int, int] = (4, 12)
+    rooms: tuple[int, int] = ROOM_LIMITS
     """The fewest and the most rooms in a procedural house, from 4 to 12. Halls do not count."""
     episodes: PositiveInt | None = None
     """Episodes for each tour, over all its splits. By default 60."""
@@ -85,8 +86,9 @@ class GenerateConfig(Config):
 
     @model_validator(mode="after")
     def _is_consistent(self) -> GenerateConfig:
-        if not 4 <= self.rooms[0] <= self.rooms[1] <= 12:
-            raise ValueError("rooms is a lower and a higher number from 4 to 12")
+        fewest, most = ROOM_LIMITS
+        if not fewest <= self.rooms[0] <= self.rooms[1] <= most:
+            raise ValueError(f"rooms is a lower and a higher number from {fewest} to {most}")
         if self.val_share + self.test_share > 1:
             raise ValueError("val_share and test_share add up to more than 1")
         if self.episodes and self.has_totals:
