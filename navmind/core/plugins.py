@@ -28,11 +28,13 @@ def load_function(name: str, flag: str) -> Callable[..., Any]:
         sys.path.append(str(Path.cwd()))
     try:
         function = pkgutil.resolve_name(name)
-    except (ImportError, ValueError, AttributeError) as error:
+    except ModuleNotFoundError as error:
         # What is missing may instead be a package that the module imports.
-        is_absent = f"{name.partition(':')[0]}.".startswith(f"{getattr(error, 'name', None)}.")
+        is_absent = f"{name.partition(':')[0]}.".startswith(f"{error.name}.")
         hint = ". Is it in this folder, or on PYTHONPATH?" if is_absent else ""
         raise InputError(f"{flag} {name}: {error}{hint}") from None
+    except (ImportError, ValueError, AttributeError) as error:
+        raise InputError(f"{flag} {name}: {error}") from None
     if not callable(function):
         raise InputError(f"{flag} {name}: it is not a function or a class")
     return function

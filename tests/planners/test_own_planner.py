@@ -287,6 +287,8 @@ def test_only_a_missing_planner_is_looked_for_on_the_path(tmp_path, monkeypatch)
         navmind.load_planner("needy_planner:make")
     with pytest.raises(navmind.InputError, match="on PYTHONPATH"):
         navmind.load_planner("not_installed.planner:make")
+    with pytest.raises(navmind.InputError, match=r"has no attribute 'json'$"):
+        navmind.load_planner("json:json")
 
 
 def test_a_crash_on_the_server_is_not_the_clients_error(answering):
