@@ -16,6 +16,7 @@ from navmind.core.floor import Floor
 from navmind.core.records import CognitiveMap, Episode, Record, SceneObject, Split, TourPose
 from navmind.recordings.limits import MAX_FRAMES
 from navmind.recordings.recording import Recording
+from navmind.recordings.rgbd import find_intrinsics
 
 FORMAT_VERSION = 1
 POSE_COLUMNS = ("frame", "time", "x", "y", "z", "yaw")
@@ -85,7 +86,9 @@ class Tour:
     def recording(self) -> Recording:
         """All that a camera and its odometry could have recorded, and no ground truth."""
         depth, labels = (folder if folder.is_dir() else None for folder in (self.depth, self.labels))
-        return Recording(self.video, self.folder / "poses.csv", depth, labels)
+        return Recording(
+            self.video, self.folder / "poses.csv", depth, labels, intrinsics=find_intrinsics(self.folder)
+        )
 
     def poses(self) -> list[TourPose]:
         """The camera's poses: at least one, in the order of their frames."""
@@ -131,10 +134,6 @@ class Dataset:
 
     def tour(self, tour_id: str) -> Tour:
         return Tour(self.root / "tours" / tour_id)
-
-    def has_labels(self, tour_ids: Iterable[str]) -> bool:
-        """Whether all those tours have category images."""
-        return all(self.tour(tour_id).labels.is_dir() for tour_id in set(tour_ids))
 
     def split_path(self, split: Split) -> Path:
         return self.root / "episodes" / f"{split}.jsonl"

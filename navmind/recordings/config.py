@@ -22,8 +22,8 @@ _WITH_UNITS = {"camera_height": "camera_height_m", "time_offset": "time_offset_s
 class RecordingConfig(Config):
     source: Path | None = Field(default=None, alias="recording")
     """A recording as it came: ScanNet, TUM RGB-D, 4×4 poses with an intrinsics matrix, 3D Scanner App,
-    Stray Scanner, Record3D, a ROS bag or a NavMind tour. In place of --video, --poses and --depth.
-    With no --model, navmind plan then uses world2mind."""
+    Stray Scanner, Record3D, a ROS bag, COLMAP, transforms.json or a NavMind tour. In place of --video,
+    --poses and --depth. With no --model, navmind plan then uses world2mind."""
     reader: str | None = Field(default=None, min_length=1)
     """MODULE:FUNCTION that makes your own reader, for a recording in another format."""
     video: Path | None = None
@@ -34,6 +34,9 @@ class RecordingConfig(Config):
     """A folder of depth images with their camera.json. By default depth/ beside the video."""
     labels: Path | None = None
     """A folder of category images with their categories.txt. By default labels/ beside the video."""
+    intrinsics: Path | None = None
+    """The frames' camera.json, from which depth is estimated if there is none. By default the format's, or
+    the one beside the video."""
     up: Up | None = None
     """The axis that points up in the poses' world. In ROS it is z. By default the format's, or y."""
     pose_of: PoseOf | None = None
@@ -44,6 +47,8 @@ class RecordingConfig(Config):
     """The poses take the world to the camera, and not the camera to the world."""
     qw_first: bool = False
     """The quaternions are qw qx qy qz, and not qx qy qz qw."""
+    pose_scale: PositiveFloat | None = None
+    """The metres in a unit of the poses. By default 1, but for COLMAP and transforms.json it is estimated."""
     depth_units: PositiveFloat | None = None
     """The depth images' units in a metre, such as 1000 or 5000. By default the format's, or camera.json's."""
     camera_height: CameraHeight | None = None

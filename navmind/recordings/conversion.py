@@ -16,7 +16,13 @@ from navmind.recordings.depth import RecordedDepth
 from navmind.recordings.frames import DepthFrame
 from navmind.recordings.layers import match_frames
 from navmind.recordings.recording import Recording
-from navmind.recordings.rgbd import CAMERA_FILE, CATEGORIES_FILE, CONFIDENCE_FOLDER, image_path
+from navmind.recordings.rgbd import (
+    CAMERA_FILE,
+    CATEGORIES_FILE,
+    CONFIDENCE_FOLDER,
+    find_intrinsics,
+    image_path,
+)
 
 _MAX_SIDE_PX, _JPEG_QUALITY = 1280, 92
 _MAX_DEPTH_MM = np.iinfo(np.uint16).max - 1
@@ -32,6 +38,8 @@ def write_own_layout(recording: Recording, folder: Path) -> Recording:
         kept = track.keyframes(every, every)
         for number, rgb in enumerate(frame_source.frames(kept)):
             _write_colour(rgb, frames, number)
+        if lens := recording.colour_camera():
+            write_json(folder / CAMERA_FILE, lens)
     else:
         recorded = RecordedDepth(recording)
         kept = recorded.coloured
@@ -60,6 +68,7 @@ def write_own_layout(recording: Recording, folder: Path) -> Recording:
         labels if recording.labels else None,
         recording.up,
         camera_height_m=recording.camera_height_m,
+        intrinsics=find_intrinsics(folder),
     )
 
 

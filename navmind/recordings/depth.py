@@ -27,7 +27,7 @@ class RecordedDepth:
         if stored is None:
             raise InputError(
                 f"{recording.video}: no depth was recorded with it. Generate tours with --save-depth, give "
-                "--depth for a recording of your own, or use --depth-from depth-anything-3."
+                "--depth for a recording of your own, or leave out --depth-from, so that it is estimated."
             )
         self._stored, self._camera, self._frame_source = stored, stored.camera, recording.frame_source()
         self._read_colour = self._frame_source.reader()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
@@ -37,6 +37,16 @@ class DepthSource(Protocol):
 
     def __iter__(self) -> Iterator[DepthFrame]:
         """Yield the frames in order, one at a time, so that memory does not grow with its length."""
+
+
+@runtime_checkable
+class SparseDepth(DepthSource, Protocol):
+    """Estimated depth at some frames of a walk, whose poses are surer than it is."""
+
+    walk: np.ndarray
+    """(n, 3): the camera's positions, at the other frames too."""
+    is_level: bool
+    """Whether +Y is known to be up."""
 
 
 Watcher = Callable[[DepthFrame], None]

@@ -21,7 +21,7 @@ _SECONDS = re.compile(r"\d+\.\d+")
 _EPOCH_NANOSECONDS = re.compile(r"\d{19}")
 
 
-def _natural(path: Path) -> tuple[float, list[int | str], str]:
+def natural_order(path: Path) -> tuple[float, list[int | str], str]:
     parts = re.split(r"(\d+)", path.stem.lower())
     return stamp(path) or 0, [int(part) if i % 2 else part for i, part in enumerate(parts)], path.name
 
@@ -36,7 +36,7 @@ def list_pictures(folder: Path, suffixes: Collection[str] = SUFFIXES) -> list[Pa
             check_frame_count(folder, len(files))
     except OSError as error:
         raise InputError(f"{folder}: {error.strerror}") from None
-    return sorted(files, key=_natural)
+    return sorted(files, key=natural_order)
 
 
 def numbered_files(folder: Path, suffixes: Collection[str], pattern: str = "") -> dict[float, Path]:
@@ -86,10 +86,11 @@ def opened_image(path: Path, data: bytes | None = None) -> Iterator[Image.Image]
         raise InputError(f"{path}: {cause}") from None
 
 
-def read_picture(path: Path, data: bytes | None = None) -> np.ndarray:
-    """Read an image as (height, width, 3) RGB, turned as its EXIF says."""
+def read_picture(path: Path, data: bytes | None = None, turned: bool = True) -> np.ndarray:
+    """Read an image as (height, width, 3) RGB, by default turned as its EXIF says."""
     with opened_image(path, data) as picture:
-        ImageOps.exif_transpose(picture, in_place=True)
+        if turned:
+            ImageOps.exif_transpose(picture, in_place=True)
         if picture.mode.startswith("I"):  # 16-bit grey, which converting would clip to white
             return np.repeat((np.asarray(picture) >> 8).astype(np.uint8)[..., None], 3, axis=2)
         return np.array(picture.convert("RGB"))

@@ -13,7 +13,7 @@ from itertools import product
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from navmind.recordings.frames import DepthFrame, DepthSource, sample
+from navmind.recordings.frames import DepthFrame, DepthSource, SparseDepth, sample
 from navmind.recordings.planes import Planes, find_planes
 
 UP = np.array([0.0, 1.0, 0.0])
@@ -35,7 +35,7 @@ def level(depth: DepthSource, square: bool = True) -> tuple[Iterable[DepthFrame]
     Without ``square``, they keep their own heading.
     """
     some, frames = sample(depth, _SAMPLED_FRAMES)
-    rotation = find_rotation(some, square)
+    rotation = find_rotation(some, square, isinstance(depth, SparseDepth) and depth.is_level)
     return frames if rotation is None else (turned(frame, rotation) for frame in frames), rotation
 
 
@@ -46,12 +46,13 @@ def turned(frame: DepthFrame, rotation: np.ndarray) -> DepthFrame:
     return replace(frame, camera_to_world=pose)
 
 
-def find_rotation(frames: Sequence[DepthFrame], square: bool = True) -> np.ndarray | None:
+def find_rotation(frames: Sequence[DepthFrame], square: bool = True, is_level: bool = False) -> np.ndarray | None:
     """Find the (3, 3) rotation into the walls' frame. ``None`` if none is needed, or nothing flat shows."""
     planes = find_planes(frames)
     if not len(planes.weights):
         return None
-    rotation = levelling(find_up(planes, np.array([frame.camera_to_world for frame in frames]), UP))
+    poses = np.array([frame.camera_to_world for frame in frames])
+    rotation = levelling(UP if is_level else find_up(planes, poses, UP))
     turn_deg = _walls_bearing_deg(planes.normals @ rotation.T, planes.weights) if square else 0
     if abs(turn_deg) > _SQUARE_DEG:
         rotation = Rotation.from_euler("y", -turn_deg, degrees=True).as_matrix() @ rotation

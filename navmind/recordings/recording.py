@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,7 +13,14 @@ from navmind.core.axes import PoseOf, Up
 from navmind.core.errors import InputError
 from navmind.core.files import read_json
 from navmind.core.records import TourPose
-from navmind.recordings.rgbd import CAMERA_FILE, CATEGORIES_FILE, DEFAULT_ELEVATION_M, DepthCamera
+from navmind.recordings.rgbd import (
+    CAMERA_FILE,
+    CATEGORIES_FILE,
+    DEFAULT_ELEVATION_M,
+    DepthCamera,
+    find_intrinsics,
+    read_camera,
+)
 
 if TYPE_CHECKING:
     from navmind.recordings.frame_source import FrameSource
@@ -31,6 +38,10 @@ class Contents:
     depth: DepthImages | None
     fixes_up: bool
     """Whether the format says which way is up."""
+    camera: Callable[[], DepthCamera | None] | None = None
+    """Reads the frames' intrinsics, for a recording with no depth."""
+    has_any_up: bool = False
+    """Whether its world may be turned any way, as one from structure from motion is."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +67,10 @@ class Recording:
     depth_units: float | None = None
     contents: Contents | None = field(default=None, repr=False)
     """From the reader of another format. With it, ``video``, ``poses`` and ``depth`` are only names."""
+    intrinsics: Path | None = None
+    """The frames' camera.json, which is read only if depth must be estimated."""
+    pose_scale: float | None = 1.0
+    """The metres in a unit of the poses. ``None`` if that is unknown."""
 
     @classmethod
     def of_images(cls, pictures: Sequence[Path]) -> Recording:
@@ -85,7 +100,11 @@ class Recording:
     def colour_camera(self) -> DepthCamera | None:
         """A camera with the frames' view, though perhaps not their size. ``None`` if it is unknown."""
         found = self.contents.depth if self.contents else None
-        return (found and found.colour_camera) or self.camera()
+        if camera := (found and found.colour_camera) or self.camera():
+            return camera
+        if self.intrinsics:
+            return read_camera(self.intrinsics)
+        return self.contents.camera() if self.contents and self.contents.camera else None
 
     def depth_images(self) -> DepthImages | None:
         from navmind.recordings.layers import list_depth
@@ -108,12 +127,15 @@ class Recording:
 
         if self.poses is None:
             raise InputError(f"{self.video}: it has no poses. Give --poses.")
-        if self.contents is None:
-            return read_poses(self.poses)
-        poses = self.contents.poses
-        if self.fps and poses.frames is not None:  # these poses share their frames' times
-            return replace(poses, times=poses.frames / self.fps)
-        return poses
+        if self.pose_scale is None:
+            raise InputError(
+                f"{self.video}: its poses have no scale. Give --pose-scale, the metres in a unit of them, or "
+                "let the world2mind planner's head estimate it on this machine."
+            )
+        poses = self.contents.poses if self.contents else read_poses(self.poses)
+        if self.contents and self.fps and poses.frames is not None:  # these poses share their frames' times
+            poses = replace(poses, times=poses.frames / self.fps)
+        return poses if self.pose_scale == 1 else replace(poses, positions=poses.positions * self.pose_scale)
 
     def trajectory(self, poses: StoredPoses | None = None) -> Trajectory:
         """Its poses, or else these, as its settings read them: in NavMind's frame, at their own rate."""
@@ -125,7 +147,8 @@ class Recording:
         from navmind.recordings.pose_checks import check_plausible
         from navmind.recordings.track import follow
 
-        if self.depth is None:  # depth allows a surer test: whether the frames agree with each other
+        # Depth allows a surer test: whether the frames agree with each other.
+        if self.depth is None and not (self.contents and self.contents.has_any_up):
             check_plausible(self)
         return follow(self.trajectory(), self.frame_source(), self.time_offset_s)
 
@@ -135,10 +158,11 @@ class Recording:
 
 
 def own_layout(video: Path, poses: Path | None, depth: Path | None = None) -> Recording:
-    """Make a recording of this video, with the depth/ and labels/ that lie beside it."""
+    """Make a recording of this video, with the depth/, labels/ and camera.json that lie beside it."""
 
     def beside(folder: str, sign: str) -> Path | None:
         path = video.absolute().parent / folder
         return path if (path / sign).is_file() else None
 
-    return Recording(video, poses, depth or beside("depth", CAMERA_FILE), beside("labels", CATEGORIES_FILE))
+    depth, labels = depth or beside("depth", CAMERA_FILE), beside("labels", CATEGORIES_FILE)
+    return Recording(video, poses, depth, labels, intrinsics=find_intrinsics(video.absolute().parent))

@@ -10,12 +10,15 @@ from pydantic import Field, PositiveFloat, PositiveInt
 
 from navmind.core.embodiment import Camera
 from navmind.core.errors import InputError
+from navmind.core.files import read_json
 from navmind.core.records import Record
 
 CAMERA_FILE = "camera.json"
 CATEGORIES_FILE = "categories.txt"
 CONFIDENCE_FOLDER = "confidence"
 DEFAULT_ELEVATION_M = 1.5
+_MANIFEST_FILE = "manifest.json"
+_MAX_CAMERA_BYTES = 1_000_000
 
 
 class DepthCamera(Record):
@@ -67,6 +70,24 @@ class DepthCamera(Record):
         lens = {"fx": self.fy, "fy": self.fx, "cx": self.cy, "cy": self.width - 1 - self.cx}
         once = self.model_copy(update={"width": self.height, "height": self.width, **lens})
         return once.turned(quarter_turns - 1)
+
+
+class _Manifest(Record):
+    camera: Camera
+
+
+def find_intrinsics(folder: Path) -> Path | None:
+    """Find the camera of a video in this folder: camera.json, or its dataset's manifest."""
+    tours = folder.resolve().parent
+    files = [folder / CAMERA_FILE, *([tours.parent / _MANIFEST_FILE] if tours.name == "tours" else [])]
+    return next(filter(Path.is_file, files), None)
+
+
+def read_camera(path: Path) -> DepthCamera:
+    """Read a file that `find_intrinsics` found."""
+    if path.name == _MANIFEST_FILE:
+        return DepthCamera.of(read_json(path, _Manifest).camera)
+    return read_json(path, DepthCamera, _MAX_CAMERA_BYTES)
 
 
 def pinhole(matrix: np.ndarray, name: object) -> np.ndarray:

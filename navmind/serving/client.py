@@ -14,10 +14,10 @@ from navmind.api.route import Route, route_request
 from navmind.core.axes import Up
 from navmind.core.config import FilePath, from_keywords
 from navmind.core.errors import InputError
-from navmind.core.files import write_bytes
+from navmind.core.files import write_bytes, write_json
 from navmind.core.records import CognitiveMap, Pose
 from navmind.recordings.config import RecordingConfig, path_keyword
-from navmind.recordings.rgbd import CONFIDENCE_FOLDER
+from navmind.recordings.rgbd import CAMERA_FILE, CONFIDENCE_FOLDER
 from navmind.serving.transport import HttpTransport
 from navmind.serving.wire import MAX_NAME_CHARS, PlaceInfo, ServerInfo, read_token
 
@@ -84,7 +84,7 @@ class RemotePlanner:
         path = {path_keyword(Path(video), poses, settings.get("depth")): video}
         config = from_keywords(RecordingConfig, "watch", **path, poses=poses, up=up, **settings)
         recording = config.recording()
-        options = config.model_dump(exclude={*_PARTS, "source"}, exclude_defaults=True)
+        options = config.model_dump(exclude={*_PARTS, "source", "intrinsics"}, exclude_defaults=True)
         with TemporaryDirectory(prefix="navmind-") as folder:
             if recording.contents:  # the server takes only NavMind's own layout
                 from navmind.recordings.conversion import write_own_layout
@@ -94,6 +94,8 @@ class RemotePlanner:
                     "up": recording.up
                 }
             files = {name: file for name in _PARTS if (file := getattr(recording, name))}
+            if recording.depth is None and (camera := recording.colour_camera()):
+                write_json(files.setdefault("intrinsics", Path(folder, CAMERA_FILE)), camera)
             return self._upload("/places", Path(video), files, options)
 
     def load(self, path: FilePath) -> RemotePlace:

@@ -24,6 +24,7 @@ from navmind.serving.wire import MAX_NAME_CHARS
 
 # FFmpeg goes by content, and many of its formats are lists of other files or addresses to open.
 _CONTAINERS = "mov,matroska,avi,mpegts,mpeg,asf,flv,ogg"
+_FILES = ("video", "poses", "depth", "labels", "intrinsics")
 
 
 class TourForm(Config):
@@ -35,12 +36,15 @@ class TourForm(Config):
     """A zip of depth images with their camera.json."""
     labels: Optional[UploadFile] = None
     """A zip of category images with their categories.txt."""
+    intrinsics: Optional[UploadFile] = None
+    """The frames' camera.json, from which depth is estimated if there is none."""
     name: str = Field(default="", max_length=MAX_NAME_CHARS)
     """What to call the place in lists."""
     up: Up = "y"
     pose_of: PoseOf = "optical"
     invert_poses: bool = False
     qw_first: bool = False
+    pose_scale: Optional[PositiveFloat] = None
     depth_units: Optional[PositiveFloat] = None
     camera_height: Optional[CameraHeight] = None
     fps: Optional[FrameRate] = None
@@ -92,16 +96,16 @@ def save(upload: UploadFile, path: Path) -> Path:
 def receive(form: TourForm, folder: Path, room_bytes: int) -> Recording:
     """Save an upload as a recording. ``room_bytes`` is what all its archives may unpack to."""
     paths = {}
-    for name in ("video", "poses", "depth", "labels"):
+    for name in _FILES:
         if upload := getattr(form, name):
             paths[name] = path = save(upload, folder / name)
             if name == "video" and not is_zip(path):
                 _check_container(path)
-            elif name != "poses":
+            elif name not in ("poses", "intrinsics"):
                 archive = path.rename(path.with_suffix(".zip"))
                 room_bytes -= unpack(archive, path, room_bytes)
                 archive.unlink()
-    options = form.model_dump(exclude={"video", "poses", "depth", "labels", "name"})
+    options = form.model_dump(exclude={*_FILES, "name"})
     return RecordingConfig(**paths, **options).recording()
 
 

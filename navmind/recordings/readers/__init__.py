@@ -13,7 +13,18 @@ import numpy as np
 from navmind.core.axes import Up
 from navmind.core.errors import InputError
 from navmind.recordings.images import SUFFIXES
-from navmind.recordings.readers import matrices, record3d, ros, scanner_app, scannet, stray, tour, tum
+from navmind.recordings.readers import (
+    colmap,
+    matrices,
+    nerf,
+    record3d,
+    ros,
+    scanner_app,
+    scannet,
+    stray,
+    tour,
+    tum,
+)
 from navmind.recordings.readers.own import OwnReader
 from navmind.recordings.recording import Recording
 
@@ -26,7 +37,7 @@ class Reader(Protocol):
         """The recording, with the format's own settings. Images are read later, when they are needed."""
 
 
-# The first that recognises a path reads it, so the loosest layout comes last.
+# The first that recognises a path reads it, so the loosest layout, and those with no scale, come last.
 READERS: dict[str, Reader] = {
     "a NavMind tour": tour,
     "ScanNet": scannet,
@@ -36,6 +47,8 @@ READERS: dict[str, Reader] = {
     "Record3D": record3d,
     "a ROS bag": ros,
     "4×4 poses with an intrinsics matrix": matrices,
+    "transforms.json": nerf,
+    "COLMAP": colmap,
 }
 
 _PANNING = 4  # its weight against how the camera is held
@@ -97,6 +110,6 @@ def open_recording(path: Path, reader: str | None = None, **settings: Any) -> Re
 
 def _guess_up(recording: Recording) -> Up:
     """Guess the world's vertical axis. Most cameras are upright, but one on its side still pans about up."""
-    axes = replace(recording, up="y").trajectory().rotations.as_matrix().mean(axis=0)
+    axes = replace(recording, up="y", pose_scale=1).trajectory().rotations.as_matrix().mean(axis=0)
     _, y, z = abs(axes[:, 1]) + _PANNING * np.linalg.norm(axes, axis=1)
     return "y" if y >= z else "z"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from navmind.core.errors import InputError
 from navmind.recordings.frame_source import FrameSource
 from navmind.recordings.layers import SIMULTANEOUS_S, DepthImages, Layer, match_times, nearest
 from navmind.recordings.recording import Contents, Recording
+from navmind.recordings.rgbd import DepthCamera
 from navmind.recordings.trajectory import StoredPoses
 
 log = logging.getLogger(__name__)
@@ -44,11 +45,13 @@ def assemble(
     up: Up | None,
     pose_of: PoseOf = "optical",
     times: np.ndarray | None = None,
+    camera: Callable[[], DepthCamera | None] | None = None,
 ) -> Recording:
     """Join the streams. ``up`` is ``None`` if the format does not fix it.
 
     ``poses`` has a pose and a time for each frame, and a frame whose pose is not usable is left out. If the
-    frames have ``times`` of their own, the poses come at any rate, and are all usable.
+    frames have ``times`` of their own, the poses come at any rate, and are all usable. ``camera`` is as
+    in `Contents`.
     """
     if times is None:
         assert poses.times is not None and len(poses) == len(frames)
@@ -76,7 +79,7 @@ def assemble(
     if cameras and (images := {i: frame.depth for i, frame in enumerate(frames) if frame.depth}):
         confidences = {i: frame.confidence for i, frame in enumerate(frames) if frame.confidence}
         depth = replace(cameras, images=images, confidences=confidences)
-    contents = Contents(frame_source, poses, depth, fixes_up=up is not None)
+    contents = Contents(frame_source, poses, depth, fixes_up=up is not None, camera=camera)
     return Recording(
         path, poses.path, path if depth else None, up=up or "y", pose_of=pose_of, contents=contents
     )

@@ -7,8 +7,9 @@ NICE-SLAM, and DeepVideoMVS.
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -59,7 +60,14 @@ def read(path: Path) -> Recording:
     poses = StoredPoses.of_matrices(file or path, matrices, np.array(numbers) / rate)
     cameras = _cameras(path, next(iter(depths.values())), next(iter(colours.values()))) if depths else None
     frames = numbered_frames(path, numbers, colours, depths)
-    return assemble(path, frames, poses, open_frame_source(list(colours.values())), cameras, up=None)
+    colour, camera = open_frame_source(list(colours.values())), partial(_colour_camera, path, colours)
+    return assemble(path, frames, poses, colour, cameras, up=None, camera=camera)
+
+
+def _colour_camera(path: Path, colours: Mapping[float, Path]) -> DepthCamera | None:
+    colour = read_picture(next(iter(colours.values())))
+    cameras = find_camera([path, path.resolve().parent], colour, colour, 1000)
+    return cameras.camera if cameras else None
 
 
 def _listed(folders: Collection[str]) -> str:

@@ -20,7 +20,7 @@ from navmind.recordings.plugin_checks import check_methods, checked_array, check
 from navmind.recordings.readers.assembly import ASSUMED_FPS, Frame, assemble, image_size
 from navmind.recordings.readers.camera_files import fit_camera, for_depth
 from navmind.recordings.recording import Recording
-from navmind.recordings.rgbd import pinhole
+from navmind.recordings.rgbd import DepthCamera, pinhole
 from navmind.recordings.trajectory import StoredPoses
 
 _REQUIRED_KEYS, _OPTIONAL_KEYS = ("frames", "poses"), ("depth", "intrinsics", "times", "up")
@@ -55,13 +55,19 @@ class OwnReader:
         if len(depths) != count:
             raise InputError(f"{name} returned {len(depths):,} depth images for {count:,} frames")
         frames = [Frame(index, self._depth(depths[index], index), number=index) for index in range(count)]
+
+        def camera(size: tuple[int, int] | None = None) -> DepthCamera:
+            matrix = pinhole(checked_array(result.get("intrinsics"), (3, 3), f"{name}'s intrinsics"), name)
+            colour_size = image_size(next(colour.frames([0])))
+            return fit_camera(matrix, size or colour_size, [colour_size])
+
         cameras = None
         if first := next((frame.depth for frame in frames if frame.depth), None):
-            matrix = pinhole(checked_array(result.get("intrinsics"), (3, 3), f"{name}'s intrinsics"), name)
             depth = first.read()
-            camera = fit_camera(matrix, image_size(depth), [image_size(next(colour.frames([0])))])
-            cameras = DepthImages(for_depth(camera, depth), path)
-        return assemble(path, frames, poses, colour, cameras, up)
+            cameras = DepthImages(for_depth(camera(image_size(depth)), depth), path)
+        return assemble(
+            path, frames, poses, colour, cameras, up, camera=camera if "intrinsics" in result else None
+        )
 
     def _listed(self, images: Any, key: str) -> Sequence[Any] | np.ndarray:
         if isinstance(images, _PATH) or not isinstance(images, (Sequence, np.ndarray)) or not len(images):
