@@ -108,8 +108,11 @@ def main() -> int:
     parser.add_argument("goals", type=Path, nargs="?")
     parser.add_argument("--least", type=int, default=0, help="fail if fewer goals are found")
     parser.add_argument("--most-absent", type=float, default=math.inf, help="or if more absent ones are")
+    parser.add_argument("--depth-from", default="recorded", help="head withholds the recorded depth")
+    parser.add_argument("--masks-from", default="siglip")
     settings = parser.parse_args()
-    planner, source = load_planner("world2mind", masks_from="siglip"), settings.source
+    perception = {"depth_from": settings.depth_from, "masks_from": settings.masks_from}
+    planner, source = load_planner("world2mind", **perception), settings.source
     with tempfile.TemporaryDirectory() as scratch:
         if (source / REPLICA_POSES).exists():
             source = convert_replica(source, Path(scratch))

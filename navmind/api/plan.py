@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Callable
+from dataclasses import replace
 
 from navmind.api.objects import NO_OBJECTS
 from navmind.api.place import Place
@@ -72,7 +73,7 @@ def _mapped_tour(config: PlanConfig) -> MappedTour:
         raise InputError(NO_OBJECTS)
     recording = config.tour.recording()
     if recording.poses or planning.kind.needs_poses:
-        recording.track()
+        replace(recording, pose_scale=recording.pose_scale or 1).track()
     return open_planner(planning).map_tour(recording)
 
 

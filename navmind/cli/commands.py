@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from navmind.mapping.config import MapConfig
     from navmind.serving.config import ServeConfig
     from navmind.training.config import CogrsConfig, MergeConfig, TrainConfig
+    from navmind.training.perception.config import TrainPerceptionConfig
     from navmind.world2mind.reasoning.config import AskConfig
     from navmind.world2mind.tree.config import TreeConfig
 
@@ -95,6 +96,17 @@ def train_command(config: TrainConfig) -> None:
     from navmind.training.sft import dry_run, train
 
     (dry_run if config.dry_run else train)(config)
+
+
+def train_perception_command(config: TrainPerceptionConfig) -> None:
+    """Train World2Mind's head for depth and categories on generated tours."""
+    require_extra("train", "Training")
+    if config.wandb:
+        require_extra("wandb", "--wandb")
+    from navmind.training.perception.train import train_perception
+
+    train_perception(config)
+    print(f"Head: {config.out}\nUse it with --planner world2mind --head {config.out}")
 
 
 def cogrs_command(config: CogrsConfig) -> None:

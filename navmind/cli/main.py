@@ -33,7 +33,8 @@ Run 'navmind {name} ACTION --help' for an action's options."""
 
 
 def _rows(commands: Mapping[str, Command | Group]) -> str:
-    return "\n".join(f"  {name:<10}{command.summary}" for name, command in commands.items())
+    width = max(map(len, commands)) + 2
+    return "\n".join(f"  {name:<{width}}{command.summary}" for name, command in commands.items())
 
 
 def run_command(name: str, command: Command | Group, arguments: Sequence[str]) -> None:

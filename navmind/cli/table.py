@@ -41,6 +41,9 @@ COMMANDS: dict[str, Command | Group] = {
     "map": Command("mapping.config:MapConfig", commands.map_command),
     "export": Command("generation.export.config:ExportConfig", commands.export_command),
     "train": Command("training.config:TrainConfig", commands.train_command),
+    "train-perception": Command(
+        "training.perception.config:TrainPerceptionConfig", commands.train_perception_command
+    ),
     "cogrs": Command("training.config:CogrsConfig", commands.cogrs_command),
     "pipeline": Command("cli.pipeline:PipelineConfig", commands.pipeline_command),
     "merge": Command("training.config:MergeConfig", commands.merge_command),

@@ -19,6 +19,10 @@ class NoRoute(InputError):
     """Raised when a planner cannot tell which object is meant, or knows no way to it."""
 
 
+class NotDownloaded(InputError):
+    """Raised when a model's weights are not on this machine, and cannot be fetched."""
+
+
 class Unavailable(InputError):
     """Raised when a server or endpoint is unavailable. The call itself may be sound."""
 

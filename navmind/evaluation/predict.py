@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from navmind.core.errors import NoRoute, Unavailable
@@ -13,7 +13,7 @@ from navmind.evaluation.selection import check_episode, sample, split_episodes
 from navmind.formats.dataset import Dataset, by_tour
 from navmind.formats.predictions import Prediction, Provenance
 from navmind.models.replies import add_tokens
-from navmind.planners.base import Answer, PredictionJob, Query
+from navmind.planners.base import Answer, MappedTour, PredictionJob, Query
 from navmind.planners.model_setup import choose_model
 from navmind.planners.table import make_planner
 from navmind.runtime.result_log import ResultLog, check_same_run
@@ -23,9 +23,14 @@ from navmind.runtime.shards import Shard
 log = logging.getLogger(__name__)
 
 
-def predict(config: PredictConfig) -> list[Prediction]:
-    """Answer what the file lacks. Returns its line for each episode of this sample and shard."""
-    return _PredictionRun(config).finish()
+def predict(
+    config: PredictConfig, watch: Callable[[str, MappedTour], None] | None = None
+) -> list[Prediction]:
+    """Answer what the file lacks. Returns its line for each episode of this sample and shard.
+
+    ``watch`` is shown each tour that is mapped, with its id.
+    """
+    return _PredictionRun(config, watch).finish()
 
 
 def estimate_tokens(config: PredictConfig) -> Estimate:
@@ -34,7 +39,8 @@ def estimate_tokens(config: PredictConfig) -> Estimate:
 
 
 class _PredictionRun:
-    def __init__(self, config: PredictConfig) -> None:
+    def __init__(self, config: PredictConfig, watch: Callable[[str, MappedTour], None] | None = None) -> None:
+        self._watch = watch
         self._config, dataset = config, Dataset(config.data)
         self._dataset, split = dataset, split_episodes(dataset, config.split)
         self._episodes = {episode.episode_id: episode for episode in split}
@@ -83,6 +89,8 @@ class _PredictionRun:
         except Unavailable as error:
             yield from (self._line(Answer(query, error=f"map: {error}"), None) for query in queries)
             return
+        if self._watch:
+            self._watch(tour.id, mapped)
         map_cut_off = mapped.map_cut_off or (
             written is not None
             and any(

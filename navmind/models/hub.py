@@ -9,7 +9,7 @@ from typing import Any
 
 from safetensors import SafetensorError
 
-from navmind.core.errors import InputError
+from navmind.core.errors import InputError, NotDownloaded
 
 
 @contextmanager
@@ -21,8 +21,9 @@ def loading_errors(model: str) -> Iterator[None]:
         raise InputError(f"{model} needs another package. {' '.join(str(error).split())}") from None
     except (OSError, ValueError, SafetensorError) as error:
         cause = str(error).strip().partition("\n")[0]
-        what = "cannot load it" if Path(model).is_dir() else "not a folder, and it could not be downloaded"
-        raise InputError(f"{model}: {what}. {cause}") from None
+        if Path(model).is_dir():
+            raise InputError(f"{model}: cannot load it. {cause}") from None
+        raise NotDownloaded(f"{model}: not a folder, and it could not be downloaded. {cause}") from None
 
 
 def check_whole(model: str, loading_info: Mapping[str, Any]) -> None:

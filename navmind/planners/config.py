@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 
 class PlannerConfig(Config):
     planner: str = "vlm"
-    """vlm, a vision-language model; world2mind, which needs depth but no training; or MODULE:FUNCTION that
-    makes your own."""
+    """vlm, a vision-language model; world2mind, which builds a 3D map and searches it; or MODULE:FUNCTION
+    that makes your own."""
     max_landmarks: int = Field(default=30, ge=1, le=200)
     """The most landmarks on the map of World2Mind or of a zero-shot model."""
     cached_tours: PositiveInt = 4
@@ -33,10 +33,14 @@ class PlannerConfig(Config):
         return planner_kind(self.planner)
 
     def settled(self, dataset: Dataset, tour_ids: Iterable[str]) -> PlannerConfig:
-        """A copy with one source of masks for all these tours, so that one label holds for them."""
+        """A copy with one perception for all these tours, so that one label holds for them."""
         if "masks_from" not in self.kind.settings:
             return self
-        return self.model_copy(update={"perception": self.perception.settled(dataset.has_labels(tour_ids))})
+        recordings = [dataset.tour(id).recording for id in set(tour_ids)]
+        perception = self.perception.settled(
+            all(one.labels for one in recordings), all(one.depth for one in recordings)
+        )
+        return self.model_copy(update={"perception": perception})
 
     @field_validator("planner")
     @classmethod

@@ -38,7 +38,7 @@ def rank(description: str, things: Sequence[SceneObject], chances: Chances, leas
         return named
     anchors, weights = _given_that_there_is_one(chances(other), least), np.zeros(len(things))
     centres, tops = np.array([thing.box.centre for thing in things]), np.array([t.ymax for t in things])
-    for anchor in np.argsort(-anchors)[: len(things) if relation == "on" else _ANCHORS]:
+    for anchor in np.argsort(-anchors, kind="stable")[: len(things) if relation == "on" else _ANCHORS]:
         others = named * (np.arange(len(things)) != anchor)
         apart_m = cdist(centres, centres[anchor, None]).ravel()
         gaps = np.maximum(boxes[:, ::2] - boxes[anchor, 1::2], boxes[anchor, ::2] - boxes[:, 1::2])
@@ -60,6 +60,6 @@ def _given_that_there_is_one(chances: np.ndarray, least: float) -> np.ndarray:
 
 def _first(chances: np.ndarray, measures: np.ndarray) -> np.ndarray:
     """The chance that each thing is one, and that none with a clearly lower measure is."""
-    order = np.argsort(measures)
+    order = np.argsort(measures, kind="stable")
     none_yet = np.append(1, np.cumprod(1 - chances[order]))
     return chances * none_yet[np.searchsorted(measures[order], measures - TIE_M)]

@@ -53,7 +53,9 @@ class RouteFinder:
         things = with_rooms(foreground(thing for thing in here if thing.is_on_the_map), floor, doorways)
         self.map, entities = build_map(things, floor.height, doorways, max_landmarks)
         self.given_map = self.frame.map(self.map, [one.thing.box for one in entities if not one.is_landmark])
-        matcher = Matcher(here, embed and partial(embed, scene.encoder)) if scene.encoder else None
+        is_uncertain = scene.encoder or any(thing.label_scores for thing in here)
+        embed_words = partial(embed, scene.encoder) if embed and scene.encoder else None
+        matcher = Matcher(here, embed_words) if is_uncertain else None
         self.names = Names(self.map, entities, things, chat, matcher)
         self._anchors = [entity.thing for entity in entities if entity.is_landmark]
         self.paths = PolygonPaths(floor)

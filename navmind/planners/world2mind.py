@@ -1,4 +1,4 @@
-"""World2Mind as the planner. It needs no training, and remembers the scene that it reconstructed."""
+"""World2Mind as the planner. It remembers the scene that it reconstructed."""
 
 from __future__ import annotations
 
@@ -47,7 +47,7 @@ class World2MindPlanner(TourPlanner):
         ):
             raise InputError(
                 f"{job.dataset.root} has no depth or category images. Generate it with --save-depth, which "
-                "keeps its episodes as they are, or choose --depth-from and --masks-from."
+                "keeps its episodes as they are, or leave out --depth-from and --masks-from."
             )
         self._perception = Perception(chosen)
         self._chat: Chat | None = None

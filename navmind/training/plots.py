@@ -10,31 +10,39 @@ from matplotlib.ticker import MaxNLocator
 from navmind.reporting.plots import new_figure, plot_bytes
 from navmind.training.subset import Subset
 
-_PANELS: dict[str, dict[str, str | None]] = {
+Panels = dict[str, dict[str, str]]
+"""By title, the label of each key that is drawn: the losses, the validation scores and the speed."""
+
+_PANELS: Panels = {
     "mean NLL of a token": {"loss_map": "map", "loss_think": "plan"},
-    "validation sr_t (%)": {"val_sr_t": None},
-    "episodes a second": {"episodes_per_s": None},
+    "validation sr_t (%)": {"val_sr_t": ""},
+    "episodes a second": {"episodes_per_s": ""},
+}
+HEAD_PANELS: Panels = {
+    "loss": {"loss_depth": "depth", "loss_categories": "categories"},
+    "validation (%)": {"val_abs_rel": "depth error", "val_miou": "mIoU"},
+    "views a second": {"views_per_s": ""},
 }
 _GREY, _BLUE, _AMBER = "#b9c0c8", "#2368b0", "#dba468"
 _BINS = 30
 _LEAST_NLL = 1e-7  # about the resolution of float32 next to a probability of 1
 
 
-def draw_curves(lines: Sequence[Mapping[str, float]]) -> bytes:
+def draw_curves(lines: Sequence[Mapping[str, float]], keys: Panels = _PANELS) -> bytes:
     """The losses, the validation score and the speed, as PNG."""
     figure = new_figure(3.2)
-    losses, validation, speed = panels = figure.subplots(1, len(_PANELS), sharex=True)
-    for axes, (title, series) in zip(panels, _PANELS.items()):
-        for key, label in series.items():
+    losses, validation, speed = panels = figure.subplots(1, len(keys), sharex=True)
+    for axes, (title, series) in zip(panels, keys.items()):
+        for (key, label), colour in zip(series.items(), (_AMBER, _BLUE)[-len(series) :]):
             if points := [(line["step"], line[key]) for line in lines if key in line]:
-                colour = _AMBER if key == "loss_map" else _BLUE
                 marker = "o" if len(points) < 30 else None
                 axes.plot(*zip(*points), label=label, color=colour, marker=marker, ms=4)
         axes.set_title(title, loc="left")
         axes.set_xlabel("step")
+        if len(series) > 1 and axes.lines:
+            axes.legend(frameon=False)
         axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
     losses.set_yscale("log")
-    losses.legend(frameon=False)
     validation.set_ylim(-3, 103)
     speed.set_ylim(0, 1.1 * speed.dataLim.ymax)
     return plot_bytes(figure, dpi=110)

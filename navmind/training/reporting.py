@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import logging
 import time
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +31,31 @@ def _lines(state: Any) -> list[dict[str, float]]:
     return [{key: line[key] for key in _KEYS if key in line} for line in state.log_history if "loss" in line]
 
 
+def write_log(path: Path, lines: Sequence[Mapping[str, float]]) -> None:
+    write_text(path, "".join(json.dumps(line) + "\n" for line in lines))
+
+
+def open_wandb(project: str, folder: Path, run_id: str, settings: dict[str, Any]) -> Any:
+    """Begin a Weights & Biases run, offline unless logged in."""
+    import wandb
+
+    online = wandb.login(prompt=False, verify=False)
+    if not online:
+        log.info("Weights & Biases logs offline. Upload later with: wandb sync %s/wandb/*", folder)
+    try:
+        # A resumed run repeats steps, which W&B would drop. So each sitting is a member of one group.
+        return wandb.init(
+            project=project,
+            name=folder.name,
+            group=run_id,
+            dir=folder,
+            config=settings,
+            mode=None if online else "offline",
+        )
+    except wandb.Error as error:
+        raise InputError(f"--wandb {project}: {error}") from None
+
+
 class LocalLog(TrainerCallback):
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -44,7 +70,7 @@ class LocalLog(TrainerCallback):
     def on_log(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
         # Rewritten from the Trainer's state, so that steps lost since a checkpoint leave no trace.
         lines = _lines(state)
-        write_text(self._folder / LOG_FILE, "".join(json.dumps(line) + "\n" for line in lines))
+        write_log(self._folder / LOG_FILE, lines)
         latest = {key: value for line in lines for key, value in line.items()}
         shown = {
             key.removeprefix("loss_"): latest[key] for key in latest if key.startswith(("loss_", "val_"))
@@ -63,29 +89,14 @@ class LocalLog(TrainerCallback):
 
 
 class WandbLog(TrainerCallback):
-    """Logs to Weights & Biases, offline unless logged in. The Trainer's own callback would prompt."""
+    """Logs to Weights & Biases. The Trainer's own callback would prompt."""
 
     def __init__(self, project: str, folder: Path, run: Run) -> None:
         self._project, self._folder, self._run = project, folder, run
 
     def on_train_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
-        import wandb
-
-        online = wandb.login(prompt=False, verify=False)
-        if not online:
-            log.info("Weights & Biases logs offline. Upload later with: wandb sync %s/wandb/*", self._folder)
-        try:
-            # A resumed run repeats steps, which W&B would drop. So each sitting is a member of one group.
-            self._page = wandb.init(
-                project=self._project,
-                name=self._folder.name,
-                group=self._run.id,
-                dir=self._folder,
-                config=self._run.model_dump(exclude_none=True),
-                mode=None if online else "offline",
-            )
-        except wandb.Error as error:
-            raise InputError(f"--wandb {self._project}: {error}") from None
+        settings = self._run.model_dump(exclude_none=True)
+        self._page = open_wandb(self._project, self._folder, self._run.id, settings)
 
     def on_log(self, args: Any, state: Any, control: Any, logs: Any = None, **kwargs: Any) -> None:
         if "loss" in logs:

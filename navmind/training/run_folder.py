@@ -27,15 +27,19 @@ def is_done(folder: Path, run: Run) -> bool:
         return False
     # A run that failed before its first checkpoint, say for lack of memory, has nothing to lose.
     if earlier.finished or last_checkpoint(folder):
-        before, now = _flat(earlier), _flat(run)
-        if changes := [
-            f"{key} was {before.get(key)!r}, not {now[key]!r}" for key in now if before.get(key) != now[key]
-        ]:
-            raise InputError(
-                f"{folder} holds a run with other settings: {'; '.join(changes)}. "
-                "Repeat its settings, or give another --out."
-            )
+        refuse_changes(folder, _flat(earlier), _flat(run))
     return earlier.finished
+
+
+def refuse_changes(folder: Path, before: dict[str, Any], now: dict[str, Any]) -> None:
+    """Refuse to go on with the folder's run under other settings."""
+    if changes := [
+        f"{key} was {before.get(key)!r}, not {now[key]!r}" for key in now if before.get(key) != now[key]
+    ]:
+        raise InputError(
+            f"{folder} holds a run with other settings: {'; '.join(changes)}. "
+            "Repeat its settings, or give another --out."
+        )
 
 
 def keep_checkpoint(draft: Path) -> None:

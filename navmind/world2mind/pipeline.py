@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from navmind.core.records import Pose
 from navmind.mapping.walls import Walls
-from navmind.recordings.frames import DepthSource, Watcher
+from navmind.recordings.frames import DepthSource, SparseDepth, Watcher
 from navmind.recordings.levelling import level
 from navmind.runtime.progress import progress
-from navmind.world2mind.perception.base import MaskSource, RegionSource
+from navmind.world2mind.perception.base import MaskSource, RegionSource, ScoredMaskSource
 from navmind.world2mind.recognition.recogniser import Recogniser
 from navmind.world2mind.reconstruction.alignment import align
+from navmind.world2mind.reconstruction.evidence import Witness
 from navmind.world2mind.reconstruction.free_space import (
     find_floor,
     find_walls,
@@ -31,18 +32,24 @@ def reconstruct(
     """
     levelled, rotation = level(depth, square)
     frames = progress(levelled, "Mapping", "frame", len(depth), brief=True)
-    watchers = [watch] if watch else []
+    watchers, walk = [watch] if watch else [], None
+    if isinstance(depth, SparseDepth):
+        walk = depth.walk if rotation is None else depth.walk @ rotation.T
     if isinstance(masks, RegionSource):
         recogniser = Recogniser(masks)
-        alignment = align(frames, None, [*watchers, recogniser.watch])
+        alignment = align(frames, None, [*watchers, recogniser.watch], walk)
         height, encoder = floor_height(alignment, ()), masks.encoder
         instances, alignment = recogniser.recognise(alignment, height)
         walls = find_walls(alignment, masks.vocabulary.words, height)
     else:
-        alignment = align(frames, masks, watchers)
+        witness = Witness(masks) if isinstance(masks, ScoredMaskSource) else None
+        alignment = align(frames, masks, [*watchers, witness.watch] if witness else watchers, walk)
         height, encoder = floor_height(alignment, masks.categories), ""
         walls = find_walls(alignment, masks.categories, height)
-        instances = find_instances(alignment, masks.categories, Walls(walls))
+        if witness:
+            instances = witness.instances(alignment, Walls(walls))
+        else:
+            instances = find_instances(alignment, masks.categories, Walls(walls))
     alignment = from_storey(alignment, height)
     return Scene(
         instances=instances,

@@ -5,6 +5,7 @@ From an opened frame alone, `assert_shows_the_room` tells whether depth, intrins
 
 import cv2
 import numpy as np
+from scipy.ndimage import map_coordinates
 from scipy.spatial.transform import Rotation
 
 from navmind.recordings.config import RecordingConfig
@@ -61,6 +62,18 @@ def depth_image(camera_to_world, units_per_m=1000, **camera):
 def colour(camera_to_world, size=COLOUR_SIZE, matrix=None):
     points = _cast(camera_to_world, intrinsics(size) if matrix is None else matrix, size)[1]
     return paint(points).round().astype(np.uint8)
+
+
+def patterned(camera_to_world, size=COLOUR_SIZE):
+    """The view with blotches on every surface, by which frames can be matched."""
+    points = _cast(camera_to_world, intrinsics(size), size)[1]
+    blotches = np.random.default_rng(0).uniform(0, 255, (45, 25, 40))
+    grey = map_coordinates(blotches, np.moveaxis((points - LOW) / 0.12, 2, 0), order=1, mode="nearest")
+    return np.dstack([grey] * 3).astype(np.uint8)
+
+
+def is_floor(camera_to_world):
+    return _cast(camera_to_world, intrinsics(DEPTH_SIZE), DEPTH_SIZE)[1][..., 1] < 1e-6
 
 
 def confidence(camera_to_world):

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Optional, Protocol
+from typing import Any, NamedTuple, Optional, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -69,6 +69,31 @@ class MaskSource(Protocol):
 
     def masks(self, frame: DepthFrame) -> np.ndarray:
         """An integer for each depth pixel: 0 for no category, else 1 + its index in `categories`."""
+
+
+class Naming(NamedTuple):
+    """Each pixel's few likeliest categories, the likeliest first, as two (height, width, few) arrays."""
+
+    places: np.ndarray
+    """In the list of categories, from 0."""
+    chances: np.ndarray
+
+
+class FrameEstimate(NamedTuple):
+    """What a trained head makes of one image."""
+
+    depth: np.ndarray
+    error: np.ndarray
+    """The expected error in the log of the depth, apart from the scale of the whole image."""
+    naming: Naming
+
+
+@runtime_checkable
+class ScoredMaskSource(MaskSource, Protocol):
+    """Masks that may be wrong, and that say how likely they are. Instances are then ranked by evidence."""
+
+    def naming(self, frame: DepthFrame) -> Naming | None:
+        """At any size. ``None`` for a frame that the network does not look at."""
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from navmind.core.plugins import check_choice
 from navmind.world2mind.perception.table import (
     DEFAULT_MASKS,
     DEPTH_MODELS,
+    HEAD,
     MASK_MODELS,
     ModelKind,
     model_kind,
@@ -21,17 +22,21 @@ P = TypeVar("P", bound="PerceptionConfig")
 
 class PerceptionConfig(Config):
     depth_from: str = Field(
-        default="recorded",
+        default="auto",
         description=f"Where World2Mind gets depth: {', '.join(DEPTH_MODELS)}, or MODULE:FUNCTION that makes "
-        "your own model.",
+        f"your own model. auto takes the recorded depth, and where there is none, {HEAD}.",
     )
     masks_from: str = Field(
         default="auto",
         description=f"Where World2Mind gets masks: {', '.join(MASK_MODELS)}, or MODULE:FUNCTION that makes "
-        f"your own detector. auto takes the recorded ones, and where there are none, {DEFAULT_MASKS}.",
+        f"your own detector. auto takes the recorded ones, and where there are none, {DEFAULT_MASKS}; but "
+        f"{HEAD} where that gives the depth too, unless a recording of your own is unlike what it was "
+        "trained on.",
     )
     categories: list[str] = []
     """What to look for. By default all that are recorded, or common objects, to which siglip adds these."""
+    head: str | None = None
+    """The folder of a head that train-perception made. By default the one that comes with NavMind."""
     depth_model: str | None = None
     """Depth Anything 3's weights, by name or folder. By default depth-anything/DA3NESTED-GIANT-LARGE-1.1."""
     mask_model: str | None = None
@@ -40,7 +45,8 @@ class PerceptionConfig(Config):
     mask_threshold: float | None = Field(None, ge=0, le=1)
     """The score from which a detection counts. By default 0.5 for SAM 3 and 0.9 for DETR."""
     neural_frames: PositiveInt = 128
-    """The most frames of a video that a network looks at, or for siglip, crops for each five minutes."""
+    """The most frames of a video that a network looks at. For head it is frames for each three minutes, and
+    for siglip, crops for each five."""
     depth_chunk: int = Field(32, ge=4)
     """How many frames a depth model sees at once. Its memory follows this."""
     depth_noise: float = Field(0, ge=0, le=10)
@@ -53,7 +59,7 @@ class PerceptionConfig(Config):
     @field_validator("depth_from")
     @classmethod
     def _names_a_depth_model(cls, name: str) -> str:
-        return check_choice(name, DEPTH_MODELS)
+        return check_choice(name, ["auto", *DEPTH_MODELS])
 
     @field_validator("masks_from")
     @classmethod
@@ -62,23 +68,29 @@ class PerceptionConfig(Config):
 
     @property
     def changed(self) -> dict[str, Any]:
-        """``recorded`` masks count as the default, which they are to older scripts and stored runs."""
-        return {name: v for name, v in super().changed.items() if (name, v) != ("masks_from", "recorded")}
+        """``recorded`` counts as the default, which it is to older scripts and stored runs."""
+        return {
+            name: v for name, v in super().changed.items() if not (name.endswith("_from") and v == "recorded")
+        }
 
     @property
     def depth_kind(self) -> ModelKind:
-        return model_kind(DEPTH_MODELS, self.depth_from, "depth")
+        """The source of depth. Until it is `settled`, that for a recording with depth images."""
+        return model_kind(DEPTH_MODELS, self.settled(has_labels=False).depth_from, "depth")
 
     @property
     def mask_kind(self) -> ModelKind:
         """The source of masks. Until it is `settled`, that for a recording with no category images."""
         return model_kind(MASK_MODELS, self.settled(has_labels=False).masks_from, "masks")
 
-    def settled(self: P, has_labels: bool) -> P:
+    def settled(self: P, has_labels: bool, has_depth: bool = True) -> P:
         """Resolve ``auto`` once for many recordings, so that one label holds for all their results."""
-        if self.masks_from != "auto":
-            return self
-        return self.model_copy(update={"masks_from": "recorded" if has_labels else DEFAULT_MASKS})
+        depth, masks = self.depth_from, self.masks_from
+        if depth == "auto":
+            depth = "recorded" if has_depth else HEAD
+        if masks == "auto":
+            masks = "recorded" if has_labels else HEAD if depth == HEAD or self.head else DEFAULT_MASKS
+        return self.model_copy(update={"depth_from": depth, "masks_from": masks})
 
     def values_for(self, kind: ModelKind) -> dict[str, Any]:
         """The settings that a model uses, as given or else at its defaults."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 import math
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -17,7 +17,7 @@ from navmind.recordings.frames import DepthFrame
 from navmind.recordings.layers import match_frames, read_layer
 from navmind.recordings.plugin_checks import checked_array
 from navmind.recordings.recording import Recording
-from navmind.recordings.rgbd import CATEGORIES_FILE
+from navmind.recordings.rgbd import CATEGORIES_FILE, DepthCamera
 from navmind.world2mind.perception.base import Detection, Detector
 from navmind.world2mind.perception.table import MASK_MODELS
 
@@ -70,7 +70,7 @@ class RecordedLabels:
                 f"from 0 to the {len(self._numbers) - 1} lines of {self._names_file}"
             )
         masks = image if self._as_recorded and image.dtype != bool else self._numbers.take(image)
-        return _fit_to_depth(masks, frame, path)
+        return fit_to_depth(masks, frame, path)
 
 
 @dataclass(frozen=True)
@@ -109,7 +109,7 @@ class DetectedMasks:
             mask = checked_array(mask, ("height", "width"), f"{name}'s mask")
             if mask.dtype != bool:
                 raise InputError(f"{name}'s mask must be boolean, not {mask.dtype}")
-            mask = _fit_to_depth(mask.astype(np.uint8), frame, f"{name}'s mask") > 0
+            mask = fit_to_depth(mask.astype(np.uint8), frame, f"{name}'s mask") > 0
             yield Detection(category, float(checked_array(score, (), f"{name}'s score")), mask)
 
 
@@ -143,7 +143,7 @@ def check_same_view(image: np.ndarray, frame: DepthFrame, name: object) -> None:
         )
 
 
-def _fit_to_depth(masks: np.ndarray, frame: DepthFrame, name: object) -> np.ndarray:
+def fit_to_depth(masks: np.ndarray, frame: DepthFrame, name: object) -> np.ndarray:
     """Resize an image of integers to the frame's depth image, which must show the same view."""
     check_same_view(masks, frame, name)
     if masks.shape == frame.depth.shape:
@@ -155,3 +155,10 @@ def resized(image: np.ndarray, side: int) -> np.ndarray:
     """Resize to a square by the nearest pixel, as depth and ids need."""
     rows, columns = (((np.arange(side) + 0.5) * size / side).astype(int) for size in image.shape[:2])
     return image[rows[:, None], columns]
+
+
+def resized_to(frame: DepthFrame, shape: tuple[int, ...]) -> DepthFrame:
+    """The frame with a depth image of that shape, and no confidence."""
+    camera = DepthCamera.of_matrix(frame.intrinsics, *frame.depth.shape[::-1]).resized(*shape[::-1])
+    depth = cv2.resize(frame.depth, shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+    return replace(frame, depth=depth, intrinsics=camera.matrix(), confidence=None)

@@ -6,7 +6,8 @@ import logging
 import pkgutil
 import threading
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -24,14 +25,19 @@ from navmind.recordings.track import Track
 from navmind.world2mind.perception.base import MaskSource, RegionEncoder, RegionSource
 from navmind.world2mind.perception.config import PerceptionConfig
 from navmind.world2mind.perception.estimated_depth import EstimatedDepth
+from navmind.world2mind.perception.head_sources import HeadDepth, HeadMasks, sureness
 from navmind.world2mind.perception.masks import DetectedMasks, RecordedLabels, detector_categories
 from navmind.world2mind.perception.noise import NoisyDepth, noise_label
 from navmind.world2mind.perception.table import DEFAULT_MASKS, MASK_MODELS, ModelKind
 from navmind.world2mind.perception.vocabulary import Vocabulary, caption, with_words
 
+if TYPE_CHECKING:
+    from navmind.world2mind.perception.trained import TrainedHead
+
 log = logging.getLogger(__name__)
 
-_PERIOD_S = 300
+_PERIOD_S, _HEAD_PERIOD_S = 300, 180
+_FAMILIAR = 0.75
 _FRAMES_A_CROP = 3
 
 
@@ -55,14 +61,19 @@ class Perception:
         masks = (config.label_for(config.settled(has_labels).mask_kind) for has_labels in (True, False))
         return f"{depth}, {' or else '.join(dict.fromkeys(masks))}"
 
+    def settled(self, recording: Recording) -> PerceptionConfig:
+        return self._config.settled(recording.labels is not None, recording.depth is not None)
+
     def recorded(
         self, recording: Recording, wanted: Sequence[str] = ()
     ) -> tuple[RecordedDepth | None, RecordedLabels | None]:
         """Open the parts that come from files. This checks those files, and loads no model."""
-        config = self._config.settled(recording.labels is not None)
+        config = self.settled(recording)
         depth = RecordedDepth(recording) if config.depth_kind.is_recorded else None
         if depth is not None:
             check_agreement(recording)
+        if config.depth_kind.is_head:
+            _check_has_a_camera(recording)
         self._warn_of_unused(config)
         if config.mask_kind.is_recorded:
             return depth, RecordedLabels(recording, wanted)
@@ -78,33 +89,52 @@ class Perception:
 
         ``categories`` replaces those of the settings. A depth model's frames include ``posed``.
         """
-        config, wanted = self._config, categories or self._config.categories
+        config, wanted = self.settled(recording), categories or self._config.categories
         recorded, labels = self.recorded(recording, wanted)
         track: Track | None
+        namings = {}
         if recorded is not None:
             depth: DepthSource = recorded
             frames, track = recorded.coloured, recorded.track
         else:
-            track = recording.track() if recording.poses else None
-            offered = list(labels.files if labels else range(len(recording.frame_source())))
-            frames = _including(_choose(offered, track, config.neural_frames), set(posed) & set(offered))
+            kind, label = config.depth_kind, config.label_for(config.depth_kind)
+            track = _track_for_a_head(recording) if kind.is_head else recording.poses and recording.track()
+            source = recording.frame_source()
+            offered = list(labels.files if labels else filter(source.has_colour, range(len(source))))
+            frames = _including(self._frames_for(kind, offered, track), set(posed) & set(offered))
             poses = track.camera_to_world if track else None
-            estimator = self._model(config.depth_kind, "--depth-from", ["estimate"])
-            label = config.label_for(config.depth_kind)
-            depth = EstimatedDepth(label, estimator, recording, frames, poses, config.depth_chunk)
+            if kind.is_head:
+                assert poses is not None
+                depth = HeadDepth(label, head := self._head(kind), recording, frames, poses)
+                namings = depth.namings
+                is_a_guess = self._config.masks_from == "auto" and labels is None
+                if is_a_guess and sureness(namings.values(), head.categories) < _FAMILIAR:
+                    config = config.model_copy(update={"masks_from": DEFAULT_MASKS})
+            else:
+                estimator = self._model(kind, "--depth-from", ["estimate"])
+                depth = EstimatedDepth(label, estimator, recording, frames, poses, config.depth_chunk)
         if config.depth_noise or config.pose_noise:
             depth = NoisyDepth(depth, config.depth_noise, config.pose_noise, config.noise_seed)
         if labels is not None:
             return depth, labels
-        if config.mask_kind.embeds:
-            return depth, self._regions(frames, track, wanted)
+        kind, label = config.mask_kind, config.label_for(config.mask_kind)
+        if kind.embeds:
+            return depth, self._regions(config, frames, track, wanted)
         if recorded is not None:
-            frames = _choose(frames, track, config.neural_frames)
-        detector = self._model(config.mask_kind, "--masks-from", ["categories", "detect"])
-        label = config.label_for(config.mask_kind)
+            frames = self._frames_for(kind, frames, track)
+        if kind.is_head:
+            return depth, HeadMasks(label, self._head(kind), set(frames), namings)
+        detector = self._model(kind, "--masks-from", ["categories", "detect"])
         return depth, DetectedMasks(
             label, detector, detector_categories(detector, wanted, label), set(frames)
         )
+
+    def _frames_for(self, kind: ModelKind, frames: list[int], track: Track | None) -> list[int]:
+        periods = max(1, track.times[-1] / _HEAD_PERIOD_S) if kind.is_head and track else 1
+        return _choose(frames, track, round(self._config.neural_frames * periods))
+
+    def _head(self, kind: ModelKind) -> TrainedHead:
+        return self._model(kind, "--head", ["estimate_frame"])
 
     def embed_texts(self, model: str, texts: Sequence[str]) -> np.ndarray:
         """Embed texts to match against what ``model`` embedded. A stored name alone loads no other model."""
@@ -122,8 +152,10 @@ class Perception:
         require_extra("world2mind", "a word outside the place's vocabulary")
         return self._model(self._encoder_kind, "--masks-from", ["texts"], mask_model=model)
 
-    def _regions(self, frames: list[int], track: Track | None, wanted: Sequence[str]) -> RegionSource:
-        config, words = self._config, with_words(wanted)
+    def _regions(
+        self, config: PerceptionConfig, frames: list[int], track: Track | None, wanted: Sequence[str]
+    ) -> RegionSource:
+        words = with_words(wanted)
         crops = round(config.neural_frames * max(1, track.times[-1] / _PERIOD_S if track else 0))
         model = config.values_for(config.mask_kind)["mask_model"]
         with self._loading:
@@ -152,11 +184,32 @@ class Perception:
     def _warn_of_unused(self, config: PerceptionConfig) -> None:
         masks = f"masks are from --masks-from {config.masks_from}"
         depth = f"depth is from --depth-from {config.depth_from}"
-        for name, reason in ("mask_model", masks), ("mask_threshold", masks), ("depth_model", depth):
+        reasons = {"mask_model": masks, "mask_threshold": masks, "depth_model": depth}
+        for name, reason in (reasons | {"head": f"{depth} and the {masks}"}).items():
             is_used = name in config.mask_kind.settings or name in config.depth_kind.settings
             if name in config.changed and not is_used and name not in self._warned:
                 self._warned.add(name)
                 log.warning("%s is not used, since the %s.", flag(name), reason)
+
+
+def _check_has_a_camera(recording: Recording) -> None:
+    """Refuse a recording whose depth the head cannot estimate, and say what it lacks."""
+    lack = f"{recording.video}: no depth was recorded with it, and to estimate it"
+    if recording.poses is None:
+        raise InputError(f"{lack} the head needs poses. Give --poses, or --depth-from depth-anything-3.")
+    if recording.colour_camera() is None:
+        raise InputError(
+            f"{lack} the head needs the camera's intrinsics. Put a camera.json with width, height, fx, fy, "
+            "cx and cy beside the video, or give --intrinsics; or give --depth."
+        )
+    require_extra("world2mind", f"{recording.video} has no depth, and estimating it from pixels")
+
+
+def _track_for_a_head(recording: Recording) -> Track:
+    """The track at the height that the camera's file gives. With no scale, it is in the poses' own units."""
+    camera = recording.colour_camera()
+    height_m = recording.camera_height_m or (camera and camera.elevation_m)
+    return replace(recording, camera_height_m=height_m, pose_scale=recording.pose_scale or 1).track()
 
 
 def _including(frames: list[int], wanted: set[int]) -> list[int]:

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-SIGLIP = "google/siglip-base-patch16-224"
+SIGLIP, DINO = "google/siglip-base-patch16-224", "facebook/dinov2-small"
 DEFAULT_MASKS = "siglip"
 """For a recording with no category images."""
+HEAD, SHIPPED_HEAD = "head", "shipped"
 
 
 class ModelKind(NamedTuple):
@@ -22,14 +23,24 @@ class ModelKind(NamedTuple):
     is_prompted: bool = False
     """It detects any words, but only those that it is asked for."""
     is_own: bool = False
+    is_head: bool = False
+    """It is a `TrainedHead`, which gives both depth and masks."""
 
     @property
     def is_recorded(self) -> bool:
         return self.maker is None
 
 
+def _head(output: str) -> ModelKind:
+    label = f"{output} from the {{head}} head on {{frames}} frames for each three minutes"
+    return ModelKind(
+        "navmind.world2mind.perception.trained:TrainedHead", label, {"head": SHIPPED_HEAD}, is_head=True
+    )
+
+
 DEPTH_MODELS = {
     "recorded": ModelKind(None, "recorded depth and poses"),
+    HEAD: _head("depth"),
     "depth-anything-3": ModelKind(
         "navmind.world2mind.perception.depth_anything:DepthAnything",
         "depth from {depth_model} on {frames} frames",
@@ -38,6 +49,7 @@ DEPTH_MODELS = {
 }
 MASK_MODELS = {
     "recorded": ModelKind(None, "recorded category masks"),
+    HEAD: _head("masks"),
     "siglip": ModelKind(
         "navmind.world2mind.perception.encoders:Siglip",
         "{mask_model} regions in up to {frames} crops for each five minutes",

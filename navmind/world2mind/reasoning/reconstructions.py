@@ -69,7 +69,7 @@ class ReconstructionCache:
 
     def _kept(self, recording: Recording, depth: DepthSource) -> DepthSource:
         """Keep a depth model's frames, so that looking for other categories does not run it again."""
-        if self._config.depth_kind.is_recorded:
+        if self._perception.settled(recording).depth_kind.is_recorded:
             return depth
         frames = self._depths.pop(recording, None) or _KeptDepth(depth)
         self._depths = dict([*self._depths.items(), (recording, frames)][-_KEPT_DEPTHS:])
@@ -78,7 +78,7 @@ class ReconstructionCache:
     def _reconstruct(self, recording: Recording, categories: tuple[str, ...]) -> Reconstruction | None:
         shown = spread(len(recording.frame_source()), self._views)
         depth, masks = self._perception.open(recording, categories, shown)
-        config, poses = self._config.settled(recording.labels is not None), {}
+        config, poses = self._perception.settled(recording), {}
 
         def note_pose(frame: DepthFrame) -> None:
             poses[frame.index] = frame.camera_to_world

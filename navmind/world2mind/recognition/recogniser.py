@@ -17,9 +17,7 @@ from navmind.world2mind.recognition.objects import Candidate, find_candidates
 from navmind.world2mind.recognition.votes import gather_votes
 from navmind.world2mind.reconstruction.alignment import Alignment
 from navmind.world2mind.reconstruction.instances import make_instance
-from navmind.world2mind.reconstruction.scene import MAX_INSTANCES, MAX_LABEL_SCORES, Embedding, Instance
-
-_LEAST_CHANCE = 0.002
+from navmind.world2mind.reconstruction.scene import Embedding, Instance, ranked, with_chances
 
 
 class Recogniser:
@@ -49,23 +47,14 @@ class Recogniser:
                 categories[candidate.rows] = 1 + candidate.word
             if not (is_structure(instance.label) and instance.label_scores[instance.label] > 0.9):
                 instances.append(instance)
-        instances = sorted(instances, key=lambda one: (not one.is_on_the_map, -one.score))[:MAX_INSTANCES]
-        instances.sort(key=lambda one: (not one.is_on_the_map, one.first_frame))
-        numbered = [instance.model_copy(update={"id": id}) for id, instance in enumerate(instances)]
-        return numbered, replace(alignment, voxels=replace(voxels, categories=categories))
+        return ranked(instances), replace(alignment, voxels=replace(voxels, categories=categories))
 
 
 def _with_evidence(instance: Instance, words: Sequence[str], candidate: Candidate) -> Instance:
     """Give the instance the candidate's score, the chances of its likeliest words, and its embedding."""
-    chances = softmax(candidate.logits)
-    likely = [place for place in np.argsort(-chances)[:MAX_LABEL_SCORES] if chances[place] >= _LEAST_CHANCE]
     packed = np.rint(candidate.embedding * 127 / abs(candidate.embedding).max()).astype(np.int8).tobytes()
-    evidence = {
-        "score": round(float(candidate.score), 3),
-        "views": candidate.views,
-        "label_scores": {words[place]: round(float(chances[place]), 3) for place in likely},
-        "embedding": Embedding(
-            values=base64.b64encode(packed).decode(), log_total=round(logsumexp(candidate.logits), 3)
-        ),
-    }
-    return instance.model_copy(update=evidence)
+    embedding = Embedding(
+        values=base64.b64encode(packed).decode(), log_total=round(logsumexp(candidate.logits), 3)
+    )
+    instance = with_chances(instance, words, softmax(candidate.logits), candidate.score)
+    return instance.model_copy(update={"views": candidate.views, "embedding": embedding})

@@ -47,6 +47,13 @@ class Alignment:
     """(n, 4): x, y, z and bearing, for each frame that passed the gate."""
     frames: np.ndarray
     """Those frames' numbers."""
+    walk: np.ndarray | None = None
+    """(n, 3): all the camera's positions, if those frames are too few to show its way."""
+
+    @property
+    def track(self) -> np.ndarray:
+        """(n, 2): the camera's way, from above."""
+        return (self.cameras if self.walk is None else self.walk)[:, [0, 2]]
 
     @property
     def swept(self) -> np.ndarray:
@@ -64,7 +71,10 @@ def valid_pixels(frame: DepthFrame, grid: tuple[slice, slice]) -> np.ndarray:
 
 
 def align(
-    depth: Iterable[DepthFrame], masks: MaskSource | None, watchers: Sequence[Watcher] = ()
+    depth: Iterable[DepthFrame],
+    masks: MaskSource | None,
+    watchers: Sequence[Watcher] = (),
+    walk: np.ndarray | None = None,
 ) -> Alignment:
     """Fuse the frames into one labelled cloud. ``watchers`` are shown each frame on the way.
 
@@ -111,13 +121,16 @@ def align(
         )
 
     corners = np.concatenate([voxels.points[:, ::2], np.array(cameras)[:, [0, 2]]])
+    if walk is not None:
+        walk = walk[(abs(walk - silent.origin - _REACH_M) < _REACH_M).all(axis=1)]
+        corners = np.concatenate([corners, walk[:, ::2]])
     first = np.maximum((corners.min(axis=0) - silent.origin[::2]) // VOXEL_M - 2, 0).astype(int)
     last = ((corners.max(axis=0) - silent.origin[::2]) // VOXEL_M + 3).astype(int)
     sweeps = {level: one[first[1] : last[1], first[0] : last[0]].copy() for level, one in sweeps.items()}
     height, width = next(iter(sweeps.values())).shape
     x, z = silent.origin[::2] + first * VOXEL_M
     view = PlanView(origin=(x, z), pixels_per_m=1 / VOXEL_M, width=width, height=height)
-    return Alignment(voxels, sweeps, view, np.array(cameras), np.array(frames))
+    return Alignment(voxels, sweeps, view, np.array(cameras), np.array(frames), walk)
 
 
 def _sweep(swept: np.ndarray, camera: np.ndarray, rays: np.ndarray) -> None:

@@ -78,8 +78,12 @@ def _is_furniture(points: np.ndarray, under: np.ndarray, height: float, cameras:
 
 def from_storey(alignment: Alignment, height: float) -> Alignment:
     """Drop the cameras of other storeys, whose rays and track would open this one's walls."""
-    levels = alignment.cameras[:, 1] // LEVEL_M
-    here = (levels >= height // LEVEL_M) & (levels <= (height + _HIGHEST_CAMERA_M) // LEVEL_M)
+
+    def is_here(positions: np.ndarray) -> np.ndarray:
+        levels = positions[:, 1] // LEVEL_M
+        return (levels >= height // LEVEL_M) & (levels <= (height + _HIGHEST_CAMERA_M) // LEVEL_M)
+
+    here, walk = is_here(alignment.cameras), alignment.walk
     if here.all() or not here.any():
         return alignment
     log.warning(
@@ -89,7 +93,8 @@ def from_storey(alignment: Alignment, height: float) -> Alignment:
         len(here),
         height,
     )
-    sweeps = {level: alignment.sweeps[level] for level in np.unique(levels[here])}
+    sweeps = {level: alignment.sweeps[level] for level in np.unique(alignment.cameras[here, 1] // LEVEL_M)}
+    alignment = replace(alignment, walk=None if walk is None else walk[is_here(walk)])
     return replace(alignment, sweeps=sweeps, cameras=alignment.cameras[here], frames=alignment.frames[here])
 
 
@@ -115,7 +120,7 @@ def _with_track(free: np.ndarray, alignment: Alignment, height: float) -> np.nda
     Where the camera went there is room, whatever noise says, unless a hand held it over furniture. Furniture
     is broad, lies below the camera, and has a way round it, which the hand's owner took.
     """
-    track = alignment.view.to_pixels(alignment.cameras[:, [0, 2]]).astype(np.int32)
+    track = alignment.view.to_pixels(alignment.track).astype(np.int32)
     heights, hand = alignment.voxels.points[:, 1], np.median(alignment.cameras[:, 1]) - _HAND_M
     low = _solid(alignment, (heights > height + _AGENT.climb_m + VOXEL_M / 2) & (heights < hand))
     tall = _solid(alignment, (heights >= hand) & (heights < hand + 2 * _HAND_M))
@@ -153,7 +158,7 @@ def find_floor(alignment: Alignment, height: float, walls: np.ndarray) -> Floor 
     blocked[rows, columns] = True  # a wall reaches the floor, though only its top was seen
     free = _with_track(alignment.swept & ~blocked, alignment, height)
 
-    track = alignment.cameras[:, [0, 2]]
+    track = alignment.track
     parts = shapely.get_parts(standing_room(free, view, _AGENT.radius_m, _TOLERANCE_M))
     parts = parts[~shapely.is_empty(parts)]
     visits = [(shapely.dwithin(part, shapely.points(track), 0.3).sum(), part.area) for part in parts]

@@ -24,7 +24,12 @@ _LEAST_SIDE_SHARE = 0.03  # less may be stray pixels
 
 def find_instances(alignment: Alignment, categories: Sequence[str], walls: Walls) -> list[Instance]:
     """Cluster each category's voxels into instances, which are numbered by first sighting."""
-    voxels = alignment.voxels
+    found = clusters_by_category(alignment.voxels, categories, walls)
+    return [make_instance(id, label, part, alignment) for id, (label, part) in enumerate(found)]
+
+
+def clusters_by_category(voxels: Voxels, categories: Sequence[str], walls: Walls) -> list[tuple[str, Voxels]]:
+    """Each instance's label and voxels, in order of first sighting."""
     bounds = np.searchsorted(voxels.categories, np.arange(len(categories) + 1) + 1)
     found = [
         (label, part)
@@ -32,8 +37,7 @@ def find_instances(alignment: Alignment, categories: Sequence[str], walls: Walls
         if last - first > _MIN_NEIGHBOURS and not is_structure(label)
         for part in _separate(voxels[first:last], label, walls)
     ]
-    found.sort(key=lambda pair: pair[1].first_frames.min())
-    return [make_instance(id, label, part, alignment) for id, (label, part) in enumerate(found)]
+    return sorted(found, key=lambda pair: pair[1].first_frames.min())
 
 
 def _separate(voxels: Voxels, label: str, walls: Walls) -> list[Voxels]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Sequence
 from typing import Annotated, NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from navmind.core.records import Pose, Record, SceneObject
 
 MAX_INSTANCES, MAX_SIGHTINGS, MAX_LABEL_SCORES = 5000, 8, 12
 BELIEVED = 0.3
+_LEAST_CHANCE = 0.002
 _MAX_EMBEDDING_CHARS = 8192
 
 Chance = Annotated[float, Field(ge=0, le=1)]
@@ -55,7 +57,7 @@ class Instance(SceneObject):
     @property
     def belief(self) -> float:
         """The chance that it is there, and has its label."""
-        return self.score * self.label_scores.get(self.label, 1)
+        return self.score * self.label_scores.get(self.label, not self.label_scores)
 
     @property
     def is_on_the_map(self) -> bool:
@@ -65,6 +67,22 @@ class Instance(SceneObject):
     def renamed(self, label: str) -> Instance:
         """A copy with this label, which is taken as sure."""
         return self.model_copy(update={"label": label, "score": 1.0, "label_scores": {}, "embedding": None})
+
+
+def with_chances(instance: Instance, names: Sequence[str], chances: np.ndarray, score: float) -> Instance:
+    """A copy with this score, and with the likeliest of the names."""
+    likely = np.argsort(-chances, kind="stable")[:MAX_LABEL_SCORES]
+    scores = {
+        names[place]: round(float(chances[place]), 3) for place in likely if chances[place] >= _LEAST_CHANCE
+    }
+    return instance.model_copy(update={"score": round(float(score), 3), "label_scores": scores})
+
+
+def ranked(instances: Iterable[Instance]) -> list[Instance]:
+    """The surest `MAX_INSTANCES`, numbered by first sighting, with those on the map first."""
+    kept = sorted(instances, key=lambda one: (not one.is_on_the_map, -one.score))[:MAX_INSTANCES]
+    kept.sort(key=lambda one: (not one.is_on_the_map, one.first_frame))
+    return [instance.model_copy(update={"id": id}) for id, instance in enumerate(kept)]
 
 
 class Scene(Record):

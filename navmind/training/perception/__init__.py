@@ -1,0 +1,1 @@
+"""``navmind train-perception``: a head for depth and categories, on a frozen backbone."""
