@@ -47,7 +47,7 @@ class _PredictionRun:
         tour_ids = [episode.tour_id for episode in split]
         self._planner = make_planner(
             config.planning(dataset.manifest.max_landmarks).settled(dataset, tour_ids),
-            PredictionJob(dataset, split, config.gt_map, config.seed),
+            PredictionJob(dataset, split, config.gt_map, config.seed, is_drawn=watch is not None),
         )
         task = {"dataset_id": dataset.manifest.dataset_id, "split": config.split, "planner": config.planner}
         self._provenance = Provenance.model_validate(task | self._planner.provenance())

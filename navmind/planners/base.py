@@ -112,6 +112,8 @@ class PredictionJob:
     episodes: Sequence[Episode]
     gt_map: bool = False
     seed: int = 0
+    is_drawn: bool = False
+    """Whether its tours will be drawn too."""
 
 
 class TourPlanner(Protocol):

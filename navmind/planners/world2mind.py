@@ -76,7 +76,8 @@ class World2MindPlanner(TourPlanner):
         self, recording: Recording, given_map: CognitiveMap | None = None, written_map: str | None = None
     ) -> MappedTour:
         depth, masks = self._perception.open(recording)
-        colours = None if self._job else ColourFusion(len(depth))  # only pictures and exports need them
+        # Only pictures and exports need the colours.
+        colours = None if self._job and not self._job.is_drawn else ColourFusion(len(depth))
         scene, up = _with_true_up(reconstruct(depth, masks, watch=colours), recording.up)
         if not any(thing.is_on_the_map for thing in scene.instances):
             log.warning("No object was found in %s.", recording.video)

@@ -46,7 +46,9 @@ def turned(frame: DepthFrame, rotation: np.ndarray) -> DepthFrame:
     return replace(frame, camera_to_world=pose)
 
 
-def find_rotation(frames: Sequence[DepthFrame], square: bool = True, is_level: bool = False) -> np.ndarray | None:
+def find_rotation(
+    frames: Sequence[DepthFrame], square: bool = True, is_level: bool = False
+) -> np.ndarray | None:
     """Find the (3, 3) rotation into the walls' frame. ``None`` if none is needed, or nothing flat shows."""
     planes = find_planes(frames)
     if not len(planes.weights):

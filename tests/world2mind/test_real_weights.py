@@ -9,7 +9,7 @@ import pytest
 
 import navmind
 from navmind.cli.main import main
-from navmind.core.errors import InputError
+from navmind.core.errors import InputError, NotDownloaded
 from navmind.world2mind.perception.config import PerceptionConfig
 from navmind.world2mind.perception.sources import Perception
 from navmind.world2mind.perception.table import SIGLIP
@@ -24,9 +24,7 @@ encoders = pytest.importorskip("navmind.world2mind.perception.encoders")
 def networks():
     try:
         return encoders.Dino(), encoders.Siglip(SIGLIP)
-    except InputError as error:
-        if "could not be downloaded" not in str(error):
-            raise
+    except NotDownloaded:
         pytest.skip("the weights cannot be downloaded")
 
 

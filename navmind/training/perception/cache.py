@@ -42,7 +42,7 @@ class TourViews(NamedTuple):
     tour: Tour
     dataset_id: str
     backbone: str
-    count: int
+    size: int
     seed: int
     augmented: bool
 
@@ -58,7 +58,7 @@ class TourViews(NamedTuple):
         depth, labels = RecordedDepth(self.tour.recording), RecordedLabels(self.tour.recording)
         rng = stream("views", self.seed, self.dataset_id, self.tour.id)
         shown = np.array([np.count_nonzero(np.bincount(labels.masks(one).ravel())) for one in depth]) ** 2
-        places = rng.choice(len(depth), self.count, self.count > len(depth), shown / shown.sum())
+        places = rng.choice(len(depth), self.size, self.size > len(depth), shown / shown.sum())
         for place in np.sort(places):
             frame = depth[place]
             if self.augmented:

@@ -55,7 +55,7 @@ class CachedViews:
             torch.tensor([UNNAMED, *(places.get(noun_phrase(name), UNNAMED) for name in tour.categories())])
             for tour in tours
         ]
-        self._views = [(number, row) for number, tour in enumerate(tours) for row in range(tour.count)]
+        self._views = [(number, row) for number, tour in enumerate(tours) for row in range(tour.size)]
 
     def __len__(self) -> int:
         return len(self._views)

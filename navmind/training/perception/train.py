@@ -116,10 +116,11 @@ class _Fit:
             ),
             torch.optim.AdamW([one for one in head.parameters() if one not in matrices], weight_decay=0),
         ]
+        self._parts: list[Any] = [head, *self._optimisers]
         self._log: list[Line] = []
         if (config.out / CHECKPOINT_FILE).exists():
             state = torch.load(config.out / CHECKPOINT_FILE, "cpu", weights_only=True)
-            for part, stored in zip([head, *self._optimisers], state["parts"]):
+            for part, stored in zip(self._parts, state["parts"]):
                 part.load_state_dict(stored)
             self._log = state["log"]
             log.info("Resuming after step %d.", self._log[-1]["step"])
@@ -164,7 +165,7 @@ class _Fit:
 
     def _batches(self, views: CachedViews, rows: Sequence[int]) -> Iterator[Batch]:
         device, size = next(self._head.parameters()).device, self._config.recipe.batch_size
-        for batch in DataLoader(views, size, sampler=rows):  # type: ignore[arg-type, var-annotated]
+        for batch in DataLoader(views, size, sampler=rows):  # type: ignore[arg-type]
             yield Batch(*(tensor.to(device) for tensor in batch))
 
     def _step(self, step: int, batch: Batch) -> Line:
@@ -183,8 +184,7 @@ class _Fit:
 
     def _save(self) -> None:
         file, out = io.BytesIO(), self._config.out
-        parts: list[Any] = [self._head, *self._optimisers]
-        torch.save({"parts": [part.state_dict() for part in parts], "log": self._log}, file)
+        torch.save({"parts": [part.state_dict() for part in self._parts], "log": self._log}, file)
         write_bytes(out / CHECKPOINT_FILE, file.getvalue(), fsync=True)
         write_bytes(out / PLOT_FILE, draw_curves(self._log, HEAD_PANELS))
 

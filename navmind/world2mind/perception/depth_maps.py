@@ -130,8 +130,8 @@ def sampled(
     """Each frame's image, interpolated at its row of ``u`` and ``v``."""
     values = [
         cv2.remap(
-            images[frame], *map(np.atleast_2d, place), cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
+            images[frame], np.atleast_2d(x), np.atleast_2d(y), cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE
         )
-        for frame, *place in zip(frames, u, v)
+        for frame, x, y in zip(frames, u, v)
     ]
     return np.array(values, np.float32).reshape(u.shape)

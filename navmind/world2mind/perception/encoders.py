@@ -18,13 +18,13 @@ from navmind.core.errors import InputError
 from navmind.core.files import write_bytes
 from navmind.core.seeds import digest
 from navmind.runtime.progress import progress
+from navmind.world2mind.perception.backbone import IMAGENET_MEAN, IMAGENET_SPREAD
 from navmind.world2mind.perception.base import Describe
 from navmind.world2mind.perception.networks import load
 from navmind.world2mind.perception.regions import find_regions
+from navmind.world2mind.perception.table import DINO
 
-_DINO = "facebook/dinov2-small"
 _DINO_SIDE_PX = 252
-_IMAGENET_MEAN, _IMAGENET_SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 _ATTENTION = 0.5  # 0 averages a region's patches, and 1 weighs them as the head was trained to
 _TEXTS_AT_ONCE = 16
 
@@ -39,12 +39,12 @@ def _pixels(
 
 class Dino:
     def __init__(self) -> None:
-        self._network, _ = load(AutoModel, None, _DINO)
+        self._network, _ = load(AutoModel, None, DINO)
 
     @torch.inference_mode()
     def patches(self, image: np.ndarray) -> np.ndarray:
         """The (rows, columns, features) patch features of an RGB image."""
-        pixels = _pixels(image, _DINO_SIDE_PX, _IMAGENET_MEAN, _IMAGENET_SPREAD, self._network.device)
+        pixels = _pixels(image, _DINO_SIDE_PX, IMAGENET_MEAN, IMAGENET_SPREAD, self._network.device)
         side = _DINO_SIDE_PX // self._network.config.patch_size
         return self._network(pixels).last_hidden_state[0, 1:].view(side, side, -1).cpu().numpy()
 

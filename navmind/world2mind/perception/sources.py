@@ -28,7 +28,7 @@ from navmind.world2mind.perception.estimated_depth import EstimatedDepth
 from navmind.world2mind.perception.head_sources import HeadDepth, HeadMasks, sureness
 from navmind.world2mind.perception.masks import DetectedMasks, RecordedLabels, detector_categories
 from navmind.world2mind.perception.noise import NoisyDepth, noise_label
-from navmind.world2mind.perception.table import DEFAULT_MASKS, MASK_MODELS, ModelKind
+from navmind.world2mind.perception.table import DEFAULT_MASKS, MASK_MODELS, SHIPPED_HEAD, ModelKind
 from navmind.world2mind.perception.vocabulary import Vocabulary, caption, with_words
 
 if TYPE_CHECKING:
@@ -59,7 +59,10 @@ class Perception:
         config = self._config
         depth = config.label_for(config.depth_kind) + noise_label(config.depth_noise, config.pose_noise)
         masks = (config.label_for(config.settled(has_labels).mask_kind) for has_labels in (True, False))
-        return f"{depth}, {' or else '.join(dict.fromkeys(masks))}"
+        fallback = (
+            f"; with no depth, the {config.head or SHIPPED_HEAD} head" if config.depth_from == "auto" else ""
+        )
+        return f"{depth}, {' or else '.join(dict.fromkeys(masks))}{fallback}"
 
     def settled(self, recording: Recording) -> PerceptionConfig:
         return self._config.settled(recording.labels is not None, recording.depth is not None)
@@ -73,6 +76,10 @@ class Perception:
         if depth is not None:
             check_agreement(recording)
         if config.depth_kind.is_head:
+            if config.depth_noise or config.pose_noise:
+                raise InputError(
+                    "--depth-noise and --pose-noise imitate a depth camera, and the head is none"
+                )
             _check_has_a_camera(recording)
         self._warn_of_unused(config)
         if config.mask_kind.is_recorded:
@@ -98,7 +105,9 @@ class Perception:
             frames, track = recorded.coloured, recorded.track
         else:
             kind, label = config.depth_kind, config.label_for(config.depth_kind)
-            track = _track_for_a_head(recording) if kind.is_head else recording.poses and recording.track()
+            track = None
+            if recording.poses:
+                track = _track_for_a_head(recording) if kind.is_head else recording.track()
             source = recording.frame_source()
             offered = list(labels.files if labels else filter(source.has_colour, range(len(source))))
             frames = _including(self._frames_for(kind, offered, track), set(posed) & set(offered))
@@ -208,7 +217,7 @@ def _check_has_a_camera(recording: Recording) -> None:
 def _track_for_a_head(recording: Recording) -> Track:
     """The track at the height that the camera's file gives. With no scale, it is in the poses' own units."""
     camera = recording.colour_camera()
-    height_m = recording.camera_height_m or (camera and camera.elevation_m)
+    height_m = recording.camera_height_m or (camera.elevation_m if camera else None)
     return replace(recording, camera_height_m=height_m, pose_scale=recording.pose_scale or 1).track()
 
 

@@ -69,11 +69,10 @@ def triangulate(
     points = rays_through(camera, u, v)[:, None] * np.exp(
         log_depth + factors.astype(np.float32)[:, None, None]
     )
-    shape = len(others), len(factors), -1
-    *places, depth = (
-        one.reshape(shape) for one in maps.project(frame, points.reshape(3, -1), others, camera)
-    )
     shape = len(others), len(factors), *u.shape
+    *places, depth = (
+        one.reshape(*shape[:2], -1) for one in maps.project(frame, points.reshape(3, -1), others, camera)
+    )
     in_view = (depth.reshape(shape) > 0).all(axis=3)
     alike = (_normalised(sampled(greys, others, *places).reshape(shape)) * look).sum(axis=3) * in_view
     # A frame that shows the patch at no depth has it hidden, and is left out.

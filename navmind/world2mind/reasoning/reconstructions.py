@@ -12,7 +12,7 @@ import numpy as np
 from navmind.core.errors import InputError
 from navmind.core.geometry import bearing_deg
 from navmind.core.records import Pose
-from navmind.recordings.frames import DepthFrame, DepthSource, spread
+from navmind.recordings.frames import DepthFrame, DepthSource, SparseDepth, spread
 from navmind.recordings.recording import Recording
 from navmind.world2mind.perception.base import RegionSource
 from navmind.world2mind.perception.config import PerceptionConfig
@@ -69,7 +69,7 @@ class ReconstructionCache:
 
     def _kept(self, recording: Recording, depth: DepthSource) -> DepthSource:
         """Keep a depth model's frames, so that looking for other categories does not run it again."""
-        if self._perception.settled(recording).depth_kind.is_recorded:
+        if isinstance(depth, SparseDepth) or self._perception.settled(recording).depth_kind.is_recorded:
             return depth
         frames = self._depths.pop(recording, None) or _KeptDepth(depth)
         self._depths = dict([*self._depths.items(), (recording, frames)][-_KEPT_DEPTHS:])

@@ -66,7 +66,7 @@ class Witness:
         """The (parts, categories) votes of the views, and how many good views those make."""
         points = np.concatenate([_sample(part) for part in parts]).T
         owners, count = np.repeat(np.arange(len(parts)), _SAMPLES), len(self._source.categories)
-        votes = np.zeros(len(parts) * count)
+        votes = np.zeros((len(parts), count))
         for frame, (places, chances) in self._views:
             pose, (height, width) = frame.camera_to_world, frame.depth.shape
             x, y, z = frame.intrinsics @ pose[:3, :3].T @ (points - pose[:3, 3:])
@@ -75,8 +75,7 @@ class Witness:
             rows = rows[z[rows] < frame.depth[v[rows], u[rows]] + _ON_THE_SURFACE_M + _PER_M * z[rows]]
             weights = chances[v[rows], u[rows]] / (_SAMPLES * (1 + (z[rows, None] / _BEST_VIEW_M) ** 2))
             cells = owners[rows, None] * count + places[v[rows], u[rows]]
-            votes += np.bincount(cells.ravel(), weights.ravel(), len(votes))
-        votes = votes.reshape(len(parts), count)
+            votes += np.bincount(cells.ravel(), weights.ravel(), votes.size).reshape(votes.shape)
         return votes, votes.sum(axis=1)
 
 
