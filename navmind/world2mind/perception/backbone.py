@@ -36,12 +36,13 @@ def scaled(image: np.ndarray, width: int, height: int) -> np.ndarray:
 
 
 def fast_dtype(device: torch.device) -> torch.dtype:
-    """bfloat16 where the hardware has it, which halves the time. Emulated, it is far slower than float32."""
+    """bfloat16 where it is faster than float32. On an Intel processor that takes AMX: AVX-512 is slower."""
     if device.type == "cuda":
-        is_native = torch.cuda.is_bf16_supported(including_emulation=False)
+        is_faster = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
-        is_native = torch.cpu._is_avx512_bf16_supported()
-    return torch.bfloat16 if is_native else torch.float32
+        has = getattr(torch.cpu, "get_capabilities", dict)()  # an older PyTorch cannot say
+        is_faster = has.get("amx_bf16") or (has.get("avx512_bf16") and "AMD" in has["cpu_name"])
+    return torch.bfloat16 if is_faster else torch.float32
 
 
 class Backbone:
