@@ -44,6 +44,7 @@ def reconstruct(
     else:
         witness = Witness(masks) if isinstance(masks, ScoredMaskSource) else None
         alignment = align(frames, masks, [*watchers, witness.watch] if witness else watchers, walk)
+        alignment = witness.carved(alignment) if witness else alignment
         height, encoder = floor_height(alignment, masks.categories), ""
         walls = find_walls(alignment, masks.categories, height)
         if witness:

@@ -21,13 +21,13 @@ from navmind.world2mind.perception.triangulation import Anchors, triangulate
 
 _COLUMNS, _ROWS = 4, 3  # of a frame's field
 _NODES = _COLUMNS * _ROWS
-_TOLERANCES = 4.0, 2.5, 1.5, 1.0  # for each round of the fit: how many errors off a point weighs half
+_TOLERANCES = 4.0, 2.5, 1.5  # for each round of the fit: how many errors off a point weighs half
 _POINTS = 130  # of a frame, in a round
 _NUDGE = 0.03
 # The errors expected in log depth: of a frame's scale, of a field about it, and of a triangulated point.
-_FRAME_ERROR, _FIELD_ERROR, _ANCHOR_ERROR, _LEAST_ERROR = 0.06, 0.04, 0.02, 0.015
+_FRAME_ERROR, _FIELD_ERROR, _ANCHOR_ERROR, _LEAST_ERROR = 0.2, 0.2, 0.02, 0.015
 # Neighbouring pixels err together, so that a point is worth only a share of a measurement.
-_AGREEMENT_WORTH, _FLOOR_WORTH, _ANCHOR_WORTH = 0.02, 0.3, 0.3
+_AGREEMENT_WORTH, _FLOOR_WORTH, _ANCHOR_WORTH = 0.04, 0.3, 1.0
 _LEAST_DROP_M, _LEAST_FLOOR_PIXELS = 0.15, 200
 _GATE = 2.5  # errors, beyond which another view shows another surface
 _SEEN_THROUGH = 1.5  # the weight of views that see past a point, against those that see it, for it to go

@@ -17,7 +17,7 @@ from navmind.recordings.frames import spread
 from navmind.world2mind.perception.depth_maps import DepthMaps, rays_through, sampled
 
 GREY_WIDTH_PX = 320
-_CORNERS, _MARGIN_PX = 80, 8
+_CORNERS, _MARGIN_PX = 200, 8
 _PATCH = np.mgrid[-4:5:2, -4:5:2].reshape(2, 1, -1).astype(np.float32)
 _STEP = 0.025
 _FACTORS = np.arange(-18, 19) * _STEP
@@ -56,7 +56,7 @@ def triangulate(
     height, width = greys[frame].shape
     inner = np.zeros_like(greys[frame])
     inner[_MARGIN_PX:-_MARGIN_PX, _MARGIN_PX:-_MARGIN_PX] = 1
-    corners = cv2.goodFeaturesToTrack(greys[frame], _CORNERS, 0.003, 12, mask=inner)
+    corners = cv2.goodFeaturesToTrack(greys[frame], _CORNERS, 0.001, 7, mask=inner)
     if corners is None or not len(others):
         return Anchors(np.empty(0, int), np.empty(0))
     u, v = corners.reshape(-1, 2).T[..., None] + _PATCH
