@@ -26,6 +26,7 @@ from navmind.training import processes
 from navmind.training.perception.cache import Batch, fill
 from navmind.training.perception.config import HeadRecipe, TrainPerceptionConfig
 from navmind.training.perception.data import CachedViews, split_tours
+from navmind.training.perception.muon import Muon
 from navmind.training.perception.objective import losses, scores
 from navmind.training.plots import HEAD_PANELS, draw_curves
 from navmind.training.reporting import open_wandb, write_log
@@ -109,11 +110,7 @@ class _Fit:
         self._steps = math.ceil(config.recipe.epochs * len(views) / config.recipe.batch_size)
         matrices = {one for one in head.parameters() if one.dim() == 2 and len(one) > _FEW_OUTPUTS}
         self._optimisers = [
-            torch.optim.Muon(
-                [one for one in head.parameters() if one in matrices],
-                weight_decay=_WEIGHT_DECAY,
-                adjust_lr_fn="match_rms_adamw",
-            ),
+            Muon([one for one in head.parameters() if one in matrices], _WEIGHT_DECAY),
             torch.optim.AdamW([one for one in head.parameters() if one not in matrices], weight_decay=0),
         ]
         self._parts: list[Any] = [head, *self._optimisers]
