@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import shapely
 
 from navmind.core.floor import Paths, geodesic_m
-from navmind.core.geometry import Box, Point, bearing_deg, nearest_bearing
+from navmind.core.geometry import STAND_OFF_M, Box, Point, advance, bearing_deg, nearest_bearing
 from navmind.mapping.stops import standing_places
 from navmind.mapping.walls import Walls
 from navmind.world2mind.reconstruction.scene import Instance, Sighting
@@ -43,6 +43,14 @@ def seen_side_places(
     if thing.box.distance(nearest) > _FARTHEST_M:
         return {}
     return {nearest_bearing(bearing_deg(thing.box.centre, nearest)): nearest}
+
+
+def nearer(place: Point, box: Box, error_m: float, paths: Paths) -> Point:
+    """A standing place moved along the floor towards the box, until it is ``error_m`` nearer than usual."""
+    way_m = max(box.distance(place) - max(STAND_OFF_M - error_m, 0), 0)
+    wanted = advance(place, bearing_deg(place, box.centre), way_m)
+    moved = paths.floor.nearest(wanted)
+    return moved if _detour(place, moved, paths) <= _STRAIGHT else place
 
 
 def _last_on_the_floor(sighting: Sighting, paths: Paths) -> Point | None:

@@ -21,7 +21,7 @@ from navmind.mapping.paths import PolygonPaths
 from navmind.mapping.rooms import with_rooms
 from navmind.mapping.stops import MapStops, Stop, roomiest
 from navmind.mapping.walls import Walls
-from navmind.planners.approaches import seen_side_places
+from navmind.planners.approaches import nearer, seen_side_places
 from navmind.planners.given_frame import GivenFrame
 from navmind.planners.naming import Names
 from navmind.planners.paths import PlannedPath, nearest, planned_path
@@ -46,7 +46,7 @@ class RouteFinder:
         floor = scene.floor
         if floor is None:
             raise NoRoute("the depth images show no floor to walk on")
-        self.frame = GivenFrame(scene)
+        self.frame, self._error_m = GivenFrame(scene), scene.error_m
         walls = Walls(np.reshape(scene.walls, (-1, 2)))
         doorways = find_doorways(floor, walls)
         here = [thing for thing in scene.instances if on_storey(thing, floor.height)]
@@ -132,7 +132,7 @@ class RouteFinder:
             origin = nearest(self.places(first.start.bbox), self.stop(first.steps[0]))
             goals = [one for one in targets if one.box == first.goal.bbox]
             plan = self.between(origin, goals).model_copy(update={"start": first.start})
-        return planned_path(plan, self.map, origin, [self.stop(step) for step in plan.steps], self.corners)
+        return planned_path(plan, self.map, origin, self._ends(plan), self.corners)
 
     def corners(self, start: Point, end: Point) -> list[Point]:
         """Where the shortest way between two points bends."""
@@ -140,7 +140,12 @@ class RouteFinder:
 
     def answer(self, plan: Plan) -> Plan:
         """One of its plans as it is scored, in the given frame."""
-        return self.frame.plan(plan, [self.stop(step) for step in plan.steps])
+        return self.frame.plan(plan, self._ends(plan))
+
+    def _ends(self, plan: Plan) -> list[Point]:
+        """Where each step ends. The last goes nearer its box by as much as that may be off."""
+        *points, last = map(self.stop, plan.steps)
+        return [*points, nearer(last, plan.goal.bbox, self._error_m, self.paths) if self._error_m else last]
 
     def _stops_at(self, thing: SceneObject) -> list[Stop]:
         if thing.id not in self._stops.thing and self._anchors:  # a door, say, or a thing of weak evidence

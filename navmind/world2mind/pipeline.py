@@ -20,6 +20,9 @@ from navmind.world2mind.reconstruction.free_space import (
 )
 from navmind.world2mind.reconstruction.instances import find_instances
 from navmind.world2mind.reconstruction.scene import Scene
+from navmind.world2mind.reconstruction.voted_instances import voted_instances
+
+_ESTIMATED_ERROR_M = 0.3
 
 
 def reconstruct(
@@ -48,7 +51,7 @@ def reconstruct(
         height, encoder = floor_height(alignment, masks.categories), ""
         walls = find_walls(alignment, masks.categories, height)
         if witness:
-            instances = witness.instances(alignment, Walls(walls))
+            instances = voted_instances(witness, alignment, Walls(walls), height)
         else:
             instances = find_instances(alignment, masks.categories, Walls(walls))
     alignment = from_storey(alignment, height)
@@ -60,5 +63,6 @@ def reconstruct(
         floor_area_m2=floor_area_m2(alignment),
         perception=f"{depth.label}, {masks.label}",
         encoder=encoder,
+        error_m=0 if walk is None else _ESTIMATED_ERROR_M,
         rotation=None if rotation is None else rotation.tolist(),
     )

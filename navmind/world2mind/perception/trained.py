@@ -16,7 +16,7 @@ from navmind.world2mind.perception.networks import ready
 from navmind.world2mind.perception.table import SHIPPED_HEAD
 
 SHIPPED_FOLDER = Path(__file__).with_name("shipped_head")
-_NAMES_A_PIXEL = 3
+_NAMES_A_PIXEL = 5
 
 
 class TrainedHead:

@@ -1,37 +1,31 @@
-"""Instances from uncertain masks. Every view of one has a say in what it is, and whether it is there."""
+"""What all the views of a point say of it: whether anything is there, and what."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
+from scipy.sparse import csr_matrix
 
-from navmind.core.labels import canonical, is_structure
-from navmind.mapping.walls import Walls
+from navmind.core.labels import is_background
 from navmind.recordings.frames import DepthFrame
 from navmind.world2mind.perception.base import Naming, ScoredMaskSource
 from navmind.world2mind.perception.masks import resized_to
 from navmind.world2mind.reconstruction.alignment import MAX_DEPTH_M, Alignment
-from navmind.world2mind.reconstruction.instances import clusters_by_category, make_instance
-from navmind.world2mind.reconstruction.scene import Instance, ranked, with_chances
-from navmind.world2mind.reconstruction.voxels import Voxels
 
-_SAMPLES = 48  # of an instance's voxels
-_ON_THE_SURFACE_M, _PER_M = 0.1, 0.05
-_BEST_VIEW_M = 2.5
-_HALF_SURE = 0.5  # good views
-_TRIM = 0.02
+_ON_THE_SURFACE_M, _PER_M = 0.1, 0.05  # how far a point may be from it, and more for each metre of depth
+_BEST_VIEW_M = 2.5  # a view from this far weighs a half
+_LEAST_CHANCE = 0.01
+_SURELY_NAMED = 2.0
 _THROUGH = 1.0
-_NAMED = 0.35
-_FRINGE = 0.5
 
 
 class Witness:
-    """Keeps what each frame showed, and then asks the frames about each instance."""
+    """Keeps what each frame showed, and then asks the frames about points."""
 
     def __init__(self, source: ScoredMaskSource) -> None:
-        self._source = source
+        self._source, self.categories = source, source.categories
         self._views: list[tuple[DepthFrame, Naming]] = []
 
     def watch(self, frame: DepthFrame) -> None:
@@ -44,52 +38,26 @@ class Witness:
         An error in depth moves a point along its ray, and so out of its object's outline in other views.
         """
         voxels = alignment.voxels
-        solid, empty, named, shown = np.zeros((4, len(voxels)), np.float32)
+        solid, empty, named = np.zeros((3, len(voxels)), np.float32)
         for rows, gaps, weights, (places, chances) in self._sightings(voxels.points):
             solid[rows] += weights * (gaps <= 1)
             empty[rows] += weights * (gaps > 1)
             named[rows] += weights * (chances * (places + 1 == voxels.categories[rows, None])).sum(axis=1)
-        shown = solid + empty
-        voxels = replace(voxels, shares=named / (shown + 1e-9))
-        return replace(alignment, voxels=voxels[empty <= _THROUGH * solid])
+        shares = named / (solid + empty + 1e-9)
+        is_object = ~np.array([True, *map(is_background, self.categories)])[voxels.categories]
+        kept = (empty <= _THROUGH * solid) | (is_object & (shares >= _SURELY_NAMED))
+        return replace(alignment, voxels=replace(voxels, shares=shares)[kept])
 
-    def instances(self, alignment: Alignment, walls: Walls) -> list[Instance]:
-        names = list(map(canonical, self._source.categories))
-        voxels = alignment.voxels[alignment.voxels.shares >= _NAMED]
-        parts = [part for _, part in clusters_by_category(voxels, names, walls)]
-        if not parts:
-            return []
-        # A part that was misnamed in a few views takes the name that most give it, and joins its whole.
-        votes, _ = self._votes(parts)
-        own = np.array([part.categories[0] - 1 for part in parts])
-        best = (votes * ~np.array(list(map(is_structure, names)))).argmax(axis=1)
-        renamed = np.where(
-            votes[np.arange(len(own)), own] < 0.3 * votes[np.arange(len(own)), best], best, own
-        )
-        voxels = Voxels.joined(
-            [replace(p, categories=np.full(len(p), n + 1)) for p, n in zip(parts, renamed)]
-        )
-        parts = [_trimmed(part) for _, part in clusters_by_category(voxels.merged(), names, walls)]
-        if not parts:
-            return []
-        votes, views = self._votes(parts)
-        instances = []
-        for part, its_votes, seen in zip(parts, votes, views):
-            chances = its_votes / (its_votes.sum() + 1e-9)
-            instance = make_instance(0, names[part.categories[0] - 1], part, alignment)
-            score = seen / (seen + _HALF_SURE)
-            instances.append(with_chances(instance, names, chances, score))
-        return ranked(instances)
-
-    def _votes(self, parts: Sequence[Voxels]) -> tuple[np.ndarray, np.ndarray]:
-        """The (parts, categories) votes of the views, and how many good views those make."""
-        points = np.concatenate([_sample(part) for part in parts])
-        owners, count = np.repeat(np.arange(len(parts)), _SAMPLES), len(self._source.categories)
-        votes = np.zeros((len(parts), count))
+    def votes(self, points: np.ndarray) -> tuple[csr_matrix, np.ndarray]:
+        """The (points, categories) votes of the views, and the weight of those that showed each point."""
+        shape = len(points), len(self.categories)
+        ballots, shown = [(np.empty(0, np.float32), np.empty(0, int), np.empty(0, int))], np.zeros(shape[0])
         for rows, _, weights, (places, chances) in self._sightings(points):
-            cells, ballots = owners[rows, None] * count + places, weights[:, None] * chances / _SAMPLES
-            votes += np.bincount(cells.ravel(), ballots.ravel(), votes.size).reshape(votes.shape)
-        return votes, votes.sum(axis=1)
+            shown[rows] += weights
+            which, _ = kept = np.nonzero(chances >= _LEAST_CHANCE)
+            ballots.append((weights[which] * chances[kept], rows[which], places[kept]))
+        values, *cells = map(np.concatenate, zip(*ballots))
+        return csr_matrix((values, cells), shape), shown
 
     def _sightings(self, points: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray, Naming]]:
         """For each view, the rows of the points that it does not hide, and three things of each.
@@ -110,20 +78,3 @@ class Witness:
             (shown,) = np.nonzero(gaps > -1)
             naming = (one.reshape(height * width, -1)[pixels[shown]] for one in (places, chances))
             yield rows[inside[shown]], gaps[shown], 1 / (1 + (z[shown] / _BEST_VIEW_M) ** 2), Naming(*naming)
-
-
-def _sample(part: Voxels) -> np.ndarray:
-    """`_SAMPLES` of its points, drawn evenly by their hits."""
-    totals = np.cumsum(part.hits)
-    return part.points[np.searchsorted(totals, (np.arange(_SAMPLES) + 0.5) * totals[-1] / _SAMPLES)]
-
-
-def _trimmed(part: Voxels) -> Voxels:
-    """The part without the fringe that depth's errors give it."""
-    kept = np.ones(len(part), bool)
-    for values in part.points.T:
-        order = values.argsort(kind="stable")
-        shares = np.cumsum(part.hits[order]) / part.hits.sum()
-        low, high = values[order[np.searchsorted(shares, [_TRIM, 1 - _TRIM])]]
-        kept &= (values >= low) & (values <= high)
-    return part[kept]

@@ -99,6 +99,8 @@ class Scene(Record):
     """Where its depth and masks came from, in words fit for a results table."""
     encoder: str = ""
     """The image-text model that made the instances' embeddings, if they have any."""
+    error_m: float = Field(default=0.0, ge=0, le=1)
+    """How far the side of a box may be from the true one, if depth was estimated."""
     rotation: tuple[Point3, Point3, Point3] | None = None
     """The rows of the matrix that turned the given poses into the frame of all the above, if any did."""
 
