@@ -205,6 +205,9 @@ class Networks:
         ).recording()
         self.fails, self.sought, self.depth_runs = fails, [], 0
 
+    def settled(self, pictures):
+        return PerceptionConfig(depth_from="depth-anything-3", masks_from="sam3")
+
     def open(self, pictures, categories, posed):
         self.sought.append(categories)
         self.depth, masks = Perception(PerceptionConfig()).open(self.recording, categories)

@@ -80,14 +80,14 @@ def test_recorded_labels_are_categories_and_not_instances(dataset):
     assert max(masks.masks(frame).max() for frame in depth) <= len(masks.categories) < len(house.objects())
 
 
-def test_a_dataset_without_depth_and_the_true_map_are_refused(dataset, tmp_path, capsys):
+def test_recorded_depth_that_a_dataset_lacks_and_the_true_map_are_refused(dataset, tmp_path, capsys):
     shutil.copytree(dataset.root / "episodes", tmp_path / "episodes")
     manifest = json.loads((dataset.root / "manifest.json").read_text())
     del manifest["settings"]["save_depth"]
     (tmp_path / "manifest.json").write_text(json.dumps(manifest))
     assert not Dataset(tmp_path).manifest.has_depth
     command = ["predict", "--split", "test_unseen", "--planner", "world2mind", "--out", str(tmp_path / "p")]
-    assert main([*command, "--data", str(tmp_path)]) == 2
+    assert main([*command, "--data", str(tmp_path), "--depth-from", "recorded"]) == 2
     assert "--save-depth" in capsys.readouterr().err
     assert main([*command, "--data", str(dataset.root), "--gt-map"]) == 2
     assert "takes no gt_map" in capsys.readouterr().err

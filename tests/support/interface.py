@@ -21,7 +21,7 @@ def _commands(*words):
     with redirect_stdout(io.StringIO()) as shown, suppress(SystemExit):
         main([*words, "--help"])
     listing = re.split(r"^(?:commands|actions):$", shown.getvalue(), flags=re.MULTILINE)
-    for name in re.findall(r"^  (\w+) ", listing[1], re.MULTILINE) if len(listing) > 1 else ():
+    for name in re.findall(r"^  (\w[\w-]*)\s", listing[1], re.MULTILINE) if len(listing) > 1 else ():
         yield from _commands(*words, name)
     for flag in re.findall(r"^  (--[\w-]+)", shown.getvalue(), re.MULTILINE):
         yield " ".join(["navmind", *words, flag])

@@ -150,8 +150,8 @@ def test_a_depth_model_must_give_what_a_bare_video_lacks(script):
 @pytest.mark.parametrize(
     ("flag", "name", "cause"),
     [
-        ("--masks-from", "sam", "expected auto, recorded, siglip, sam3, detr or MODULE:FUNCTION"),
-        ("--depth-from", "sam3", "expected recorded, depth-anything-3 or MODULE:FUNCTION"),
+        ("--masks-from", "sam", "expected auto, recorded, head, siglip, sam3, detr or MODULE:FUNCTION"),
+        ("--depth-from", "sam3", "expected auto, recorded, head, depth-anything-3 or MODULE:FUNCTION"),
         ("--masks-from", "absent:make", "--masks-from absent:make: No module named"),
         ("--masks-from", SCRIPTED, "has no categories()"),
         ("--depth-from", EXAMPLE, "has no estimate()"),
@@ -189,12 +189,13 @@ def test_one_row_of_the_table_adds_a_built_in_model(script, monkeypatch):
             {},
             "simulator depth, learned masks",
             "recorded depth and poses, recorded category masks or else google/siglip-base-patch16-224 "
-            "regions in up to 128 crops for each five minutes",
+            "regions in up to 128 crops for each five minutes; with no depth, the shipped head",
         ),
         (
             {"masks_from": "detr", "neural_frames": 8},
             "simulator depth, learned masks",
-            "recorded depth and poses, facebook/detr-resnet-50 boxes cut by depth on 8 frames",
+            "recorded depth and poses, facebook/detr-resnet-50 boxes cut by depth on 8 frames; "
+            "with no depth, the shipped head",
         ),
         (
             {"depth_from": "depth-anything-3", "masks_from": "sam3", "mask_model": "my/{sam}"},

@@ -173,7 +173,7 @@ def truth(recording):
 
 def test_noise_is_seeded_and_labelled(recording):
     def first(**settings):
-        perception = Perception(PerceptionConfig(masks_from="recorded", **settings))
+        perception = Perception(PerceptionConfig(depth_from="recorded", masks_from="recorded", **settings))
         depth, masks = perception.open(recording)
         assert perception.label == f"{depth.label}, {masks.label}"
         return next(iter(depth)), depth.label

@@ -14,7 +14,6 @@ from navmind.planners.route_finder import RouteFinder
 from navmind.world2mind.perception.base import RegionSource
 from navmind.world2mind.perception.vocabulary import WORDS, Vocabulary, caption, with_words
 from navmind.world2mind.pipeline import reconstruct
-from navmind.world2mind.recognition import recogniser
 from navmind.world2mind.recognition.crops import covering_crops, shrunk, world_points
 from navmind.world2mind.recognition.matching import Matcher
 from navmind.world2mind.recognition.votes import unit
@@ -187,7 +186,7 @@ def test_crops_go_to_the_furniture_and_too_few_are_reported(flat, caplog):
 
 
 def test_of_too_many_things_those_on_the_map_are_kept(flat, scene, monkeypatch):
-    monkeypatch.setattr(recogniser, "MAX_INSTANCES", sum(mapped(scene).values()))
+    monkeypatch.setattr("navmind.world2mind.reconstruction.scene.MAX_INSTANCES", sum(mapped(scene).values()))
     few = recognised(flat)
     assert len(few.instances) < len(scene.instances) and mapped(few) == mapped(scene)
 

@@ -40,7 +40,7 @@ def fast_dtype(device: torch.device) -> torch.dtype:
     if device.type == "cuda":
         is_faster = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
-        has = getattr(torch.cpu, "get_capabilities", dict)()  # an older PyTorch cannot say
+        has: dict = getattr(torch.cpu, "get_capabilities", dict)()  # an older PyTorch cannot say
         is_faster = has.get("amx_bf16") or (has.get("avx512_bf16") and "AMD" in has["cpu_name"])
     return torch.bfloat16 if is_faster else torch.float32
 
