@@ -97,6 +97,24 @@ def find_up(planes: Planes, poses: np.ndarray, stated: np.ndarray | None = None)
     return axis if (held + said) @ axis + (tops - undersides) / (tops + undersides + 0.005) >= 0 else -axis
 
 
+def up_of_cameras(poses: np.ndarray) -> np.ndarray:
+    """Up from (n, 4, 4) poses alone, for use before there is any depth.
+
+    One of the image's axes stays level while the camera pans: its rows', or on its side its columns'. If it
+    does not pan, it is taken to be upright, and to travel on the level. One on its side is taken to look a
+    little down, or else to be a phone in portrait.
+    """
+    (right, down, forward), offsets = poses[:, :3, :3].transpose(2, 0, 1), poses[:, :3, 3] - poses[0, :3, 3]
+    travel = offsets.T @ offsets / ((offsets**2).sum() or 1)
+    guesses = []
+    for level_axis, held, bias in (right, -down, 0.05), (down, -0.1 * right - forward, 0.0):
+        held = held.mean(axis=0)
+        misfit = level_axis.T @ level_axis / len(poses) + 0.02 * travel - 0.001 * np.outer(held, held)
+        (least, second, _), axes = np.linalg.eigh(misfit)
+        guesses.append(((second + bias) / (least + 0.01), axes[:, 0] * math.copysign(1, axes[:, 0] @ held)))
+    return max(guesses, key=lambda guess: guess[0])[1]
+
+
 def refine_up(planes: Planes, up: np.ndarray, cones_deg: Sequence[float] = _NARROW_CONES_DEG) -> np.ndarray:
     """The direction near ``up`` about which floors and table tops are most level, and walls most upright."""
     for cone_deg in cones_deg:

@@ -99,11 +99,11 @@ class Recording:
 
     def colour_camera(self) -> DepthCamera | None:
         """A camera with the frames' view, though perhaps not their size. ``None`` if it is unknown."""
+        if self.intrinsics:
+            return read_camera(self.intrinsics)
         found = self.contents.depth if self.contents else None
         if camera := (found and found.colour_camera) or self.camera():
             return camera
-        if self.intrinsics:
-            return read_camera(self.intrinsics)
         return self.contents.camera() if self.contents and self.contents.camera else None
 
     def depth_images(self) -> DepthImages | None:

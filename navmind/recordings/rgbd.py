@@ -78,8 +78,8 @@ class _Manifest(Record):
 
 def find_intrinsics(folder: Path) -> Path | None:
     """Find the camera of a video in this folder: camera.json, or its dataset's manifest."""
-    tours = folder.resolve().parent
-    files = [folder / CAMERA_FILE, *([tours.parent / _MANIFEST_FILE] if tours.name == "tours" else [])]
+    parents = folder.absolute().parent, folder.resolve().parent
+    files = [folder / CAMERA_FILE, *(one.parent / _MANIFEST_FILE for one in parents if one.name == "tours")]
     return next(filter(Path.is_file, files), None)
 
 

@@ -84,6 +84,11 @@ class RemotePlanner:
         path = {path_keyword(Path(video), poses, settings.get("depth")): video}
         config = from_keywords(RecordingConfig, "watch", **path, poses=poses, up=up, **settings)
         recording = config.recording()
+        if recording.depth is None and recording.contents and recording.contents.has_any_up:
+            raise InputError(
+                f"{video}: a server needs depth, or poses that are level and in metres. Map it on this "
+                "machine, save the place, and load that on the server."
+            )
         options = config.model_dump(exclude={*_PARTS, "source", "intrinsics"}, exclude_defaults=True)
         with TemporaryDirectory(prefix="navmind-") as folder:
             if recording.contents:  # the server takes only NavMind's own layout

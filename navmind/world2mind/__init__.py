@@ -1,4 +1,4 @@
-"""World2Mind: a map from geometry, with no training, and the tools by which a model consults it.
+"""World2Mind: a map from geometry, and the tools by which a model consults it.
 
 Each stage imports only earlier ones: perception, reconstruction, recognition, the pipeline that runs those
 three, tree and reasoning.

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -14,6 +15,8 @@ from navmind.planners.config import PlannerConfig
 from navmind.planners.table import open_planner
 from navmind.recordings.readers import open_recording
 from navmind.recordings.video import write_video
+from navmind.world2mind.perception.config import PerceptionConfig
+from navmind.world2mind.perception.sources import Perception
 from navmind.world2mind.perception.table import SHIPPED_HEAD
 
 pytestmark = pytest.mark.slow
@@ -97,3 +100,18 @@ def test_a_camera_on_its_side_gets_the_same_estimate_turned(head, tour):
 def test_the_shipped_head_is_under_5_mb_and_has_its_card():
     sizes = {path.name: path.stat().st_size for path in trained.SHIPPED_FOLDER.iterdir()}
     assert sizes.keys() == {"head.json", "head.safetensors", "README.md"} and sum(sizes.values()) < 5e6
+
+
+def test_the_heads_names_give_way_in_a_strange_place_unless_it_was_asked_for(head, tour, tmp_path, caplog):
+    def masks(recording, **settings):
+        perception = Perception(PerceptionConfig(neural_frames=12, **settings))
+        perception._regions = lambda *_: "open vocabulary"  # which would load another network
+        return perception.open(recording, ["harp"])[1]
+
+    familiar, camera = replace(tour.recording, depth=None, labels=None), tour.recording.colour_camera()
+    inverted = (255 - rgb[::-1] for rgb in familiar.frame_source().frames(range(len(tour.poses()))))
+    write_video(tmp_path / "video.mp4", inverted, 2, camera.width, camera.height)
+    strange = replace(familiar, video=tmp_path / "video.mp4")
+    assert masks(familiar).categories == head.categories and "has no name for: harp" in caplog.text
+    assert masks(strange) == "open vocabulary"
+    assert masks(strange, head=SHIPPED_HEAD).categories == head.categories

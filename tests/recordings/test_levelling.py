@@ -7,7 +7,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from navmind.recordings.frames import sample
-from navmind.recordings.levelling import find_rotation, level
+from navmind.recordings.levelling import find_rotation, level, up_of_cameras
 from navmind.world2mind.perception.noise import NoisyDepth
 from tests.support.box_world import FLAT, Recorded, camera, rotation, tour
 
@@ -86,3 +86,15 @@ def test_a_sample_spans_what_can_seek_and_runs_nothing_else_twice():
     once = iter(range(1001))
     some, everything = sample(once, 2)
     assert some == [0, 99] and list(everything) == list(range(1001))
+
+
+@pytest.mark.parametrize("world", WORLDS[::3])
+@pytest.mark.parametrize(
+    "cameras",
+    [tour(), tour(20), tour(0, 90), tour(15, 90), tour(15, -90), [camera(0, z, 0, 25) for z in range(6)]],
+    ids=["level", "down", "portrait", "portrait, down", "the other portrait", "along a corridor"],
+)
+def test_up_is_found_from_poses_alone(cameras, world):
+    poses = np.array(cameras)
+    poses[:, :3] = world @ poses[:, :3]
+    assert up_of_cameras(poses) @ world[:, 1] > np.cos(np.radians(2))

@@ -3,6 +3,7 @@
 import json
 import shutil
 import struct
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -12,6 +13,8 @@ from scipy.spatial.transform import Rotation
 from navmind.core.errors import InputError
 from navmind.recordings.conversion import write_own_layout
 from navmind.recordings.rgbd import DepthCamera
+from navmind.world2mind.perception.config import PerceptionConfig
+from navmind.world2mind.perception.sources import Perception
 from tests.support.made_formats import one_pose_file
 from tests.support.painted_room import (
     COLOUR_SIZE,
@@ -173,3 +176,23 @@ def test_a_tour_with_no_depth_has_its_datasets_camera_or_the_one_beside_it(datas
     lens = '{"width": 4, "height": 3, "fx": 5, "fy": 5, "cx": 2, "cy": 1}'
     (folder / "camera.json").write_text(lens, encoding="utf-8-sig")
     assert opened(folder).colour_camera().fx == 5
+
+
+def test_images_in_subfolders_keep_together(tmp_path):
+    def moved(step, _):
+        name = f"{'ab'[step // 3]}/{step % 3}.png"
+        save(tmp_path / name, colour(pose(step)))
+        return {"file_path": name}
+
+    positions = opened(transforms(tmp_path, moved, units_per_m=1)).contents.poses.positions
+    assert positions == pytest.approx(np.array([pose(step)[:3, 3] for step in range(COUNT)]))
+
+
+@pytest.mark.parametrize("wrong", [{"cx": 640}, {"fx": 0.5, "fy": 0.5, "cx": 0.5, "cy": 0.5}])
+def test_intrinsics_of_another_size_are_refused_though_the_recording_has_its_own(wrong, tmp_path):
+    lens = {"width": 160, "height": 120, "fx": 100, "fy": 100, "cx": 80, "cy": 60}
+    (file := tmp_path / "mine.json").write_text(json.dumps(lens | wrong))
+    recording = opened(one_pose_file(tmp_path / "walk"), intrinsics=file)
+    with pytest.raises(InputError, match=r"mine.json: fx, fy, cx and cy should be in pixels"):
+        Perception(PerceptionConfig()).recorded(replace(recording, depth=None))
+    assert recording.colour_camera().fx == (lens | wrong)["fx"]

@@ -400,3 +400,11 @@ def test_the_command_serves_with_a_token_and_describes_itself(memory, start, rou
         navmind.connect(url)
     with pytest.raises(InputError, match="expected a URL"):
         navmind.connect("localhost:8765")
+
+
+def test_photographs_in_a_world_with_no_up_are_refused_with_advice(url, tmp_path):
+    Image.new("RGB", (8, 6)).save(tmp_path / "a.png")
+    frames = [{"file_path": "a.png", "transform_matrix": np.eye(4).tolist()}]
+    (tmp_path / "transforms.json").write_text(json.dumps({"w": 8, "h": 6, "fl_x": 8, "frames": frames}))
+    with pytest.raises(InputError, match="Map it on this machine"):
+        navmind.connect(url).watch(tmp_path, pose_scale=1)

@@ -113,3 +113,28 @@ def test_data_and_folders_that_will_not_do_are_refused(command, dataset, tmp_pat
     ]:
         assert main([*command, *flags.split()]) == 2 and message in capsys.readouterr().err
     assert not (tmp_path / "new").exists()
+
+
+@pytest.mark.parametrize(("seed", "trained_on"), [(0, 2), (1, 5)])
+def test_a_house_that_one_dataset_keeps_for_testing_is_trained_on_in_no_other(
+    dataset, tmp_path, seed, trained_on
+):
+    pytest.importorskip("torch")
+    from navmind.training.perception.config import HeadRecipe
+    from navmind.training.perception.data import split_tours
+
+    for name in "tours", "episodes":
+        (tmp_path / name).symlink_to(dataset.root / name)
+    other = {"dataset_id": "other", "seed": seed, "settings": {"save_depth": True}}
+    (tmp_path / "manifest.json").write_text(dataset.manifest.model_copy(update=other).model_dump_json())
+    training, _ = split_tours([dataset.root, tmp_path], HeadRecipe(val_share=0))
+    assert len({(tour.dataset_id if seed else "", tour.tour.id) for tour in training}) == trained_on
+
+
+def test_muons_update_has_singular_values_of_one():
+    torch = pytest.importorskip("torch")
+    from navmind.training.perception.muon import orthogonal
+
+    matrix = torch.tensor(np.random.default_rng(0).normal(size=(40, 8)) * np.geomspace(1, 0.1, 8)).float()
+    left, _, right = torch.linalg.svd(matrix, full_matrices=False)
+    assert orthogonal(matrix).numpy() == pytest.approx((left @ right).numpy(), abs=0.005)

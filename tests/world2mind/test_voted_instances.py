@@ -82,3 +82,10 @@ def test_a_route_ends_nearer_a_box_that_may_be_off(flat):
         assert shapely.dwithin(scene.floor.polygon, shapely.Point(end), 0.02)
         gaps_m.append(plan.goal.bbox.distance(end))
     assert gaps_m == pytest.approx([0.5, 0.3], abs=0.05)
+
+
+def test_estimated_depth_with_no_confidence_is_no_route_and_not_bad_input(flat):
+    blank = flat.changed(lambda frame: replace(frame, confidence=np.zeros_like(frame.depth)))
+    blank.walk, blank.is_level = np.zeros((1, 3)), True
+    with pytest.raises(NoRoute, match="show too little"):
+        reconstruct(blank, Unsure(flat))

@@ -58,7 +58,7 @@ def read(path: Path) -> Recording:
     if unknown := {camera for _, camera, _ in rows}.difference(lenses):
         raise InputError(f"{file}: it names camera {min(unknown)}, which the model lacks")
     # The model's own folder may have been given, in place of the project's.
-    places = (folder / "images" for folder in (path, *path.resolve().parents[:2]))
+    places = (folder / "images" for folder in [path, *path.resolve().parents][:4])
     folder = next(filter(Path.is_dir, places), path / "images")
     images = [PosedImage(folder / name, pose, lenses[id]) for pose, (_, id, name) in zip(poses, rows)]
     return of_images(path, file, images)

@@ -52,7 +52,8 @@ def of_images(path: Path, poses_file: Path, images: Sequence[PosedImage]) -> Rec
 
     Depth images give the poses a scale, since they are in millimetres and must agree with them.
     """
-    present = sorted((one for one in images if one.file.is_file()), key=lambda one: natural_order(one.file))
+    present = [one for one in images if one.file.is_file()]
+    present.sort(key=lambda one: (one.file.parent, natural_order(one.file)))
     if not present:
         example = f", such as {images[0].file}, is there" if images else " is listed"
         raise InputError(f"{poses_file}: none of its images{example}")

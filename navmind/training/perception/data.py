@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -19,26 +20,40 @@ UNNAMED = -1
 
 
 def split_tours(roots: Sequence[Path], recipe: HeadRecipe) -> tuple[list[TourViews], list[TourViews]]:
-    """The tours to train on, and those to validate on. A scene's storeys stay together."""
+    """The tours to train on, and those to validate on.
+
+    A scene that one dataset keeps for testing, or that is held out, is trained on in no other.
+    """
     scenes: dict[tuple[str, str], list[Tour]] = {}
+    seeds: dict[str, object] = {}
+    tested: list[tuple[str, str]] = []
+
+    def place(name: tuple[str, str]) -> tuple[object, str]:
+        """A procedural house's name means the same house only under the same seed."""
+        return seeds[name[0]] if re.fullmatch(r"house-\d+", name[1]) else None, name[1]
+
     for root in roots:
         dataset = Dataset(root)
         if not dataset.manifest.has_depth:
             raise InputError(f"{root} has no depth or category images. Generate it with --save-depth.")
         dataset.episodes("train")  # refuses an unfinished dataset
-        id, unseen = dataset.manifest.dataset_id, dataset.manifest.settings.get("unseen_scenes", [])
-        if any(id == other for other, _ in scenes):
+        id, settings = dataset.manifest.dataset_id, dataset.manifest.settings
+        if id in seeds:
             raise InputError(f"{root}: --data names this dataset twice")
+        seeds[id] = dataset.manifest.seed
+        tested += [(id, scene) for scene in settings.get("unseen_scenes", [])]
         for folder in sorted((root / "tours").glob("*-f[0-9]*")):
-            if (scene := folder.name.rpartition("-f")[0]) not in unseen:
-                scenes.setdefault((id, scene), []).append(Tour(folder))
-    if not scenes:
+            scenes.setdefault((id, folder.name.rpartition("-f")[0]), []).append(Tour(folder))
+    unseen = set(map(place, tested))
+    if not (names := sorted(name for name in scenes if place(name) not in unseen)):
         raise InputError("every scene in --data is kept for test_unseen, so there is nothing to train on")
-    names = sorted(scenes)
-    count = min(max(round(recipe.val_share * len(names)), recipe.val_share > 0), len(names) - 1)
-    held = {names[place] for place in stream("val", recipe.seed).permutation(len(names))[:count]}
+    places = list(dict.fromkeys(map(place, names)))
+    count = min(max(round(recipe.val_share * len(places)), recipe.val_share > 0), len(places) - 1)
+    held = {places[row] for row in stream("val", recipe.seed).permutation(len(places))[:count]}
     views = [
-        TourViews(tour, name[0], recipe.backbone, recipe.views, recipe.seed, augmented=name not in held)
+        TourViews(
+            tour, name[0], recipe.backbone, recipe.views, recipe.seed, augmented=place(name) not in held
+        )
         for name in names
         for tour in scenes[name]
     ]

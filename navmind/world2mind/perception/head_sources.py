@@ -14,7 +14,7 @@ import numpy as np
 from navmind.core.errors import InputError
 from navmind.core.labels import head_word, is_background
 from navmind.recordings.frames import DepthFrame
-from navmind.recordings.levelling import UP
+from navmind.recordings.levelling import UP, up_of_cameras
 from navmind.recordings.recording import Recording
 from navmind.recordings.rgbd import DepthCamera
 from navmind.runtime.progress import progress
@@ -43,7 +43,7 @@ class HeadDepth:
     ) -> None:
         camera, source = recording.colour_camera(), recording.frame_source()
         assert camera
-        up = _up_of_cameras(poses) if recording.contents and not recording.contents.fixes_up else UP
+        up = _up(recording, poses)
         self.walk, self.is_level, poses = poses[:, :3, 3], np.array_equal(up, UP), poses[list(frames)]
         estimates, greys = [], []
         images = progress(
@@ -80,7 +80,7 @@ class HeadDepth:
         self.label += f", poses scaled by {rough * factor:.4g} from {basis}"
         log.warning(
             "The poses have no scale of their own. From %s, a unit is about %.4g m, and all positions are "
-            "the poses' times that. For a surer scale, give %s--pose-scale.",
+            "multiplied by that. For a surer scale, give %s--pose-scale.",
             basis,
             rough * factor,
             "--camera-height or " if height and not recording.camera_height_m else "",
@@ -121,12 +121,12 @@ def _stacked(estimates: Sequence[FrameEstimate], poses: np.ndarray, camera: Dept
     return DepthMaps(np.log(depth), error, poses, camera.resized(depth.shape[2], depth.shape[1]))
 
 
-def _up_of_cameras(poses: np.ndarray) -> np.ndarray:
-    """Up in a world that may be tilted: square to the cameras' right, since people seldom roll them."""
-    rights, held = poses[:, :3, 0], -poses[:, :3, 1].mean(axis=0)
-    up = np.linalg.eigh(rights.T @ rights / len(poses) - 0.01 * np.outer(held, held))[1][:, 0]
-    up = up if up @ held >= 0 else -up
-    return UP if up @ UP > math.cos(math.radians(_LEVEL_DEG)) else up
+def _up(recording: Recording, poses: np.ndarray) -> np.ndarray:
+    """Up in the poses' world. One that could be level, and nearly is, is taken to be."""
+    if recording.contents is None or recording.contents.fixes_up:
+        return UP
+    up = up_of_cameras(poses)
+    return up if recording.contents.has_any_up or up @ UP < math.cos(math.radians(_LEVEL_DEG)) else UP
 
 
 class HeadMasks:

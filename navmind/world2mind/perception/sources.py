@@ -14,6 +14,7 @@ import numpy as np
 from navmind.core.config import flag
 from navmind.core.errors import InputError
 from navmind.core.extras import require_extra
+from navmind.core.labels import noun_phrase
 from navmind.core.plugins import load_function
 from navmind.models.frames import choose_frames
 from navmind.recordings.agreement import check_agreement
@@ -39,6 +40,7 @@ log = logging.getLogger(__name__)
 _PERIOD_S, _HEAD_PERIOD_S = 300, 180
 _FAMILIAR = 0.75
 _FRAMES_A_CROP = 3
+_LEAST_FOCAL = 0.1  # as a share of the width: a field of 157°
 
 
 class Perception:
@@ -116,8 +118,12 @@ class Perception:
                 assert poses is not None
                 depth = HeadDepth(label, head := self._head(kind), recording, frames, poses)
                 namings = depth.namings
-                is_a_guess = self._config.masks_from == "auto" and labels is None
-                if is_a_guess and sureness(namings.values(), head.categories) < _FAMILIAR:
+                if self._may_switch(config) and sureness(namings.values(), head.categories) < _FAMILIAR:
+                    log.info(
+                        "This place is unlike those that the head learnt, so %s names its objects. "
+                        "--masks-from head keeps the head's names.",
+                        DEFAULT_MASKS,
+                    )
                     config = config.model_copy(update={"masks_from": DEFAULT_MASKS})
             else:
                 estimator = self._model(kind, "--depth-from", ["estimate"])
@@ -132,11 +138,19 @@ class Perception:
         if recorded is not None:
             frames = self._frames_for(kind, frames, track)
         if kind.is_head:
+            if unknown := [word for word in wanted if not _has_word(self._head(kind).categories, word)]:
+                log.warning(
+                    "The head has no name for: %s. --masks-from siglip takes any.", ", ".join(unknown)
+                )
             return depth, HeadMasks(label, self._head(kind), set(frames), namings)
         detector = self._model(kind, "--masks-from", ["categories", "detect"])
         return depth, DetectedMasks(
             label, detector, detector_categories(detector, wanted, label), set(frames)
         )
+
+    def _may_switch(self, settled: PerceptionConfig) -> bool:
+        """Whether the head's names are only a default, which gives way in an unfamiliar place."""
+        return self._config.masks_from == "auto" and settled.mask_kind.is_head and not settled.head
 
     def _frames_for(self, kind: ModelKind, frames: list[int], track: Track | None) -> list[int]:
         periods = max(1, track.times[-1] / _HEAD_PERIOD_S) if kind.is_head and track else 1
@@ -196,6 +210,7 @@ class Perception:
         reasons = {"mask_model": masks, "mask_threshold": masks, "depth_model": depth}
         for name, reason in (reasons | {"head": f"{depth} and the {masks}"}).items():
             is_used = name in config.mask_kind.settings or name in config.depth_kind.settings
+            is_used |= name in self._encoder_kind.settings and self._may_switch(config)
             if name in config.changed and not is_used and name not in self._warned:
                 self._warned.add(name)
                 log.warning("%s is not used, since the %s.", flag(name), reason)
@@ -206,12 +221,22 @@ def _check_has_a_camera(recording: Recording) -> None:
     lack = f"{recording.video}: no depth was recorded with it, and to estimate it"
     if recording.poses is None:
         raise InputError(f"{lack} the head needs poses. Give --poses, or --depth-from depth-anything-3.")
-    if recording.colour_camera() is None:
+    if (camera := recording.colour_camera()) is None:
         raise InputError(
             f"{lack} the head needs the camera's intrinsics. Put a camera.json with width, height, fx, fy, "
             "cx and cy beside the video, or give --intrinsics; or give --depth."
         )
+    is_centred = 0 < camera.cx < camera.width and 0 < camera.cy < camera.height
+    if not (is_centred and min(camera.fx, camera.fy) > _LEAST_FOCAL * camera.width):
+        raise InputError(
+            f"{recording.intrinsics or recording.video}: fx, fy, cx and cy should be in pixels of a "
+            f"{camera.width}×{camera.height} image, with cx and cy inside it."
+        )
     require_extra("world2mind", f"{recording.video} has no depth, and estimating it from pixels")
+
+
+def _has_word(categories: Sequence[str], word: str) -> bool:
+    return any(noun_phrase(name).endswith(noun_phrase(word)) for name in categories)
 
 
 def _track_for_a_head(recording: Recording) -> Track:

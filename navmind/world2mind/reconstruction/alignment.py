@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 from scipy.spatial import cKDTree
 
-from navmind.core.errors import InputError
+from navmind.core.errors import InputError, NoRoute
 from navmind.core.floor import PlanView
 from navmind.core.records import SEEN_SHARE
 from navmind.recordings.frames import DepthFrame, Watcher, back_project
@@ -116,6 +116,8 @@ def align(
         cameras.append([*position, math.degrees(math.atan2(facing[0], facing[2])) % 360])
         frames.append(frame.index)
     if not clouds or not len(voxels := silent.voxels() + vote(voting.voxels())):
+        if walk is not None:
+            raise NoRoute("the frames show too little for their depth to be estimated")
         raise InputError(
             f"no frame has confident depth within {MAX_DEPTH_M:g} m. Are the depth's units right?"
         )
