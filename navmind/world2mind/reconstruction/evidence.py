@@ -17,8 +17,7 @@ from navmind.world2mind.reconstruction.alignment import MAX_DEPTH_M, Alignment
 _ON_THE_SURFACE_M, _PER_M = 0.1, 0.05  # how far a point may be from it, and more for each metre of depth
 _BEST_VIEW_M = 2.5  # a view from this far weighs a half
 _LEAST_CHANCE = 0.01
-_SURELY_NAMED = 2.0
-_THROUGH = 1.0
+_SURELY_NAMED = 0.5  # the share of its views from which an object's voxel stays, though they see through it
 
 
 class Witness:
@@ -45,7 +44,7 @@ class Witness:
             named[rows] += weights * (chances * (places + 1 == voxels.categories[rows, None])).sum(axis=1)
         shares = named / (solid + empty + 1e-9)
         is_object = ~np.array([True, *map(is_background, self.categories)])[voxels.categories]
-        kept = (empty <= _THROUGH * solid) | (is_object & (shares >= _SURELY_NAMED))
+        kept = (empty <= solid) | (is_object & (shares >= _SURELY_NAMED))
         return replace(alignment, voxels=replace(voxels, shares=shares)[kept])
 
     def votes(self, points: np.ndarray) -> tuple[csr_matrix, np.ndarray]:

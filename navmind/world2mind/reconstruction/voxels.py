@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -37,20 +36,10 @@ class Voxels:
         return Voxels(*(column[rows] for column in vars(self).values()))
 
     def __add__(self, other: Voxels) -> Voxels:
-        return Voxels.joined([self, other])
+        return Voxels(*map(np.concatenate, zip(vars(self).values(), vars(other).values())))
 
     def __len__(self) -> int:
         return len(self.points)
-
-    @staticmethod
-    def joined(parts: Sequence[Voxels]) -> Voxels:
-        return Voxels(*map(np.concatenate, zip(*(vars(part).values() for part in parts))))
-
-    def merged(self) -> Voxels:
-        """One row for each category in each voxel, and in order, after rows have changed their category."""
-        keys = np.column_stack([self.categories, np.rint(self.points / VOXEL_M)])
-        _, firsts, places = np.unique(keys, axis=0, return_index=True, return_inverse=True)
-        return replace(self[firsts], hits=np.bincount(places.ravel(), self.hits).astype(int))
 
 
 def vote(voxels: Voxels) -> Voxels:
