@@ -38,7 +38,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 _PERIOD_S, _HEAD_PERIOD_S = 300, 180
-_FAMILIAR = 0.75
+_FAMILIAR = 0.75  # the head's `sureness` is about 0.95 in generated houses, and 0.6 in real rooms
 _FRAMES_A_CROP = 3
 _LEAST_FOCAL = 0.1  # as a share of the width: a field of 157°
 
@@ -60,7 +60,9 @@ class Perception:
     def label(self) -> str:
         config = self._config
         depth = config.label_for(config.depth_kind) + noise_label(config.depth_noise, config.pose_noise)
-        masks = (config.label_for(config.settled(has_labels).mask_kind) for has_labels in (True, False))
+        masks = [config.label_for(config.settled(has_labels).mask_kind) for has_labels in (True, False)]
+        if self._may_switch(config.settled(has_labels=False)):
+            masks.append(config.label_for(MASK_MODELS[DEFAULT_MASKS]))
         fallback = (
             f"; with no depth, the {config.head or SHIPPED_HEAD} head" if config.depth_from == "auto" else ""
         )
