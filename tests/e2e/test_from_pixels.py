@@ -67,7 +67,11 @@ def test_a_copy_with_only_video_poses_and_intrinsics_gives_the_same_answers(
     for file in tour.video, tour.recording.poses:
         shutil.copy(file, tmp_path)
     write_json(tmp_path / "camera.json", tour.recording.colour_camera())
-    config = PlannerConfig(planner="world2mind", perception={"neural_frames": FRAMES})
+    config = PlannerConfig(
+        planner="world2mind",
+        perception={"neural_frames": FRAMES},
+        max_landmarks=dataset.manifest.max_landmarks,
+    )
     mapped = open_planner(config).map_tour(open_recording(tmp_path))
     queries = [Query(episode.query, episode.episode_id) for episode in dataset.episodes("test_unseen")]
     lines, _ = in_the_dataset
