@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import numpy as np
+from scipy.spatial import cKDTree
+
 from navmind.core.records import Pose
 from navmind.mapping.walls import Walls
 from navmind.recordings.frames import DepthSource, SparseDepth, Watcher
@@ -9,7 +12,7 @@ from navmind.recordings.levelling import level
 from navmind.runtime.progress import progress
 from navmind.world2mind.perception.base import MaskSource, RegionSource, ScoredMaskSource
 from navmind.world2mind.recognition.recogniser import Recogniser
-from navmind.world2mind.reconstruction.alignment import align
+from navmind.world2mind.reconstruction.alignment import Alignment, align
 from navmind.world2mind.reconstruction.evidence import Witness
 from navmind.world2mind.reconstruction.free_space import (
     find_floor,
@@ -59,10 +62,19 @@ def reconstruct(
         instances=instances,
         floor=find_floor(alignment, height, walls),
         walls=walls.round(3).tolist(),
-        track=[Pose(x=x, y=height, z=z, yaw=yaw) for x, _, z, yaw in alignment.cameras.round(2).tolist()],
+        track=_track(alignment, height),
         floor_area_m2=floor_area_m2(alignment),
         perception=f"{depth.label}, {masks.label}",
         encoder=encoder,
         error_m=0 if walk is None else _ESTIMATED_ERROR_M,
         rotation=None if rotation is None else rotation.tolist(),
     )
+
+
+def _track(alignment: Alignment, height: float) -> list[Pose]:
+    """Between frames that are far apart it follows the walk, with the bearing of the nearest frame."""
+    cameras = alignment.cameras
+    if alignment.walk is not None:
+        nearest = cKDTree(cameras[:, :3]).query(alignment.walk)[1]
+        cameras = np.column_stack([alignment.walk, cameras[nearest, 3]])
+    return [Pose(x=x, y=height, z=z, yaw=yaw) for x, _, z, yaw in cameras.round(2).tolist()]

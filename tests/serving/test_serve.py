@@ -35,6 +35,7 @@ from navmind.planners.world2mind import World2MindPlanner
 from navmind.recordings.recording import own_layout
 from navmind.recordings.video import read_frames
 from navmind.serving import archives, guard
+from navmind.serving.uploads import TourForm
 
 pytestmark = pytest.mark.slow
 
@@ -305,7 +306,7 @@ def test_a_size_is_refused_before_or_while_the_body_is_read(url, remote, tmp_pat
         url, Content_Type="application/x-www-form-urlencoded", Content_Length=10**6
     ) as connection:
         assert connection.getresponse().status == 413
-    many = httpx.post(f"{url}/v1/places", files=[("video", b"")] * 14)
+    many = httpx.post(f"{url}/v1/places", files=[("video", b"")] * (len(TourForm.model_fields) + 1))
     assert many.status_code == 400 and "Too many files" in many.json()["detail"]
     routes = f"{url}/v1/places/{remote.id}/routes"
     assert httpx.post(routes, json={"start": "a", "goal": "b" * guard.MAX_JSON_BYTES}).status_code == 413

@@ -12,7 +12,7 @@ from navmind.core.geometry import Box, waypoint
 from navmind.planners.route_finder import RouteFinder
 from navmind.world2mind.perception.base import Naming
 from navmind.world2mind.pipeline import reconstruct
-from tests.support.box_world import FLAT, Recorded, tour
+from tests.support.box_world import FLAT, WALK, Recorded, tour
 
 BOXES = [*FLAT[:10], *FLAT[11:]]
 FURNITURE = Counter(["sofa", "armchair", "bed", "book", "dresser"])
@@ -53,13 +53,18 @@ def test_a_name_that_one_view_gives_is_outvoted(flat):
     assert mapped(reconstruct(flat, Unsure(flat, say))) == FURNITURE
 
 
-def test_what_other_views_see_through_is_no_obstacle_and_no_object(flat):
-    short = flat.changed(lambda frame: replace(frame, depth=frame.depth * (0.6 if frame.index == 20 else 1)))
-    true, trusting, carved = (
-        reconstruct(depth, masks) for depth, masks in ((flat, flat), (short, flat), (short, Unsure(flat)))
-    )
-    assert true.floor.polygon.difference(trusting.floor.polygon).area > 1 and mapped(trusting) != FURNITURE
-    assert true.floor.polygon.difference(carved.floor.polygon).area < 0.5 and mapped(carved) == FURNITURE
+@pytest.mark.parametrize(("label", "is_carved"), [("wall", True), ("bed", False)])
+def test_what_other_views_see_through_is_dropped_unless_they_name_it_too(flat, label, is_carved):
+    """An obstacle is safer kept where views see through it only to more of the same object."""
+
+    def too_near(frame):
+        spoilt = (flat.masks(frame) == flat.categories.index(label) + 1) & (frame.index == 20)
+        return replace(frame, depth=frame.depth * np.where(spoilt, 0.6, 1).astype(np.float32))
+
+    true, short = reconstruct(flat, flat).floor.polygon, flat.changed(too_near)
+    trusting, voted = (reconstruct(short, masks) for masks in (flat, Unsure(flat)))
+    assert true.difference(trusting.floor.polygon).area > 0.5 and mapped(voted) == FURNITURE
+    assert (true.difference(voted.floor.polygon).area < 0.5) == is_carved
 
 
 def test_a_second_name_is_kept_for_a_guess_but_is_off_the_map(flat):
@@ -89,3 +94,10 @@ def test_estimated_depth_with_no_confidence_is_no_route_and_not_bad_input(flat):
     blank.walk, blank.is_level = np.zeros((1, 3)), True
     with pytest.raises(NoRoute, match="show too little"):
         reconstruct(blank, Unsure(flat))
+
+
+def test_the_track_follows_the_walk_between_frames_that_are_far_apart(flat):
+    sparse = flat.changed(lambda frame: frame)
+    del sparse[9:19]
+    sparse.walk, sparse.is_level = np.array([(x, 1.5, z) for x, z in WALK]), True
+    assert [pose.point for pose in reconstruct(sparse, Unsure(flat)).track] == WALK

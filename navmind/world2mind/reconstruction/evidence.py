@@ -34,7 +34,8 @@ class Witness:
     def carved(self, alignment: Alignment) -> Alignment:
         """Drop the voxels that most views see through, and let every view of the others vote on their names.
 
-        An error in depth moves a point along its ray, and so out of its object's outline in other views.
+        An error in depth moves a point along its ray, and so out of its object's outline in other views. One
+        that stays inside it is kept, or views that graze a bed would make free floor of it.
         """
         voxels = alignment.voxels
         solid, empty, named = np.zeros((3, len(voxels)), np.float32)
