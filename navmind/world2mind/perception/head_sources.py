@@ -12,11 +12,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from navmind.core.errors import InputError
+from navmind.core.extras import require_extra
 from navmind.core.labels import head_word, is_background
 from navmind.recordings.frames import DepthFrame
 from navmind.recordings.levelling import UP, up_of_cameras
 from navmind.recordings.recording import Recording
 from navmind.recordings.rgbd import DepthCamera
+from navmind.recordings.track import Track
 from navmind.runtime.progress import progress
 from navmind.world2mind.perception.base import FrameEstimate, Naming
 from navmind.world2mind.perception.depth_correction import correct_depth
@@ -33,6 +35,7 @@ _MAX_WIDTH_PX = 640
 _HALF_SURE = 0.1  # the error in log depth at which a pixel's confidence is a half
 _LEAST_CHANCE, _SURELY_FLOOR = 0.4, 0.7
 _LEVEL_DEG = 5
+_LEAST_FOCAL = 0.1  # as a share of the width: a field of 157°
 
 
 class HeadDepth:
@@ -97,6 +100,32 @@ class HeadDepth:
 
     def __iter__(self) -> Iterator[DepthFrame]:
         return map(self.__getitem__, range(len(self)))
+
+
+def check_has_a_camera(recording: Recording) -> None:
+    """Refuse a recording whose depth the head cannot estimate, and say what it lacks."""
+    lack = f"{recording.video}: no depth was recorded with it, and to estimate it"
+    if recording.poses is None:
+        raise InputError(f"{lack} the head needs poses. Give --poses, or --depth-from depth-anything-3.")
+    if (camera := recording.colour_camera()) is None:
+        raise InputError(
+            f"{lack} the head needs the camera's intrinsics. Put a camera.json with width, height, fx, fy, "
+            "cx and cy beside the video, or give --intrinsics; or give --depth."
+        )
+    is_centred = 0 < camera.cx < camera.width and 0 < camera.cy < camera.height
+    if not (is_centred and min(camera.fx, camera.fy) > _LEAST_FOCAL * camera.width):
+        raise InputError(
+            f"{recording.intrinsics or recording.video}: fx, fy, cx and cy should be in pixels of a "
+            f"{camera.width}×{camera.height} image, with cx and cy inside it."
+        )
+    require_extra("world2mind", f"{recording.video} has no depth, and estimating it from pixels")
+
+
+def track_for_a_head(recording: Recording) -> Track:
+    """The track at the height that the camera's file gives. With no scale, it is in the poses' own units."""
+    camera = recording.colour_camera()
+    height_m = recording.camera_height_m or (camera.elevation_m if camera else None)
+    return replace(recording, camera_height_m=height_m, pose_scale=recording.pose_scale or 1).track()
 
 
 def sureness(namings: Collection[Naming], categories: Sequence[str]) -> float:

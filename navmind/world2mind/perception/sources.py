@@ -6,7 +6,6 @@ import logging
 import pkgutil
 import threading
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -26,7 +25,13 @@ from navmind.recordings.track import Track
 from navmind.world2mind.perception.base import MaskSource, RegionEncoder, RegionSource
 from navmind.world2mind.perception.config import PerceptionConfig
 from navmind.world2mind.perception.estimated_depth import EstimatedDepth
-from navmind.world2mind.perception.head_sources import HeadDepth, HeadMasks, sureness
+from navmind.world2mind.perception.head_sources import (
+    HeadDepth,
+    HeadMasks,
+    check_has_a_camera,
+    sureness,
+    track_for_a_head,
+)
 from navmind.world2mind.perception.masks import DetectedMasks, RecordedLabels, detector_categories
 from navmind.world2mind.perception.noise import NoisyDepth, noise_label
 from navmind.world2mind.perception.table import DEFAULT_MASKS, MASK_MODELS, SHIPPED_HEAD, ModelKind
@@ -40,7 +45,6 @@ log = logging.getLogger(__name__)
 _PERIOD_S, _HEAD_PERIOD_S = 300, 180
 _FAMILIAR = 0.75  # the head's `sureness` is about 0.95 in generated houses, and 0.6 in real rooms
 _FRAMES_A_CROP = 3
-_LEAST_FOCAL = 0.1  # as a share of the width: a field of 157°
 
 
 class Perception:
@@ -84,7 +88,7 @@ class Perception:
                 raise InputError(
                     "--depth-noise and --pose-noise imitate a depth camera, and the head is none"
                 )
-            _check_has_a_camera(recording)
+            check_has_a_camera(recording)
         self._warn_of_unused(config)
         if config.mask_kind.is_recorded:
             return depth, RecordedLabels(recording, wanted)
@@ -111,7 +115,7 @@ class Perception:
             kind, label = config.depth_kind, config.label_for(config.depth_kind)
             track = None
             if recording.poses:
-                track = _track_for_a_head(recording) if kind.is_head else recording.track()
+                track = track_for_a_head(recording) if kind.is_head else recording.track()
             source = recording.frame_source()
             offered = list(labels.files if labels else filter(source.has_colour, range(len(source))))
             frames = _including(self._frames_for(kind, offered, track), set(posed) & set(offered))
@@ -218,34 +222,8 @@ class Perception:
                 log.warning("%s is not used, since the %s.", flag(name), reason)
 
 
-def _check_has_a_camera(recording: Recording) -> None:
-    """Refuse a recording whose depth the head cannot estimate, and say what it lacks."""
-    lack = f"{recording.video}: no depth was recorded with it, and to estimate it"
-    if recording.poses is None:
-        raise InputError(f"{lack} the head needs poses. Give --poses, or --depth-from depth-anything-3.")
-    if (camera := recording.colour_camera()) is None:
-        raise InputError(
-            f"{lack} the head needs the camera's intrinsics. Put a camera.json with width, height, fx, fy, "
-            "cx and cy beside the video, or give --intrinsics; or give --depth."
-        )
-    is_centred = 0 < camera.cx < camera.width and 0 < camera.cy < camera.height
-    if not (is_centred and min(camera.fx, camera.fy) > _LEAST_FOCAL * camera.width):
-        raise InputError(
-            f"{recording.intrinsics or recording.video}: fx, fy, cx and cy should be in pixels of a "
-            f"{camera.width}×{camera.height} image, with cx and cy inside it."
-        )
-    require_extra("world2mind", f"{recording.video} has no depth, and estimating it from pixels")
-
-
 def _has_word(categories: Sequence[str], word: str) -> bool:
     return any(noun_phrase(name).endswith(noun_phrase(word)) for name in categories)
-
-
-def _track_for_a_head(recording: Recording) -> Track:
-    """The track at the height that the camera's file gives. With no scale, it is in the poses' own units."""
-    camera = recording.colour_camera()
-    height_m = recording.camera_height_m or (camera.elevation_m if camera else None)
-    return replace(recording, camera_height_m=height_m, pose_scale=recording.pose_scale or 1).track()
 
 
 def _including(frames: list[int], wanted: set[int]) -> list[int]:

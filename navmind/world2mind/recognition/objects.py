@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -10,14 +10,14 @@ import numpy as np
 from scipy.special import softmax
 
 from navmind.core.labels import is_structure
-from navmind.world2mind.perception.vocabulary import FLAT, WALL_PARTS, Vocabulary, size_fit
+from navmind.world2mind.perception.vocabulary import FLAT, WALL_PARTS, Vocabulary
 from navmind.world2mind.recognition.crops import FLOOR_M
 from navmind.world2mind.recognition.details import find_details
 from navmind.world2mind.recognition.grouping import TEMPERATURE, group_voxels
 from navmind.world2mind.recognition.shapes import on_walls, standing_on_surfaces
 from navmind.world2mind.recognition.votes import Votes, unit
+from navmind.world2mind.reconstruction.cluster_refinement import box_fit
 from navmind.world2mind.reconstruction.points import between, bounds, rows_of, touching
-from navmind.world2mind.reconstruction.voxels import VOXEL_M
 
 SOFTENING = 0.7  # the model is surer than it is right
 _HIGHEST_M = 2.5
@@ -126,7 +126,7 @@ class _Cloud:
         regions = np.flatnonzero(weights)
         embedding = unit(weights[regions] @ self._votes.embeddings[regions])
         logits = TEMPERATURE * self._vocabulary.embeddings @ embedding
-        logits += _box_fit(self._vocabulary.words, *bounds(self._points, [rows]), self._floor_y)[0]
+        logits += box_fit(self._vocabulary.words, *bounds(self._points, [rows]), self._floor_y)[0]
         if self._is_on_a_wall(rows):
             logits -= _NOT_FLAT * self._is_solid
         return Candidate(rows, embedding, SOFTENING * logits, score, len(set(self._votes.crops[regions])))
@@ -142,14 +142,9 @@ class _Cloud:
             one, other = both = wholes[pair]
             lows = np.vstack([low[both], low[both].min(axis=0)])
             highs = np.vstack([high[both], high[both].max(axis=0)])
-            *apart, together = _box_fit(
+            *apart, together = box_fit(
                 [self._vocabulary.words[names[one]]], lows, highs, self._floor_y
             ).ravel()
             if together >= max(apart) - _MERGE_LOSS:
                 wholes[wholes == other], low[one], high[one] = one, lows[-1], highs[-1]
         return np.unique(wholes, return_inverse=True)[1]
-
-
-def _box_fit(words: Sequence[str], low: np.ndarray, high: np.ndarray, floor_y: float) -> np.ndarray:
-    """(boxes, words): `size_fit` for boxes with these corners."""
-    return size_fit(words, (high - low)[:, ::2].max(axis=1) + VOXEL_M / 2, high[:, 1] - floor_y)

@@ -6,6 +6,7 @@ Occlusion cuts one object apart, and two that touch make one cluster.
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from sklearn.cluster import KMeans
@@ -13,6 +14,7 @@ from sklearn.cluster import KMeans
 from navmind.core.geometry import Box
 from navmind.core.labels import head_word, noun_phrase
 from navmind.mapping.walls import Walls
+from navmind.world2mind.perception.vocabulary import size_fit
 from navmind.world2mind.reconstruction.voxels import VOXEL_M
 
 # For furniture that comes in sets or is often half hidden: the least footprint of a whole one (m²), and its
@@ -39,6 +41,11 @@ _TOO_LONG = 1.25
 
 def _usual(label: str) -> tuple[float, float]:
     return _USUAL.get(noun_phrase(label)) or _USUAL.get(head_word(label), (0.0, math.inf))
+
+
+def box_fit(words: Sequence[str], low: np.ndarray, high: np.ndarray, floor_y: float) -> np.ndarray:
+    """(boxes, words): `size_fit` for boxes with these corners."""
+    return size_fit(words, (high - low)[:, ::2].max(axis=1) + VOXEL_M / 2, high[:, 1] - floor_y)
 
 
 def join(clusters: list[np.ndarray], points: np.ndarray, label: str, walls: Walls) -> list[np.ndarray]:

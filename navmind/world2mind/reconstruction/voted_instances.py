@@ -9,13 +9,13 @@ from scipy.sparse import diags
 
 from navmind.core.labels import canonical, is_background, is_structure
 from navmind.mapping.walls import Walls
-from navmind.world2mind.perception.vocabulary import size_fit
 from navmind.world2mind.reconstruction.alignment import Alignment
+from navmind.world2mind.reconstruction.cluster_refinement import box_fit
 from navmind.world2mind.reconstruction.evidence import Witness
 from navmind.world2mind.reconstruction.instances import clusters_by_category, make_instance
 from navmind.world2mind.reconstruction.points import members
 from navmind.world2mind.reconstruction.scene import BELIEVED, Instance, ranked, with_chances
-from navmind.world2mind.reconstruction.voxels import VOXEL_M, Voxels
+from navmind.world2mind.reconstruction.voxels import Voxels
 
 _NAMED = 0.35  # the share of its views that must agree with a voxel's name
 _SAMPLES = 48  # of a part's voxels, on which the views vote
@@ -33,7 +33,8 @@ def voted_instances(witness: Witness, alignment: Alignment, walls: Walls, floor_
     parts = [_trimmed(part) for _, part in clusters_by_category(named, names, walls)]
     instances = []
     for part, votes in zip(parts, _votes(witness, parts)):
-        own, fits = part.categories[0] - 1, _size_fits(part, names, floor_y)
+        low, high = part.points.min(axis=0, keepdims=True), part.points.max(axis=0, keepdims=True)
+        own, fits = part.categories[0] - 1, box_fit(names, low, high, floor_y)[0]
         chances = votes * np.exp(_SIZE_FOR_NAME * fits)
         score = votes.sum() / (votes.sum() + _HALF_SURE) * np.exp(_SIZE_FOR_SCORE * fits[own])
         instance = make_instance(0, names[own], part, alignment)
@@ -53,11 +54,6 @@ def _sample(part: Voxels) -> np.ndarray:
     """`_SAMPLES` of its points, drawn evenly by their hits."""
     totals = np.cumsum(part.hits)
     return part.points[np.searchsorted(totals, (np.arange(_SAMPLES) + 0.5) * totals[-1] / _SAMPLES)]
-
-
-def _size_fits(part: Voxels, names: Sequence[str], floor_y: float) -> np.ndarray:
-    length_m = np.ptp(part.points[:, ::2], axis=0).max() + VOXEL_M / 2
-    return size_fit(names, np.array([length_m]), np.array([part.points[:, 1].max() - floor_y]))[0]
 
 
 def _trimmed(part: Voxels) -> Voxels:
