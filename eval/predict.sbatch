@@ -4,7 +4,7 @@
 #SBATCH --cpus-per-task=4
 #SBATCH --gpus=1
 #SBATCH --mem=64G
-#SBATCH --time=12:00:00
+#SBATCH --time=02:00:00
 #SBATCH --requeue
 #
 #   sbatch eval/predict.sbatch DATA SPLIT OUT [options of 'navmind predict']

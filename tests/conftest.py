@@ -31,3 +31,11 @@ def dataset(tmp_path_factory):
     out = tmp_path_factory.mktemp("dataset")
     generate(GenerateConfig(out=out, houses=3, episodes=30, simulator="embedded", workers=1, save_depth=True))
     return Dataset(out)
+
+
+@pytest.fixture(scope="session")
+def unfilmed(tmp_path_factory):
+    """The same houses with no video, with the rooms map, and with queries about landmarks."""
+    out = tmp_path_factory.mktemp("unfilmed")
+    generate(GenerateConfig(out=out, houses=3, video=False, map="rooms", queries="landmarks", workers=1))
+    return Dataset(out)

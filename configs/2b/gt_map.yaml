@@ -10,4 +10,6 @@ packs_per_step: 8
 augment: true
 frames: 64
 frame_width: 640
+frame_layout: images
 text_form: compact
+max_tokens: 40000  # 21,000 for the frames, and up to 12,000 for an HM3D floor's map

@@ -12,4 +12,6 @@ lambda_map: 1.0
 lambda_think: 1.0
 frames: 64
 frame_width: 640
+frame_layout: images
 text_form: compact
+max_tokens: 40000  # 21,000 for the frames, and up to 12,000 for an HM3D floor's map

@@ -6,3 +6,4 @@ engine: zero2
 questions_per_pack: 16
 packs_per_step: 8
 augment: true
+max_tokens: 40000

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from navmind.generation.export.config import ExportConfig
     from navmind.mapping.config import MapConfig
     from navmind.serving.config import ServeConfig
-    from navmind.training.config import CogrsConfig, MergeConfig, TrainConfig
+    from navmind.training.config import CogrsConfig, MergeConfig, RlConfig, TrainConfig
     from navmind.training.perception.config import TrainPerceptionConfig
     from navmind.world2mind.reasoning.config import AskConfig
     from navmind.world2mind.tree.config import TreeConfig
@@ -93,9 +93,17 @@ def export_command(config: ExportConfig) -> None:
 def train_command(config: TrainConfig) -> None:
     """Fine-tune a vision-language model: stage 1, or stage 2 with --subset."""
     require_extra("train", "Training")
-    from navmind.training.sft import dry_run, train
+    from navmind.training.job import dry_run, train
 
     (dry_run if config.dry_run else train)(config)
+
+
+def rl_command(config: RlConfig) -> None:
+    """Improve a trained run by GRPO, on the simulator's reward."""
+    require_extra("train", "Training")
+    from navmind.training.job import train
+
+    train(config.training, config.grpo)
 
 
 def train_perception_command(config: TrainPerceptionConfig) -> None:
@@ -118,7 +126,7 @@ def cogrs_command(config: CogrsConfig) -> None:
 
 
 def pipeline_command(config: PipelineConfig) -> None:
-    """Run stage 1, CogRS and stage 2, on one process, one node or several."""
+    """Run stage 1, CogRS, stage 2 and perhaps RL, on one process, one node or several."""
     require_extra("train", "Training")
     from navmind.cli.pipeline import run_pipeline
 

@@ -1,4 +1,4 @@
-"""``navmind pipeline``: stage 1, CogRS and stage 2, in this process or each under torchrun."""
+"""``navmind pipeline``: stage 1, CogRS, stage 2 and perhaps RL, in this process or each under torchrun."""
 
 from __future__ import annotations
 
@@ -15,11 +15,13 @@ from navmind.core.config import Config, OutFolder
 from navmind.core.errors import InputError
 from navmind.core.seeds import digest
 from navmind.runtime.shards import local_rank
-from navmind.training.config import CogrsConfig, TrainConfig
+from navmind.training.config import CogrsConfig, RlConfig, TrainConfig, TrainerConfig
 
 log = logging.getLogger(__name__)
 
 _RESULTS = ("stage1", "cogrs.json", "stage2")
+_SETTINGS: dict[str, type[Config]] = {"train": TrainConfig, "cogrs": CogrsConfig, "rl": RlConfig}
+_PORTS = 3
 _JOIN_TIMEOUT_S = 3600  # one node may still be saving the stage before
 
 
@@ -32,6 +34,8 @@ class PipelineConfig(Config):
     """Stage 1's settings: a YAML file for 'navmind train'."""
     stage2: Path | None = None
     """Stage 2's settings. Its model and subset are stage 1 and what CogRS keeps."""
+    rl: Path | None = None
+    """Settings for 'navmind rl', which then continues stage 2 into rl/."""
     model: str | None = None
     """The model to begin with, in place of the one in stage 1's settings."""
     quantiles: tuple[float, float] | None = None
@@ -59,46 +63,53 @@ def _steps(config: PipelineConfig) -> dict[str, tuple[str, list[str]]]:
     first, subset, second = (config.out / name for name in _RESULTS)
     band = ["--quantiles", *map(str, config.quantiles)] if config.quantiles else []
     scoring = [*_flags(data=config.data, model=first, out=subset), *band]
-    parse_settings(CogrsConfig, "cogrs", "", scoring)
-    stages = [
-        _flags(config=config.stage1, data=config.data, out=first, model=config.model),
-        _flags(config=config.stage2, data=config.data, out=second, model=first, subset=subset),
-    ]
-    for arguments in stages:
-        stage = parse_settings(TrainConfig, "train", "", arguments)
-        stage.check_launch(config.nodes * (config.processes or 1), by_torchrun=bool(config.processes))
-        if stage.engine != "ddp":
-            from navmind.training.engines import deepspeed_settings
+    steps = {
+        "Stage 1": ("train", _flags(config=config.stage1, data=config.data, out=first, model=config.model)),
+        "CogRS": ("cogrs", scoring),
+        "Stage 2": (
+            "train",
+            _flags(config=config.stage2, data=config.data, out=second, model=first, subset=subset),
+        ),
+    }
+    if config.rl:
+        steps["RL"] = "rl", _flags(config=config.rl, data=config.data, out=config.out / "rl", model=second)
+    for command, arguments in steps.values():
+        stage = parse_settings(_SETTINGS[command], command, "", arguments)
+        if isinstance(stage, TrainerConfig):
+            stage.check_launch(config.nodes * (config.processes or 1), by_torchrun=bool(config.processes))
+            if stage.engine != "ddp":
+                from navmind.training.engines import deepspeed_settings
 
-            deepspeed_settings(stage.engine, stage.deepspeed_config)
-        if not stage.cache:
-            arguments += _flags(cache=config.out / "cache")
-    return {"Stage 1": ("train", stages[0]), "CogRS": ("cogrs", scoring), "Stage 2": ("train", stages[1])}
+                deepspeed_settings(stage.engine, stage.deepspeed_config)
+            if not stage.cache:
+                arguments += _flags(cache=config.out / "cache")
+    return steps
 
 
 def run_pipeline(config: PipelineConfig) -> Path:
-    """Run or resume the three steps, and return the folder of stage 2."""
+    """Run or resume the steps, and return the last one's folder."""
     if local_rank() is not None:
         raise InputError("the pipeline starts torchrun itself. Run it directly, with --processes.")
     for number, (name, (command, arguments)) in enumerate(_steps(config).items()):
         log.info("\n== %s", name)
         if not config.processes:
-            _run_in_process(command, arguments)
+            _run_in_process(parse_settings(_SETTINGS[command], command, "", arguments))
         # New processes for each step, since DeepSpeed gives back neither its memory nor its global state.
         elif subprocess.call([*_torchrun(config, number), "-m", "navmind", command, *arguments]):
             raise InputError(f"{name} failed, as shown above. The same command resumes.")
-    return config.out / _RESULTS[-1]
+    return config.out / ("rl" if config.rl else _RESULTS[-1])
 
 
-def _run_in_process(command: str, arguments: Sequence[str]) -> None:
+def _run_in_process(settings: Config) -> None:
     from navmind.training.cogrs import select
-    from navmind.training.sft import dry_run, train
+    from navmind.training.job import dry_run, train
 
-    if command == "cogrs":
-        select(parse_settings(CogrsConfig, command, "", arguments))
-    else:
-        stage = parse_settings(TrainConfig, command, "", arguments)
-        (dry_run if stage.dry_run else train)(stage)
+    if isinstance(settings, CogrsConfig):
+        select(settings)
+    elif isinstance(settings, RlConfig):
+        train(settings.training, settings.grpo)
+    elif isinstance(settings, TrainConfig):
+        (dry_run if settings.dry_run else train)(settings)
 
 
 def _torchrun(config: PipelineConfig, step: int) -> Sequence[str]:
@@ -111,7 +122,7 @@ def _torchrun(config: PipelineConfig, step: int) -> Sequence[str]:
         *launcher,
         f"--nnodes={config.nodes}",
         "--rdzv-backend=c10d",
-        f"--rdzv-endpoint={host}:{int(port) + step}",
+        f"--rdzv-endpoint={host}:{int(port) + step % _PORTS}",
         f"--rdzv-id={digest(config.rendezvous, step)[:8]}",
         f"--rdzv-conf=join_timeout={_JOIN_TIMEOUT_S},read_timeout={_JOIN_TIMEOUT_S}",
         *(["--local-addr=127.0.0.1"] if host in ("127.0.0.1", "localhost") else []),

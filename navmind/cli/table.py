@@ -45,6 +45,7 @@ COMMANDS: dict[str, Command | Group] = {
         "training.perception.config:TrainPerceptionConfig", commands.train_perception_command
     ),
     "cogrs": Command("training.config:CogrsConfig", commands.cogrs_command),
+    "rl": Command("training.config:RlConfig", commands.rl_command),
     "pipeline": Command("cli.pipeline:PipelineConfig", commands.pipeline_command),
     "merge": Command("training.config:MergeConfig", commands.merge_command),
     "predict": Command("evaluation.predict_config:PredictConfig", commands.predict_command),

@@ -7,10 +7,12 @@ from itertools import permutations
 from typing import Annotated, Literal, get_args
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic.json_schema import SkipJsonSchema
 
 from navmind.core.geometry import Box, Point, nearest_bearing
 
 Split = Literal["train", "val", "test_seen", "test_unseen"]
+MapKind = Literal["paper", "rooms"]
 Difficulty = Literal["short", "medium", "long"]
 Distance = Literal["ne", "ne_waypoint"]
 Rate = Literal["sr_t", "sr_p", "spl", "sr_strict", "spl_strict", "landmark_iou", "landmark_f1", "parse_rate"]
@@ -71,6 +73,8 @@ class Landmark(Record):
     id: int
     label: str
     bbox: Bounds
+    rooms: SkipJsonSchema[list[int]] = Field(default=[], max_length=2, exclude_if=lambda rooms: not rooms)
+    """On a rooms map, the id of its region, or of the two that a doorway joins."""
 
 
 class MapObject(Record):

@@ -25,6 +25,8 @@ class SplitConfig(Config):
     """The split to use."""
     limit: PositiveInt | None = None
     """Use a seeded, stratified sample of this many episodes; the same one in predict and evaluate."""
+    limit_tours: PositiveInt | None = None
+    """Use a seeded sample of this many tours. Mapping is most of the cost, so this makes a quick trial."""
 
 
 class EvaluateConfig(SplitConfig):

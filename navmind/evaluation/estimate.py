@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from navmind.core.records import Episode
 from navmind.formats.dataset import Dataset, by_tour
-from navmind.formats.text_forms import map_text, plan_text
+from navmind.formats.text_forms import plan_text
 from navmind.planners.model_setup import ModelSetup
 
 # Byte-pair tokenizers cut text into these pieces first, and most pieces then stay one token.
@@ -55,12 +55,13 @@ def estimate(
     endpoint = model.by_endpoint
     for tour_id, group in by_tour(episodes).items():
         tour = dataset.tour(tour_id)
-        shown = prompt.shown(tour.poses())
+        shown = prompt.shown(tour.poses()) if prompt.frames else []
         words = prompt.before_frames + "".join(f"{prompt.pose_line(pose)}\n" for pose in shown)
-        images = len(shown) if endpoint else (len(shown) + 1) // 2  # locally, two frames make one clip
+        images = len(shown) if endpoint or prompt.frame_layout == "images" else (len(shown) + 1) // 2
         opening = text_tokens(words + prompt.after_frames) + 2 * _TURN_TOKENS
         opening += images * _image_tokens(dataset, prompt.frame_width)
-        the_map = text_tokens(known_maps.get(tour_id, map_text(tour.map(), prompt.text_form)))
+        true_map = tour.map()
+        the_map = text_tokens(known_maps.get(tour_id, prompt.map_text(true_map)))
         writes_map = not gt_map and tour_id not in known_maps
         if writes_map:
             the_map = min(the_map, limits.map_tokens)
@@ -72,7 +73,7 @@ def estimate(
         total.repeated_tokens += repeated
         total.prompt_tokens += opening + the_map + repeated
         for episode in group:
-            plan = text_tokens(plan_text(episode.plan, prompt.text_form))
+            plan = text_tokens(plan_text(episode.plan, prompt.text_form, true_map.landmarks))
             total.prompt_tokens += text_tokens(prompt.question(episode.query)) + 2 * _TURN_TOKENS
             total.completion_tokens += min(plan, limits.plan_tokens)
             total.completion_limit += limits.plan_tokens

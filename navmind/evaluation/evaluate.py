@@ -31,7 +31,7 @@ def evaluate(config: EvaluateConfig) -> Metrics:
         if path.resolve() == (config.out / "episodes.jsonl").resolve():
             raise InputError(f"{path} would be overwritten by the scores. Choose another --out.")
     submission = read_submission(config.predictions, whole_split)
-    episodes = sample(whole_split, config.limit)
+    episodes = sample(whole_split, config.limit, config.limit_tours)
     simulator = config.simulator or dataset.manifest.simulator
     log.info("Simulator: %s %s", simulator, simulator_version(simulator))
 

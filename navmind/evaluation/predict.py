@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from navmind.core.errors import NoRoute, Unavailable
+from navmind.core.records import Episode
 from navmind.evaluation.estimate import Estimate, estimate
 from navmind.evaluation.predict_config import PredictConfig
 from navmind.evaluation.selection import check_episode, sample, split_episodes
@@ -47,21 +48,25 @@ class _PredictionRun:
         tour_ids = [episode.tour_id for episode in split]
         self._planner = make_planner(
             config.planning(dataset.manifest.max_landmarks).settled(dataset, tour_ids),
-            PredictionJob(dataset, split, config.gt_map, config.seed, is_drawn=watch is not None),
+            PredictionJob(dataset, split, config.gt_map, config.seed, watch is not None, config.maps_at_once),
         )
         task = {"dataset_id": dataset.manifest.dataset_id, "split": config.split, "planner": config.planner}
         self._provenance = Provenance.model_validate(task | self._planner.provenance())
         self._shard = Shard.parse(config.shard or "0/1").of_this_process()
         # Dealt from the whole split, so that a tour keeps its shard when --limit grows.
         tours = self._shard.take(tour_ids)
-        self._wanted = [episode for episode in sample(split, config.limit) if episode.tour_id in tours]
+        chosen = sample(split, config.limit, config.limit_tours)
+        self._wanted = [episode for episode in chosen if episode.tour_id in tours]
         self._results = ResultLog(config.out, Prediction, "episode_id", self._check_is_ours)
 
     def estimate(self) -> Estimate:
         config, manifest = self._config, self._dataset.manifest
         model = choose_model(config.vlm, manifest.model_frames, manifest.max_landmarks)
-        missing = [episode for episode in self._wanted if not self._results.is_done(episode.episode_id)]
-        return estimate(model, self._dataset, missing, self._written_maps(), config.gt_map)
+        is_given = config.gt_map or bool(config.map_from)
+        return estimate(model, self._dataset, self._missing(), self._written_maps(), is_given)
+
+    def _missing(self) -> list[Episode]:
+        return [episode for episode in self._wanted if not self._results.is_done(episode.episode_id)]
 
     def finish(self) -> list[Prediction]:
         log.info("Planner: %s", self._planner.label)
@@ -74,6 +79,8 @@ class _PredictionRun:
     def _start(self) -> Worker[Prediction]:
         planner, maps = self._planner, self._written_maps()
         planner.start(proven=bool(maps) or self._results.has_answers)
+        unmapped = [id for id in by_tour(self._missing()) if id not in maps and not self._config.gt_map]
+        planner.expect([self._dataset.tour(id).recording for id in unmapped])
         return Worker(partial(self._ask, maps), planner.tours_at_once, planner.close)
 
     def _ask(self, written_maps: dict[str, str], episode_ids: Sequence[str]) -> Iterator[Prediction]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import Literal
 
 from pydantic import Field, field_validator, model_validator
 
@@ -19,10 +20,14 @@ class PredictConfig(SplitConfig):
     out: Path
     """The predictions file (JSON Lines). A rerun adds only what is missing."""
     planner: str = "vlm"
-    """vlm, world2mind, or MODULE:FUNCTION that makes your own; or a baseline that reads the ground truth:
-    reference, straight, goal-only or random."""
+    """vlm, world2mind, or MODULE:FUNCTION that makes your own; map-search, which searches a given map; or a
+    baseline that reads the ground truth: reference, straight, goal-only or random."""
     gt_map: bool = False
     """Give the planner the true map (the GT-map setting)."""
+    map_from: Literal["world2mind"] | None = None
+    """Give the planner the map that World2Mind builds from the tour."""
+    maps_at_once: int = Field(default=8, ge=1, le=256)
+    """The most tours whose maps a local model writes together. It takes fewer if memory is short."""
     shard: ShardText | None = None
     """I/N: do every Nth tour, from the Ith, counting from 0. Shards may share a file or have one each."""
     dry_run: bool = False
@@ -35,7 +40,11 @@ class PredictConfig(SplitConfig):
     def planning(self, max_landmarks: int) -> PlannerConfig:
         """The planner's settings. They are checked already, and may name a baseline."""
         return PlannerConfig.model_construct(
-            planner=self.planner, max_landmarks=max_landmarks, vlm=self.vlm, perception=self.perception
+            planner=self.planner,
+            max_landmarks=max_landmarks,
+            map_from=self.map_from,
+            vlm=self.vlm,
+            perception=self.perception,
         )
 
     @field_validator("planner")
@@ -46,4 +55,6 @@ class PredictConfig(SplitConfig):
     @model_validator(mode="after")
     def _suits_the_planner(self) -> PredictConfig:
         check_settings(self.planner, self.changed)
+        if self.gt_map and self.map_from:
+            raise ValueError("give gt_map or map_from, not both")
         return self

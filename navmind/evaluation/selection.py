@@ -21,8 +21,10 @@ def split_episodes(dataset: Dataset, split: Split) -> list[Episode]:
     return episodes
 
 
-def sample(episodes: Sequence[Episode], limit: int | None) -> list[Episode]:
-    """``limit`` episodes with the strata in proportion. A larger sample holds every smaller one."""
+def sample(episodes: Sequence[Episode], limit: int | None, tours: int | None = None) -> list[Episode]:
+    """``limit`` episodes of so many tours, with the strata in proportion. A larger limit only adds to it."""
+    kept = set(sorted({episode.tour_id for episode in episodes}, key=digest)[:tours])
+    episodes = [episode for episode in episodes if episode.tour_id in kept]
     sizes = Counter(episode.difficulty for episode in episodes)
     dealt: Counter[str] = Counter()
     rank = {}

@@ -13,7 +13,7 @@ from navmind.core.embodiment import Agent, Camera
 from navmind.core.errors import InputError
 from navmind.core.files import read_json, read_jsonl, read_versioned
 from navmind.core.floor import Floor
-from navmind.core.records import CognitiveMap, Episode, Record, SceneObject, Split, TourPose
+from navmind.core.records import CognitiveMap, Episode, MapKind, Record, SceneObject, Split, TourPose
 from navmind.recordings.limits import MAX_FRAMES
 from navmind.recordings.recording import Recording
 from navmind.recordings.rgbd import find_intrinsics
@@ -22,6 +22,9 @@ FORMAT_VERSION = 1
 POSE_COLUMNS = ("frame", "time", "x", "y", "z", "yaw")
 
 SimulatorName = Literal["embedded", "habitat"]
+Queries = Literal["all", "landmarks"]
+LATER_SETTINGS: dict[str, Any] = {"video": True, "map": "paper", "queries": "all"}
+"""A manifest holds these only where they differ, so that an earlier command gives the same dataset."""
 
 
 class Manifest(Record):
@@ -42,6 +45,18 @@ class Manifest(Record):
     @property
     def has_depth(self) -> bool:
         return bool(self.settings.get("save_depth"))
+
+    @property
+    def has_video(self) -> bool:
+        return (LATER_SETTINGS | self.settings)["video"]
+
+    @property
+    def map_kind(self) -> MapKind:
+        return (LATER_SETTINGS | self.settings)["map"]
+
+    @property
+    def queries(self) -> Queries:
+        return (LATER_SETTINGS | self.settings)["queries"]
 
     @property
     def scene_summary(self) -> str:
@@ -131,6 +146,12 @@ class Dataset:
     def houses(self) -> Path:
         """The procedural houses, in the HM3D layout."""
         return self.root / "scenes"
+
+    def require_video(self, purpose: str) -> None:
+        if not self.manifest.has_video:
+            raise InputError(
+                f"{self.root} was generated with --no-video, but {purpose} needs a filmed dataset"
+            )
 
     def tour(self, tour_id: str) -> Tour:
         return Tour(self.root / "tours" / tour_id)

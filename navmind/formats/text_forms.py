@@ -1,4 +1,7 @@
-"""Maps and plans as a model writes them: JSON in metres, or compact lines in decimetres."""
+"""Maps and plans as a model writes them: JSON in metres, or compact lines in decimetres.
+
+The short form is the compact one, but its plans name a landmark by its id alone.
+"""
 
 from __future__ import annotations
 
@@ -8,15 +11,17 @@ from collections.abc import Iterable
 from typing import Literal
 
 from navmind.core.geometry import Box
-from navmind.core.records import CognitiveMap, Plan
+from navmind.core.records import CognitiveMap, Endpoint, Landmark, Plan, Step
 
-TextForm = Literal["json", "compact"]
+TextForm = Literal["json", "compact", "short"]
 
 # Groups 1 and 2 are a step's landmark and relation.
 _DECISIONS = {
     "json": re.compile(r'\{"lm": (\d+|null), "sem": "(?:[^"\\]|\\.)*", "rel": (\d+)'),
     "compact": re.compile(r"^(\d+|-) .* (\d+)(?: -?\d+){4}$", re.MULTILINE),
+    "short": re.compile(r"^(\d+|-)(?: .*(?= \d+(?: -?\d+){4}$))? (\d+)(?:(?: -?\d+){4})?$", re.MULTILINE),
 }
+_SHORT_LINE = re.compile(r"^[ \t]*(?:(start|goal) +(\d{1,9})|(\d{1,9}) +(\d{1,9}))[ \t\r]*$", re.MULTILINE)
 
 
 def in_decimetres(box: Box) -> list[int]:
@@ -37,25 +42,55 @@ def _lines(*groups: Iterable[str]) -> str:
 def map_text(cognitive_map: CognitiveMap, form: TextForm) -> str:
     if form == "json":
         return json.dumps(cognitive_map.model_dump(), ensure_ascii=False)
+    placed = {landmark.id for landmark in cognitive_map.landmarks if landmark.rooms}
     return _lines(
         ["landmarks"],
-        (_line(lm.id, lm.label, *in_decimetres(lm.bbox)) for lm in cognitive_map.landmarks),
+        map(_landmark_line, cognitive_map.landmarks),
         ["regions"],
-        (_line(region.id, f"{region.label}:", *region.landmarks) for region in cognitive_map.regions),
+        (
+            _line(region.id, f"{region.label}:", *(id for id in region.landmarks if id not in placed))
+            for region in cognitive_map.regions
+        ),
         ["objects"],
         (_line(o.landmark, o.label, o.dir, o.h, round(o.dist * 10)) for o in cognitive_map.objects),
     )
 
 
-def plan_text(plan: Plan, form: TextForm) -> str:
+def _landmark_line(landmark: Landmark) -> str:
+    rooms = ["in", *landmark.rooms] if landmark.rooms else []
+    return _line(landmark.id, landmark.label, *in_decimetres(landmark.bbox), *rooms)
+
+
+def plan_text(plan: Plan, form: TextForm, landmarks: Iterable[Landmark] = ()) -> str:
+    """In the short form, whatever is one of the ``landmarks`` goes by its id."""
     if form == "json":
         return json.dumps(plan.model_dump(), ensure_ascii=False)
+    ids = {(one.label, one.bbox): one.id for one in landmarks} if form == "short" else {}
+
+    def end_line(role: str, end: Endpoint) -> str:
+        id = ids.get((end.label, end.bbox))
+        return _line(role, end.label, *in_decimetres(end.bbox)) if id is None else _line(role, id)
+
+    def step_line(step: Step) -> str:
+        if step.lm is not None and ids.get((step.sem, step.bbox)) == step.lm:
+            return _line(step.lm, step.rel)
+        return _line("-" if step.lm is None else step.lm, step.sem, step.rel, *in_decimetres(step.bbox))
+
     # The goal comes before the steps, so that a model has located it before it chooses the way.
-    return _lines(
-        [_line("start", plan.start.label, *in_decimetres(plan.start.bbox))],
-        [_line("goal", plan.goal.label, *in_decimetres(plan.goal.bbox))],
-        (_line("-" if s.lm is None else s.lm, s.sem, s.rel, *in_decimetres(s.bbox)) for s in plan.steps),
-    )
+    return _lines([end_line("start", plan.start), end_line("goal", plan.goal)], map(step_line, plan.steps))
+
+
+def filled_in(text: str, landmarks: Iterable[Landmark]) -> str:
+    """A short plan in the compact form. A line with an unknown id stays, and cannot be parsed."""
+    by_id = {landmark.id: landmark for landmark in landmarks}
+
+    def whole(line: re.Match[str]) -> str:
+        role, id, rel = line[1], int(line[2] or line[3]), line[4]
+        if id not in by_id:
+            return line[0]
+        return _line(role or id, by_id[id].label, rel or "", *in_decimetres(by_id[id].bbox))
+
+    return _SHORT_LINE.sub(whole, text)
 
 
 def decision_spans(text: str, form: TextForm) -> list[tuple[int, int]]:

@@ -34,11 +34,12 @@ def write_card(
     manifest = dataset.manifest
     episodes = [episode for tour in tours for split in tour.episodes.values() for episode in split]
     camera = manifest.camera
+    filming = f"Filmed at {camera.width}×{camera.height} and {manifest.fps} fps"
     sections = [
         f"# Video2Mental dataset {manifest.dataset_id}",
         f"{statistics.total} episodes from {statistics.tours} tours ({manifest.scene_summary}). "
-        f"Filmed at {camera.width}×{camera.height} and "
-        f"{manifest.fps} fps in the {manifest.simulator} simulator {manifest.simulator_version}, with seed "
+        f"{filming if manifest.has_video else 'Made without video'} in the {manifest.simulator} simulator "
+        f"{manifest.simulator_version}, with seed "
         f"{manifest.seed}. Maps, queries and chains come from the scenes' annotations by rule. "
         "`manifest.json` has every setting. Scenes from elsewhere keep their own licences.",
         statistics.table("github"),
@@ -64,7 +65,9 @@ def _figures(tours: Sequence[TourRecord], episodes: Sequence[Episode]) -> str:
         "mean free floor": f"{fmean(tour.floor_area_m2 for tour in tours):.0f} m²",
         "mean landmarks in a map, with doorways": f"{fmean(len(tour.landmarks) for tour in tours):.1f}",
     }
-    return grid(Table(["figure", "value"], list(rows.items())), "github")
+    is_filmed = any(tour.duration_s for tour in tours)
+    shown = [row for row in rows.items() if is_filmed or "video" not in row[0]]
+    return grid(Table(["figure", "value"], shown), "github")
 
 
 def _plots(statistics: Statistics, tours: Sequence[TourRecord], episodes: Sequence[Episode]) -> bytes:
@@ -83,7 +86,7 @@ def _plots(statistics: Statistics, tours: Sequence[TourRecord], episodes: Sequen
     axes["videos"].hist(
         minutes, np.arange(0, max(minutes) + 0.6, 0.5).tolist(), color=_COLOURS[1], rwidth=0.9
     )
-    axes["videos"].set(title="Video length", xlabel="minutes", ylabel="tours")
+    axes["videos"].set(title="Video length", xlabel="minutes", ylabel="tours", visible=any(minutes))
 
     steps = [[len(episode.plan.steps) for episode in group] for group in by_stratum]
     bins = (np.arange(max(len(episode.plan.steps) for episode in episodes) + 1) + 0.5).tolist()

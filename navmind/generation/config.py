@@ -9,8 +9,8 @@ from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
 from navmind.core.config import Config, OutFolder
 from navmind.core.embodiment import Camera
-from navmind.core.records import SPLITS, Split
-from navmind.formats.dataset import SimulatorName
+from navmind.core.records import SPLITS, MapKind, Split
+from navmind.formats.dataset import Queries, SimulatorName
 from navmind.runtime.shards import ShardText
 from navmind.scenes.building.rooms import ROOM_LIMITS
 
@@ -73,6 +73,13 @@ class GenerateConfig(Config):
     """Episodes in test_unseen over all scenes."""
     save_depth: bool = False
     """Keep depth and category images of one frame a second, for the world2mind planner."""
+    video: bool = True
+    """Film each tour. Without it nothing is rendered, and the dataset serves only the GT-map setting."""
+    map: MapKind = "paper"
+    """paper: regions are spectral clusters. rooms: they are the rooms, and a doorway names the two that it
+    joins."""
+    queries: Queries = "all"
+    """all: from and to any landmark or object. landmarks: only those that their label alone picks out."""
     seed: NonNegativeInt = 0
     """The same seed and settings give the same records."""
     workers: PositiveInt | None = None
@@ -93,6 +100,8 @@ class GenerateConfig(Config):
             raise ValueError("val_share and test_share add up to more than 1")
         if self.episodes and self.has_totals:
             raise ValueError("give either episodes (for each tour) or the totals, not both")
+        if not self.video and (self.save_depth or self.simulator == "habitat"):
+            raise ValueError("with no video, there is no depth to save and nothing for Habitat to do")
         if self.houses == 0 and not (self.scenes or self.unseen_scenes):
             raise ValueError("there is nothing to tour: houses is 0 and no scenes are given")
         return self

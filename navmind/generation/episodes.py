@@ -21,8 +21,10 @@ from navmind.core.records import (
     Record,
     SceneObject,
     Split,
+    Step,
     difficulty,
 )
+from navmind.formats.dataset import Queries
 from navmind.formats.parsing import parse_plan
 from navmind.formats.text_forms import plan_text
 from navmind.generation.splits import Quota, deal
@@ -30,8 +32,9 @@ from navmind.mapping.chains import ChainFinder
 from navmind.mapping.cleaning import foreground
 from navmind.mapping.cognitive_map import Entity
 from navmind.mapping.descriptions import describe, phrase_query
+from navmind.mapping.map_search import MapSearch
 from navmind.mapping.stops import MAX_OBJECT_DISTANCE_M, MapStops, Stop, roomiest
-from navmind.navigation.execution import execute
+from navmind.navigation.execution import execute, surely_succeeds
 from navmind.navigation.navigator import Navigator
 
 # Any nearer, and an agent could succeed with hardly a step.
@@ -58,11 +61,16 @@ class Site:
 
 
 def find_sites(
-    entities: Sequence[Entity], seen: Sequence[SceneObject], map_stops: MapStops, paths: Paths
+    entities: Sequence[Entity],
+    seen: Sequence[SceneObject],
+    map_stops: MapStops,
+    paths: Paths,
+    queries: Queries = "all",
 ) -> tuple[list[Site], Counter[str]]:
     """The objects of a map that can be a start or a goal, and a count of the others by cause."""
     sites = []
     unusable: Counter[str] = Counter()
+    entities = [entity for entity in entities if entity.is_landmark or queries == "all"]
     descriptions = describe([entity.thing for entity in entities], foreground(seen))
     for entity in entities:
         obj, stops = entity.thing, map_stops.thing[entity.thing.id]
@@ -70,7 +78,7 @@ def find_sites(
             unusable["too far from its landmark"] += 1
         elif not stops:
             unusable["no standing place"] += 1
-        elif not descriptions[obj.id]:
+        elif not descriptions[obj.id] or (queries != "all" and descriptions[obj.id] != [f"the {obj.label}"]):
             unusable["no unambiguous description"] += 1
         else:
             sites.append(Site(obj, entity.landmark, descriptions[obj.id], stops, roomiest(stops, paths)))
@@ -103,6 +111,10 @@ class EpisodeSampler:
     scene_id: str
     tour_id: str
     dataset_id: str
+    search: MapSearch | None = None
+    """Its chains are tried first. They follow from the map alone, which makes them easier to learn."""
+    walks: bool = True
+    """Whether a chain is walked step by step, or only measured along shortest paths, which is far quicker."""
 
     def sample(self, quota: Quota, rng: np.random.Generator) -> TourEpisodes:
         """Sample episodes up to each split's quota. A start and a goal are never asked about twice."""
@@ -151,7 +163,8 @@ class EpisodeSampler:
     def _episode(self, route: _Route, episode_id: str, rng: np.random.Generator) -> Episode | str:
         """The route's episode, or the cause for which it is dropped."""
         start, goal = route.start, route.goal
-        steps = self.chains.find(route.path, goal.stops)
+        chains = self._chains(route)
+        steps = next(chains, None)
         if steps is None:
             return "no chain"
         height = self.navigator.floor.height
@@ -179,8 +192,23 @@ class EpisodeSampler:
             goal_object=goal.object.id,
             landmark_pair=(start.landmark, goal.landmark),
         )
-        # A fine-tuned model learns the chain in decimetres, so that must work too.
-        for plan in (episode.plan, parse_plan(plan_text(episode.plan, "compact"))):
-            if not execute(plan, episode, self.navigator).strict_success:
-                return "chain failed when walked"
-        return episode
+        for chain in itertools.chain([steps], chains):
+            plan = episode.plan.model_copy(update={"steps": chain})
+            # A fine-tuned model learns the chain in decimetres, so that must work too.
+            if self._works(plan, episode) and self._works(parse_plan(plan_text(plan, "compact")), episode):
+                return episode.model_copy(update={"plan": plan})
+        return "chain failed when walked"
+
+    def _works(self, plan: Plan, episode: Episode) -> bool:
+        if self.walks:
+            return execute(plan, episode, self.navigator).strict_success
+        return surely_succeeds(plan, episode, self.navigator)
+
+    def _chains(self, route: _Route) -> Iterator[list[Step]]:
+        if self.search:
+            start, goal = route.start.stops[0].step, route.goal.stops[0].step
+            yield self.search.steps(start, goal)
+            # A map does not show on which sides of an object there is floor.
+            yield self.search.steps(start, goal, [stop.step.rel for stop in route.goal.stops])
+        if steps := self.chains.find(route.path, route.goal.stops):
+            yield steps

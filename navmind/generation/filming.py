@@ -105,13 +105,12 @@ def _write_png(path: Path, image: np.ndarray) -> None:
 
 
 _CUT_M = 1.95  # over most furniture, under the lintels
-_WALL_RGB = (52, 56, 64)
+WALL_RGB = (52, 56, 64)
 
 
 def draw_floorplan(simulator: Simulator, floor: Floor, walls: Walls, path: Path) -> None:
     """Render the storey from above. Walls have no top at the cut, so they are drawn from the tour's scan."""
-    view = floor.view
-    image = simulator.top_down(view, floor.height + _CUT_M).copy()
+    image = simulator.top_down(floor.view, floor.height + _CUT_M).copy()
     image[~image.any(axis=2)] = 255
-    image[wall_mask(walls.points, view)] = _WALL_RGB
+    image[wall_mask(walls.points, floor.view)] = WALL_RGB
     Image.fromarray(image).save(path)

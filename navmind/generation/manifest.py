@@ -9,7 +9,7 @@ from navmind.core.embodiment import Agent
 from navmind.core.errors import InputError
 from navmind.core.files import write_json
 from navmind.core.seeds import digest
-from navmind.formats.dataset import FORMAT_VERSION, Dataset, Manifest
+from navmind.formats.dataset import FORMAT_VERSION, LATER_SETTINGS, Dataset, Manifest
 from navmind.generation.config import PRESETS, GenerateConfig
 from navmind.generation.sources import Source
 from navmind.sim.backends import default_simulator, simulator_version
@@ -21,8 +21,9 @@ _OUTPUTS = ("tours", "episodes", "records", "scenes", "logs", "stats.json", "REA
 
 def make_manifest(config: GenerateConfig, seen: Sequence[Source], unseen: Sequence[Source]) -> Manifest:
     """Describe a dataset. Scenes and files go by name, so that its id does not depend on their paths."""
-    simulator = config.simulator or default_simulator()
-    settings = config.model_dump(mode="json", exclude=_NOT_SETTINGS) | {
+    simulator = config.simulator or (default_simulator() if config.video else "embedded")
+    as_before = {name for name, value in LATER_SETTINGS.items() if getattr(config, name) == value}
+    settings = config.model_dump(mode="json", exclude=_NOT_SETTINGS | as_before) | {
         "simulator": simulator,
         "houses": config.house_count,
         "episodes": None if config.has_totals else config.episodes_per_tour,
@@ -41,7 +42,7 @@ def make_manifest(config: GenerateConfig, seen: Sequence[Source], unseen: Sequen
         agent=Agent(),
         simulator=simulator,
         simulator_version=simulator_version(simulator),
-        **PRESETS[config.preset]._asdict(),
+        **PRESETS[config.preset]._asdict() | ({} if config.video else {"model_frames": 0}),
     )
 
 
@@ -56,8 +57,8 @@ def claim(dataset: Dataset, manifest: Manifest) -> None:
                 f"{dataset.root} is not a dataset, but already holds '{clash}'. Choose another --out."
             )
         write_json(path, manifest)
-    stored = {"save_depth": False} | dataset.manifest.settings
-    changed = [key for key, value in manifest.settings.items() if stored.get(key) != value]
+    stored = {"save_depth": False} | LATER_SETTINGS | dataset.manifest.settings
+    changed = [key for key, value in (LATER_SETTINGS | manifest.settings).items() if stored.get(key) != value]
     if changed:
         raise InputError(
             f"{dataset.root} was made with other settings ({', '.join(changed)}). Choose another --out."

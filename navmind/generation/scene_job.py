@@ -13,8 +13,9 @@ from navmind.core.files import read_json, write_json
 from navmind.core.records import Record
 from navmind.formats.dataset import Dataset, Tour
 from navmind.generation.config import GenerateConfig
-from navmind.generation.sources import Source, scene_files
+from navmind.generation.sources import Source, scene_files, scene_mesh
 from navmind.generation.splits import Quota
+from navmind.generation.survey import CameraSurveyor, MeshSurveyor, Surveyor
 from navmind.generation.tours import TourRecord, make_tour, record_path
 from navmind.scenes.mesh import Credit
 from navmind.sim.backends import open_simulator
@@ -62,12 +63,18 @@ class SceneJob:
 def run_job(job: SceneJob, gpu: int | None = None) -> None:
     dataset, scene_id = job.dataset, job.source.id
     manifest = dataset.manifest
-    files, credits = scene_files(job.source, job.config, dataset.houses)
-    simulator = open_simulator(manifest.simulator, files, manifest.camera, manifest.agent, gpu)
-    with closing(simulator):
-        storeys = simulator.storeys()
+    scene: Surveyor
+    if manifest.has_video:
+        files, credits = scene_files(job.source, job.config, dataset.houses)
+        simulator = open_simulator(manifest.simulator, files, manifest.camera, manifest.agent, gpu)
+        scene, name = CameraSurveyor(simulator, manifest), str(files.stage)
+    else:
+        mesh = scene_mesh(job.source, job.config)
+        scene, name, credits = MeshSurveyor(mesh, manifest), scene_id, mesh.credits
+    with closing(scene):
+        storeys = scene.storeys()
         if not storeys:
-            raise InputError(f"{files.stage}: no walkable floor has annotated furniture on it")
+            raise InputError(f"{name}: no walkable floor has annotated furniture on it")
         tours = [dataset.tour(f"{scene_id}-f{index}") for index in range(len(storeys))]
         job.drafts.mkdir(parents=True, exist_ok=True)
         owed = dict(job.quota)
@@ -81,12 +88,12 @@ def run_job(job: SceneJob, gpu: int | None = None) -> None:
                 # Made in a hidden folder, so that the tour appears whole or not at all.
                 draft = Tour(Path(tempfile.mkdtemp(dir=job.drafts), tour.id))
                 draft.folder.mkdir()
-                make_tour(simulator, navigator, draft, scene_id, manifest, quota)
+                make_tour(scene, navigator, draft, scene_id, manifest, quota)
                 tour.folder.parent.mkdir(exist_ok=True)
                 draft.folder.rename(tour.folder)
             record = read_json(record_path(tour), TourRecord)
             owed = {split: count - len(record.episodes[split]) for split, count in owed.items()}
             landmarks += len(record.landmarks)
     if not landmarks:
-        raise InputError(f"{files.stage}: its tours saw no landmark. Does the semantic mesh match the scene?")
+        raise InputError(f"{name}: its tours saw no landmark. Does the semantic mesh match the scene?")
     write_json(job.record_path, SceneRecord(tours=[tour.id for tour in tours], credits=list(credits)))

@@ -13,9 +13,10 @@ from navmind.generation.splits import choose_unseen
 from navmind.scenes.house import build_house, room_count
 from navmind.scenes.layout import SceneFiles, find_scenes
 from navmind.scenes.library import FurnitureLibrary
-from navmind.scenes.mesh import Credit
+from navmind.scenes.mesh import Credit, SceneMesh
 from navmind.scenes.procthor.build import build_procthor
 from navmind.scenes.procthor.sources import ProcthorHouse, split_procthor
+from navmind.scenes.reading import read_scene
 from navmind.scenes.writing import write_hm3d
 
 
@@ -80,10 +81,15 @@ def scene_files(source: Source, config: GenerateConfig, folder: Path) -> tuple[S
     """A scan's own files, or a house built and saved in ``folder``, with the credits for its models."""
     if isinstance(source, SceneFiles):
         return source, ()
+    mesh = scene_mesh(source, config)
+    return write_hm3d(mesh, folder, source.id), mesh.credits
+
+
+def scene_mesh(source: Source, config: GenerateConfig) -> SceneMesh:
+    if isinstance(source, SceneFiles):
+        return read_scene(source)
     library = FurnitureLibrary(config.furniture) if config.furniture else None
     if isinstance(source, ProceduralHouse):
-        mesh = build_house(config.seed, source.index, config.rooms, library)
-    else:
-        assert config.procthor_assets
-        mesh = build_procthor(source, config.procthor_assets, config.seed, library)
-    return write_hm3d(mesh, folder, source.id), mesh.credits
+        return build_house(config.seed, source.index, config.rooms, library)
+    assert config.procthor_assets
+    return build_procthor(source, config.procthor_assets, config.seed, library)

@@ -18,6 +18,7 @@ from navmind.runtime.progress import progress
 from navmind.sim.backends import open_navigator, simulator_version
 
 _CHECKS = ("schema", "frames", "descriptions", "sightings", "chains", "leaks")
+_OF_THE_VIDEO = ("frames", "sightings")
 
 
 def _schema(tour: Tour, episodes: Sequence[Episode]) -> Iterator[str]:
@@ -30,6 +31,9 @@ def _schema(tour: Tour, episodes: Sequence[Episode]) -> Iterator[str]:
     in_regions = [id for region in cognitive_map.regions for id in region.landmarks]
     if len(set(ids)) < len(ids) or sorted(ids) != sorted(in_regions):
         yield f"{tour.id}: the map's landmarks are not in one region each, under one id each"
+    rooms = {id for landmark in cognitive_map.landmarks for id in landmark.rooms}
+    if not rooms <= {region.id for region in cognitive_map.regions}:
+        yield f"{tour.id}: a landmark names a room that is not on the map"
     if not {obj.landmark for obj in cognitive_map.objects} <= set(ids):
         yield f"{tour.id}: an object of the map names a landmark that is not there"
     boxes = {obj.id: obj.box for obj in tour.objects()}
@@ -100,7 +104,8 @@ def validate(dataset: Dataset, simulator: SimulatorName | None = None) -> dict[s
     """Check a dataset, and return the errors that each check found."""
     simulator = simulator or dataset.manifest.simulator
     simulator_version(simulator)  # a missing simulator is not an error in the dataset
-    errors: dict[str, list[str]] = {name: [] for name in _CHECKS}
+    skipped = () if dataset.manifest.has_video else _OF_THE_VIDEO
+    errors: dict[str, list[str]] = {name: [] for name in _CHECKS if name not in skipped}
     splits = {}
     for split in SPLITS:
         try:
@@ -122,9 +127,9 @@ def validate(dataset: Dataset, simulator: SimulatorName | None = None) -> dict[s
             "sightings": _sightings(tour),
             "chains": _chains(dataset, tour, episodes, simulator),
         }
-        for name, check in checks.items():
+        for name in checks.keys() & errors.keys():
             try:
-                errors[name].extend(check)
+                errors[name].extend(checks[name])
             except InputError as error:
                 errors[name].append(str(error))
     return errors

@@ -24,8 +24,9 @@ from navmind.core.errors import InputError
 from navmind.core.extras import require_extra
 from navmind.core.files import write_json
 from navmind.generation.scene_job import SceneJob, SceneRecord, run_job
+from navmind.runtime.gpus import gpu_count
 from navmind.runtime.workers import cause_of_death, follow_parent
-from navmind.sim.backends import gpu_count, gpu_slots
+from navmind.sim.backends import gpu_slots
 
 Outcome = tuple[SceneJob, Optional[str]]
 """A job, and the reason if it failed."""

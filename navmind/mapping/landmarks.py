@@ -6,11 +6,13 @@ import math
 from collections.abc import Sequence
 from itertools import islice
 
-from navmind.core.geometry import bearing_deg, nearest_bearing
-from navmind.core.records import MapObject, SceneObject
+from navmind.core.geometry import Box, advance, bearing_deg, nearest_bearing
+from navmind.core.labels import canonical
+from navmind.core.records import DOORWAY, CognitiveMap, MapObject, SceneObject
 
 MIN_FOOTPRINT_M2 = 0.25
 _HIGHEST_BASE_M = 0.8
+_OBJECT_HALF_M = 0.1
 
 
 def rests_on(obj: SceneObject, support: SceneObject) -> bool:
@@ -47,3 +49,22 @@ def attach(obj: SceneObject, landmarks: Sequence[SceneObject]) -> MapObject:
         h="on" if rests_on(obj, anchor) else "same",
         dist=round(math.dist(anchor.box.centre, centre), 2),
     )
+
+
+def things_on(cognitive_map: CognitiveMap) -> list[tuple[SceneObject, int]]:
+    """A map's furniture and then its objects, as far as it shows where they are, each with its landmark's id.
+
+    An object is a small box. Heights say only what rests on what.
+    """
+    boxes = {one.id: one.bbox for one in cognitive_map.landmarks}
+    furniture = [one for one in cognitive_map.landmarks if canonical(one.label) != DOORWAY]
+    found = [(one.label, one.bbox, 0, one.id) for one in furniture]
+    for one in cognitive_map.objects:
+        if host := boxes.get(one.landmark):
+            centre, is_on = advance(host.centre, one.dir, one.dist), one.h == "on"
+            box = Box.around(host.nearest(centre) if is_on else centre, _OBJECT_HALF_M, _OBJECT_HALF_M)
+            found.append((one.label, box, int(is_on), one.landmark))
+    return [
+        (SceneObject(id=id, label=label, ymin=base, ymax=base + 1, **box._asdict()), landmark)
+        for id, (label, box, base, landmark) in enumerate(found)
+    ]

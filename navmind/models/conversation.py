@@ -60,8 +60,8 @@ class Conversation:
 
     def show(self, frames: np.ndarray, shown: Sequence[TourPose]) -> TourTokens:
         """Tokenise turn 1, for (n, height, width, 3) RGB frames and their poses."""
-        arrange = self._clips if isinstance(self._processor, Qwen3VLProcessor) else self._images
-        content, media = arrange(frames, shown)
+        as_clips = self.prompt.frame_layout == "clips" and isinstance(self._processor, Qwen3VLProcessor)
+        content, media = (self._clips if as_clips else self._images)(frames, shown) if shown else ([], {})
         content = [_text(self.prompt.before_frames), *content, _text(self.prompt.after_frames)]
         turns = [_turn("user", content), _turn("assistant", [_text(_SLOT)]), _turn("user", [_text(_SLOT)])]
         text = self._processor.apply_chat_template(turns).partition(_SLOT)[0].removesuffix(" ")
@@ -109,13 +109,16 @@ class Conversation:
     def answer(self, text: str) -> list[int]:
         return [*self._encode(self._before_answer + text)["input_ids"], self.end_of_turn]
 
-    def tokens_within(self, text: str, spans: Sequence[tuple[int, int]]) -> list[int]:
-        """The indices in `answer` of the tokens that hold any character of the spans."""
-        lead = len(self._before_answer)
+    def tokens_within(self, text: str, spans: Sequence[tuple[int, int]]) -> list[list[int]]:
+        """For each span, the indices in `answer` of the tokens that hold any of its characters."""
+        lead, offsets = len(self._before_answer), self._encode(self._before_answer + text)["offset_mapping"]
         return [
-            index
-            for index, (first, last) in enumerate(self._encode(self._before_answer + text)["offset_mapping"])
-            if any(first - lead < end and start < last - lead for start, end in spans)
+            [
+                index
+                for index, (first, last) in enumerate(offsets)
+                if first - lead < end and start < last - lead
+            ]
+            for start, end in spans
         ]
 
     def decode(self, ids: Sequence[int]) -> str:

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from navmind.core.records import TourPose
+from navmind.formats.dataset import Tour
 from navmind.models.prompts import Prompt
 from navmind.recordings.frame_source import FrameSource
 from navmind.recordings.video import read_frames
@@ -29,3 +30,11 @@ class ShownFrames:
     def choose(cls, video: Path | FrameSource, poses: Sequence[TourPose], prompt: Prompt) -> ShownFrames:
         shown = prompt.shown(poses)
         return cls(load_frames(video, shown, prompt.frame_width), shown)
+
+    @classmethod
+    def of_tour(cls, tour: Tour, prompt: Prompt) -> ShownFrames:
+        return cls.choose(tour.video, tour.poses(), prompt) if prompt.frames else cls.none()
+
+    @classmethod
+    def none(cls) -> ShownFrames:
+        return cls(np.empty((0, 0, 0, 3), np.uint8), [])

@@ -18,8 +18,9 @@ from transformers.utils.logging import disable_progress_bar
 
 from navmind.core.errors import InputError
 from navmind.models import shared_prefix_attention
+from navmind.models.device import choose_device
 from navmind.models.hub import check_whole, loading_errors
-from navmind.models.run import RUN_FILE, TINY, Run, base_weights
+from navmind.models.run import FROM_SCRATCH, RUN_FILE, Run, base_weights
 
 
 def compact_dtype() -> torch.dtype:
@@ -65,8 +66,10 @@ def load_config(model: str, run: Run | None = None) -> Any:
     if folder.is_dir():
         if not (folder / "config.json").is_file():
             raise InputError(f"{folder} is not a model or a run: it has no config.json")
-    elif model == TINY:
-        raise InputError("'tiny' has no weights yet. Run 'navmind train --model tiny' and give its --out.")
+    elif model in FROM_SCRATCH:
+        raise InputError(
+            f"'{model}' has no weights yet. Run 'navmind train --model {model}' and give its --out."
+        )
     elif folder.exists() or folder.is_absolute() or model.startswith("."):
         raise InputError(f"{model}: no such model folder")
     with loading_errors(model):
@@ -88,8 +91,9 @@ def context_tokens(config: Any) -> int:
 def load_for_inference(model: str, run: Run | None) -> tuple[Any, Any]:
     """Load the network, on the current GPU if there is one, and its processor."""
     # An adapter stays unmerged: merging into bfloat16 weights would round away part of what it learnt.
+    device = choose_device(is_small=bool(run and run.is_tiny))
     network, processor = load(model, run, compact_dtype())
-    return network.to("cuda" if torch.cuda.is_available() else "cpu").eval(), processor
+    return network.to(device).eval(), processor
 
 
 def _load_weights(model: str, config: Any, dtype: torch.dtype | Literal["auto"]) -> Any:

@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Literal
 
-from pydantic import PositiveInt
+from pydantic import NonNegativeInt, PositiveInt
 
-from navmind.core.records import Record, TourPose
-from navmind.formats.text_forms import TextForm
+from navmind.core.records import CognitiveMap, MapKind, Record, TourPose
+from navmind.formats.text_forms import TextForm, map_text
 from navmind.models.frames import FrameChoice, choose_frames
 
 FULL_FRAME_WIDTH = 640
 
-_POSE_LEGEND: dict[TextForm, str] = {
-    "json": "Each frame comes with its time in seconds, the camera's x and z in metres and its yaw.",
-    "compact": "A pose is seconds, x and z in decimetres, and yaw in degrees.",
-}
+FrameLayout = Literal["clips", "images"]
+
+_JSON_POSES = "Each frame comes with its time in seconds, the camera's x and z in metres and its yaw."
+_COMPACT_POSES = "A pose is seconds, x and z in decimetres, and yaw in degrees."
 
 _WORLD_RULES = """\
 You are shown frames from a walk through one storey of a house. The camera is level, 1.5 m above the floor \
@@ -62,12 +63,23 @@ class Prompt(Record):
     """All that a model is shown and told. A run stores it, so that prediction repeats training."""
 
     text_form: TextForm
-    frames: PositiveInt
+    frames: NonNegativeInt
     frame_width: PositiveInt
     before_frames: str
     after_frames: str
     after_query: str = ""
     frame_choice: FrameChoice = "coverage"
+    frame_layout: FrameLayout = "clips"
+    """How Qwen3-VL gets the frames. Other models, and any behind an endpoint, always get images."""
+    map_kind: MapKind = "paper"
+    map_objects: bool = True
+    """Whether a given map keeps its objects."""
+
+    def shown_map(self, cognitive_map: CognitiveMap) -> CognitiveMap:
+        return cognitive_map if self.map_objects else cognitive_map.model_copy(update={"objects": []})
+
+    def map_text(self, cognitive_map: CognitiveMap) -> str:
+        return map_text(self.shown_map(cognitive_map), self.text_form)
 
     def shown(self, poses: Sequence[TourPose]) -> list[TourPose]:
         return choose_frames(poses, self.frames, self.frame_choice)
@@ -88,7 +100,7 @@ def zero_shot_prompt(frames: int, max_landmarks: int = 30) -> Prompt:
         text_form="json",
         frames=frames,
         frame_width=FULL_FRAME_WIDTH,
-        before_frames=f"{_WORLD_RULES}\n{_POSE_LEGEND['json']}",
+        before_frames=f"{_WORLD_RULES}\n{_JSON_POSES}",
         after_frames="\n" + _MAP_RULES.replace("{limit}", str(max_landmarks)),
         after_query=f"\n{_PLAN_RULES}",
     )
@@ -96,10 +108,11 @@ def zero_shot_prompt(frames: int, max_landmarks: int = 30) -> Prompt:
 
 def training_prompt(text_form: TextForm, frames: int, frame_width: int) -> Prompt:
     """The prompt for fine-tuning. It is short, since the examples teach the rules."""
+    tour = f"This is a tour of one storey. {_JSON_POSES if text_form == 'json' else _COMPACT_POSES}"
     return Prompt(
         text_form=text_form,
         frames=frames,
         frame_width=frame_width,
-        before_frames=f"This is a tour of one storey. {_POSE_LEGEND[text_form]}",
+        before_frames=tour if frames else "This is one storey.",
         after_frames="\nWrite its cognitive map, then plan each route that I ask for.",
     )

@@ -16,7 +16,7 @@ from navmind.models.prompts import Prompt
 FORMAT_VERSION = 1
 RUN_FILE = "navmind_run.json"
 DEFAULT_MODEL = "Qwen/Qwen3-VL-8B-Instruct"
-TINY = "tiny"
+TINY, TINY_PLANNER = FROM_SCRATCH = "tiny", "tiny-planner"
 # The fields with a default that format version 1 hashed. Any later one is hashed only away from its default.
 _ALWAYS_HASHED = {"format_version", "after_query", "frame_choice"}
 
@@ -36,7 +36,7 @@ class Run(Record):
 
     format_version: int = FORMAT_VERSION
     origin: str
-    """The model that the first stage began with: ``tiny``, or a name or folder."""
+    """The model that the first stage began with: ``tiny``, ``tiny-planner``, or a name or folder."""
     stage: int
     prompt: Prompt
     gt_map: bool
@@ -61,14 +61,19 @@ class Run(Record):
     @property
     def label(self) -> str:
         """The run in words fit for a results table. The id keeps it from resuming another's file."""
-        if self.origin == TINY:
+        if self.is_tiny:
             millions = (self.parameters or 0) / 1e6
             model = f"tiny Qwen3-VL ({millions:.1f}M parameters) trained from random weights"
         else:
             model = f"{self.origin}, fine-tuned"
         adapter = " with LoRA" if self.lora_rank else ""
         maps = " on given maps" if self.gt_map else ""
-        return f"{model}{adapter}{maps}, stage {self.stage}, run {self.id}"
+        stage = f"stage {self.stage} and RL" if "rl" in self.settings else f"stage {self.stage}"
+        return f"{model}{adapter}{maps}, {stage}, run {self.id}"
+
+    @property
+    def is_tiny(self) -> bool:
+        return self.origin in FROM_SCRATCH
 
     @property
     def finished(self) -> bool:

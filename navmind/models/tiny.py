@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from tokenizers import Regex, Tokenizer, decoders, models, pre_tokenizers, trainers
@@ -20,13 +20,9 @@ from transformers import (
 from transformers.utils.logging import disable_progress_bar
 
 _WIDTH = 128
-_LAYERS = 3
-_HEADS = 2  # attention is half of a step's cost, so it is narrower than the model
 _HEAD_WIDTH = 32
 _MLP_WIDTH = 256
-# Larger first weights and faster rotations than a large model's: both speed up learning by heart.
-_INIT_STD = 0.05
-_ROPE_THETA = 1000.0
+_INIT_STD = 0.05  # larger than a large model's, which speeds up learning
 _FOCUS = 1.4
 _MAX_VOCABULARY = 4096
 
@@ -64,13 +60,25 @@ _CHAT_TEMPLATE = """\
 """
 
 
-def build_tiny(folder: Path, corpus: Iterable[str], seed: int) -> None:
+class Design(NamedTuple):
+    layers: int
+    heads: int
+    rope_theta: float
+    ties_embeddings: bool
+    extra_text: str
+    """For the tokenizer, beside the corpus."""
+    initialise: Callable[[Any, Any], None]
+    """Sets the network's first weights, given its tokenizer."""
+
+
+def build_tiny(folder: Path, corpus: Iterable[str], seed: int, design: Design | None = None) -> None:
     """Save an untrained model, with a tokenizer fitted to ``corpus`` that can still encode any text."""
-    tokenizer = _fit_tokenizer(corpus)
+    design = design or _MEMORISER
+    tokenizer = _fit_tokenizer(chain(corpus, [design.extra_text]))
     torch.manual_seed(seed)
     disable_progress_bar()
-    network = Qwen3VLForConditionalGeneration(_config(tokenizer))
-    _favour_recent_tokens(network)
+    network = Qwen3VLForConditionalGeneration(_config(tokenizer, design))
+    design.initialise(network, tokenizer)
     network.save_pretrained(folder)
     Qwen3VLProcessor(
         image_processor=Qwen2VLImageProcessor(patch_size=16),
@@ -81,7 +89,7 @@ def build_tiny(folder: Path, corpus: Iterable[str], seed: int) -> None:
 
 
 @torch.no_grad()
-def _favour_recent_tokens(network: Any) -> None:
+def _favour_recent_tokens(network: Any, _: Any) -> None:
     """Make attention start out local, by giving every query and key a part in common.
 
     Rotary positions turn the two apart with distance. Even attention would lose a question's 25 tokens among
@@ -92,6 +100,17 @@ def _favour_recent_tokens(network: Any) -> None:
         for projection, norm in ((attention.q_proj, attention.q_norm), (attention.k_proj, attention.k_norm)):
             projection.bias.fill_(1)
             norm.weight.fill_(_FOCUS)
+
+
+# Attention is half of a step's cost, so it is narrower than the model. Fast rotations suit learning by heart.
+_MEMORISER = Design(
+    layers=3,
+    heads=2,
+    rope_theta=1000.0,
+    ties_embeddings=False,
+    extra_text="",
+    initialise=_favour_recent_tokens,
+)
 
 
 def _fit_tokenizer(corpus: Iterable[str]) -> PreTrainedTokenizerFast:
@@ -113,18 +132,22 @@ def _fit_tokenizer(corpus: Iterable[str]) -> PreTrainedTokenizerFast:
     return PreTrainedTokenizerFast(tokenizer_object=tokenizer, pad_token=_PAD, eos_token=_END_OF_TURN)
 
 
-def _config(tokenizer: PreTrainedTokenizerFast) -> Qwen3VLConfig:
+def _config(tokenizer: PreTrainedTokenizerFast, design: Design) -> Qwen3VLConfig:
     text = {
         "vocab_size": len(tokenizer),
         "hidden_size": _WIDTH,
         "intermediate_size": _MLP_WIDTH,
-        "num_hidden_layers": _LAYERS,
-        "num_attention_heads": _HEADS,
-        "num_key_value_heads": _HEADS,
+        "num_hidden_layers": design.layers,
+        "num_attention_heads": design.heads,
+        "num_key_value_heads": design.heads,
         "head_dim": _HEAD_WIDTH,
         "attention_bias": True,
         "initializer_range": _INIT_STD,
-        "rope_parameters": {"rope_type": "default", "rope_theta": _ROPE_THETA, "mrope_section": [6, 5, 5]},
+        "rope_parameters": {
+            "rope_type": "default",
+            "rope_theta": design.rope_theta,
+            "mrope_section": [6, 5, 5],
+        },
         "eos_token_id": tokenizer.eos_token_id,
         "pad_token_id": tokenizer.pad_token_id,
     }
@@ -140,4 +163,6 @@ def _config(tokenizer: PreTrainedTokenizerFast) -> Qwen3VLConfig:
     token_ids: dict[str, Any] = {
         name: tokenizer.convert_tokens_to_ids(token) for name, token in _VISION_TOKENS.items()
     }
-    return Qwen3VLConfig(text_config=text, vision_config=vision, **token_ids)
+    return Qwen3VLConfig(
+        text_config=text, vision_config=vision, tie_word_embeddings=design.ties_embeddings, **token_ids
+    )

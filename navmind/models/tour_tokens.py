@@ -78,6 +78,6 @@ class TourTokens:
 
     def encoded(self, network: Any) -> TourTokens:
         """A copy with the vision tower's output, for a tour that is read several times."""
-        if self.features is not None or not takes_features(network):
+        if self.features is not None or not (self.media and takes_features(network)):
             return self
         return self.with_features(self.encode(network))

@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 
-from navmind.core.floor import geodesic_m
+from navmind.core.embodiment import Agent
+from navmind.core.floor import Paths, geodesic_m
 from navmind.core.geometry import Point, waypoint
 from navmind.core.records import Episode, PredictedPlan, Record
 from navmind.navigation.navigator import Navigator
@@ -15,6 +16,7 @@ STRICT_LEG_M = 6.0
 STRICT_RATIO, STRICT_SLACK_M = 1.5, 0.5
 # Enough for the two simulators' floors to differ, and too little to carry a standing place through a wall.
 _PLACE_SNAP_M = 0.25
+_ARRIVAL_M = Agent().arrival_m
 
 
 @dataclass(frozen=True)
@@ -92,6 +94,20 @@ def execute(plan: PredictedPlan, episode: Episode, navigator: Navigator) -> Exec
         violation = Violation(f"stopped {miss_m:.1f} m from the goal")
     strict_violation = bad_leg or violation or _judge_stop(walked[-1], episode, navigator)
     return Execution(waypoints, walked, legs, violation is None, strict_violation)
+
+
+def surely_succeeds(plan: PredictedPlan, episode: Episode, paths: Paths) -> bool:
+    """Whether any walker that arrives at each waypoint meets the strict rule. Nothing is walked."""
+    previous = episode.start_pose.point
+    for index, step in enumerate(plan.steps):
+        target = paths.snap(waypoint(step.bbox, step.rel))
+        if not target or _judge_leg(
+            index, math.dist(previous, target), geodesic_m(paths, previous, [target])
+        ):
+            return False
+        previous = target
+    miss_m = max(episode.plan.goal.bbox.distance(previous), geodesic_m(paths, previous, episode.goal_places))
+    return miss_m + _ARRIVAL_M <= SUCCESS_M
 
 
 def _judge_leg(index: int, straight_m: float, on_foot_m: float) -> Violation | None:

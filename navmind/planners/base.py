@@ -9,7 +9,7 @@ from typing import Any, Protocol
 
 from navmind.core.floor import Floor
 from navmind.core.geometry import Point
-from navmind.core.records import CognitiveMap, Episode, Pose
+from navmind.core.records import CognitiveMap, Episode, MapKind, Pose
 from navmind.formats.dataset import Dataset
 from navmind.formats.predictions import NO_ROUTE
 from navmind.mapping.queries import split_query
@@ -114,6 +114,7 @@ class PredictionJob:
     seed: int = 0
     is_drawn: bool = False
     """Whether its tours will be drawn too."""
+    maps_at_once: int = 1
 
 
 class TourPlanner(Protocol):
@@ -124,6 +125,8 @@ class TourPlanner(Protocol):
     identity: str = ""
     """The same for all planners that can restore one another's states."""
     tours_at_once: int = 1
+    map_kind: MapKind = "paper"
+    """The kind of map that it would rather be given."""
     always_maps: bool = True
     """Whether it owes a map of every tour, so that its maps are scored even if it failed on all."""
 
@@ -144,6 +147,10 @@ class TourPlanner(Protocol):
     def truth_seen(self, dataset: Dataset) -> str:
         """What it takes from the simulator when given this dataset's recordings, beyond video and poses."""
         return ""
+
+    def expect(self, recordings: Sequence[Recording]) -> None:
+        """Learn which tours it will be asked to map, so that it can work on several together."""
+        return
 
     def start(self, proven: bool = False) -> None:
         """Load weights or connect. ``proven`` says that an endpoint has answered these settings before."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field, PositiveInt, field_validator, model_validator
 
@@ -25,12 +25,14 @@ class PlannerConfig(Config):
     """The most landmarks on the map of World2Mind or of a zero-shot model."""
     cached_tours: PositiveInt = 4
     """How many tours a local model keeps read. Each takes memory; one that was dropped is read again."""
+    map_from: Literal["world2mind"] | None = None
+    """Give the model the map that World2Mind builds, in place of one that it writes."""
     vlm: VlmConfig = Field(default=VlmConfig(), title="model options")
     perception: PerceptionConfig = PerceptionConfig()
 
     @property
     def kind(self) -> PlannerKind:
-        return planner_kind(self.planner)
+        return planner_kind(self.planner, bool(self.map_from))
 
     def settled(self, dataset: Dataset, tour_ids: Iterable[str]) -> PlannerConfig:
         """A copy with one perception for all these tours, so that one label holds for them."""

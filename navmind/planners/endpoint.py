@@ -78,7 +78,7 @@ def _first_turn(frames: ShownFrames, prompt: Prompt) -> Message:
     for pose, image in zip(frames.poses, frames.images):
         content += [text_part(f"{words}{prompt.pose_line(pose)}\n"), image_part(image)]
         words = ""
-    return {"role": "user", "content": [*content, text_part(prompt.after_frames)]}
+    return {"role": "user", "content": [*content, text_part(words + prompt.after_frames)]}
 
 
 def _fitting(reply: Reply, what: str) -> Reply:

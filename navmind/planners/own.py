@@ -52,6 +52,8 @@ class OwnPlanner(TourPlanner):
         self.label = getattr(self._planner, "label", config.planner)
         if not isinstance(self.label, str):
             raise InputError(f"{self.identity}: its label must be a string, not {self.label!r:.60}")
+        if job:
+            job.dataset.require_video("your own planner")
         if job and (truth := self.truth_seen(job.dataset)):
             self.label += f", {truth}"
 

@@ -11,14 +11,15 @@ import numpy as np
 from navmind.core.errors import NoRoute
 from navmind.core.floor import geodesic_m
 from navmind.core.geometry import Box, Point, waypoint
-from navmind.core.records import MAX_STEPS, Endpoint, Plan, Pose, SceneObject, Step
+from navmind.core.records import MAX_STEPS, CognitiveMap, Endpoint, Plan, Pose, SceneObject, Step
 from navmind.mapping.chains import ChainFinder
 from navmind.mapping.cleaning import foreground, on_storey
 from navmind.mapping.cognitive_map import build_map
 from navmind.mapping.doorways import find_doorways
 from navmind.mapping.landmarks import attach
+from navmind.mapping.numbering import renumbered
 from navmind.mapping.paths import PolygonPaths
-from navmind.mapping.rooms import with_rooms
+from navmind.mapping.rooms import rooms_map, with_rooms
 from navmind.mapping.stops import MapStops, Stop, roomiest
 from navmind.mapping.walls import Walls
 from navmind.planners.approaches import nearer, seen_side_places
@@ -52,7 +53,8 @@ class RouteFinder:
         here = [thing for thing in scene.instances if on_storey(thing, floor.height)]
         things = with_rooms(foreground(thing for thing in here if thing.is_on_the_map), floor, doorways)
         self.map, entities = build_map(things, floor.height, doorways, max_landmarks)
-        self.given_map = self.frame.map(self.map, [one.thing.box for one in entities if not one.is_landmark])
+        self._object_boxes = [one.thing.box for one in entities if not one.is_landmark]
+        self.given_map = self.frame.map(self.map, self._object_boxes)
         is_uncertain = scene.encoder or any(thing.label_scores for thing in here)
         embed_words = partial(embed, scene.encoder) if embed and scene.encoder else None
         matcher = Matcher(here, embed_words) if is_uncertain else None
@@ -70,6 +72,9 @@ class RouteFinder:
         self._points = {stop.step: stop.point for stops in self._stops.thing.values() for stop in stops}
         self._chains = ChainFinder(self._stops.landmarks, self._stops.objects, self.paths)
         self._chains.prepare()
+
+    def given_rooms_map(self) -> CognitiveMap:
+        return renumbered(self.frame.map(rooms_map(self.map, self.paths.floor), self._object_boxes))[0]
 
     def choices(self, words: str, guess: bool = False) -> list[SceneObject]:
         """As `Names.choices`. Any thread may ask."""

@@ -21,7 +21,7 @@ class PlannerKind(NamedTuple):
     settings: Collection[str]
     """Those that it uses. Any other is refused."""
     is_baseline: bool = False
-    """It reads a dataset's ground truth, so only ``predict`` can run it."""
+    """It is a yardstick that may read a dataset's ground truth, so only ``predict`` can run it."""
     needs_poses: bool = False
     has_objects: bool = False
     """Its places have objects to list, edit and export."""
@@ -33,13 +33,24 @@ _OWN = PlannerKind("navmind.planners.own:OwnPlanner", {"gt_map"})
 PLANNERS = {
     "vlm": PlannerKind(
         "navmind.planners.vlm:VlmPlanner",
-        {*VlmConfig.flat_fields(), "max_landmarks", "cached_tours", "gt_map", "dry_run"},
+        {
+            *VlmConfig.flat_fields(),
+            "max_landmarks",
+            "cached_tours",
+            "gt_map",
+            "dry_run",
+            "map_from",
+            "maps_at_once",
+        },
         needs_poses=True,
     ),
     "world2mind": PlannerKind(
         "navmind.planners.world2mind:World2MindPlanner",
         {*PerceptionConfig.flat_fields(), *NamedModelConfig.flat_fields(), "served_name", "max_landmarks"},
         has_objects=True,
+    ),
+    "map-search": _BASELINE._replace(
+        maker="navmind.planners.map_search:MapSearchPlanner", settings={"gt_map", "map_from"}
     ),
     "reference": _BASELINE,
     "straight": _BASELINE,
@@ -49,23 +60,28 @@ PLANNERS = {
 BASELINES = [name for name, kind in PLANNERS.items() if kind.is_baseline]
 
 
-def planner_kind(name: str) -> PlannerKind:
+def planner_kind(name: str, has_map_from: bool = False) -> PlannerKind:
     """A name that is not in the table is a user's MODULE:FUNCTION."""
-    return PLANNERS.get(name, _OWN)
+    kind = PLANNERS.get(name, _OWN)
+    return kind._replace(settings={*kind.settings, *PerceptionConfig.flat_fields()}) if has_map_from else kind
 
 
 def check_settings(name: str, given: Collection[str]) -> None:
     """Refuse a setting that is another planner's, and that this one would ignore."""
+    own = planner_kind(name, "map_from" in given).settings
     for setting in given:
-        if setting not in planner_kind(name).settings and any(
-            setting in k.settings for k in PLANNERS.values()
-        ):
+        if setting not in own and any(setting in kind.settings for kind in PLANNERS.values()):
             raise ValueError(f"the {name} planner takes no {setting}")
 
 
 def make_planner(config: PlannerConfig, job: PredictionJob | None = None) -> TourPlanner:
     """The planner that the settings choose, not yet started."""
-    return pkgutil.resolve_name(planner_kind(config.planner).maker)(config, job)
+    planner = pkgutil.resolve_name(config.kind.maker)(config, job)
+    if config.map_from:
+        from navmind.planners.map_from import OnPerceivedMap
+
+        return OnPerceivedMap(planner, config, job)
+    return planner
 
 
 def open_planner(config: PlannerConfig) -> TourPlanner:

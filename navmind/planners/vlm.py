@@ -7,7 +7,8 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
-from typing import Any, Protocol
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol
 
 from navmind.core.errors import InputError, NoRoute
 from navmind.core.extras import require_extra
@@ -15,7 +16,7 @@ from navmind.core.geometry import BEARINGS, Point, waypoint
 from navmind.core.records import CognitiveMap, Landmark, Plan, Pose, Step, TourPose
 from navmind.formats.dataset import Tour
 from navmind.formats.parsing import UnusableAnswer, parse_map, parse_plan
-from navmind.formats.text_forms import map_text
+from navmind.formats.text_forms import TextForm, filled_in
 from navmind.models.chat import Chat, open_chat
 from navmind.models.images import ShownFrames
 from navmind.models.run import prompt_id
@@ -28,6 +29,9 @@ from navmind.planners.whereabouts import whereabouts
 from navmind.recordings.agreement import check_agreement
 from navmind.recordings.pose_checks import UPRIGHT
 from navmind.recordings.recording import Recording
+
+if TYPE_CHECKING:
+    from navmind.planners.local_model import LocalModel, PrefixCache
 
 log = logging.getLogger(__name__)
 
@@ -50,10 +54,22 @@ class VlmPlanner(TourPlanner):
         self._config, self._job = config, job
         frames = job.dataset.manifest.model_frames if job else _FRAMES
         self.setup = setup = choose_model(config.vlm, frames, config.max_landmarks)
-        if setup.run and setup.run.gt_map and not (job and job.gt_map):
-            advice = "and never to write one. Pass --gt-map." if job else "so it cannot map a tour"
-            raise InputError(f"{setup.name} was trained on given maps, {advice}")
-        self.identity, self.label = setup.identity, setup.label
+        if not (config.map_from or (job and job.gt_map)):
+            advice = "Pass --gt-map or --map-from world2mind." if job else "Pass --map-from world2mind."
+            if setup.run and setup.run.gt_map:
+                raise InputError(f"{setup.name} was trained on given maps, so it cannot map a tour. {advice}")
+            if job:
+                job.dataset.require_video("a model that is not given the map (--gt-map)")
+        if job and setup.prompt.frames:
+            job.dataset.require_video("a model that is shown frames")
+        self.identity, self.label, self.map_kind = setup.identity, setup.label, setup.prompt.map_kind
+        if setup.run and job and job.gt_map and job.dataset.manifest.map_kind != self.map_kind:
+            raise InputError(
+                f"{setup.name} reads maps made with --map {self.map_kind}, unlike {job.dataset.root}"
+            )
+        self._local: LocalModel | None = None
+        self._expected: list[Recording] = []
+        self._written: dict[Path, PrefixCache] = {}
         self.tours_at_once = config.vlm.concurrency if setup.by_endpoint else 1
         self._endpoint: Chat | None = None
         self._open_tour: Callable[[ShownFrames, str | None, bool], TourChat]
@@ -84,9 +100,10 @@ class VlmPlanner(TourPlanner):
         if setup.by_endpoint:
             from navmind.planners.endpoint import EndpointTourChat
 
-            if setup.run:
+            if setup.run and setup.prompt.frames and setup.prompt.frame_layout == "clips":
                 log.warning(
-                    "An endpoint gets single images, and a Qwen3-VL run was trained on two-frame clips."
+                    "An endpoint gets single images, and a Qwen3-VL run was trained on two-frame clips. "
+                    "Train with --frame-layout images to serve one."
                 )
             self._endpoint = open_chat(config, proven, long_lived=self._job is None)
             self._open_tour = partial(EndpointTourChat, self._endpoint, setup, config.response_format)
@@ -94,8 +111,11 @@ class VlmPlanner(TourPlanner):
             require_extra("train", "A local model")
             from navmind.planners.local_model import LocalModel, LocalTourChat
 
-            model = LocalModel.load(setup, self._config.cached_tours)
+            self._local = model = LocalModel.load(setup, self._config.cached_tours)
             self._open_tour = lambda frames, text, must_fit: LocalTourChat(model, frames, text)
+
+    def expect(self, recordings: Sequence[Recording]) -> None:
+        self._expected = list(recordings) if self._local else []
 
     def close(self) -> None:
         if self._endpoint:
@@ -105,15 +125,22 @@ class VlmPlanner(TourPlanner):
         self, recording: Recording, given_map: CognitiveMap | None = None, written_map: str | None = None
     ) -> MappedTour:
         prompt = self.setup.prompt
+        text = written_map if given_map is None else prompt.map_text(given_map)
         if self._job:  # a dataset's poses are taken to the digit, as in training
-            poses = Tour(recording.video.parent).poses()
-            frames = ShownFrames.choose(recording.video, poses, prompt)
+            tour = Tour(recording.video.parent)
+            poses = tour.poses() if prompt.frames else []
+            if text is None and recording in self._expected:
+                chat = self._mapped_with_others(recording)
+            else:
+                chat = self._open_tour(ShownFrames.of_tour(tour, prompt), text, given_map is not None)
         else:
-            poses, source = _checked_poses(recording), recording.frame_source()
-            frames = ShownFrames.choose(source, [p for p in poses if source.has_colour(p.frame)], prompt)
-            log.info("The model is writing its map from %d frames.", len(frames.poses))
-        text = written_map if given_map is None else map_text(given_map, prompt.text_form)
-        chat = self._open_tour(frames, text, given_map is not None or not self._job)
+            poses, frames = _checked_poses(recording), ShownFrames.none()
+            if prompt.frames:
+                source = recording.frame_source()
+                frames = ShownFrames.choose(source, [p for p in poses if source.has_colour(p.frame)], prompt)
+            if text is None:
+                log.info("The model is writing its map from %d frames.", len(frames.poses))
+            chat = self._open_tour(frames, text, True)
         if chat.map_cut_off and not self._job:
             log.warning("The map ran into the token limit; see --map-tokens.")
 
@@ -121,14 +148,30 @@ class VlmPlanner(TourPlanner):
         def state() -> Memory:
             track = [pose.point for pose in poses]
             return Memory.of(
-                self.identity, recording.up, track, views=store_frames(frames), map_text=chat.map_text
+                self.identity, recording.up, track, views=store_frames(chat.frames), map_text=chat.map_text
             )
 
-        return VlmTour(self.label, chat, state, warn=not self._job)
+        return VlmTour(self.label, chat, prompt.text_form, state, warn=not self._job)
+
+    def _mapped_with_others(self, recording: Recording) -> TourChat:
+        """Write the maps of this tour and of the next ones together, unless that has been done."""
+        from navmind.planners.local_model import LocalTourChat, write_maps
+
+        assert self._local and self._job
+        self._expected.remove(recording)
+        if recording.video not in self._written:
+            videos = [one.video for one in (recording, *self._expected) if one.video not in self._written]
+            tours = (Tour(video.parent) for video in videos[: self._job.maps_at_once])
+            shown = (ShownFrames.of_tour(tour, self.setup.prompt) for tour in tours)
+            self._written.update(zip(videos, write_maps(self._local, shown)))
+        cache = self._written.pop(recording.video)
+        return LocalTourChat(self._local, cache.frames, None, cache)
 
     def restore(self, state: Memory) -> MappedTour:
-        chat = self._open_tour(restore_frames(state.views), state.map_text, True)
-        return VlmTour(self.label, chat, lambda: state, warn=True)
+        prompt = self.setup.prompt
+        frames = restore_frames(state.views) if prompt.frames else ShownFrames.none()
+        chat = self._open_tour(frames, state.map_text, True)
+        return VlmTour(self.label, chat, prompt.text_form, lambda: state, warn=True)
 
 
 def _checked_poses(recording: Recording) -> list[TourPose]:
@@ -145,8 +188,15 @@ def _checked_poses(recording: Recording) -> list[TourPose]:
 
 
 class VlmTour(MappedTour):
-    def __init__(self, label: str, chat: TourChat, state: Callable[[], Memory], warn: bool) -> None:
-        self.label, self._chat, self._state = label, chat, state
+    def __init__(
+        self,
+        label: str,
+        chat: TourChat,
+        form: TextForm,
+        state: Callable[[], Memory] | None = None,
+        warn: bool = False,
+    ) -> None:
+        self.label, self._chat, self._state, self._form = label, chat, state, form
         self.map_text, self.map_cut_off = chat.map_text, chat.map_cut_off
         self.working_bytes = chat.frames.images.nbytes
         try:
@@ -156,17 +206,23 @@ class VlmTour(MappedTour):
                 log.warning("The model's map cannot be read (%s), so no route can start from a pose.", reason)
 
     def state(self) -> Memory:
+        assert self._state
         return self._state()
 
     def plan(self, queries: Sequence[Query]) -> Iterator[Answer]:
-        yield from self._chat.answers([query for query in queries if not query.ends])
+        yield from self._answers([query for query in queries if not query.ends])
         yield from (self._with_path(query) for query in queries if query.ends)
+
+    def _answers(self, queries: Sequence[Query]) -> Iterator[Answer]:
+        for answer in self._chat.answers(queries):
+            is_short = self._form == "short"
+            yield replace(answer, text=filled_in(answer.text, self.map.landmarks)) if is_short else answer
 
     def _with_path(self, query: Query) -> Answer:
         """A model is asked in words, so a pose is described by a landmark near it."""
         pose = query.start if isinstance(query.start, Pose) else None
         landmark, words = whereabouts(self.map, pose.point) if pose else (None, query.start)
-        *_, answer = self._chat.answers([Query.between(words, query.goal)])
+        *_, answer = self._answers([Query.between(words, query.goal)])
         try:
             plan = parse_plan(answer.text)
         except UnusableAnswer as reason:

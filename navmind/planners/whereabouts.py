@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from navmind.core.errors import NoRoute
-from navmind.core.geometry import Box, Point, advance
+from navmind.core.geometry import Point
 from navmind.core.labels import canonical
-from navmind.core.records import DOORWAY, CognitiveMap, Landmark, SceneObject
+from navmind.core.records import DOORWAY, CognitiveMap, Landmark
 from navmind.mapping.descriptions import describe
+from navmind.mapping.landmarks import things_on
 
 _WORTH_A_DETOUR_M = 1.0  # to a landmark that can be told from its like
-_OBJECT_HALF_M = 0.1
 
 
 def whereabouts(cognitive_map: CognitiveMap, point: Point) -> tuple[Landmark, str]:
@@ -18,16 +18,7 @@ def whereabouts(cognitive_map: CognitiveMap, point: Point) -> tuple[Landmark, st
     if not landmarks:
         raise NoRoute("the model's map has no landmark by which to tell it where a pose is")
     landmarks.sort(key=lambda landmark: landmark.bbox.distance(point))
-    centres = {landmark.id: landmark.bbox.centre for landmark in landmarks}
-    boxes = [(landmark.label, landmark.bbox) for landmark in landmarks] + [
-        (o.label, Box.around(advance(centres[o.landmark], o.dir, o.dist), _OBJECT_HALF_M, _OBJECT_HALF_M))
-        for o in cognitive_map.objects
-        if o.landmark in centres
-    ]
-    things = [
-        SceneObject(id=index, label=label, ymin=0, ymax=1, **box._asdict())
-        for index, (label, box) in enumerate(boxes)
-    ]
+    things = [thing for thing, _ in things_on(cognitive_map.model_copy(update={"landmarks": landmarks}))]
     descriptions = describe(things[: len(landmarks)], things)
     reach_m = landmarks[0].bbox.distance(point) + _WORTH_A_DETOUR_M
     for index, landmark in enumerate(landmarks):

@@ -40,6 +40,8 @@ class World2MindPlanner(TourPlanner):
 
     def __init__(self, config: PlannerConfig, job: PredictionJob | None = None) -> None:
         self._config, self._job, chosen = config, job, config.perception
+        if job:
+            job.dataset.require_video("World2Mind")
         if (
             job
             and "recorded" in (chosen.depth_from, chosen.masks_from)
@@ -74,7 +76,7 @@ class World2MindPlanner(TourPlanner):
 
     def map_tour(
         self, recording: Recording, given_map: CognitiveMap | None = None, written_map: str | None = None
-    ) -> MappedTour:
+    ) -> World2MindTour:
         depth, masks = self._perception.open(recording)
         # Only pictures and exports need the colours.
         colours = None if self._job and not self._job.is_drawn else ColourFusion(len(depth))
@@ -107,6 +109,11 @@ class World2MindTour(MappedTour):
 
     def state(self) -> Memory:
         return self._state
+
+    def rooms_map(self) -> CognitiveMap:
+        """The map as ``generate --map rooms`` would give it."""
+        with self._turn:
+            return self._finder.given_rooms_map()
 
     def with_scene(self, scene: Scene) -> World2MindTour:
         return self._planner.restore(self._state.model_copy(update={"scene": scene}))

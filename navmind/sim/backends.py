@@ -14,6 +14,7 @@ from navmind.core.errors import InputError
 from navmind.formats.dataset import Dataset, SimulatorName, Tour
 from navmind.navigation.navigator import Navigator
 from navmind.navigation.polygon_navigator import PolygonNavigator
+from navmind.runtime.gpus import gpu_count
 from navmind.scenes.layout import SceneFiles, find_scenes
 from navmind.sim.base import Simulator
 
@@ -38,15 +39,6 @@ def _require_habitat() -> str:
 
 def simulator_version(name: SimulatorName) -> str:
     return _require_habitat() if name == "habitat" else __version__
-
-
-def gpu_count() -> int:
-    """The NVIDIA GPUs that this process may use."""
-    present = len(list(Path("/dev").glob("nvidia[0-9]*")))
-    visible = os.environ.get("CUDA_VISIBLE_DEVICES")
-    if visible is None:
-        return present
-    return min(present, sum(device.strip() not in ("", "-1") for device in visible.split(",")))
 
 
 def gpu_slots(workers: int, gpus: int) -> list[int]:

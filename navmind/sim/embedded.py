@@ -37,8 +37,7 @@ class EmbeddedSimulator:
         return self._mesh.objects
 
     def storeys(self) -> list[Navigator]:
-        floors = furnished(walkable_floors(self._mesh, self._agent), self.objects())
-        return [PolygonNavigator(floor, self._agent) for floor in floors]
+        return storeys_of(self._mesh, self._agent)
 
     def observe(self, pose: Pose) -> Observation:
         return self._rasteriser.first_person(self._camera, pose)
@@ -51,6 +50,10 @@ class EmbeddedSimulator:
 
     def close(self) -> None:
         """Nothing is held but memory."""
+
+
+def storeys_of(mesh: SceneMesh, agent: Agent) -> list[Navigator]:
+    return [PolygonNavigator(floor, agent) for floor in furnished(walkable_floors(mesh, agent), mesh.objects)]
 
 
 def walkable_floors(mesh: SceneMesh, agent: Agent) -> list[Floor]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -18,15 +18,24 @@ _DIGITS = 6  # finer than any stored coordinate, so rounding removes only the no
 class WorldShift(FloorTransform):
     """Quarter turns about +Y through the origin, each adding 90° to every bearing, then a shift in metres.
 
-    Quarter turns keep boxes axis-aligned. There is no mirror, since the video would contradict it.
+    Quarter turns keep boxes axis-aligned.
     """
 
     quarter_turns: int
     dx: float
     dz: float
+    mirrored: bool = False
+    """Whether x is negated first."""
+    numbering: int | None = None
+    """The seed of new numbers for the regions and landmarks."""
+
+    def inverse(self) -> WorldShift:
+        """The way back for boxes and bearings."""
+        back = WorldShift(self.quarter_turns if self.mirrored else -self.quarter_turns, 0, 0, self.mirrored)
+        return WorldShift(back.quarter_turns, *back.point((-self.dx, -self.dz)), self.mirrored)
 
     def point(self, point: Point) -> Point:
-        x, z = point
+        x, z = -point[0] if self.mirrored else point[0], point[1]
         for _ in range(self.quarter_turns % 4):
             x, z = z, -x
         return _clean(x + self.dx), _clean(z + self.dz)
@@ -37,13 +46,21 @@ class WorldShift(FloorTransform):
         return pose.model_copy(update={"x": x, "z": z, "yaw": yaw})
 
     def bearing(self, angle_deg: int) -> int:
-        return (angle_deg + 90 * self.quarter_turns) % 360
+        return ((-angle_deg if self.mirrored else angle_deg) + 90 * self.quarter_turns) % 360
 
 
-def random_shift(rng: np.random.Generator) -> WorldShift:
-    """Draw a turn and a shift. Shifts are whole decimetres, the compact text's unit."""
+def random_shift(rng: np.random.Generator, has_frames: bool = True) -> WorldShift:
+    """Draw a turn, and a shift in whole decimetres, the compact text's unit.
+
+    Frames would contradict a mirror, and their order decides the numbers, so those two need a run with none.
+    """
     dx_dm, dz_dm = rng.integers(-MAX_SHIFT_DM, MAX_SHIFT_DM, size=2, endpoint=True).tolist()
-    return WorldShift(int(rng.integers(4)), dx_dm / 10, dz_dm / 10)
+    shift = WorldShift(int(rng.integers(4)), dx_dm / 10, dz_dm / 10)
+    return (
+        shift
+        if has_frames
+        else replace(shift, mirrored=rng.random() < 0.5, numbering=int(rng.integers(2**63)))
+    )
 
 
 def _clean(value: float) -> float:

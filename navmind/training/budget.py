@@ -12,7 +12,7 @@ from navmind.core.errors import InputError
 from navmind.core.records import Episode
 from navmind.formats.dataset import Dataset, Tour, by_tour
 from navmind.models.conversation import Conversation
-from navmind.models.images import load_frames
+from navmind.models.images import ShownFrames, load_frames
 from navmind.models.run import AnswerLimits
 from navmind.training import processes
 from navmind.training.packing import Pack, make_pack
@@ -32,9 +32,11 @@ class Lengths(NamedTuple):
 
 def blank_pack(talk: Conversation, tour: Tour, episodes: Sequence[Episode]) -> tuple[Pack, Frames]:
     """A pack whose frames are black. Only the last frame is decoded, which a cut video lacks."""
-    poses = tour.poses()
-    shown = talk.prompt.shown(poses)
-    shape = (len(shown), *load_frames(tour.video, poses[-1:], talk.prompt.frame_width).shape[1:])
+    shown, shape = [], ShownFrames.none().images.shape
+    if talk.prompt.frames:
+        poses = tour.poses()
+        shown = talk.prompt.shown(poses)
+        shape = (len(shown), *load_frames(tour.video, poses[-1:], talk.prompt.frame_width).shape[1:])
     tokens = talk.show(np.zeros(shape, np.uint8), shown)
     return make_pack(talk, tokens, tour.map(), episodes), Frames(shown, shape)
 

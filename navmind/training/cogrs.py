@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import shutil
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +14,12 @@ import torch
 
 from navmind.core.errors import InputError
 from navmind.core.files import read_jsonl, write_bytes, write_json, write_jsonl
-from navmind.core.records import Episode
+from navmind.core.records import Episode, Landmark
 from navmind.core.seeds import digest
 from navmind.formats.dataset import Dataset, Tour, by_tour
 from navmind.formats.text_forms import decision_spans, plan_text
 from navmind.models.conversation import Conversation
+from navmind.models.images import ShownFrames
 from navmind.models.loading import load_for_inference
 from navmind.models.run import RUN_FILE, Run, finished_run
 from navmind.training import processes
@@ -26,7 +28,7 @@ from navmind.training.loss import token_nll
 from navmind.training.packing import make_pack
 from navmind.training.plots import draw_histogram
 from navmind.training.schedule import group
-from navmind.training.subset import Score, Subset, read_subset, training_episodes
+from navmind.training.subset import Score, Subset, Unit, read_subset, training_episodes
 
 log = logging.getLogger(__name__)
 
@@ -41,24 +43,26 @@ def select(config: CogrsConfig) -> None:
         raise InputError(f"{config.out} is a folder. Give the subset a file name.")
     key = digest(run.id, *(episode.model_dump_json() for episode in episodes))[:16]
     earlier = read_subset(config.out) if config.out.exists() else None
-    folder = config.out.with_name(f"{config.out.name}.scores-{key}")
+    folder = config.out.with_name(f"{config.out.name}.decisions-{key}")
     if earlier and earlier.scored_by == key:
         # A GPU might score a little differently again, and stage 2 could then not resume.
-        scores = earlier.episodes
+        scores, per = earlier.episodes, earlier.per
+        if per == "token" and processes.is_main():
+            log.warning("%s holds means over tokens, not decisions. Delete it to score afresh.", config.out)
     else:
-        scores = _score(config.model, run, dataset, episodes, folder)
+        scores, per = _score(config.model, run, dataset, episodes, folder), "decision"
     processes.leave()
     if processes.is_main():
-        _write_band(config, scores, dataset.manifest.dataset_id, key)
+        _write_band(config, scores, dataset.manifest.dataset_id, key, per)
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def _write_band(config: CogrsConfig, scores: Sequence[Score], dataset_id: str, key: str) -> None:
+def _write_band(config: CogrsConfig, scores: Sequence[Score], dataset_id: str, key: str, per: Unit) -> None:
     perplexities = [score.perplexity for score in scores]
     low, high = config.bounds or np.quantile(perplexities, config.quantiles or DEFAULT_QUANTILES).tolist()
     scores = [score.model_copy(update={"kept": low <= score.perplexity <= high}) for score in scores]
     subset = Subset(
-        dataset_id=dataset_id, model=config.model, scored_by=key, bounds=(low, high), episodes=scores
+        dataset_id=dataset_id, model=config.model, scored_by=key, per=per, bounds=(low, high), episodes=scores
     )
     # Both are written even if the band is empty, since they show where a better one lies.
     write_json(config.out, subset)
@@ -90,9 +94,9 @@ def _score(model: str, run: Run, dataset: Dataset, episodes: Sequence[Episode], 
     return [found[episode.episode_id] for episode in episodes]
 
 
-def decision_tokens(talk: Conversation, episode: Episode) -> list[int]:
-    """The indices of the plan's tokens that choose a landmark or a relation."""
-    text = plan_text(episode.plan, talk.prompt.text_form)
+def decisions(talk: Conversation, episode: Episode, landmarks: Sequence[Landmark] = ()) -> list[list[int]]:
+    """For each choice of a landmark or a relation, the indices of the plan's tokens that spell it."""
+    text = plan_text(episode.plan, talk.prompt.text_form, landmarks)
     return talk.tokens_within(text, decision_spans(text, talk.prompt.text_form))
 
 
@@ -100,13 +104,18 @@ def decision_tokens(talk: Conversation, episode: Episode) -> list[int]:
 def score_tour(
     network: Any, talk: Conversation, tour: Tour, groups: Sequence[Sequence[Episode]]
 ) -> Iterator[Score]:
-    """The perplexity of each episode's decision tokens, given the true map and the true plan so far."""
-    tokens, true_map = talk.tour(tour.video, tour.poses()).encoded(network), tour.map()
+    """Each episode's perplexity for one decision, given the true map and the true plan so far.
+
+    A decision counts once, however many tokens spell it.
+    """
+    shown, true_map = ShownFrames.of_tour(tour, talk.prompt), tour.map()
+    tokens = talk.show(shown.images, shown.poses).encoded(network)
     for episodes in groups:
-        decisions = [decision_tokens(talk, episode) for episode in episodes]
-        _, *of_plans = token_nll(network, make_pack(talk, tokens, true_map, episodes), [], decisions)
-        for episode, nll in zip(episodes, of_plans):
-            perplexity = nll.cpu().double().mean().exp().item()
+        choices = [decisions(talk, episode, true_map.landmarks) for episode in episodes]
+        scored = [sorted(set(chain(*one))) for one in choices]
+        _, *of_plans = token_nll(network, make_pack(talk, tokens, true_map, episodes), [], scored)
+        for episode, its_choices, nll in zip(episodes, choices, of_plans):
+            perplexity = (nll.cpu().double().sum() / len(its_choices)).exp().item()
             yield Score(
                 episode_id=episode.episode_id, perplexity=perplexity, decision_tokens=len(nll), kept=False
             )

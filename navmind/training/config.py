@@ -1,4 +1,4 @@
-"""The settings of ``navmind train``, ``cogrs`` and ``merge``."""
+"""The settings of ``navmind train``, ``rl``, ``cogrs`` and ``merge``."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from navmind.core.errors import InputError
 from navmind.core.extras import require_extra
 from navmind.formats.text_forms import TextForm
 from navmind.models.frames import FrameChoice
+from navmind.models.prompts import FrameLayout
 from navmind.models.run import DEFAULT_MODEL
 
 DEFAULT_QUANTILES = (0.5, 0.9)
@@ -20,47 +21,37 @@ Engine = Literal["ddp", "zero2", "zero3"]
 Precision = Literal["bfloat16", "float32"]
 
 
-class TrainConfig(Config):
+class TrainerConfig(Config):
+    """The settings that ``train`` and ``rl`` share."""
+
     data: Path
     """The dataset, from 'navmind generate'."""
     out: Path
     """The run's folder. The same command resumes it."""
     model: str = DEFAULT_MODEL
-    """A model's name or folder, a finished run to continue, or 'tiny' for a small random Qwen3-VL."""
+    """A model's name or folder, a finished run to continue, or a small random Qwen3-VL: tiny, or tiny-planner
+    for given maps."""
     subset: Path | None = None
     """Stage 2: train only on the episodes that this file from 'navmind cogrs' keeps."""
     seed: int = Field(default=0, ge=0, lt=2**32)
     """Decides new weights and the order of the episodes."""
     lambda_map: float = Field(default=1.0, ge=0)
     """The weight of the map's loss."""
-    lambda_think: float = Field(default=1.0, ge=0)
-    """The weight of the plan's loss."""
-    gt_map: bool | None = None
-    """Give the true map and learn only the plan. Default: as the continued run, or else off."""
     epochs: float | None = Field(default=None, gt=0)
-    """Passes over the episodes. Default: 3, unless the model is tiny."""
+    """Passes over the episodes. Default: 3, or 1 for RL, unless the model is tiny."""
     steps: int | None = Field(default=None, ge=1)
-    """Optimiser steps, instead of epochs. Default for the tiny model: 300, or 30 on a subset."""
+    """Optimiser steps, instead of epochs. Default for a tiny model: 300, or 30 on a subset or for RL."""
     learning_rate: float | None = Field(default=None, gt=0)
-    """The peak rate. Default: 1e-4 with LoRA, 1e-5 without, 4e-3 for tiny; lower on a subset."""
+    """The peak rate. Default: 1e-4 with LoRA, 1e-5 without, 4e-3 for tiny; lower on a subset and for RL."""
     lora_rank: int | None = Field(default=None, ge=0)
     """0 trains the whole language model. Default: as the continued run, or else 64, or 0 for tiny."""
     questions_per_pack: int | None = Field(default=None, ge=1)
-    """The most questions behind one video and map; 1 gives plain samples. Default: 16, or 12 for tiny."""
+    """The most questions behind one video and map; 1 gives plain samples. Default: 16; 12 for tiny; 8 for
+    RL."""
     packs_per_step: int | None = Field(default=None, ge=1)
     """Packs in one optimiser step, over all processes. Default: 8, or one a process for tiny."""
-    frames: int | None = Field(default=None, ge=1)
-    """Frames shown of each tour. Default: as the continued run, or else the dataset's preset."""
-    frame_width: int | None = Field(default=None, ge=32)
-    """Wider frames are scaled down to this. Default: as the continued run, or else 640, or 64 for tiny."""
-    text_form: TextForm | None = None
-    """How maps and plans are written. Default: as the continued run, or else compact."""
-    frame_choice: FrameChoice | None = None
-    """How frames are chosen from the poses. Default: as the continued run, or else coverage."""
     augment: bool = False
-    """Shift and quarter-turn the world frame afresh for each pack."""
-    train_vision: bool | None = None
-    """Train the vision tower too. Default: as a continued LoRA run, or else off."""
+    """Shift and quarter-turn the world frame afresh for each pack; with no frames, mirror and renumber."""
     max_tokens: int = Field(default=32_768, ge=1)
     """A sample longer than this, or than the model's context, stops the run before it starts."""
     engine: Engine = "ddp"
@@ -79,16 +70,14 @@ class TrainConfig(Config):
     checkpoint_steps: int = Field(default=100, ge=1)
     """Steps between checkpoints."""
     validation_steps: int | None = Field(default=None, ge=0)
-    """Steps between measurements of sr_t on the val split; 0 for none. Default: a quarter of the run."""
+    """Steps between measurements of sr_t and sr_strict on val; 0 for none. Default: a quarter of the run."""
     validation_tours: int = Field(default=8, ge=1)
     """Validation asks up to 32 questions about each of this many tours."""
     wandb: str | None = None
     """Log to this Weights & Biases project as well: online if you have logged in, and otherwise offline."""
-    dry_run: bool = False
-    """Print token counts and one sample with its loss masks, and train nothing."""
 
     @model_validator(mode="after")
-    def _consistent(self) -> TrainConfig:
+    def _consistent(self) -> TrainerConfig:
         if self.epochs is not None and self.steps is not None:
             raise ValueError("give epochs or steps, not both")
         if self.deepspeed_config and self.engine == "ddp":
@@ -104,6 +93,50 @@ class TrainConfig(Config):
             )
         if self.wandb:
             require_extra("wandb", "--wandb")
+
+
+class TrainConfig(TrainerConfig):
+    lambda_think: float = Field(default=1.0, ge=0)
+    """The weight of the plan's loss."""
+    gt_map: bool | None = None
+    """Give the true map and learn only the plan. Default: as the continued run, or else off if there are
+    frames."""
+    frames: int | None = Field(default=None, ge=0)
+    """Frames shown of each tour. Default: as the continued run, or else the dataset's preset."""
+    frame_width: int | None = Field(default=None, ge=32)
+    """Wider frames are scaled down to this. Default: as the continued run, or else 640, or 64 for tiny."""
+    frame_layout: FrameLayout | None = None
+    """For Qwen3-VL: two-frame clips take half the tokens, and images can be served by vLLM. Default: as the
+    continued run, or else clips."""
+    text_form: TextForm | None = None
+    """How maps and plans are written. Default: as the continued run, or else compact."""
+    frame_choice: FrameChoice | None = None
+    """How frames are chosen from the poses. Default: as the continued run, or else coverage."""
+    train_vision: bool | None = None
+    """Train the vision tower too. Default: as a continued LoRA run, or else off."""
+    dry_run: bool = False
+    """Print token counts and one sample with its loss masks, and train nothing."""
+
+
+class GrpoConfig(Config):
+    rollouts: int = Field(default=8, ge=2, le=256)
+    """Plans sampled for each question."""
+    temperature: float = Field(default=1.0, ge=0.05, le=10)
+    """Of the sampling."""
+    spl_weight: float = Field(default=0.2, ge=0)
+    """The reward for a path that is the shortest, beside 1 for strict success."""
+    parse_weight: float = Field(default=0.1, ge=0)
+    """The reward for any usable answer."""
+
+
+class RlConfig(TrainerConfig):
+    model: str
+    """A finished run, whose prompt it keeps."""
+    grpo: GrpoConfig = Field(default=GrpoConfig(), title="GRPO options")
+
+    @property
+    def training(self) -> TrainConfig:
+        return TrainConfig(**self.model_dump(exclude={"grpo"}))
 
 
 class CogrsConfig(Config):

@@ -13,11 +13,12 @@ from navmind.training.packing import Pack
 
 
 def token_nll(
-    network: Any, pack: Pack, in_map: Sequence[int], in_plans: Sequence[Sequence[int]]
+    network: Any, pack: Pack, in_map: Sequence[int], in_plans: Sequence[Sequence[int]], temperature: float = 1
 ) -> tuple[torch.Tensor, ...]:
     """The negative log-likelihood of the tokens at these indices: of the map, then of each plan.
 
     Logits are computed for those tokens only. A pack of one is a plain sample, which any model can read.
+    ``temperature`` applies to the plans.
     """
     start = len(pack.tour.ids)
     text, scored = list(pack.map), [start + index for index in in_map]
@@ -41,7 +42,10 @@ def token_nll(
     targets = torch.tensor(scored, device=device)
     # The call goes to the DDP or DeepSpeed wrapper, or gradients would not be synchronised.
     logits = network(**inputs, logits_to_keep=targets - 1, use_cache=False).logits
-    nll = cross_entropy(logits[0].float(), inputs["input_ids"][0, targets], reduction="none")
+    logits = logits[0].float()
+    if temperature != 1:
+        logits = torch.cat([logits[: len(in_map)], logits[len(in_map) :] / temperature])
+    nll = cross_entropy(logits, inputs["input_ids"][0, targets], reduction="none")
     return nll.split([len(in_map), *map(len, in_plans)])
 
 

@@ -13,10 +13,14 @@ from navmind.training.subset import Subset
 Panels = dict[str, dict[str, str]]
 """By title, the label of each key that is drawn: the losses, the validation scores and the speed."""
 
-_PANELS: Panels = {
+PANELS: Panels = {
     "mean NLL of a token": {"loss_map": "map", "loss_think": "plan"},
-    "validation sr_t (%)": {"val_sr_t": ""},
+    "validation (%)": {"val_sr_t": "sr_t", "val_sr_strict": "sr_strict"},
     "episodes a second": {"episodes_per_s": ""},
+}
+RL_PANELS: Panels = {
+    "in training (%)": {"mixed_groups": "groups with a better plan", "sr_strict": "sr_strict of the samples"},
+    **dict(list(PANELS.items())[1:]),
 }
 HEAD_PANELS: Panels = {
     "loss": {"loss_depth": "depth", "loss_categories": "categories"},
@@ -28,7 +32,7 @@ _BINS = 30
 _LEAST_NLL = 1e-7  # about the resolution of float32 next to a probability of 1
 
 
-def draw_curves(lines: Sequence[Mapping[str, float]], keys: Panels = _PANELS) -> bytes:
+def draw_curves(lines: Sequence[Mapping[str, float]], keys: Panels) -> bytes:
     """The losses, the validation score and the speed, as PNG."""
     figure = new_figure(3.2)
     losses, validation, speed = panels = figure.subplots(1, len(keys), sharex=True)
@@ -42,7 +46,8 @@ def draw_curves(lines: Sequence[Mapping[str, float]], keys: Panels = _PANELS) ->
         if len(series) > 1 and axes.lines:
             axes.legend(frameon=False)
         axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
-    losses.set_yscale("log")
+    if keys is not RL_PANELS:
+        losses.set_yscale("log")
     validation.set_ylim(-3, 103)
     speed.set_ylim(0, 1.1 * speed.dataLim.ymax)
     return plot_bytes(figure, dpi=110)
@@ -72,7 +77,7 @@ def draw_histogram(subset: Subset) -> bytes:
     ticks = np.linspace(edges[0], edges[-1], 7)
     axes.set_xticks(ticks, [_perplexity_text(np.exp(10**tick)) for tick in ticks])
     axes.yaxis.set_major_locator(MaxNLocator(integer=True))
-    axes.set_xlabel("perplexity of the landmark and relation tokens (log-log scale)")
+    axes.set_xlabel(f"perplexity of a landmark's or relation's {subset.per} (log-log scale)")
     axes.set_ylabel("episodes")
     axes.set_title(f"CogRS keeps perplexity {_perplexity_text(low)} to {_perplexity_text(high)}", loc="left")
     figure.legend(loc="outside lower center", ncols=len(parts), frameon=False)

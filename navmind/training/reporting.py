@@ -15,13 +15,14 @@ from navmind.core.errors import InputError
 from navmind.core.files import write_bytes, write_text
 from navmind.models.run import Run
 from navmind.runtime.progress import progress
-from navmind.training.plots import draw_curves
+from navmind.training.plots import Panels, draw_curves
 from navmind.training.run_folder import LOG_FILE, PLOT_FILE
 
 log = logging.getLogger(__name__)
 
 _KEYS = (
-    *("step", "loss", "loss_map", "loss_think", "val_sr_t", "grad_norm", "learning_rate"),
+    *("step", "loss", "loss_map", "loss_think", "reward", "sr_strict", "mixed_groups"),
+    *("val_sr_t", "val_sr_strict", "grad_norm", "learning_rate"),
     *("seconds", "episodes_per_s", "tokens_per_s", "peak_memory_mb"),
 )
 _PLOT_EVERY_S = 60.0
@@ -57,8 +58,8 @@ def open_wandb(project: str, folder: Path, run_id: str, settings: dict[str, Any]
 
 
 class LocalLog(TrainerCallback):
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    def __init__(self, folder: Path, panels: Panels) -> None:
+        self._folder, self._panels = folder, panels
         self._plotted_at = time.monotonic()
 
     def on_train_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
@@ -73,7 +74,9 @@ class LocalLog(TrainerCallback):
         write_log(self._folder / LOG_FILE, lines)
         latest = {key: value for line in lines for key, value in line.items()}
         shown = {
-            key.removeprefix("loss_"): latest[key] for key in latest if key.startswith(("loss_", "val_"))
+            key.removeprefix("loss_"): latest[key]
+            for key in latest
+            if key.startswith(("loss_", "val_", "reward"))
         }
         self._bar.set_postfix(shown, refresh=False)
         if time.monotonic() - self._plotted_at > _PLOT_EVERY_S:
@@ -84,7 +87,7 @@ class LocalLog(TrainerCallback):
         self._plot(state)
 
     def _plot(self, state: Any) -> None:
-        write_bytes(self._folder / PLOT_FILE, draw_curves(_lines(state)))
+        write_bytes(self._folder / PLOT_FILE, draw_curves(_lines(state), self._panels))
         self._plotted_at = time.monotonic()
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import Literal
 
 from navmind.core.errors import InputError
 from navmind.core.files import read_versioned
@@ -11,6 +12,8 @@ from navmind.evaluation.selection import split_episodes
 from navmind.formats.dataset import Dataset
 
 FORMAT_VERSION = 1
+
+Unit = Literal["token", "decision"]
 
 
 class Score(Record):
@@ -26,6 +29,8 @@ class Subset(Record):
     model: str
     scored_by: str | None = None
     """A hash of the run and the episodes. While it holds, another band needs no new scores."""
+    per: Unit = "token"
+    """What the perplexities are means over."""
     bounds: tuple[float, float]
     """The band of perplexity that is kept, ends included."""
     episodes: list[Score]

@@ -1,16 +1,20 @@
-"""transformers' Trainer, taught to read packs, to weigh episodes equally and to validate by generating."""
+"""transformers' Trainer, taught to read packs, to follow an objective and to validate by generating."""
 
 from __future__ import annotations
 
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from itertools import islice
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
 import torch
+from accelerate.utils import gather_object
 from transformers import PrinterCallback, Trainer, TrainerCallback, TrainingArguments
 
 from navmind.core.errors import InputError
@@ -19,13 +23,15 @@ from navmind.core.seeds import stream
 from navmind.training import engines, processes
 from navmind.training.augmentation import random_shift
 from navmind.training.config import TrainConfig
-from navmind.training.loss import summed_losses
+from navmind.training.muon import Muon
+from navmind.training.objective import Batch, Metrics, Objective
 from navmind.training.packing import Packer
 from navmind.training.recipe import Recipe
 from navmind.training.run_folder import DRAFTS, keep_checkpoint
 from navmind.training.schedule import endless_groups
 
 _LOG_LINES = 200
+_MUON_DECAY = 0.03
 
 
 def loader_workers() -> int:
@@ -75,23 +81,22 @@ def training_arguments(
 class Packs(torch.utils.data.Dataset):
     """Every pack of the run in order, so that a step is the same packs on any number of processes."""
 
-    def __init__(self, packer: Packer, episodes: Sequence[Episode], recipe: Recipe) -> None:
+    def __init__(self, packer: Packer, episodes: Sequence[Episode], recipe: Recipe, has_frames: bool) -> None:
         groups = endless_groups(episodes, recipe.questions_per_pack, recipe.seed)
         self._groups = list(islice(groups, recipe.steps * recipe.packs_per_step))
-        self.packer, self.recipe = packer, recipe
+        self.packer, self.recipe, self._has_frames = packer, recipe, has_frames
 
     def __len__(self) -> int:
         return len(self._groups)
 
-    def __getitem__(self, index: int) -> dict[str, Any]:
-        recipe = self.recipe
+    def __getitem__(self, index: int) -> dict[str, Batch]:
+        recipe, episodes = self.recipe, self._groups[index]
         first = index - index % recipe.packs_per_step
-        shift = random_shift(stream("shift", recipe.seed, index)) if recipe.augment else None
-        return {
-            "pack": self.packer.pack(self._groups[index], shift),
-            "tour_id": self._groups[index][0].tour_id,
-            "episodes_in_step": sum(map(len, self._groups[first : first + recipe.packs_per_step])),
-        }
+        shift = (
+            random_shift(stream("shift", recipe.seed, index), self._has_frames) if recipe.augment else None
+        )
+        in_step = sum(map(len, self._groups[first : first + recipe.packs_per_step]))
+        return {"batch": Batch(index, self.packer.pack(episodes, shift), episodes, shift, in_step)}
 
 
 class PackTrainer(Trainer):
@@ -102,29 +107,51 @@ class PackTrainer(Trainer):
         network: Any,
         arguments: TrainingArguments,
         packs: Packs,
-        validate: Callable[[Any], float] | None,
+        objective: Objective,
+        validate: Callable[[Any], Metrics] | None,
         validation_steps: int,
     ) -> None:
         super().__init__(model=network, args=arguments, train_dataset=packs, data_collator=itemgetter(0))
         self.remove_callback(PrinterCallback)
-        self._recipe, self._packer = packs.recipe, packs.packer
+        self._recipe, self._packer, self._objective = packs.recipe, packs.packer, objective
         self._validate, self._validation_steps = validate, validation_steps
         self.add_callback(_Schedule(validation_steps if validate else 0))
         self.engine: str | None = None
         """What really runs, once a step has begun."""
-        self._unlogged: list[torch.Tensor] = []
+        self._unlogged: Counter[str] = Counter()
         self._since = 0.0
 
+    def create_optimizer(self, model: Any = None) -> torch.optim.Optimizer:
+        if self._recipe.optimiser == "adamw" or self.optimizer:
+            return super().create_optimizer(model)
+        network: Any = self.model
+        matrices = {one for one in network.get_decoder().layers.parameters() if one.dim() == 2}
+        weights = [one for one in network.parameters() if one.requires_grad]
+        adam = {"lr": self.args.learning_rate, "betas": (self.args.adam_beta1, self.args.adam_beta2)}
+        self.optimizer = Muon(weights, matrices, _MUON_DECAY, **adam)
+        return self.optimizer
+
+    def get_batch_samples(self, *args: Any, **kwargs: Any) -> tuple[list[dict[str, Any]], None]:
+        """This process's packs of the next step, as the objective prepares them."""
+        self._since = self._since or time.perf_counter()
+        batches = [one["batch"] for one in super().get_batch_samples(*args, **kwargs)[0]]
+        batches = [replace(b, pack=self._packer.with_images(b.pack, b.episodes[0].tour_id)) for b in batches]
+        if batches:
+            self._unlogged.update(steps=1, episodes=sum(len(batch.episodes) for batch in batches))
+        return [{"batch": one} for one in self._objective.prepare(self._for_generating, batches)], None
+
+    @contextmanager
+    def _for_generating(self) -> Iterator[Any]:
+        assert self.model is not None
+        with engines.whole_weights(self._recipe.engine, self.model_wrapped):
+            yield self.model.eval()  # the next step turns it back
+
     def compute_loss(self, model: Any, inputs: dict[str, Any], *args: Any, **kwargs: Any) -> torch.Tensor:
-        """This pack's share of the step's mean over episodes."""
-        recipe, pack = self._recipe, self._packer.with_images(inputs["pack"], inputs["tour_id"])
-        if self.engine is None:
-            self.engine = engines.confirm(recipe.engine, model, self.args.world_size)
-            self._since = time.perf_counter()
-        parts = summed_losses(model, pack, recipe.lambda_map > 0) / inputs["episodes_in_step"]
-        self._unlogged.append(torch.cat([parts.detach(), parts.new_tensor([len(pack.plans), pack.length])]))
+        self.engine = self.engine or engines.confirm(self._recipe.engine, model, self.args.world_size)
+        loss, metrics = self._objective.loss(model, inputs["batch"])
+        self._unlogged.update(metrics)
         # The engines average the processes' gradients, and the shares have to be summed.
-        return (recipe.lambda_map * parts[0] + recipe.lambda_think * parts[1]) * self.args.world_size
+        return loss * self.args.world_size
 
     def log(self, logs: dict[str, float], start_time: float | None = None) -> None:
         if "loss" in logs:
@@ -137,22 +164,20 @@ class PackTrainer(Trainer):
                     )
             logs |= self._since_the_last_line()
             if self._validate and _is_due(self.state, self._validation_steps):
-                assert self.model is not None
-                with engines.whole_weights(self._recipe.engine, self.model_wrapped):
-                    logs["val_sr_t"] = self._validate(self.model.eval())  # the next step turns it back
+                with self._for_generating() as network:
+                    logs |= self._validate(network)
             self._since = time.perf_counter()
         super().log(logs, start_time)
 
     def _since_the_last_line(self) -> dict[str, float]:
-        steps = len(self._unlogged) / self.args.gradient_accumulation_steps
-        totals = self.accelerator.reduce(torch.stack(self._unlogged).sum(0), "sum")
-        loss_map, loss_think, episodes, tokens = totals.tolist()
+        steps, every = self._unlogged.pop("steps"), gather_object([self._unlogged])
+        totals = {key: sum(one[key] for one in every) for key in self._unlogged}
+        episodes, tokens = totals.pop("episodes"), totals.pop("tokens")
         self._unlogged.clear()
         seconds = time.perf_counter() - self._since
         before = max((line.get("seconds", 0) for line in self.state.log_history), default=0)
         return {
-            **({"loss_map": loss_map / steps} if self._recipe.lambda_map else {}),
-            "loss_think": loss_think / steps,
+            **{key: total / steps for key, total in totals.items()},
             "seconds": round(before + seconds, 3),
             "episodes_per_s": episodes / seconds,
             "tokens_per_s": tokens / seconds,

@@ -10,7 +10,7 @@ from navmind.cli.main import main
 from navmind.core import extras
 from navmind.core.errors import InputError
 from navmind.core.extras import Extra, require_extra
-from navmind.sim.backends import gpu_count
+from navmind.runtime.gpus import gpu_count
 from tests.conftest import needs_habitat
 
 

@@ -82,8 +82,31 @@ def pack_of(few):
 @pytest.fixture(scope="session")
 def memorised(few, tmp_path_factory):
     """A tiny run that knows `few` by heart."""
-    from navmind.training.sft import train
+    from navmind.training.job import train
 
     out = tmp_path_factory.mktemp("memorised")
     train(TrainConfig(data=few.root, out=out, model="tiny", steps=120, frames=2))
+    return out
+
+
+@pytest.fixture(scope="session")
+def routes(unfilmed, tmp_path_factory):
+    """Six episodes of two unfilmed houses, which serve for validation too."""
+    routes = Dataset(shutil.copytree(unfilmed.root, tmp_path_factory.mktemp("routes") / "data"))
+    episodes = [e for members in by_tour(unfilmed.episodes("train")).values() for e in members[:3]]
+    for split in ("train", "val"):
+        write_jsonl(routes.split_path(split), episodes)
+    return routes
+
+
+@pytest.fixture(scope="session")
+def planner(routes, tmp_path_factory):
+    """A tiny planner that has learnt `routes`, though not so well that its samples always succeed."""
+    from navmind.training.job import train
+
+    out, shape = (
+        tmp_path_factory.mktemp("planner"),
+        {"steps": 30, "packs_per_step": 2, "validation_steps": 30},
+    )
+    train(TrainConfig(data=routes.root, out=out, model="tiny-planner", text_form="short", **shape))
     return out

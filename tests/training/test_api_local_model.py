@@ -10,7 +10,8 @@ pytest.importorskip("transformers", reason="needs the train extra")
 import navmind
 from navmind.formats.dataset import by_tour
 from navmind.formats.parsing import parse_map, parse_plan
-from navmind.models.decoding import CachedDecoder
+from navmind.models import decoding
+from navmind.planners import local_model
 from navmind.planners.base import Query
 from tests.training.test_vlm_planner import started
 
@@ -22,9 +23,9 @@ def tours(few):
     return [few.tour(tour_id) for tour_id in by_tour(few.episodes("train"))]
 
 
-def counted(monkeypatch, method):
-    calls, real = [], getattr(CachedDecoder, method)
-    monkeypatch.setattr(CachedDecoder, method, lambda *arguments: calls.append(1) or real(*arguments))
+def counted(monkeypatch, name):
+    calls, real = [], getattr(local_model, name)
+    monkeypatch.setattr(local_model, name, lambda *arguments: calls.append(1) or real(*arguments))
     return calls
 
 
@@ -33,7 +34,7 @@ def test_a_run_answers_as_in_predict_and_reads_its_tour_once(memorised, few, tou
     ends = episode.start_description, episode.goal_description
     mapped = started(memorised, few).map_tour(tour.recording)
     (answer,) = mapped.plan([Query(episode.query)])
-    reads, maps = counted(monkeypatch, "__init__"), counted(monkeypatch, "complete")
+    reads, maps = counted(monkeypatch, "prefill"), counted(monkeypatch, "complete_together")
 
     planner = navmind.load_planner(model=memorised)
     place = planner.watch(tour.video, tour.folder / "poses.csv")
@@ -62,13 +63,13 @@ def test_threads_a_full_cache_and_an_interruption_change_no_answer(foreign, few,
     assert len(mapped[0]._chat._model._caches) == 1
 
     ask(asked[0])
-    real = CachedDecoder._read
+    real = decoding.read
 
     def interrupted(*arguments, **inputs):
         real(*arguments, **inputs)
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(CachedDecoder, "_read", interrupted)
+        patch.setattr(decoding, "read", interrupted)
         ask(asked[0])
     assert ask(asked[0]) == expected[0]

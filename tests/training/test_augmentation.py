@@ -24,6 +24,7 @@ from navmind.training.augmentation import WorldShift, random_shift
 from tests.support.toy import divided_floor, navigator_in
 
 SHIFTS = [WorldShift(turns, 1.1, -4.7) for turns in range(4)]
+MIRRORS = [WorldShift(turns, 1.1, -4.7, mirrored=True) for turns in range(4)]
 
 BED, DOORWAY, SOFA = Box(6.1, 7.7, 4.3, 6.35), Box(9.9, 10.1, 8.0, 10.0), Box(12.2, 13.1, 3.07, 5.2)
 MAP = CognitiveMap(
@@ -87,6 +88,16 @@ def test_a_shifted_plan_succeeds_on_the_shifted_floor(shift):
     )
     assert execute(shift.apply(PLAN), episode, navigator_in(floor)).strict_success
     assert not execute(PLAN, episode, navigator_in(floor)).strict_success
+
+
+@pytest.mark.parametrize("shift", SHIFTS + MIRRORS)
+def test_waypoints_follow_a_mirror_too_and_the_inverse_brings_a_plan_back(shift):
+    told = shift.apply(PLAN)
+    for before, after in zip(PLAN.steps, told.steps):
+        assert waypoint(after.bbox, after.rel) == pytest.approx(
+            shift.point(waypoint(before.bbox, before.rel))
+        )
+    assert shift.inverse().apply(told) == PLAN
 
 
 def test_four_turns_are_the_identity():

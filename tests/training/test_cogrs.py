@@ -1,3 +1,5 @@
+from itertools import chain
+
 import pytest
 
 pytest.importorskip("transformers", reason="needs the train extra")
@@ -9,11 +11,14 @@ from transformers import AutoModelForImageTextToText, AutoProcessor
 from navmind.core.errors import InputError
 from navmind.core.files import read_json
 from navmind.models.conversation import Conversation
+from navmind.models.loading import load_for_inference
+from navmind.models.prompts import training_prompt
 from navmind.models.run import read_run
 from navmind.training import cogrs
-from navmind.training.cogrs import decision_tokens, select
+from navmind.training.cogrs import decisions, select
 from navmind.training.config import CogrsConfig, TrainConfig
-from navmind.training.sft import train
+from navmind.training.job import train
+from navmind.training.loss import token_nll
 from navmind.training.subset import Subset, training_episodes
 
 pytestmark = pytest.mark.slow
@@ -38,13 +43,34 @@ def test_the_score_is_the_perplexity_of_the_decision_tokens(few, learner, tmp_pa
     for episode, score in zip(few.episodes("train"), subset.episodes, strict=True):
         pack = pack_of(talk, [episode])
         ids = torch.tensor([pack.tour.ids + pack.map + pack.questions[0] + pack.plans[0]])
-        decisions = torch.tensor(decision_tokens(talk, episode)) - len(pack.plans[0])
+        chosen = torch.tensor([*chain(*decisions(talk, episode))]) - len(pack.plans[0])
         labels = torch.full_like(ids, -100)
-        labels[0, decisions] = ids[0, decisions]
+        labels[0, chosen] = ids[0, chosen]
         types = 2 * (ids == network.config.video_token_id).int()
         loss = network(ids, mm_token_type_ids=types, labels=labels, **pack.tour.vision_inputs("cpu")).loss
         assert (score.episode_id, score.decision_tokens) == (episode.episode_id, 2 * len(episode.plan.steps))
         assert score.perplexity == pytest.approx(loss.exp().item(), rel=1e-4)
+
+
+def test_a_decision_counts_once_however_many_tokens_spell_it(few, foreign, pack_of):
+    network, processor = load_for_inference(str(foreign), None)
+    talk, episode = Conversation(processor, training_prompt("compact", 2, 64)), few.episodes("train")[0]
+    steps = [step.model_copy(update={"lm": 1, "rel": 180}) for step in episode.plan.steps]
+    episode = episode.model_copy(update={"plan": episode.plan.model_copy(update={"steps": steps})})
+    choices = decisions(talk, episode)
+    assert list(map(len, choices)) == [1, 3] * len(steps)
+    _, nll = token_nll(network, pack_of(talk, [episode]), [], [[*chain(*choices)]])
+    each = torch.stack([part.sum() for part in nll.split(list(map(len, choices)))])
+    (score,) = cogrs.score_tour(network, talk, few.tour(episode.tour_id), [[episode]])
+    assert score.perplexity == pytest.approx(each.mean().exp().item(), rel=1e-3)
+
+
+def test_a_file_of_means_over_tokens_is_kept_and_named(few, learner, tmp_path, caplog):
+    subset = scored(few, learner, path := tmp_path / "subset.json")
+    path.write_text(subset.model_dump_json(exclude={"per"}))
+    again = scored(few, learner, path)
+    assert (subset.per, again.per, again.episodes) == ("decision", "token", subset.episodes)
+    assert "Delete it to score afresh" in caplog.text
 
 
 def test_the_band_drops_the_easiest_and_the_hardest(few, learner, tmp_path):

@@ -6,20 +6,22 @@ pytest.importorskip("transformers", reason="needs the train extra")
 
 from transformers import AutoProcessor
 
-from navmind.core.records import Step
+from navmind.core.records import Landmark, Step
 from navmind.formats.text_forms import map_text, plan_text
 from navmind.models.conversation import Conversation
 from navmind.models.frames import choose_frames
 from navmind.models.prompts import training_prompt
 from navmind.models.tiny import build_tiny
-from navmind.training.cogrs import decision_tokens
+from navmind.training.cogrs import decisions
 
 
-@pytest.fixture(scope="module", params=["whole numbers", "Qwen's single digits"])
+@pytest.fixture(scope="module", params=["whole numbers", "Qwen's single digits", "Qwen's own files"])
 def processor(request, foreign, corpus, tmp_path_factory):
     folder = foreign
     if request.param == "whole numbers":
         build_tiny(folder := tmp_path_factory.mktemp("tiny"), [*corpus, " 135"], seed=0)
+    elif request.param == "Qwen's own files":
+        folder = request.getfixturevalue("shared_data") / "qwen3-vl"
     processor = AutoProcessor.from_pretrained(folder)
     assert len(processor.tokenizer.tokenize(" 135")) == (1 if request.param == "whole numbers" else 4)
     return processor
@@ -70,7 +72,7 @@ def test_any_text_survives_and_a_control_token_in_it_stays_text(processor):
     assert talk.question(text).count(end) == 1
 
 
-@pytest.mark.parametrize(("form", "none"), [("compact", "-"), ("json", "null")])
+@pytest.mark.parametrize(("form", "none"), [("compact", "-"), ("json", "null"), ("short", "-")])
 def test_decision_tokens_are_exactly_the_landmarks_and_relations(processor, episode, form, none):
     steps = [
         Step(lm=12, sem="tv 2", rel=135, bbox=(1.2, 13.5, -4.5, 9.0)),
@@ -79,10 +81,10 @@ def test_decision_tokens_are_exactly_the_landmarks_and_relations(processor, epis
     ]
     episode = episode.model_copy(update={"plan": episode.plan.model_copy(update={"steps": steps})})
     talk = Conversation(processor, training_prompt(form, 2, 64))
-    tokens = talk.answer(plan_text(episode.plan, form))
-    chosen = [talk.decode([tokens[index]]).strip() for index in decision_tokens(talk, episode)]
-    assert all(chosen)
-    assert "".join(chosen) == f"12135{none}03270"
+    landmarks = [Landmark(id=3, label="dining table", bbox=(2, 3, 4, 5))]
+    tokens = talk.answer(plan_text(episode.plan, form, landmarks))
+    chosen = [talk.decode([tokens[i] for i in one]).strip() for one in decisions(talk, episode, landmarks)]
+    assert chosen == ["12", "135", none, "0", "3", "270"]
 
 
 def test_the_last_time_stamp_of_uniform_frames_is_the_end_of_the_tour(processor, few, episode):

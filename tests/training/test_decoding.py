@@ -4,12 +4,13 @@ import pytest
 
 pytest.importorskip("transformers", reason="needs the train extra")
 
+import numpy as np
 import torch
 from transformers import AutoModelForImageTextToText
 
 from navmind.formats.dataset import by_tour
 from navmind.models.conversation import Conversation
-from navmind.models.decoding import CachedDecoder
+from navmind.models.decoding import CachedDecoder, PlainDecoder, complete_together
 from navmind.models.loading import load_for_inference
 from navmind.models.prompts import training_prompt
 
@@ -50,3 +51,38 @@ def test_answers_from_a_shared_cache_are_those_of_plain_generation(foreign, few)
     cut = [answer[: answer.index(stop)] if stop in answer else answer for answer in expected]
     assert len({len(answer) for answer in cut}) > 1
     assert prefix.answer(questions, {stop}, LIMIT) == cut
+
+    # Copies share their question's tokens, and must not see one another's.
+    sampled = prefix.sample(questions[:2], set(), LIMIT, 3, 1e-4, np.random.default_rng(0))
+    assert sampled == [[answer] * 3 for answer in expected[:2]]
+
+
+def test_samples_follow_the_models_probabilities_at_the_temperature(foreign):
+    network, processor = load_for_inference(str(foreign), None)
+    talk = Conversation(processor, training_prompt("compact", 0, 64))
+    tour, question = talk.show(np.empty(0), []), talk.question("To the bed.")
+    with torch.no_grad():
+        chances = (network(torch.tensor([tour.ids + question])).logits[0, -1] / 0.9).softmax(0)
+    (samples,) = CachedDecoder(network, tour).sample(
+        [question], set(), 1, 4000, 0.9, np.random.default_rng(0)
+    )
+    shares = torch.tensor(samples).flatten().bincount(minlength=len(chances)) / 4000
+    assert 0.05 < chances.max() < 0.9
+    torch.testing.assert_close(shares, chances, rtol=0, atol=0.03)
+
+
+def test_a_map_is_written_with_no_mask_which_would_rule_out_the_flash_kernel(foreign, few, monkeypatch):
+    network, processor = load_for_inference(str(foreign), None)
+    talk = Conversation(processor, training_prompt("compact", 2, 64))
+    tours = [talk.tour(t.video, t.poses()) for t in map(few.tour, by_tour(few.episodes("train")))]
+    masks, real = [], torch.nn.functional.scaled_dot_product_attention
+
+    def spy(*states, attn_mask=None, **options):
+        masks.append(attn_mask)
+        return real(*states, attn_mask=attn_mask, **options)
+
+    monkeypatch.setattr(torch.nn.functional, "scaled_dot_product_attention", spy)
+    maps = complete_together([CachedDecoder(network, tour) for tour in tours], set(), [300, 5])
+    assert list(map(len, maps)) == [300, 5] and len(masks) > 300 and not any(m is not None for m in masks)
+    # Past 256 tokens, the cache has had to grow.
+    assert maps[0] == PlainDecoder(network, tours[0]).complete({-1}, 300)

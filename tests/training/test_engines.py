@@ -21,7 +21,7 @@ from navmind.core.extras import has_extra
 from navmind.formats.dataset import Dataset
 from navmind.models.run import read_run
 from navmind.training.engines import confirm, deepspeed_settings
-from navmind.training.sft import train
+from navmind.training.job import train
 from tests.support.runs import LOOPBACK, config, flags, logged, torchrun, weights
 
 pytestmark = pytest.mark.slow

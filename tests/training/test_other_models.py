@@ -14,9 +14,9 @@ from navmind.models.conversation import Conversation
 from navmind.models.decoding import CachedDecoder, PlainDecoder, prefill
 from navmind.models.loading import load
 from navmind.models.prompts import training_prompt
-from navmind.training.cogrs import decision_tokens
+from navmind.training.cogrs import decisions
+from navmind.training.job import train
 from navmind.training.loss import summed_losses
-from navmind.training.sft import train
 from tests.support.runs import config, logged, weights
 
 pytestmark = pytest.mark.slow
@@ -96,8 +96,8 @@ def test_the_pieces_join_to_what_the_processor_gives_for_the_whole_chat(models, 
         talk.spell(pack.tour.ids).endswith("assistant:") and talk.spell(pack.tour.ids).count("<image>") == 12
     )
     assert talk.decode(pack.plans[0]) == plan
-    decisions = "".join(talk.decode([pack.plans[0][i]]) for i in decision_tokens(talk, episode))
-    assert decisions.strip() == "".join(f"{'-' if s.lm is None else s.lm}{s.rel}" for s in episode.plan.steps)
+    chosen = "".join(talk.decode([pack.plans[0][i]]) for one in decisions(talk, episode) for i in one)
+    assert chosen.strip() == "".join(f"{'-' if s.lm is None else s.lm}{s.rel}" for s in episode.plan.steps)
 
 
 def test_a_pack_has_the_loss_and_the_gradients_of_plain_samples(models, few, pack_of):

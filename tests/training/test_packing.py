@@ -17,9 +17,9 @@ from navmind.models.conversation import Conversation
 from navmind.models.loading import load, load_processor
 from navmind.models.prompts import training_prompt
 from navmind.training.config import TrainConfig
+from navmind.training.job import train
 from navmind.training.loss import summed_losses
 from navmind.training.packing import Packer
-from navmind.training.sft import train
 
 pytestmark = pytest.mark.slow
 

@@ -22,9 +22,9 @@ from navmind.planners.model_setup import choose_model
 from navmind.training import tour_cache, trainer
 from navmind.training.augmentation import WorldShift
 from navmind.training.config import MergeConfig, TrainConfig
+from navmind.training.job import train
 from navmind.training.merge import merge
 from navmind.training.packing import Packer
-from navmind.training.sft import train
 from navmind.training.subset import Score, Subset
 from tests.support.runs import config, flags, logged, weights
 

@@ -11,7 +11,7 @@ from tests.e2e.test_releases import V1, holds, lines
 
 pytest.importorskip("transformers", reason="needs the train extra")
 
-import navmind.training.sft  # noqa: F401  (loaded before a test swaps the classes that it imports)
+import navmind.training.job  # noqa: F401  (loaded before a test swaps the classes that it imports)
 from navmind.cli.main import main
 from navmind.models.prompts import Prompt
 from navmind.models.run import Run, prompt_id, read_run

@@ -8,10 +8,12 @@ pytest.importorskip("transformers", reason="needs the train extra")
 from safetensors.torch import load_file, save_file
 
 from navmind.core.errors import InputError
+from navmind.evaluation.predict import predict
+from navmind.evaluation.predict_config import PredictConfig
 from navmind.formats.dataset import by_tour
 from navmind.formats.text_forms import map_text, plan_text
+from navmind.models import decoding
 from navmind.models.conversation import Conversation
-from navmind.models.decoding import CachedDecoder
 from navmind.models.loading import load_processor
 from navmind.models.run import RUN_FILE
 from navmind.planners import local_model
@@ -37,13 +39,13 @@ def ask(planner, tour, episodes, *maps):
 @pytest.fixture
 def read(monkeypatch):
     """The tokens of each forward pass."""
-    passes, real = [], CachedDecoder._read
+    passes, real = [], decoding.read
 
-    def spy(self, ids, *args, **kwargs):
-        passes.append(ids)
-        return real(self, ids, *args, **kwargs)
+    def spy(network, parts, **vision):
+        passes.append([token for part in parts for token in part.ids])
+        return real(network, parts, **vision)
 
-    monkeypatch.setattr(CachedDecoder, "_read", spy)
+    monkeypatch.setattr(decoding, "read", spy)
     return passes
 
 
@@ -59,6 +61,20 @@ def test_a_run_writes_the_maps_and_plans_that_it_was_taught(memorised, few, monk
             assert [(answer.text, answer.cut_off) for answer in answers] == [(plan, False) for plan in plans]
     millions = sum(weight.numel() for weight in load_file(memorised / "model.safetensors").values()) / 1e6
     assert planner.label.startswith(f"tiny Qwen3-VL ({millions:.1f}M parameters) trained from random weights")
+
+
+def test_maps_written_together_are_those_written_one_at_a_time(foreign, few, tmp_path, read):
+    def predicted(name, **more):
+        read.clear()
+        limits = {"frames": 2, "map_tokens": 20, "plan_tokens": 2}
+        settings = {"data": few.root, "split": "train", "model": str(foreign), **limits, **more}
+        return predict(PredictConfig(out=tmp_path / name, **settings)), len(read)
+
+    (alone, passes), (together, fewer) = predicted("alone", maps_at_once=1), predicted("together")
+    assert together == alone and len({line.map_text for line in alone}) == 2
+    assert fewer == passes - 19
+    trial, _ = predicted("trial", limit_tours=1)
+    assert len({line.map_text for line in trial}) == 1 and len(trial) in (2, 3)
 
 
 def test_another_model_is_asked_zero_shot_and_the_tour_is_read_once(foreign, few, read):

@@ -15,9 +15,10 @@ from navmind.cli.doctor.trials import run_trial
 from navmind.core.errors import InputError
 from navmind.core.extras import EXTRAS, has_extra, install_advice
 from navmind.core.labels import is_background
+from navmind.runtime.gpus import gpu_count
 from navmind.scenes.annotations import read_hm3d_annotations, read_mp3d_objects
 from navmind.scenes.layout import SceneFiles, find_scenes
-from navmind.sim.backends import default_gpu, gpu_count
+from navmind.sim.backends import default_gpu
 
 _INSTALL_HABITAT = (
     "In a Python 3.9 conda environment: conda install habitat-sim=0.3.3 headless -c conda-forge -c aihabitat"

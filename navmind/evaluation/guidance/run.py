@@ -36,11 +36,12 @@ _PLUMBING = {"base_url", "api_key_env", "concurrency", "timeout_s", "retries", "
 
 def compare_guidance(config: GuidanceConfig) -> Comparison:
     dataset = Dataset(config.data)
+    dataset.require_video("guidance")
     whole_split = split_episodes(dataset, config.split)
     routes = [episode for episode in whole_split if episode.difficulty in config.difficulty]
     if not routes:
         raise InputError(f"{dataset.split_path(config.split)} has no {' or '.join(config.difficulty)} routes")
-    episodes = sample(routes, config.limit)
+    episodes = sample(routes, config.limit, config.limit_tours)
     planning = config.planning.settled(dataset, (episode.tour_id for episode in whole_split))
     scenes = locate_scenes(dataset, {episode.scene_id for episode in episodes}, config.scenes)
     planner = make_planner(planning)

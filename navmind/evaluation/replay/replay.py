@@ -36,6 +36,7 @@ def replay(config: ReplayConfig) -> None:
     if config.out.is_dir():
         raise InputError(f"{config.out} is a folder. --out names the video.")
     dataset = Dataset(config.data)
+    dataset.require_video("a replay")
     name = config.simulator or dataset.manifest.simulator
     story = load_story(config, dataset, name)
     episode, result = story.episode, story.result

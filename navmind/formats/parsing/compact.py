@@ -13,7 +13,7 @@ _BOX = r"(?P<bbox>(?: -?\d{1,9}){4})"
 _ENDPOINT = re.compile(rf"(?P<role>(?i:start|goal)) (?P<label>.+){_BOX}")
 _STEP = re.compile(rf"(?P<lm>\d+|-) (?P<sem>.+) (?P<rel>\S+){_BOX}")
 _MAP_SECTIONS = {
-    "landmarks": re.compile(rf"(?P<id>\d+) (?P<label>.+){_BOX}"),
+    "landmarks": re.compile(rf"(?P<id>\d+) (?P<label>.+){_BOX}(?: in(?P<rooms>(?: \d+){{1,2}}))?"),
     "regions": re.compile(r"(?P<id>\d+) (?P<label>.+):(?P<landmarks>(?: \d+)*)"),
     "objects": re.compile(
         r"(?P<landmark>\d+) (?P<label>.+) (?P<dir>\S+) (?P<h>(?i:same|on)) (?P<dist>\d{1,9})"
@@ -23,6 +23,7 @@ _READERS: dict[str, Callable[[str], object]] = {
     "bbox": lambda text: [int(bound) / 10 for bound in text.split()],
     "dist": lambda text: int(text) / 10,
     "landmarks": str.split,
+    "rooms": str.split,
     "role": str.lower,
 }
 
@@ -59,7 +60,7 @@ def _read_line(pattern: re.Pattern[str], line: str) -> Fields:
     match = _match(pattern, line)
     if match is None:
         raise UnusableAnswer(f"unreadable line {line[:80]!r}")
-    return {name: _READERS.get(name, str)(value) for name, value in match.groupdict().items()}
+    return {name: _READERS.get(name, str)(value) for name, value in match.groupdict("").items()}
 
 
 def _plan(lines: list[str]) -> Fields:
@@ -84,4 +85,9 @@ def _map(lines: list[str]) -> Fields:
             sections.setdefault(section, [])
         else:
             sections[section].append(_read_line(_MAP_SECTIONS[section], line))
+    in_room: dict[str, list[str]] = {}
+    for landmark in sections.get("landmarks", []):
+        in_room.setdefault(next(iter(landmark["rooms"]), ""), []).append(landmark["id"])
+    for region in sections.get("regions", []):
+        region["landmarks"] += in_room.pop(region["id"], [])
     return sections

@@ -39,8 +39,7 @@ def plan_fields(draft: Fields) -> Fields:
 
 def map_fields(draft: Fields) -> Fields:
     landmarks = [
-        {"id": _id(entry.get("id"), index), **_named_box(entry)} if isinstance(entry, dict) else entry
-        for index, entry in enumerate(_entries(draft, "landmarks", MAX_LANDMARKS))
+        _landmark(entry, index) for index, entry in enumerate(_entries(draft, "landmarks", MAX_LANDMARKS))
     ]
     return {
         "landmarks": landmarks,
@@ -79,6 +78,14 @@ def _named_box(entry: Any) -> Any:
     if not isinstance(entry, dict):
         return entry
     return {"label": _label(_get(entry, "label")), "bbox": _box(_get(entry, "bbox"))}
+
+
+def _landmark(entry: Any, index: int) -> Any:
+    if not isinstance(entry, dict):
+        return entry
+    listed = entry.get("rooms")
+    rooms = [_id(room, None) for room in listed[:2]] if isinstance(listed, list) else []
+    return {"id": _id(entry.get("id"), index), **_named_box(entry), "rooms": [] if None in rooms else rooms}
 
 
 def _step(entry: Any) -> Any:

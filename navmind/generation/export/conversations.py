@@ -43,16 +43,18 @@ def write_conversations(
     lines = io.BytesIO()
     for tour_id, questions in progress(by_tour(episodes).items(), "Exporting", "tour"):
         tour = dataset.tour(tour_id)
+        true_map = tour.map()
         shown = prompt.shown(tour.poses())
         files = _write_frames(tour, shown, width, root / "frames")
         images = [(file if absolute_paths else file.relative_to(root)).as_posix() for file in files]
         walk = "".join(f"{prompt.pose_line(pose)}\n<image>" for pose in shown)
         first_turn = [
             prompt.before_frames + walk + prompt.after_frames,
-            map_text(tour.map(), prompt.text_form).translate(_NO_TAGS),
+            map_text(true_map, prompt.text_form).translate(_NO_TAGS),
         ]
         for episode in questions:
-            second_turn = [prompt.question(episode.query), plan_text(episode.plan, prompt.text_form)]
+            plan = plan_text(episode.plan, prompt.text_form, true_map.landmarks)
+            second_turn = [prompt.question(episode.query), plan]
             texts = first_turn + [text.translate(_NO_TAGS) for text in second_turn]
             messages = [{"role": role, "content": text} for role, text in zip(_ROLES, texts)]
             row = {"episode_id": episode.episode_id, "messages": messages, "images": images}

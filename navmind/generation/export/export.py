@@ -15,6 +15,7 @@ from navmind.models.prompts import FULL_FRAME_WIDTH, training_prompt
 def export(config: ExportConfig) -> Path:
     """Export a split, and return the file that holds its episodes."""
     dataset = Dataset(config.data)
+    dataset.require_video("an export")
     episodes = split_episodes(dataset, config.split)
     if config.format == "pointnav":
         path = config.out / f"{config.split}.json.gz"

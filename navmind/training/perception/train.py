@@ -23,10 +23,10 @@ from navmind.core.records import Record
 from navmind.core.seeds import digest, stream
 from navmind.runtime.progress import progress
 from navmind.training import processes
+from navmind.training.muon import Muon
 from navmind.training.perception.cache import Batch, fill
 from navmind.training.perception.config import HeadRecipe, TrainPerceptionConfig
 from navmind.training.perception.data import CachedViews, split_tours
-from navmind.training.perception.muon import Muon
 from navmind.training.perception.objective import losses, scores
 from navmind.training.plots import HEAD_PANELS, draw_curves
 from navmind.training.reporting import open_wandb, write_log
@@ -109,11 +109,8 @@ class _Fit:
         self._head, self._config, self._views, self._validation = head, config, views, validation
         self._steps = math.ceil(config.recipe.epochs * len(views) / config.recipe.batch_size)
         matrices = {one for one in head.parameters() if one.dim() == 2 and len(one) > _FEW_OUTPUTS}
-        self._optimisers = [
-            Muon([one for one in head.parameters() if one in matrices], _WEIGHT_DECAY),
-            torch.optim.AdamW([one for one in head.parameters() if one not in matrices], weight_decay=0),
-        ]
-        self._parts: list[Any] = [head, *self._optimisers]
+        self._optimiser = Muon(head.parameters(), matrices, _WEIGHT_DECAY)
+        self._parts: list[Any] = [head, self._optimiser]
         self._log: list[Line] = []
         if (config.out / CHECKPOINT_FILE).exists():
             state = torch.load(config.out / CHECKPOINT_FILE, "cpu", weights_only=True)
@@ -172,10 +169,10 @@ class _Fit:
         terms = losses(self._head.train(), batch)
         (loss := torch.stack(list(terms.values())).sum()).backward()
         norm = torch.nn.utils.clip_grad_norm_(self._head.parameters(), 5.0)
-        for optimiser in self._optimisers:
-            optimiser.param_groups[0]["lr"] = rate
-            optimiser.step()
-            optimiser.zero_grad()
+        for group in self._optimiser.param_groups:
+            group["lr"] = rate
+        self._optimiser.step()
+        self._optimiser.zero_grad()
         values = {"loss": loss, **terms, "grad_norm": norm}
         return {key: value.item() for key, value in values.items()} | {"learning_rate": rate}
 

@@ -7,11 +7,12 @@ from typing import Any
 import torch
 from transformers.utils import logging
 
+from navmind.models.device import choose_device
 from navmind.models.hub import check_whole, loading_errors
 
 
 def ready(network: Any) -> Any:
-    return network.to("cuda" if torch.cuda.is_available() else "cpu").eval()
+    return network.to(choose_device(is_small=True)).eval()
 
 
 def load(network_class: Any, processor_class: Any, model: str) -> tuple[Any, Any]:

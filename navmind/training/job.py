@@ -1,4 +1,4 @@
-"""Supervised fine-tuning: stage 1 on the train split, stage 2 on the subset that CogRS keeps."""
+"""A training run: stage 1 on the train split, stage 2 on the subset that CogRS keeps, or RL."""
 
 from __future__ import annotations
 
@@ -16,27 +16,33 @@ import torch
 from navmind.core.errors import InputError
 from navmind.core.files import write_json
 from navmind.formats.dataset import Dataset, by_tour
-from navmind.formats.text_forms import map_text, plan_text
+from navmind.formats.text_forms import plan_text
 from navmind.models.conversation import Conversation
+from navmind.models.device import choose_device
 from navmind.models.loading import can_branch, compact_dtype, context_tokens, load_config, load_processor
-from navmind.models.run import RUN_FILE, TINY, AnswerLimits, finished_run
+from navmind.models.run import FROM_SCRATCH, RUN_FILE, TINY_PLANNER, AnswerLimits, finished_run
 from navmind.models.tiny import build_tiny
+from navmind.models.tiny_planner import PLANNER
 from navmind.models.tour_tokens import takes_features
 from navmind.runtime.shards import local_rank
 from navmind.training import processes
 from navmind.training.budget import answer_limits, check_budget, count_tokens
-from navmind.training.config import TrainConfig
+from navmind.training.config import GrpoConfig, TrainConfig
 from navmind.training.engines import deepspeed_settings
+from navmind.training.grpo import Grpo
+from navmind.training.objective import Objective, Supervised
 from navmind.training.packing import Packer
+from navmind.training.plots import PANELS, RL_PANELS
 from navmind.training.preview import describe_counts, describe_sample
 from navmind.training.recipe import TINY_FOLDER, Recipe, plan_run
 from navmind.training.reporting import LocalLog, WandbLog
+from navmind.training.reward import Reward
 from navmind.training.run_folder import CACHE, CHECKPOINTS, is_done, last_checkpoint, share_weights
 from navmind.training.subset import training_episodes
 from navmind.training.tour_cache import Frames, cache_tours
 from navmind.training.trainable import load_trainable
 from navmind.training.trainer import Packs, PackTrainer, training_arguments
-from navmind.training.validation import validation_sample, validation_sr_t
+from navmind.training.validation import validation_sample, validation_scores
 
 log = logging.getLogger(__name__)
 
@@ -46,16 +52,25 @@ _VALIDATIONS = 4
 class _Job:
     """The run that the settings ask for, and what it learns from."""
 
-    def __init__(self, config: TrainConfig) -> None:
+    def __init__(self, config: TrainConfig, rl: GrpoConfig | None = None) -> None:
         self.config, self.dataset = config, Dataset(config.data)
         self.episodes = training_episodes(self.dataset, config.subset)
-        self.parent = None if config.model == TINY else finished_run(config.model)
-        self.run = plan_run(config, self.parent, self.dataset, self.episodes, processes.count())
+        self.parent = None if config.model in FROM_SCRATCH else finished_run(config.model)
+        if rl and not self.parent:
+            raise InputError(
+                f"{config.model} is not a run: it has no {RUN_FILE}. Give the --out of 'navmind train'."
+            )
+        self.run = plan_run(config, self.parent, self.dataset, self.episodes, processes.count(), rl)
         self.recipe = Recipe.model_validate(self.run.settings)
 
     def source(self, folder: Path) -> str:
         """Where the first weights are, for a run in ``folder``."""
-        return str(folder / TINY_FOLDER) if self.config.model == TINY else self.config.model
+        return str(folder / TINY_FOLDER) if self.config.model in FROM_SCRATCH else self.config.model
+
+    def build_if_tiny(self, source: str) -> None:
+        if self.config.model in FROM_SCRATCH:
+            design = PLANNER if self.config.model == TINY_PLANNER else None
+            build_tiny(Path(source), _corpus(self), self.config.seed, design)
 
 
 def dry_run(config: TrainConfig) -> None:
@@ -63,8 +78,7 @@ def dry_run(config: TrainConfig) -> None:
     job = _Job(config)
     with TemporaryDirectory() as scratch:
         source = job.source(Path(scratch))
-        if config.model == TINY:
-            build_tiny(Path(source), _corpus(job), config.seed)
+        job.build_if_tiny(source)
         talk, budget = Conversation(load_processor(source), job.run.prompt), _budget(job, source)
     lengths, _ = count_tokens(job.dataset, talk, job.episodes)
     if processes.is_main():
@@ -73,24 +87,25 @@ def dry_run(config: TrainConfig) -> None:
     check_budget(lengths, budget)
 
 
-def train(config: TrainConfig) -> None:
-    job, out = _Job(config), config.out
+def train(config: TrainConfig, rl: GrpoConfig | None = None) -> None:
+    job, out = _Job(config, rl), config.out
     if is_done(out, job.run):
         log.info("%s is already trained", out)
         return
     by_torchrun = local_rank() is not None
     config.check_launch(processes.count(), by_torchrun)
-    if not by_torchrun and job.run.origin != TINY and (gpus := torch.cuda.device_count()) > 1:
+    if not by_torchrun and not job.run.is_tiny and (gpus := torch.cuda.device_count()) > 1:
         raise InputError(
             f"one process sees {gpus} GPUs. Use them all with 'torchrun --nproc-per-node {gpus} "
             "train/train.py', or choose one with CUDA_VISIBLE_DEVICES."
         )
+    choose_device(job.run.is_tiny)
     checkpoint, source = last_checkpoint(out), job.source(out)
     processes.wait()  # all have looked at the folder before one writes to it
     if processes.is_main():
         write_json(out / RUN_FILE, job.run)
-        if config.model == TINY and not checkpoint:
-            build_tiny(Path(source), _corpus(job), config.seed)
+        if not checkpoint:
+            job.build_if_tiny(source)
     processes.wait()
 
     budget, processor = _budget(job, source), load_processor(source)
@@ -102,7 +117,13 @@ def train(config: TrainConfig) -> None:
     if processes.is_main():
         resuming = f", resuming from {checkpoint.name}" if checkpoint else ""
         steps, episodes = job.recipe.steps, len(job.episodes)
-        log.info("Stage %d: %d steps on %d episodes%s", job.run.stage, steps, episodes, resuming)
+        log.info(
+            "%s: %d steps on %d episodes%s",
+            "RL" if rl else f"Stage {job.run.stage}",
+            steps,
+            episodes,
+            resuming,
+        )
     trainer.train(resume_from_checkpoint=str(checkpoint) if checkpoint else None)
 
     trainer.save_model(str(out))
@@ -121,10 +142,10 @@ def train(config: TrainConfig) -> None:
 def _budget(job: _Job, source: str) -> int:
     """The tokens that a sample may take. Refuses packs for a model that would misread them."""
     shape = load_config(source, job.parent)
-    if job.recipe.questions_per_pack > 1 and not can_branch(shape):
+    if (job.recipe.questions_per_pack > 1 or job.recipe.rl) and not can_branch(shape):
+        advice = ", which RL needs" if job.recipe.rl else ". Pass --questions-per-pack 1."
         raise InputError(
-            f"{source}: in a '{shape.model_type}' model no mask keeps a pack's questions apart. "
-            "Pass --questions-per-pack 1."
+            f"{source}: in a '{shape.model_type}' model no mask keeps a pack's questions apart{advice}"
         )
     return min(job.config.max_tokens, context_tokens(shape))
 
@@ -143,16 +164,21 @@ def _trainer(
     parameters = sum(weight.numel() for weight in network.parameters())
     encodes = config.cache_vision and not recipe.train_vision and takes_features(network)
     cache = config.cache or config.out / CACHE
-    cached = cache_tours(cache, job.dataset, frames, talk, network.eval() if encodes else None, dtype)
+    has_frames, tower = bool(talk.prompt.frames), network.eval() if encodes else None
+    cached = cache_tours(cache, job.dataset, frames, talk, tower, dtype) if has_frames else {}
+    objective: Objective = Supervised(recipe)
+    if recipe.rl:
+        objective = Grpo(recipe.rl, recipe, talk, limits.plan_tokens, Reward(job.dataset, recipe.rl))
     trainer = PackTrainer(
         network,
-        training_arguments(config, recipe, job.run.origin == TINY, bfloat16, deepspeed),
-        Packs(Packer(job.dataset, talk, cached), job.episodes, recipe),
-        partial(validation_sr_t, job.dataset, groups, talk, limits, job.run.gt_map) if groups else None,
+        training_arguments(config, recipe, job.run.is_tiny, bfloat16, deepspeed),
+        Packs(Packer(job.dataset, talk, frames, cached), job.episodes, recipe, has_frames),
+        objective,
+        partial(validation_scores, job.dataset, groups, talk, limits, job.run.gt_map) if groups else None,
         config.validation_steps or math.ceil(recipe.steps / _VALIDATIONS),
     )
     if processes.is_main():
-        trainer.add_callback(LocalLog(config.out))
+        trainer.add_callback(LocalLog(config.out, RL_PANELS if recipe.rl else PANELS))
         if config.wandb:
             trainer.add_callback(WandbLog(config.wandb, config.out, job.run))
     return trainer, parameters
@@ -164,7 +190,8 @@ def _corpus(job: _Job) -> Iterator[str]:
     yield from (prompt.before_frames, prompt.after_frames)
     for tour_id, episodes in by_tour(training_episodes(job.dataset)).items():
         tour = job.dataset.tour(tour_id)
-        yield from map(prompt.pose_line, prompt.shown(tour.poses()))
-        yield map_text(tour.map(), prompt.text_form)
+        yield from map(prompt.pose_line, prompt.shown(tour.poses()) if prompt.frames else ())
+        yield prompt.map_text(true_map := tour.map())
         for episode in episodes:
-            yield from (prompt.question(episode.query), plan_text(episode.plan, prompt.text_form))
+            yield prompt.question(episode.query)
+            yield plan_text(episode.plan, prompt.text_form, true_map.landmarks)

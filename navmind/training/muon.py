@@ -16,20 +16,30 @@ _LEAST_SINGULAR_VALUE = 2e-3  # as a share of the matrix's norm: smaller ones ar
 _ADAM_RMS = 0.2  # of an AdamW update, so that one learning rate serves both
 
 
-class Muon(torch.optim.Optimizer):
-    """Nesterov momentum, with each matrix's update made orthogonal (Jordan et al., 2024)."""
+class Muon(torch.optim.AdamW):
+    """Nesterov momentum with a matrix's update made orthogonal (Jordan et al., 2024); otherwise AdamW."""
 
-    def __init__(self, matrices: Iterable[Tensor], weight_decay: float) -> None:
-        super().__init__(matrices, {"lr": 0.0, "weight_decay": weight_decay})
+    def __init__(
+        self, weights: Iterable[Tensor], matrices: set[Any], weight_decay: float, **adam: Any
+    ) -> None:
+        """Only the ``matrices`` among the weights decay."""
+        groups: list[Any] = [{"params": [], "weight_decay": weight_decay}, {"params": [], "weight_decay": 0}]
+        for weight in weights:
+            groups[weight not in matrices]["params"].append(weight)
+        super().__init__(groups, **adam)
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
-        (group,) = self.param_groups
+        group = self.param_groups[0]
         for matrix in group["params"]:
-            momentum = self.state[matrix].setdefault("momentum", torch.zeros_like(matrix))
-            update = orthogonal(matrix.grad.lerp(momentum.lerp_(matrix.grad, 1 - _MOMENTUM), _MOMENTUM))
+            # AdamW cannot load a state that has no step.
+            state = self.state[matrix] or {"step": torch.zeros(()), "momentum": torch.zeros_like(matrix)}
+            momentum = state["momentum"].lerp_(matrix.grad, 1 - _MOMENTUM)
+            update = orthogonal(matrix.grad.lerp(momentum, _MOMENTUM))
             matrix.mul_(1 - group["lr"] * group["weight_decay"])
             matrix.sub_(update, alpha=group["lr"] * _ADAM_RMS * max(matrix.shape) ** 0.5)
+            self.state[matrix], matrix.grad = state, None  # so that AdamW passes it over
+        return super().step(closure)
 
 
 def orthogonal(matrix: Tensor) -> Tensor:
