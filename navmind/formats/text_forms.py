@@ -1,6 +1,6 @@
 """Maps and plans as a model writes them: JSON in metres, or compact lines in decimetres.
 
-The short form is the compact one, but its plans name a landmark by its id alone.
+The short form is the compact one, but its plans give a landmark's id in place of its box.
 """
 
 from __future__ import annotations
@@ -21,7 +21,9 @@ _DECISIONS = {
     "compact": re.compile(r"^(\d+|-) .* (\d+)(?: -?\d+){4}$", re.MULTILINE),
     "short": re.compile(r"^(\d+|-)(?: .*(?= \d+(?: -?\d+){4}$))? (\d+)(?:(?: -?\d+){4})?$", re.MULTILINE),
 }
-_SHORT_LINE = re.compile(r"^[ \t]*(?:(start|goal) +(\d{1,9})|(\d{1,9}) +(\d{1,9}))[ \t\r]*$", re.MULTILINE)
+_SHORT_LINE = re.compile(
+    r"^[ \t]*(?:(start|goal) [^\n]{0,200}#(\d{1,9})|(\d{1,9}) +(\d{1,9}))[ \t\r]*$", re.MULTILINE
+)
 
 
 def in_decimetres(box: Box) -> list[int]:
@@ -57,7 +59,7 @@ def map_text(cognitive_map: CognitiveMap, form: TextForm) -> str:
 
 
 def _landmark_line(landmark: Landmark) -> str:
-    rooms = ["in", *landmark.rooms] if landmark.rooms else []
+    rooms = (f"r{room}" for room in landmark.rooms)
     return _line(landmark.id, landmark.label, *in_decimetres(landmark.bbox), *rooms)
 
 
@@ -69,7 +71,7 @@ def plan_text(plan: Plan, form: TextForm, landmarks: Iterable[Landmark] = ()) ->
 
     def end_line(role: str, end: Endpoint) -> str:
         id = ids.get((end.label, end.bbox))
-        return _line(role, end.label, *in_decimetres(end.bbox)) if id is None else _line(role, id)
+        return _line(role, end.label, *(in_decimetres(end.bbox) if id is None else [f"#{id}"]))
 
     def step_line(step: Step) -> str:
         if step.lm is not None and ids.get((step.sem, step.bbox)) == step.lm:

@@ -109,9 +109,15 @@ class CachedDecoder:
         temperature: float,
         rng: np.random.Generator,
     ) -> list[list[list[int]]]:
-        """For each question, ``copies`` random answers, with their stop tokens. It is read once for all."""
+        """For each question, ``copies`` random answers, with their stop tokens. It is read once for all.
+
+        No answer holds an image's placeholder, since the network could not read that back.
+        """
+        named = (getattr(self.network.config, f"{kind}_token_id", None) for kind in ("image", "video"))
+        placeholders = [token for token in named if token is not None]
 
         def draw(logits: torch.Tensor) -> torch.Tensor:
+            logits[:, placeholders] = -torch.inf
             totals = (logits.float() / temperature).softmax(dim=1).cumsum(dim=1)
             return (totals < totals[:, -1:] * totals.new_tensor(rng.random((len(logits), 1)))).sum(dim=1)
 

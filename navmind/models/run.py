@@ -11,6 +11,7 @@ from navmind.core.errors import InputError
 from navmind.core.files import read_versioned
 from navmind.core.records import Record
 from navmind.core.seeds import digest
+from navmind.formats.dataset import Dataset
 from navmind.models.prompts import Prompt
 
 FORMAT_VERSION = 1
@@ -70,6 +71,13 @@ class Run(Record):
         maps = " on given maps" if self.gt_map else ""
         stage = f"stage {self.stage} and RL" if "rl" in self.settings else f"stage {self.stage}"
         return f"{model}{adapter}{maps}, {stage}, run {self.id}"
+
+    def check_reads(self, dataset: Dataset) -> None:
+        """Refuse a dataset whose maps are not of the kind that it learnt."""
+        if (kind := self.prompt.map_kind) != dataset.manifest.map_kind:
+            raise InputError(
+                f"run {self.id} reads maps made with --map {kind}, and {dataset.root} has others"
+            )
 
     @property
     def is_tiny(self) -> bool:

@@ -36,7 +36,7 @@ _VISION_TOKENS = {
 _CONTROL_TOKENS = [_PAD, "<|im_start|>", _END_OF_TURN, *_VISION_TOKENS.values()]
 
 # A whole number is one token, with the space or line break before it. Qwen spends one on each digit.
-_PIECE = r"[ \n]?-?\d+| ?\p{L}+| ?[^\s\p{L}\d]+|\s"
+PIECES = r"[ \n]?-?\d+| ?\p{L}+| ?[^\s\p{L}\d]+|\s"
 
 _CHAT_TEMPLATE = """\
 {%- for message in messages -%}
@@ -65,6 +65,8 @@ class Design(NamedTuple):
     heads: int
     rope_theta: float
     ties_embeddings: bool
+    pieces: str
+    """The pattern that cuts text before it is tokenised."""
     extra_text: str
     """For the tokenizer, beside the corpus."""
     initialise: Callable[[Any, Any], None]
@@ -74,7 +76,7 @@ class Design(NamedTuple):
 def build_tiny(folder: Path, corpus: Iterable[str], seed: int, design: Design | None = None) -> None:
     """Save an untrained model, with a tokenizer fitted to ``corpus`` that can still encode any text."""
     design = design or _MEMORISER
-    tokenizer = _fit_tokenizer(chain(corpus, [design.extra_text]))
+    tokenizer = _fit_tokenizer(chain(corpus, [design.extra_text]), design.pieces)
     torch.manual_seed(seed)
     disable_progress_bar()
     network = Qwen3VLForConditionalGeneration(_config(tokenizer, design))
@@ -108,16 +110,17 @@ _MEMORISER = Design(
     heads=2,
     rope_theta=1000.0,
     ties_embeddings=False,
+    pieces=PIECES,
     extra_text="",
     initialise=_favour_recent_tokens,
 )
 
 
-def _fit_tokenizer(corpus: Iterable[str]) -> PreTrainedTokenizerFast:
+def _fit_tokenizer(corpus: Iterable[str], pieces: str) -> PreTrainedTokenizerFast:
     tokenizer = Tokenizer(models.BPE())
     tokenizer.pre_tokenizer = pre_tokenizers.Sequence(
         [
-            pre_tokenizers.Split(Regex(_PIECE), behavior="isolated"),
+            pre_tokenizers.Split(Regex(pieces), behavior="isolated"),
             pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False),
         ]
     )

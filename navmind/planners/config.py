@@ -49,7 +49,10 @@ class PlannerConfig(Config):
     def _names_a_planner(cls, name: str) -> str:
         if name in BASELINES:
             raise ValueError(f"{name} reads a dataset's ground truth, so only 'navmind predict' runs it")
-        return check_choice(name, [known for known in PLANNERS if known not in BASELINES])
+        if not planner_kind(name).keeps_places:
+            raise ValueError(f"{name} is a yardstick, which only 'navmind predict' runs")
+        usable = [known for known, kind in PLANNERS.items() if kind.keeps_places and not kind.is_baseline]
+        return check_choice(name, usable)
 
     @model_validator(mode="after")
     def _suits_the_planner(self) -> PlannerConfig:

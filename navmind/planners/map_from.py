@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 from navmind.core.records import CognitiveMap
@@ -22,17 +23,24 @@ class OnPerceivedMap(TourPlanner):
             World2MindPlanner(config.model_copy(update={"vlm": VlmConfig()}), job),
         )
         self.label = f"{planner.label}, on the map of {self._mapper.label}"
+        self._job = job
         self.identity, self.tours_at_once = planner.identity, planner.tours_at_once
 
     def map_tour(
         self, recording: Recording, given_map: CognitiveMap | None = None, written_map: str | None = None
     ) -> MappedTour:
         if written_map:
-            perceived = parse_map(written_map)
-        else:
-            mapped = self._mapper.map_tour(recording)
-            perceived = mapped.rooms_map() if self._planner.map_kind == "rooms" else mapped.map
-        tour = self._planner.map_tour(recording, perceived)
+            return self._planner.map_tour(recording, parse_map(written_map))
+        mapped = self._mapper.map_tour(recording)
+        perceived, found = (
+            mapped.rooms_map() if self._planner.map_kind == "rooms" else mapped.map,
+            mapped.state(),
+        )
+        if self._job:
+            return self._planner.map_tour(recording, perceived)
+        # Perception may have found another axis to be up, or a scale for the poses.
+        state = self._planner.map_tour(replace(recording, up=found.up), perceived).state()
+        tour = self.restore(state.model_copy(update={"track": found.track}))
         tour.label = self.label
         return tour
 

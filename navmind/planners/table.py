@@ -21,7 +21,8 @@ class PlannerKind(NamedTuple):
     settings: Collection[str]
     """Those that it uses. Any other is refused."""
     is_baseline: bool = False
-    """It is a yardstick that may read a dataset's ground truth, so only ``predict`` can run it."""
+    """It reads a dataset's ground truth, so only ``predict`` can run it."""
+    keeps_places: bool = True
     needs_poses: bool = False
     has_objects: bool = False
     """Its places have objects to list, edit and export."""
@@ -49,8 +50,8 @@ PLANNERS = {
         {*PerceptionConfig.flat_fields(), *NamedModelConfig.flat_fields(), "served_name", "max_landmarks"},
         has_objects=True,
     ),
-    "map-search": _BASELINE._replace(
-        maker="navmind.planners.map_search:MapSearchPlanner", settings={"gt_map", "map_from"}
+    "map-search": PlannerKind(
+        "navmind.planners.map_search:MapSearchPlanner", {"gt_map", "map_from"}, keeps_places=False
     ),
     "reference": _BASELINE,
     "straight": _BASELINE,

@@ -15,7 +15,7 @@ from navmind.core.extras import require_extra
 from navmind.core.geometry import BEARINGS, Point, waypoint
 from navmind.core.records import CognitiveMap, Landmark, Plan, Pose, Step, TourPose
 from navmind.formats.dataset import Tour
-from navmind.formats.parsing import UnusableAnswer, parse_map, parse_plan
+from navmind.formats.parsing import UnusableAnswer, landmark_lines, parse_map, parse_plan
 from navmind.formats.text_forms import TextForm, filled_in
 from navmind.models.chat import Chat, open_chat
 from navmind.models.images import ShownFrames
@@ -63,10 +63,10 @@ class VlmPlanner(TourPlanner):
         if job and setup.prompt.frames:
             job.dataset.require_video("a model that is shown frames")
         self.identity, self.label, self.map_kind = setup.identity, setup.label, setup.prompt.map_kind
-        if setup.run and job and job.gt_map and job.dataset.manifest.map_kind != self.map_kind:
-            raise InputError(
-                f"{setup.name} reads maps made with --map {self.map_kind}, unlike {job.dataset.root}"
-            )
+        if setup.run and job and job.gt_map:
+            setup.run.check_reads(job.dataset)
+        if job and not setup.prompt.map_objects and job.dataset.manifest.queries == "all":
+            log.warning("%s is shown no map's objects, and %s asks about them.", setup.name, job.dataset.root)
         self._local: LocalModel | None = None
         self._expected: list[Recording] = []
         self._written: dict[Path, PrefixCache] = {}
@@ -134,9 +134,9 @@ class VlmPlanner(TourPlanner):
             else:
                 chat = self._open_tour(ShownFrames.of_tour(tour, prompt), text, given_map is not None)
         else:
-            poses, frames = _checked_poses(recording), ShownFrames.none()
+            poses, frames = [], ShownFrames.none()
             if prompt.frames:
-                source = recording.frame_source()
+                poses, source = _checked_poses(recording), recording.frame_source()
                 frames = ShownFrames.choose(source, [p for p in poses if source.has_colour(p.frame)], prompt)
             if text is None:
                 log.info("The model is writing its map from %d frames.", len(frames.poses))
@@ -214,9 +214,11 @@ class VlmTour(MappedTour):
         yield from (self._with_path(query) for query in queries if query.ends)
 
     def _answers(self, queries: Sequence[Query]) -> Iterator[Answer]:
-        for answer in self._chat.answers(queries):
-            is_short = self._form == "short"
-            yield replace(answer, text=filled_in(answer.text, self.map.landmarks)) if is_short else answer
+        answers = self._chat.answers(queries)
+        if self._form != "short":
+            return answers
+        landmarks = landmark_lines(self._chat.map_text)
+        return (replace(answer, text=filled_in(answer.text, landmarks)) for answer in answers)
 
     def _with_path(self, query: Query) -> Answer:
         """A model is asked in words, so a pose is described by a landmark near it."""

@@ -39,6 +39,7 @@ def select(config: CogrsConfig) -> None:
     run = finished_run(config.model)
     if run is None:
         raise InputError(f"{config.model} is not a run: it has no {RUN_FILE}. Give the --out of stage 1.")
+    run.check_reads(dataset)
     if config.out.is_dir():
         raise InputError(f"{config.out} is a folder. Give the subset a file name.")
     key = digest(run.id, *(episode.model_dump_json() for episode in episodes))[:16]

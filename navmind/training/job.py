@@ -32,6 +32,7 @@ from navmind.training.engines import deepspeed_settings
 from navmind.training.grpo import Grpo
 from navmind.training.objective import Objective, Supervised
 from navmind.training.packing import Packer
+from navmind.training.planner_aid import AidedSupervised
 from navmind.training.plots import PANELS, RL_PANELS
 from navmind.training.preview import describe_counts, describe_sample
 from navmind.training.recipe import TINY_FOLDER, Recipe, plan_run
@@ -166,7 +167,9 @@ def _trainer(
     cache = config.cache or config.out / CACHE
     has_frames, tower = bool(talk.prompt.frames), network.eval() if encodes else None
     cached = cache_tours(cache, job.dataset, frames, talk, tower, dtype) if has_frames else {}
-    objective: Objective = Supervised(recipe)
+    objective: Objective = (
+        AidedSupervised(recipe, talk) if job.run.origin == TINY_PLANNER else Supervised(recipe)
+    )
     if recipe.rl:
         objective = Grpo(recipe.rl, recipe, talk, limits.plan_tokens, Reward(job.dataset, recipe.rl))
     trainer = PackTrainer(

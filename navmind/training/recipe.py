@@ -76,6 +76,8 @@ def plan_run(
     defaults = _TINY if tiny else _PRETRAINED
     if origin == TINY_PLANNER and (config.engine != "ddp" or config.lora_rank):
         raise InputError(f"{TINY_PLANNER} is trained whole, by the engine ddp")
+    if parent and rl:
+        parent.check_reads(dataset)
     prompt = _prompt(config, parent, dataset.manifest, defaults.frame_width)
     if prompt.frames:
         dataset.require_video("a model that is shown frames")

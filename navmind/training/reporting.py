@@ -21,7 +21,7 @@ from navmind.training.run_folder import LOG_FILE, PLOT_FILE
 log = logging.getLogger(__name__)
 
 _KEYS = (
-    *("step", "loss", "loss_map", "loss_think", "reward", "sr_strict", "mixed_groups"),
+    *("step", "loss", "loss_map", "loss_think", "loss_aid", "reward", "sr_strict", "mixed_groups"),
     *("val_sr_t", "val_sr_strict", "grad_norm", "learning_rate"),
     *("seconds", "episodes_per_s", "tokens_per_s", "peak_memory_mb"),
 )

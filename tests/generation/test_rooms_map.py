@@ -8,7 +8,7 @@ from navmind.core.floor import Floor
 from navmind.core.geometry import advance
 from navmind.core.records import DOORWAY, SPLITS, CognitiveMap, Landmark
 from navmind.formats.dataset import Dataset, by_tour
-from navmind.formats.parsing import UnusableAnswer, parse_map, parse_plan
+from navmind.formats.parsing import UnusableAnswer, landmark_lines, parse_map, parse_plan
 from navmind.formats.text_forms import filled_in, map_text, plan_text
 from navmind.generation.validation import validate
 from navmind.mapping.numbering import renumbered, with_ids
@@ -138,9 +138,16 @@ def test_a_short_plan_fills_in_to_the_compact_one(dataset, unfilmed):
             short = plan_text(episode.plan, "short", landmarks)
             assert filled_in(short, landmarks) == plan_text(episode.plan, "compact")
     steps = "".join(f"{step.lm} {step.rel}\n" for step in episode.plan.steps)
-    assert short == "start {}\ngoal {}\n{}end".format(*episode.landmark_pair, steps)
+    start, goal = (f"{landmarks[id].label} #{id}" for id in episode.landmark_pair)
+    assert short == f"start {start}\ngoal {goal}\n{steps}end"
     with pytest.raises(UnusableAnswer, match="unreadable line '999 90'"):
-        parse_plan(filled_in("start 0\ngoal 1\n999 90\n1 90\nend", landmarks))
+        parse_plan(filled_in("start bed #0\ngoal sofa #1\n999 90\n1 90\nend", landmarks))
+
+
+def test_a_map_that_is_cut_off_or_has_a_bad_line_still_gives_its_landmarks(unfilmed):
+    text = map_text(tours(unfilmed)[0][0].map(), "compact")
+    for broken in text[:-30], text.replace("objects\n", "objects\n3 cup 90\n"):
+        assert landmark_lines(broken) == parse_map(text).landmarks
 
 
 def test_new_numbers_change_nothing_else(dataset, unfilmed):

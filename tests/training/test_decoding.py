@@ -67,6 +67,9 @@ def test_samples_follow_the_models_probabilities_at_the_temperature(foreign):
         [question], set(), 1, 4000, 0.9, np.random.default_rng(0)
     )
     shares = torch.tensor(samples).flatten().bincount(minlength=len(chances)) / 4000
+    (wild,) = CachedDecoder(network, tour).sample([question], set(), 1, 4000, 10, np.random.default_rng(0))
+    placeholders = [network.config.image_token_id], [network.config.video_token_id]
+    assert len(set(map(tuple, wild))) > 0.9 * len(chances) and not any(one in wild for one in placeholders)
     assert 0.05 < chances.max() < 0.9
     torch.testing.assert_close(shares, chances, rtol=0, atol=0.03)
 

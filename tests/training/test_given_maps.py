@@ -6,6 +6,7 @@ import pytest
 
 pytest.importorskip("transformers", reason="needs the train extra")
 
+import numpy as np
 import torch
 
 import navmind
@@ -81,12 +82,27 @@ def test_it_plans_on_a_perceived_map_in_a_dataset_and_in_a_place(dataset, planne
     (line, *_) = predicted(
         dataset, planner, tmp_path / "plans.jsonl", "--map-from world2mind --limit-tours 1"
     )
-    assert "on the map of world2mind" in line["source"] and " in 0\n" in line["map_text"]
+    assert "on the map of world2mind" in line["source"] and " r0\n" in line["map_text"]
     tour = dataset.tour(line["episode_id"].partition("-val")[0])
     ours = navmind.load_planner(model=planner, map_from="world2mind", max_landmarks=16)
     place = ours.watch(tour.video, tour.recording.poses, depth=tour.depth, labels=tour.labels)
     place.save(tmp_path / "home.json")
     assert ours.load(tmp_path / "home.json").map == place.map == parse_map(line["map_text"])
+
+
+def test_a_place_keeps_the_up_that_perception_found(dataset, planner, tmp_path):
+    tour = dataset.tour(dataset.episodes("val")[0].tour_id)
+    z_up = np.array([[1, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1]])
+    np.savetxt(
+        poses := tmp_path / "poses.txt", (z_up @ tour.recording.track().camera_to_world).reshape(-1, 16)
+    )
+    boxes = []
+    for settings in {"planner": "world2mind"}, {"model": planner, "map_from": "world2mind"}:
+        place = navmind.load_planner(**settings).watch(
+            tour.video, poses, depth=tour.depth, labels=tour.labels
+        )
+        boxes.append(max((one.bbox for one in place.map.landmarks), key=lambda box: box.area))
+    assert boxes[1] == pytest.approx(boxes[0], abs=0.06)
 
 
 def test_a_run_is_refused_a_map_of_the_other_kind_or_none(dataset, routes, planner, tmp_path, capsys):

@@ -113,7 +113,9 @@ def test_two_processes_that_are_killed_and_resume_train_as_one_does(few, memoris
     torch.testing.assert_close(weights(two), weights(one), rtol=0, atol=2e-6)
 
 
-def test_it_needs_a_run_and_its_own_settings_to_resume(routes, planner, foreign, tmp_path):
+def test_it_needs_a_run_and_its_own_settings_to_resume(routes, few, planner, foreign, tmp_path):
+    with pytest.raises(InputError, match="--map rooms"):
+        rl(few, planner, tmp_path)
     with pytest.raises(InputError, match="is not a run"):
         rl(routes, foreign, tmp_path)
     rl(routes, planner, tmp_path, steps=1)

@@ -5,13 +5,14 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import TypeVar
 
 from pydantic import ValidationError
 
 from navmind.core.errors import explain
-from navmind.core.records import CognitiveMap, Endpoint, Plan, PredictedPlan, Record
-from navmind.formats.parsing.compact import compact_maps, compact_plans
+from navmind.core.records import CognitiveMap, Endpoint, Landmark, Plan, PredictedPlan, Record
+from navmind.formats.parsing.compact import compact_maps, compact_plans, readable_landmarks
 from navmind.formats.parsing.drafts import CutOff, Draft, Fields, UnusableAnswer
 from navmind.formats.parsing.fields import map_fields, plan_fields
 from navmind.formats.parsing.loose_json import json_drafts
@@ -55,6 +56,15 @@ def _checked(record: type[P], fields: Fields) -> P:
 def parse_map(text: str) -> CognitiveMap:
     draft = _final_draft(text, "landmarks", "regions|landmarks", compact_maps)
     return _validated(CognitiveMap, map_fields(draft))
+
+
+def landmark_lines(text: str) -> list[Landmark]:
+    """The landmarks that a compact map's lines give, whatever else in it is broken."""
+    landmarks = []
+    for fields in readable_landmarks(text[:MAX_ANSWER_CHARS]):
+        with suppress(ValidationError):
+            landmarks.append(Landmark.model_validate(fields))
+    return landmarks
 
 
 def _validated(record: type[R], fields: Fields) -> R:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
+from itertools import takewhile
 
 from navmind.formats.parsing.drafts import CutOff, Draft, Fields, UnusableAnswer
 
@@ -13,7 +14,7 @@ _BOX = r"(?P<bbox>(?: -?\d{1,9}){4})"
 _ENDPOINT = re.compile(rf"(?P<role>(?i:start|goal)) (?P<label>.+){_BOX}")
 _STEP = re.compile(rf"(?P<lm>\d+|-) (?P<sem>.+) (?P<rel>\S+){_BOX}")
 _MAP_SECTIONS = {
-    "landmarks": re.compile(rf"(?P<id>\d+) (?P<label>.+){_BOX}(?: in(?P<rooms>(?: \d+){{1,2}}))?"),
+    "landmarks": re.compile(rf"(?P<id>\d+) (?P<label>.+){_BOX}(?P<rooms>(?: r\d+){{0,2}})"),
     "regions": re.compile(r"(?P<id>\d+) (?P<label>.+):(?P<landmarks>(?: \d+)*)"),
     "objects": re.compile(
         r"(?P<landmark>\d+) (?P<label>.+) (?P<dir>\S+) (?P<h>(?i:same|on)) (?P<dist>\d{1,9})"
@@ -23,7 +24,7 @@ _READERS: dict[str, Callable[[str], object]] = {
     "bbox": lambda text: [int(bound) / 10 for bound in text.split()],
     "dist": lambda text: int(text) / 10,
     "landmarks": str.split,
-    "rooms": str.split,
+    "rooms": lambda text: text.replace("r", "").split(),
     "role": str.lower,
 }
 
@@ -34,6 +35,12 @@ def compact_plans(text: str) -> Iterator[Draft]:
 
 def compact_maps(text: str) -> Iterator[Draft]:
     return _drafts(text, lambda line: line.lower() in _MAP_SECTIONS, _map)
+
+
+def readable_landmarks(text: str) -> Iterator[Fields]:
+    pattern, lines = _MAP_SECTIONS["landmarks"], (" ".join(line.split()) for line in text.splitlines())
+    landmarks = takewhile(lambda line: line.lower() not in ("regions", "objects"), lines)
+    return (_read_line(pattern, line) for line in landmarks if _match(pattern, line))
 
 
 def _drafts(text: str, opens: Callable[[str], bool], read: Callable[[list[str]], Fields]) -> Iterator[Draft]:
@@ -60,7 +67,7 @@ def _read_line(pattern: re.Pattern[str], line: str) -> Fields:
     match = _match(pattern, line)
     if match is None:
         raise UnusableAnswer(f"unreadable line {line[:80]!r}")
-    return {name: _READERS.get(name, str)(value) for name, value in match.groupdict("").items()}
+    return {name: _READERS.get(name, str)(value) for name, value in match.groupdict().items()}
 
 
 def _plan(lines: list[str]) -> Fields:
