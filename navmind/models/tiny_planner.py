@@ -35,7 +35,7 @@ _STILL = [channel for channel in range(_HEAD) if channel % _PAIRS >= 6]
 
 @torch.no_grad()
 def _initialise(network: Any, tokenizer: Any) -> None:
-    """Layer 0 gives each token its line's id. Later ones look up that id, a word or a room, and what is near."""
+    """Layer 0 gives each token its line's id. Later ones look up that id, a word or a room."""
     model = network.model.language_model
     _embed(model.embed_tokens.weight, tokenizer)
     model.norm.weight.fill_(0.3)

@@ -55,7 +55,8 @@ class AidedSupervised(Supervised):
         words = list(
             map(self._spelt, chain(pack.tour.ids, pack.map, *chain(*zip(pack.questions, pack.plans))))
         )
-        in_map, row, numbers = {}, None, 0
+        in_map: dict[int, int] = {}
+        row, numbers = None, 0
         for place, word in enumerate(words[: pack.prefix_length]):
             row, numbers = rows.get(word, row), numbers + 1 if re.fullmatch(r" -?\d+", word) else 0
             if numbers == 4 and row is not None and len(in_map) < len(pack.landmarks):

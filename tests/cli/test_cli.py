@@ -10,7 +10,7 @@ from navmind.cli.main import main
 from navmind.cli.settings import parse_settings
 from navmind.cli.table import COMMANDS, Command
 from navmind.generation.config import GenerateConfig
-from navmind.training.config import TrainConfig
+from navmind.training.config import RlConfig, TrainConfig
 from tests.support.paths import ROOT
 
 CONFIGS = ROOT / "configs"
@@ -126,5 +126,7 @@ def test_the_shipped_configs_are_valid(path):
     config, flags = (
         (GenerateConfig, []) if path.name.startswith("video2mental") else (TrainConfig, ["--data", "d"])
     )
+    if path.stem == "rl":
+        config, flags = RlConfig, [*flags, "--model", "run"]
     parsed = parse_settings(config, "", "", ["--config", str(path), "--out", "o", *flags])
     assert len(parsed.model_fields_set) > 2

@@ -101,12 +101,12 @@ def routes(unfilmed, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def planner(routes, tmp_path_factory):
-    """A tiny planner that has learnt `routes`, though not so well that its samples always succeed."""
+    """A tiny run that has learnt `routes`, though not so well that its samples always succeed."""
     from navmind.training.job import train
 
     out, shape = (
         tmp_path_factory.mktemp("planner"),
-        {"steps": 30, "packs_per_step": 2, "validation_steps": 30},
+        {"steps": 36, "packs_per_step": 2, "validation_steps": 36},
     )
-    train(TrainConfig(data=routes.root, out=out, model="tiny-planner", text_form="short", **shape))
+    train(TrainConfig(data=routes.root, out=out, model="tiny", text_form="short", **shape))
     return out

@@ -8,6 +8,7 @@ pytest.importorskip("transformers", reason="needs the train extra")
 
 import numpy as np
 import torch
+from scipy.spatial.transform import Rotation
 
 import navmind
 from navmind.cli.main import main
@@ -59,7 +60,7 @@ def test_a_mirrored_and_renumbered_pack_still_leads_to_the_goal(routes, planner,
             assert execute(shift.inverse().apply(plan), episode, navigator).strict_success
 
 
-def test_a_run_with_muon_resumes_to_the_same_weights(routes, tmp_path, monkeypatch):
+def test_the_tiny_planner_resumes_to_the_same_weights(routes, tmp_path, monkeypatch):
     shape = {
         "model": "tiny-planner",
         "steps": 4,
@@ -75,6 +76,7 @@ def test_a_run_with_muon_resumes_to_the_same_weights(routes, tmp_path, monkeypat
         train(broken)
     assert (broken.out / "checkpoints/checkpoint-2").is_dir()
     train(broken)
+    assert logged(whole.out)[-1]["loss_aid"] < logged(whole.out)[0]["loss_aid"]
     torch.testing.assert_close(weights(broken.out), weights(whole.out), rtol=0, atol=0)
 
 
@@ -92,10 +94,10 @@ def test_it_plans_on_a_perceived_map_in_a_dataset_and_in_a_place(dataset, planne
 
 def test_a_place_keeps_the_up_that_perception_found(dataset, planner, tmp_path):
     tour = dataset.tour(dataset.episodes("val")[0].tour_id)
-    z_up = np.array([[1, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1]])
-    np.savetxt(
-        poses := tmp_path / "poses.txt", (z_up @ tour.recording.track().camera_to_world).reshape(-1, 16)
-    )
+    track, poses = tour.recording.track(), tmp_path / "poses.txt"
+    z_up = np.array([[1, 0, 0], [0, 0, -1], [0, 1, 0]]) @ track.camera_to_world[:, :3]
+    turns = Rotation.from_matrix(z_up[..., :3]).as_quat()
+    np.savetxt(poses, np.column_stack([track.times, z_up[..., 3], turns]), "%.6f")
     boxes = []
     for settings in {"planner": "world2mind"}, {"model": planner, "map_from": "world2mind"}:
         place = navmind.load_planner(**settings).watch(

@@ -133,7 +133,7 @@ def test_a_house_that_one_dataset_keeps_for_testing_is_trained_on_in_no_other(
 
 def test_muons_update_has_singular_values_of_one():
     torch = pytest.importorskip("torch")
-    from navmind.training.perception.muon import orthogonal
+    from navmind.training.muon import orthogonal
 
     matrix = torch.tensor(np.random.default_rng(0).normal(size=(40, 8)) * np.geomspace(1, 0.1, 8)).float()
     left, _, right = torch.linalg.svd(matrix, full_matrices=False)

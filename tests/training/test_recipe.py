@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from navmind.cli.pipeline import PipelineConfig, run_pipeline
 from navmind.core.errors import InputError
-from navmind.training.config import CogrsConfig, RlConfig, TrainConfig
+from navmind.training.config import CogrsConfig, TrainConfig
 from navmind.training.recipe import plan_run
 from navmind.training.schedule import endless_groups, group
 from tests.support.paths import ROOT
@@ -83,13 +83,10 @@ def test_settings_that_contradict_are_refused(command, settings, cause):
 
 
 @pytest.mark.parametrize(
-    "path", sorted(CONFIGS.glob("*/*.yaml")), ids=lambda path: f"{path.parent.name}/{path.stem}"
+    "path", sorted(CONFIGS.glob("*/[!r]*.yaml")), ids=lambda path: f"{path.parent.name}/{path.stem}"
 )
 def test_the_shipped_configs_are_valid_and_state_their_steps(few, path):
     settings = yaml.safe_load(path.read_text())
-    if path.stem == "rl":
-        assert RlConfig(data=few.root, out=few.root, model="run", **settings).training.steps
-        return
     run = planned(few, processes=1 if path.parent.name == "tiny" else 8, **settings)
     assert (run.gt_map, run.settings["steps"]) == (path.stem == "gt_map", settings["steps"])
     assert path.stem == "stage2" or path.parent.name in run.origin.lower()

@@ -1,5 +1,6 @@
 """GRPO: its reward, its loss against TRL's, resuming, and two processes against one."""
 
+import shutil
 import subprocess
 
 import pytest
@@ -12,10 +13,12 @@ from transformers import AutoModelForImageTextToText, AutoTokenizer
 
 from navmind.cli.main import main
 from navmind.core.errors import InputError
+from navmind.core.files import write_jsonl
+from navmind.formats.dataset import Dataset
 from navmind.formats.text_forms import plan_text
 from navmind.models.run import read_run
 from navmind.training.augmentation import WorldShift
-from navmind.training.config import GrpoConfig, RlConfig
+from navmind.training.config import GrpoConfig, RlConfig, TrainConfig
 from navmind.training.grpo import Grpo
 from navmind.training.job import train
 from navmind.training.reward import Reward
@@ -44,7 +47,7 @@ def test_the_reward_ranks_success_then_length_then_a_usable_answer(routes):
 
 def test_the_loss_and_the_gradients_are_trls(routes, planner, tmp_path, monkeypatch):
     trl = pytest.importorskip("trl")
-    from datasets import Dataset
+    import datasets
 
     sampled, gradients, roll_out = [], {}, Grpo.roll_out
 
@@ -78,7 +81,7 @@ def test_the_loss_and_the_gradients_are_trls(routes, planner, tmp_path, monkeypa
         args=trl.GRPOConfig(
             tmp_path / "trl", max_steps=1, logging_steps=1, max_grad_norm=0, **shape, **plain
         ),
-        train_dataset=Dataset.from_dict({"prompt": list("abcdef")}),
+        train_dataset=datasets.Dataset.from_dict({"prompt": list("abcdef")}),
         processing_class=AutoTokenizer.from_pretrained(planner),
         rollout_func=lambda *_: completions,
     )
@@ -90,11 +93,17 @@ def test_the_loss_and_the_gradients_are_trls(routes, planner, tmp_path, monkeypa
     torch.testing.assert_close(gradients, expected, rtol=1e-3, atol=1e-5)
 
 
-def test_it_raises_the_success_of_its_samples(routes, planner, tmp_path):
-    rl(routes, planner, tmp_path, steps=16, packs_per_step=2, learning_rate=3e-4)
-    scores = [line["sr_strict"] for line in logged(tmp_path)]
-    assert np.mean(scores[-4:]) > np.mean(scores[:2]) + 15
-    assert "stage 1 and RL" in read_run(tmp_path).label
+def test_it_drops_the_failing_one_of_two_plans_that_it_was_taught(routes, tmp_path):
+    data = Dataset(shutil.copytree(routes.root, tmp_path / "data"))
+    right = max(routes.episodes("train"), key=lambda one: one.geodesic_distance)
+    through_walls = right.plan.model_copy(update={"steps": right.plan.steps[-1:]})
+    wrong = right.model_copy(update={"episode_id": "wrong", "plan": through_walls})
+    write_jsonl(data.split_path("train"), [right, wrong])
+    train(TrainConfig(data=data.root, out=tmp_path / "taught", model="tiny", steps=80, validation_steps=0))
+    rl(data, tmp_path / "taught", tmp_path / "rl", steps=12, learning_rate=3e-4, rollouts=16, temperature=0.7)
+    scores = [line["sr_strict"] for line in logged(tmp_path / "rl")]
+    assert scores[0] < 70 and np.mean(scores[-3:]) > 90
+    assert "stage 1 and RL" in read_run(tmp_path / "rl").label
 
 
 @pytest.mark.parametrize("engine", ["ddp", pytest.param("zero3", marks=needs_deepspeed)])

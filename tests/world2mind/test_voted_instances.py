@@ -78,6 +78,15 @@ def test_a_second_name_is_kept_for_a_guess_but_is_off_the_map(flat):
         finder.plan("the sofa", "the laptop")
 
 
+def test_a_kind_that_is_on_the_map_may_be_guessed_elsewhere_too(flat):
+    scene = reconstruct(
+        flat, Unsure(flat, lambda _, names: (names, np.where(names == "book", "sofa", names)))
+    )
+    guesses = [one for one in scene.instances if one.label == "sofa" and not one.is_on_the_map]
+    assert mapped(scene) == FURNITURE
+    assert max(guesses, key=lambda one: one.belief).box.gap(Box(8.4, 8.7, 4.6, 4.9)) == 0
+
+
 def test_a_route_ends_nearer_a_box_that_may_be_off(flat):
     scene, gaps_m = reconstruct(flat, flat), []
     for error_m in 0, 0.2:

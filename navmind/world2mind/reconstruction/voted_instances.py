@@ -22,8 +22,9 @@ _SAMPLES = 48  # of a part's voxels, on which the views vote
 _HALF_SURE = 1.0  # good views
 _FRINGE = 0.01  # the share of a part's points that is cut from each side
 _SIZE_FOR_NAME, _SIZE_FOR_SCORE = 0.5, 0.25  # the weights of how well its size suits a name
-_GUESSES, _LEAST_GUESS, _BEST_GUESS = 2, 0.01, 0.8 * BELIEVED
+_GUESSES, _LEAST_GUESS, _BEST_GUESS = 4, 0.01, 0.8 * BELIEVED
 _GUESS_M, _APART_M = 0.15, 0.5  # a guess's radius, and how far it is from the next
+_CLEAR_M = 0.3  # of the map's objects of its kind
 
 
 def voted_instances(witness: Witness, alignment: Alignment, walls: Walls, floor_y: float) -> list[Instance]:
@@ -70,24 +71,28 @@ def _trimmed(part: Voxels) -> Voxels:
 def _guesses(
     witness: Witness, alignment: Alignment, names: Sequence[str], found: Sequence[Instance]
 ) -> Iterator[Instance]:
-    """The likeliest places of each kind that is not on the map, in case it is asked for.
+    """The likeliest places of each kind, beside those on the map, in case one is asked for.
 
     A small or rare object is seldom any pixel's first name, but is often its second.
     """
-    wanted = {name for name in names if not is_background(name)}
-    wanted -= {one.label for one in found if one.is_on_the_map}
     voxels = alignment.voxels
     voxels = voxels[~np.array([False, *map(is_structure, names)])[voxels.categories]]
     votes, shown = witness.votes(voxels.points)
     chances = (diags(1 / (shown + _HALF_SURE)) @ votes).tocsc()
     for number, name in enumerate(names):
         rows, left = (column := chances[:, number]).indices, column.data
-        for _ in range(_GUESSES * (name in wanted)):
+        points = voxels.points[rows]
+        for one in found:
+            if one.label == name and one.is_on_the_map:
+                nearest = points.clip((one.xmin, one.ymin, one.zmin), (one.xmax, one.ymax, one.zmax))
+                left = left * (np.linalg.norm(points - nearest, axis=1) > _CLEAR_M)
+        for _ in range(0 if is_background(name) else _GUESSES):
             if (peak := left.max(initial=0)) < _LEAST_GUESS:
                 break
-            apart_m = np.linalg.norm(voxels.points[rows] - voxels.points[rows[left.argmax()]], axis=1)
+            apart_m = np.linalg.norm(points - points[left.argmax()], axis=1)
             instance = make_instance(
                 0, name, voxels[rows[(apart_m < _GUESS_M) & (left >= peak / 2)]], alignment
             )
-            yield with_chances(instance, [name], np.array([min(peak, _BEST_GUESS)]), 1)
+            chance = _BEST_GUESS * peak / (peak + _BEST_GUESS)  # under that limit, and in the same order
+            yield with_chances(instance, [name], np.array([chance]), 1)
             left = left * (apart_m > _APART_M)
