@@ -18,12 +18,9 @@ from navmind.recordings.recording import Recording
 
 class OnPerceivedMap(TourPlanner):
     def __init__(self, planner: TourPlanner, config: PlannerConfig, job: PredictionJob | None) -> None:
-        self._planner, self._mapper = (
-            planner,
-            World2MindPlanner(config.model_copy(update={"vlm": VlmConfig()}), job),
-        )
+        self._planner, self._job = planner, job
+        self._mapper = World2MindPlanner(config.model_copy(update={"vlm": VlmConfig()}), job)
         self.label = f"{planner.label}, on the map of {self._mapper.label}"
-        self._job = job
         self.identity, self.tours_at_once = planner.identity, planner.tours_at_once
 
     def map_tour(
@@ -32,13 +29,10 @@ class OnPerceivedMap(TourPlanner):
         if written_map:
             return self._planner.map_tour(recording, parse_map(written_map))
         mapped = self._mapper.map_tour(recording)
-        perceived, found = (
-            mapped.rooms_map() if self._planner.map_kind == "rooms" else mapped.map,
-            mapped.state(),
-        )
+        perceived = mapped.rooms_map() if self._planner.map_kind == "rooms" else mapped.map
         if self._job:
             return self._planner.map_tour(recording, perceived)
-        # Perception may have found another axis to be up, or a scale for the poses.
+        found = mapped.state()  # perhaps with another axis up, or a scale for the poses
         state = self._planner.map_tour(replace(recording, up=found.up), perceived).state()
         tour = self.restore(state.model_copy(update={"track": found.track}))
         tour.label = self.label

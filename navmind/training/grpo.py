@@ -102,12 +102,8 @@ class Grpo:
 
     def loss(self, network: Any, prepared: Update) -> tuple[torch.Tensor, Metrics]:
         """A model that writes its own maps goes on learning the true ones, or it would forget how."""
-        batch, pack, metrics, lambda_map = (
-            prepared.batch,
-            prepared.pack,
-            prepared.metrics,
-            self._recipe.lambda_map,
-        )
+        batch, pack, metrics = prepared.batch, prepared.pack, prepared.metrics
+        lambda_map = self._recipe.lambda_map
         in_map, in_plans = range(len(pack.map) if lambda_map else 0), [range(len(p)) for p in pack.plans]
         of_map, *of_plans = token_nll(network, pack, in_map, in_plans, self._config.temperature)
         # Each ratio of new to old probability is 1, and has the gradient of the log probability.

@@ -165,8 +165,8 @@ def _trainer(
     parameters = sum(weight.numel() for weight in network.parameters())
     encodes = config.cache_vision and not recipe.train_vision and takes_features(network)
     cache = config.cache or config.out / CACHE
-    has_frames, tower = bool(talk.prompt.frames), network.eval() if encodes else None
-    cached = cache_tours(cache, job.dataset, frames, talk, tower, dtype) if has_frames else {}
+    tower = network.eval() if encodes else None
+    cached = cache_tours(cache, job.dataset, frames, talk, tower, dtype) if talk.prompt.frames else {}
     objective: Objective = (
         AidedSupervised(recipe, talk) if job.run.origin == TINY_PLANNER else Supervised(recipe)
     )
@@ -175,7 +175,7 @@ def _trainer(
     trainer = PackTrainer(
         network,
         training_arguments(config, recipe, job.run.is_tiny, bfloat16, deepspeed),
-        Packs(Packer(job.dataset, talk, frames, cached), job.episodes, recipe, has_frames),
+        Packs(Packer(job.dataset, talk, frames, cached), job.episodes, recipe),
         objective,
         partial(validation_scores, job.dataset, groups, talk, limits, job.run.gt_map) if groups else None,
         config.validation_steps or math.ceil(recipe.steps / _VALIDATIONS),

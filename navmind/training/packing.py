@@ -65,6 +65,10 @@ class Packer:
         self._layouts: dict[str, TourTokens] = {}
         self._no_frames = None if cached else talk.show(ShownFrames.none().images, [])
 
+    @property
+    def has_frames(self) -> bool:
+        return bool(self._cached)
+
     def pack(self, episodes: Sequence[Episode], shift: WorldShift | None = None) -> Pack:
         """The episodes are all of one tour. `with_images` completes the pack."""
         tour_id = episodes[0].tour_id

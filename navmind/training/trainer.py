@@ -81,10 +81,10 @@ def training_arguments(
 class Packs(torch.utils.data.Dataset):
     """Every pack of the run in order, so that a step is the same packs on any number of processes."""
 
-    def __init__(self, packer: Packer, episodes: Sequence[Episode], recipe: Recipe, has_frames: bool) -> None:
+    def __init__(self, packer: Packer, episodes: Sequence[Episode], recipe: Recipe) -> None:
         groups = endless_groups(episodes, recipe.questions_per_pack, recipe.seed)
         self._groups = list(islice(groups, recipe.steps * recipe.packs_per_step))
-        self.packer, self.recipe, self._has_frames = packer, recipe, has_frames
+        self.packer, self.recipe = packer, recipe
 
     def __len__(self) -> int:
         return len(self._groups)
@@ -93,7 +93,9 @@ class Packs(torch.utils.data.Dataset):
         recipe, episodes = self.recipe, self._groups[index]
         first = index - index % recipe.packs_per_step
         shift = (
-            random_shift(stream("shift", recipe.seed, index), self._has_frames) if recipe.augment else None
+            random_shift(stream("shift", recipe.seed, index), self.packer.has_frames)
+            if recipe.augment
+            else None
         )
         in_step = sum(map(len, self._groups[first : first + recipe.packs_per_step]))
         return {"batch": Batch(index, self.packer.pack(episodes, shift), episodes, shift, in_step)}
