@@ -19,7 +19,7 @@ from transformers import (
 )
 from transformers.utils.logging import disable_progress_bar
 
-_WIDTH = 128
+WIDTH = 128
 _HEAD_WIDTH = 32
 _MLP_WIDTH = 256
 _INIT_STD = 0.05  # larger than a large model's, which speeds up learning
@@ -36,11 +36,10 @@ _VISION_TOKENS = {
 _CONTROL_TOKENS = [_PAD, "<|im_start|>", _END_OF_TURN, *_VISION_TOKENS.values()]
 
 # A whole number is one token, with the space or line break before it. Qwen spends one on each digit.
-PIECES = r"[ \n]?-?\d+| ?\p{L}+| ?[^\s\p{L}\d]+|\s"
+NUMBER = r"[ \n]?-?\d+"
+_PIECES = rf"{NUMBER}| ?\p{{L}}+| ?[^\s\p{{L}}\d]+|\s"
 
-_CHAT_TEMPLATE = """\
-{%- for message in messages -%}
-  {{- '<|im_start|>' + message.role + '\\n' -}}
+_CONTENT = """\
   {%- if message.content is string -%}
     {{- message.content -}}
   {%- else -%}
@@ -52,12 +51,14 @@ _CHAT_TEMPLATE = """\
       {%- endif -%}
     {%- endfor -%}
   {%- endif -%}
-  {{- '<|im_end|>\\n' -}}
-{%- endfor -%}
-{%- if add_generation_prompt -%}
-  {{- '<|im_start|>assistant\\n' -}}
-{%- endif -%}
 """
+_WITH_ROLES = (
+    "{%- for message in messages -%}{{- '<|im_start|>' + message.role + '\\n' -}}"
+    + _CONTENT
+    + "{{- '<|im_end|>\\n' -}}{%- endfor -%}"
+    "{%- if add_generation_prompt -%}{{- '<|im_start|>assistant\\n' -}}{%- endif -%}"
+)
+WITHOUT_ROLES = "{%- for message in messages -%}" + _CONTENT + "{{- '<|im_end|>' -}}{%- endfor -%}"
 
 
 class Design(NamedTuple):
@@ -67,6 +68,7 @@ class Design(NamedTuple):
     ties_embeddings: bool
     pieces: str
     """The pattern that cuts text before it is tokenised."""
+    chat_template: str
     extra_text: str
     """For the tokenizer, beside the corpus."""
     initialise: Callable[[Any, Any], None]
@@ -86,7 +88,7 @@ def build_tiny(folder: Path, corpus: Iterable[str], seed: int, design: Design | 
         image_processor=Qwen2VLImageProcessor(patch_size=16),
         video_processor=Qwen3VLVideoProcessor(),
         tokenizer=tokenizer,
-        chat_template=_CHAT_TEMPLATE,
+        chat_template=design.chat_template,
     ).save_pretrained(folder)
 
 
@@ -110,7 +112,8 @@ _MEMORISER = Design(
     heads=2,
     rope_theta=1000.0,
     ties_embeddings=False,
-    pieces=PIECES,
+    pieces=_PIECES,
+    chat_template=_WITH_ROLES,
     extra_text="",
     initialise=_favour_recent_tokens,
 )
@@ -138,7 +141,7 @@ def _fit_tokenizer(corpus: Iterable[str], pieces: str) -> PreTrainedTokenizerFas
 def _config(tokenizer: PreTrainedTokenizerFast, design: Design) -> Qwen3VLConfig:
     text = {
         "vocab_size": len(tokenizer),
-        "hidden_size": _WIDTH,
+        "hidden_size": WIDTH,
         "intermediate_size": _MLP_WIDTH,
         "num_hidden_layers": design.layers,
         "num_attention_heads": design.heads,
@@ -159,7 +162,7 @@ def _config(tokenizer: PreTrainedTokenizerFast, design: Design) -> Qwen3VLConfig
         "hidden_size": 32,
         "intermediate_size": 64,
         "num_heads": 2,
-        "out_hidden_size": _WIDTH,
+        "out_hidden_size": WIDTH,
         "num_position_embeddings": 64,
         "deepstack_visual_indexes": [0],
     }

@@ -109,7 +109,8 @@ class TrainConfig(TrainerConfig):
     """For Qwen3-VL: two-frame clips take half the tokens, and images can be served by vLLM. Default: as the
     continued run, or else clips."""
     text_form: TextForm | None = None
-    """How maps and plans are written. Default: as the continued run, or else compact."""
+    """How maps and plans are written. Default: as the continued run, or else compact; short for
+    tiny-planner."""
     frame_choice: FrameChoice | None = None
     """How frames are chosen from the poses. Default: as the continued run, or else coverage."""
     train_vision: bool | None = None

@@ -15,6 +15,7 @@ import torch
 
 from navmind.core.errors import InputError
 from navmind.core.files import write_json
+from navmind.core.records import DOORWAY
 from navmind.formats.dataset import Dataset, by_tour
 from navmind.formats.text_forms import plan_text
 from navmind.models.conversation import Conversation
@@ -22,7 +23,7 @@ from navmind.models.device import choose_device
 from navmind.models.loading import can_branch, compact_dtype, context_tokens, load_config, load_processor
 from navmind.models.run import FROM_SCRATCH, RUN_FILE, TINY_PLANNER, AnswerLimits, finished_run
 from navmind.models.tiny import build_tiny
-from navmind.models.tiny_planner import PLANNER
+from navmind.models.tiny_planner import planner_design
 from navmind.models.tour_tokens import takes_features
 from navmind.runtime.shards import local_rank
 from navmind.training import processes
@@ -70,7 +71,8 @@ class _Job:
 
     def build_if_tiny(self, source: str) -> None:
         if self.config.model in FROM_SCRATCH:
-            design = PLANNER if self.config.model == TINY_PLANNER else None
+            labels = {DOORWAY} | {end.label for e in self.episodes for end in (e.plan.start, e.plan.goal)}
+            design = planner_design(labels) if self.config.model == TINY_PLANNER else None
             build_tiny(Path(source), _corpus(self), self.config.seed, design)
 
 

@@ -11,7 +11,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-_MOMENTUM = 0.95
+_MOMENTUM = 0.9
 _LEAST_SINGULAR_VALUE = 2e-3  # as a share of the matrix's norm: smaller ones are not raised to 1
 _ADAM_RMS = 0.2  # of an AdamW update, so that one learning rate serves both
 

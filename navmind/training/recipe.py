@@ -11,8 +11,9 @@ from navmind.core.errors import InputError
 from navmind.core.records import Episode, Record
 from navmind.core.seeds import digest
 from navmind.formats.dataset import Dataset, Manifest
+from navmind.formats.text_forms import TextForm
 from navmind.models.prompts import FULL_FRAME_WIDTH, Prompt, training_prompt
-from navmind.models.run import FROM_SCRATCH, TINY_PLANNER, Run, base_weights
+from navmind.models.run import FROM_SCRATCH, TINY, TINY_PLANNER, Run, base_weights
 from navmind.training.config import Engine, GrpoConfig, TrainConfig
 from navmind.training.schedule import group
 
@@ -25,10 +26,12 @@ class _Defaults(NamedTuple):
     lora_rank: int
     frame_width: int
     questions_per_pack: int
+    text_form: TextForm = "compact"
 
 
 _PRETRAINED = _Defaults(lora_rank=64, frame_width=FULL_FRAME_WIDTH, questions_per_pack=16)
 _TINY = _Defaults(lora_rank=0, frame_width=64, questions_per_pack=12)
+_FROM_SCRATCH = {TINY: _TINY, TINY_PLANNER: _TINY._replace(text_form="short")}
 _PACKS_PER_STEP = 8
 _RL_QUESTIONS = 8
 # Each is for the whole split, for a subset, and for RL.
@@ -73,12 +76,14 @@ def plan_run(
     """The record of the run that ``config`` asks for. ``parent`` is the run that it continues."""
     origin, on_subset = parent.origin if parent else _located(config.model), config.subset is not None
     tiny, phase = origin in FROM_SCRATCH, 2 if rl else on_subset
-    defaults = _TINY if tiny else _PRETRAINED
+    defaults = _FROM_SCRATCH.get(origin, _PRETRAINED)
     if origin == TINY_PLANNER and (config.engine != "ddp" or config.lora_rank):
         raise InputError(f"{TINY_PLANNER} is trained whole, by the engine ddp")
+    if origin == TINY_PLANNER and config.text_form not in (None, defaults.text_form):
+        raise InputError(f"{TINY_PLANNER} writes the text form {defaults.text_form}")
     if parent and rl:
         parent.check_reads(dataset)
-    prompt = _prompt(config, parent, dataset.manifest, defaults.frame_width)
+    prompt = _prompt(config, parent, dataset.manifest, defaults)
     if prompt.frames:
         dataset.require_video("a model that is shown frames")
     lora_rank = _given(config.lora_rank, parent.lora_rank if parent else defaults.lora_rank)
@@ -136,8 +141,9 @@ def plan_run(
     )
 
 
-def _prompt(config: TrainConfig, parent: Run | None, manifest: Manifest, frame_width: int) -> Prompt:
-    prompt = parent.prompt if parent else training_prompt("compact", manifest.model_frames, frame_width)
+def _prompt(config: TrainConfig, parent: Run | None, manifest: Manifest, defaults: _Defaults) -> Prompt:
+    usual = training_prompt(defaults.text_form, manifest.model_frames, defaults.frame_width)
+    prompt = parent.prompt if parent else usual
     given = config.model_dump(include=set(Prompt.model_fields), exclude_none=True)
     wanted = prompt.model_copy(update={**given, "map_kind": manifest.map_kind})
     if (wanted.text_form, bool(wanted.frames)) == (prompt.text_form, bool(prompt.frames)):

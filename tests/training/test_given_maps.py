@@ -114,8 +114,13 @@ def test_a_run_is_refused_a_map_of_the_other_kind_or_none(dataset, routes, plann
 
 
 @pytest.mark.parametrize(
-    ("settings", "cause"), [({"frames": 2}, "--no-video"), ({"gt_map": False}, "with no frames")]
+    ("settings", "cause"),
+    [
+        ({"frames": 2}, "--no-video"),
+        ({"gt_map": False}, "with no frames"),
+        ({"model": "tiny-planner", "text_form": "json"}, "writes the text form short"),
+    ],
 )
 def test_an_unfilmed_dataset_teaches_only_plans(routes, tmp_path, settings, cause):
     with pytest.raises(InputError, match=cause):
-        train(TrainConfig(data=routes.root, out=tmp_path, model="tiny", **settings))
+        train(TrainConfig(data=routes.root, out=tmp_path, **{"model": "tiny"} | settings))
