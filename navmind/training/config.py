@@ -128,6 +128,9 @@ class GrpoConfig(Config):
     """The reward for a path that is the shortest, beside 1 for strict success."""
     parse_weight: float = Field(default=0.1, ge=0)
     """The reward for any usable answer."""
+    scale_rewards: bool = True
+    """Divide advantages by their group's spread. Where all succeed, a slightly shorter path then counts as
+    much as a success does elsewhere."""
 
 
 class RlConfig(TrainerConfig):

@@ -82,8 +82,9 @@ class Grpo:
 
     def _update(self, batch: Batch, rollouts: Rollouts, tokens_in_step: int) -> Update:
         rewards = rollouts.rewards
-        spreads = rewards.std(axis=1, ddof=1, keepdims=True)
-        advantages = (rewards - rewards.mean(axis=1, keepdims=True)) / (spreads + _LEAST_SPREAD)
+        advantages = rewards - rewards.mean(axis=1, keepdims=True)
+        if self._config.scale_rewards:
+            advantages /= rewards.std(axis=1, ddof=1, keepdims=True) + _LEAST_SPREAD
         (mixed,) = np.ptp(rewards, axis=1).nonzero()
         weights: defaultdict[tuple[int, tuple[int, ...]], float] = defaultdict(float)
         for row in mixed:

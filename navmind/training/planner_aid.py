@@ -117,7 +117,8 @@ def hints(pack: Pack, spelt: Callable[[int], str]) -> Iterator[Holds | Looks]:
 def _plans(pack: Pack, spelt: Callable[[int], str]) -> tuple[np.ndarray, np.ndarray]:
     """Each id's place and its landmark's row. Each step's place, and the rows before it, of it and last."""
     rows = {f"{mark}{one.id}": row for row, one in enumerate(pack.landmarks) for mark in ("\n", " #")}
-    ids, legs, first = {}, [], pack.prefix_length
+    ids: dict[int, int] = {}
+    legs, first = [], pack.prefix_length
     for question, plan in zip(pack.questions, pack.plans):
         first += len(question)
         words = dict(enumerate(map(spelt, plan), first))
@@ -128,7 +129,7 @@ def _plans(pack: Pack, spelt: Callable[[int], str]) -> tuple[np.ndarray, np.ndar
         origins = [ids[first + 2], *way] if first + 2 in ids else way[:1] + way
         legs += [(*leg, way[-1]) for leg in zip(steps, origins, way)]
         first += len(plan)
-    return np.array([*ids.items()], int).reshape(-1, 2).T, np.array(legs, int).reshape(-1, 4).T
+    return np.array([*ids.items()], np.intp).reshape(-1, 2).T, np.array(legs, np.intp).reshape(-1, 4).T
 
 
 def _boxes(landmarks: Sequence[Landmark]) -> np.ndarray:

@@ -5,22 +5,36 @@ from __future__ import annotations
 from functools import lru_cache
 from typing import NamedTuple
 
-from navmind.core.geometry import path_length
+from navmind.core.embodiment import Agent
+from navmind.core.floor import Floor
+from navmind.core.geometry import Point, path_length
 from navmind.core.records import Episode
 from navmind.formats.dataset import Dataset
 from navmind.formats.parsing import UnusableAnswer, parse_predicted_plan
 from navmind.navigation.execution import execute
 from navmind.navigation.metrics import spl
+from navmind.navigation.navigator import Walk
 from navmind.navigation.polygon_navigator import PolygonNavigator
 from navmind.training.augmentation import WorldShift
 from navmind.training.config import GrpoConfig
 
-_KEPT_FLOORS = 256
+_KEPT_FLOORS, _KEPT_LEGS = 256, 32
 
 
 class Outcome(NamedTuple):
     reward: float
     success: bool
+
+
+class _Remembering(PolygonNavigator):
+    """A question's plans mostly begin alike, and such legs are walked once."""
+
+    def __init__(self, floor: Floor, agent: Agent) -> None:
+        super().__init__(floor, agent)
+        self._walk = lru_cache(_KEPT_LEGS)(super().walk)
+
+    def walk(self, start: Point, yaw_deg: float, goal: Point) -> Walk:
+        return self._walk(start, yaw_deg, goal)
 
 
 class Reward:
@@ -29,7 +43,7 @@ class Reward:
     def __init__(self, dataset: Dataset, config: GrpoConfig) -> None:
         self._config = config
         self._navigator = lru_cache(_KEPT_FLOORS)(
-            lambda tour_id: PolygonNavigator(dataset.tour(tour_id).floor(), dataset.manifest.agent)
+            lambda tour_id: _Remembering(dataset.tour(tour_id).floor(), dataset.manifest.agent)
         )
 
     def of(self, text: str, episode: Episode, shift: WorldShift | None = None) -> Outcome:

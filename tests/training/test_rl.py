@@ -45,7 +45,8 @@ def test_the_reward_ranks_success_then_length_then_a_usable_answer(routes):
     assert reward.of(plan_text(shift.apply(plan), "json"), episode, shift) == best
 
 
-def test_the_loss_and_the_gradients_are_trls(routes, planner, tmp_path, monkeypatch):
+@pytest.mark.parametrize("scaled", [True, False])
+def test_the_loss_and_the_gradients_are_trls(routes, planner, tmp_path, monkeypatch, scaled):
     trl = pytest.importorskip("trl")
     import datasets
 
@@ -61,7 +62,8 @@ def test_the_loss_and_the_gradients_are_trls(routes, planner, tmp_path, monkeypa
         return sampled[-1][1]
 
     monkeypatch.setattr(Grpo, "roll_out", noting)
-    rl(routes, planner, tmp_path / "ours", steps=1, packs_per_step=2, rollouts=6, temperature=1.2)
+    both = {"temperature": 1.2, "scale_rewards": scaled}
+    rl(routes, planner, tmp_path / "ours", steps=1, packs_per_step=2, rollouts=6, **both)
     groups = [
         (pack.tour.ids + pack.map + question, plans, rewards)
         for pack, rollouts in sampled
@@ -73,7 +75,7 @@ def test_the_loss_and_the_gradients_are_trls(routes, planner, tmp_path, monkeypa
         "completion_ids": [plan for _, plans, _ in groups for plan in plans],
         "logprobs": None,
     }
-    shape = {"num_generations": 6, "per_device_train_batch_size": 36, "temperature": 1.2}
+    shape = {"num_generations": 6, "per_device_train_batch_size": 36} | both
     plain = {"use_cpu": True, "bf16": False, "gradient_checkpointing": False, "report_to": "none"}
     theirs = trl.GRPOTrainer(
         model=(network := AutoModelForImageTextToText.from_pretrained(planner)),
