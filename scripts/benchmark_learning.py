@@ -14,14 +14,10 @@ import numpy as np
 from tabulate import tabulate
 
 from navmind.cli.main import main as run_command
-from navmind.core.files import read_json, read_jsonl, write_json
-from navmind.core.seeds import stream
+from navmind.core.files import read_json
 from navmind.evaluation.results import Metrics, metric_cell
-from navmind.evaluation.statistics import paired_difference
 from navmind.formats.dataset import Dataset, by_tour
-from navmind.navigation.metrics import EpisodeResult
 from navmind.recordings.video import write_video
-from navmind.training.subset import Subset
 
 CONFIGS = Path(__file__).parents[1] / "configs" / "tiny"
 HOUSES = "--houses 6 --unseen-share 0.5 --rooms 6 9 --simulator embedded"
@@ -47,18 +43,6 @@ def train_all(data: Path, out: Path) -> None:
         steps=1,
         learning_rate=1e-30,
         validation_steps=0,
-    )
-    chosen = read_json(out / "cogrs.json", Subset)
-    shuffled = stream("random subset").permutation([score.kept for score in chosen.episodes]).tolist()
-    scores = [score.model_copy(update={"kept": kept}) for score, kept in zip(chosen.episodes, shuffled)]
-    write_json(out / "random.json", chosen.model_copy(update={"episodes": scores, "scored_by": None}))
-    navmind(
-        "train",
-        config=second,
-        data=data,
-        out=out / "random",
-        model=out / "stage1",
-        subset=out / "random.json",
     )
 
 
@@ -114,7 +98,6 @@ def main() -> int:
         "untrained": (data, "test_seen", "--model", out / "untrained"),
         "stage 1": (data, "test_seen", "--model", out / "stage1"),
         "stage 2": (data, "test_seen", *final),
-        "stage 2 on a random subset": (data, "test_seen", "--model", out / "random"),
         "stage 2, GT-map": (data, "test_seen", *final, "--gt-map"),
         "stage 2, blanked frames": (out / "blank", "test_seen", *final),
         "stage 2, a fresh tour": (out / "fresh", "test_seen", *final),
@@ -124,13 +107,6 @@ def main() -> int:
     metrics = {name: score(folders[name], *run) for name, run in runs.items()}
     heads = ["", "n", "sr_t", "sr_strict", "medium", "long", "landmark_f1", "parse_rate"]
     print("\n" + tabulate([row(*item) for item in metrics.items()], heads, "github", disable_numparse=True))
-
-    def episodes(name: str) -> list[EpisodeResult]:
-        return read_jsonl(folders[name] / "episodes.jsonl", EpisodeResult)
-
-    for other in ("stage 1", "stage 2 on a random subset"):
-        gap = paired_difference(episodes("stage 2"), episodes(other), "sr_strict")
-        print(f"sr_strict, stage 2 less {other}: {metric_cell('sr_strict', gap.mean, gap.interval, '+')}")
     ours, straight = metrics["stage 2"].strata, metrics["straight"].strata
     checks = {f"{key} ≥ {least}": ours["overall"][key] >= least for key, least in LEAST.items()}
     for stratum in ("medium", "long"):

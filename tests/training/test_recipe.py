@@ -87,7 +87,7 @@ def test_settings_that_contradict_are_refused(command, settings, cause):
 )
 def test_the_shipped_configs_are_valid_and_state_their_steps(few, path):
     settings = yaml.safe_load(path.read_text())
-    run = planned(few, processes=1 if path.parent.name == "tiny" else 8, **settings)
+    run = planned(few, processes=1 if path.parent.name.startswith("tiny") else 8, **settings)
     assert (run.gt_map, run.settings["steps"]) == (path.stem == "gt_map", settings["steps"])
     assert path.stem == "stage2" or path.parent.name in run.origin.lower()
 
