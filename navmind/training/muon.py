@@ -11,7 +11,6 @@ from typing import Any
 import torch
 from torch import Tensor
 
-_MOMENTUM = 0.9
 _LEAST_SINGULAR_VALUE = 2e-3  # as a share of the matrix's norm: smaller ones are not raised to 1
 _ADAM_RMS = 0.2  # of an AdamW update, so that one learning rate serves both
 
@@ -20,13 +19,19 @@ class Muon(torch.optim.AdamW):
     """Nesterov momentum with a matrix's update made orthogonal (Jordan et al., 2024); otherwise AdamW."""
 
     def __init__(
-        self, weights: Iterable[Tensor], matrices: set[Any], weight_decay: float, **adam: Any
+        self,
+        weights: Iterable[Tensor],
+        matrices: set[Any],
+        weight_decay: float,
+        momentum: float = 0.95,
+        **adam: Any,
     ) -> None:
         """Only the ``matrices`` among the weights decay."""
         groups: list[Any] = [{"params": [], "weight_decay": weight_decay}, {"params": [], "weight_decay": 0}]
         for weight in weights:
             groups[weight not in matrices]["params"].append(weight)
         super().__init__(groups, **adam)
+        self._momentum = momentum
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
@@ -34,8 +39,8 @@ class Muon(torch.optim.AdamW):
         for matrix in group["params"]:
             # AdamW cannot load a state that has no step.
             state = self.state[matrix] or {"step": torch.zeros(()), "momentum": torch.zeros_like(matrix)}
-            momentum = state["momentum"].lerp_(matrix.grad, 1 - _MOMENTUM)
-            update = orthogonal(matrix.grad.lerp(momentum, _MOMENTUM))
+            momentum = state["momentum"].lerp_(matrix.grad, 1 - self._momentum)
+            update = orthogonal(matrix.grad.lerp(momentum, self._momentum))
             matrix.mul_(1 - group["lr"] * group["weight_decay"])
             matrix.sub_(update, alpha=group["lr"] * _ADAM_RMS * max(matrix.shape) ** 0.5)
             self.state[matrix], matrix.grad = state, None  # so that AdamW passes it over

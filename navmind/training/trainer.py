@@ -31,7 +31,7 @@ from navmind.training.run_folder import DRAFTS, keep_checkpoint
 from navmind.training.schedule import endless_groups
 
 _LOG_LINES = 200
-_MUON_DECAY = 0.03
+_MUON_DECAY, _MUON_MOMENTUM = 0.03, 0.9
 
 
 def loader_workers() -> int:
@@ -130,7 +130,7 @@ class PackTrainer(Trainer):
         matrices = {one for one in network.get_decoder().layers.parameters() if one.dim() == 2}
         weights = [one for one in network.parameters() if one.requires_grad]
         adam = {"lr": self.args.learning_rate, "betas": (self.args.adam_beta1, self.args.adam_beta2)}
-        self.optimizer = Muon(weights, matrices, _MUON_DECAY, **adam)
+        self.optimizer = Muon(weights, matrices, _MUON_DECAY, _MUON_MOMENTUM, **adam)
         return self.optimizer
 
     def get_batch_samples(self, *args: Any, **kwargs: Any) -> tuple[list[dict[str, Any]], None]:
