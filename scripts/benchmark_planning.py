@@ -1,4 +1,4 @@
-"""Does a small Qwen3-VL, trained from random weights, plan on the maps of houses that it has never seen?
+"""Does a small Qwen3-VL, trained from scratch, plan on the maps of houses that it has never seen?
 
 For each setting it generates houses, trains stage 1, and continues that for equally many steps in three ways.
 Then it plans on maps built from video of further houses. A rerun with the same --out skips finished work.
@@ -7,6 +7,7 @@ Then it plans on maps built from video of further houses. A rerun with the same 
 from __future__ import annotations
 
 import argparse
+import json
 import sys
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from navmind.core.seeds import stream
 from navmind.evaluation.results import Metrics, metric_cell
 from navmind.evaluation.statistics import paired_difference
 from navmind.navigation.metrics import EpisodeResult
+from navmind.training.run_folder import LOG_FILE
 from navmind.training.subset import Subset
 
 CONFIGS = Path(__file__).parents[1] / "configs" / "tiny-planner"
@@ -26,7 +28,7 @@ FILMED = "--houses 30 --unseen-share 1 --episodes 200 --seed 62 --map rooms --qu
 SETTINGS = ("rooms-landmarks", "paper-landmarks", "rooms-all")
 """A map, and the queries."""
 RUNS = {"stage1": "stage 1", "random": "SFT, random subset", "stage2": "SFT, CogRS", "rl": "RL"}
-SPLIT = "test_unseen"
+SPLIT, MOST_HOURS = "test_unseen", 3
 LEAST, LEAST_LONG, LEAST_FROM_VIDEO, LEAST_FAILURES_REMOVED = 75, 60, 50, 0.25
 
 
@@ -88,7 +90,9 @@ def main() -> int:
         compare(out / "filmed", runs, out / "filmed-given", "--gt-map")
         filmed = compare(out / "filmed", runs, out / "from-video", "--map-from", "world2mind")
         first, after_rl = (given[name].overall["sr_strict"] for name in ("stage1", "rl"))
+        seconds = json.loads((out / "stage1" / LOG_FILE).read_text().splitlines()[-1])["seconds"]
         checks = {
+            f"trained within {MOST_HOURS} hours": seconds <= 3600 * MOST_HOURS,
             f"sr_strict ≥ {LEAST}": first >= LEAST,
             f"≥ {LEAST_LONG} on long routes": given["stage1"].strata["long"]["sr_strict"] >= LEAST_LONG,
             f"RL removes {LEAST_FAILURES_REMOVED:.0%} of the failures": (
@@ -96,6 +100,8 @@ def main() -> int:
             ),
             f"≥ {LEAST_FROM_VIDEO} from video": filmed["stage1"].overall["sr_strict"] >= LEAST_FROM_VIDEO,
         }
+    if not checks:
+        print(f"Nothing was checked: only {SETTINGS[0]} has targets.")
     for check, met in checks.items():
         print("met   " if met else "MISSED", check)
     return not all(checks.values())

@@ -1,4 +1,4 @@
-# A small Qwen3-VL from random weights, which plans on given maps. See docs/training.md.
+# A small Qwen3-VL trained from scratch, which plans on given maps. See docs/training.md.
 model: tiny-planner
 augment: true
 steps: 2400

@@ -64,7 +64,8 @@ class Run(Record):
         """The run in words fit for a results table. The id keeps it from resuming another's file."""
         if self.is_tiny:
             millions = (self.parameters or 0) / 1e6
-            model = f"tiny Qwen3-VL ({millions:.1f}M parameters) trained from random weights"
+            start = "scratch with aids" if self.origin == TINY_PLANNER else "random weights"
+            model = f"tiny Qwen3-VL ({millions:.1f}M parameters) trained from {start}"
         else:
             model = f"{self.origin}, fine-tuned"
         adapter = " with LoRA" if self.lora_rank else ""

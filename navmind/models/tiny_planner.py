@@ -40,13 +40,13 @@ def planner_design(labels: Iterable[str]) -> Design:
     """Each of the ``labels`` is one token, as are the usual phrases between them."""
     names = "|".join(map(re.escape, sorted(set(labels), key=lambda label: (-len(label), label))))
     # A region's number is cut from the line break before it, or it would be a landmark's id.
-    before_region = r"[^\n\d]*\n(?=\d+ [^\n\d]+:)"
+    before_region = r"[^\n\d]*\n(?=\d+ [^\n\d]+:[ \d]*\n)"
     return Design(
         layers=7,
         heads=4,
         rope_theta=_THETA,
         ties_embeddings=True,
-        pieces=rf"{before_region}| [#r]\d+|{NUMBER}| (?:{names})\b",
+        pieces=rf"{before_region}| (?:{names})(?!\w)| [#r]\d+|{NUMBER}",
         chat_template=WITHOUT_ROLES,
         # Turns and shifts bring numbers that no stored map has.
         extra_text="".join(f" {n} {-n}\n{n % 64} #{n % 64} r{n % 32}" for n in range(_LARGEST_NUMBER)),
@@ -68,7 +68,7 @@ def _initialise(network: Any, tokenizer: Any) -> None:
 
 
 def _aim(heads: Sequence[Sequence[_Head]]) -> None:
-    """Start each layer's heads towards its part in planning. Training may turn them elsewhere."""
+    """Start the heads as a rough search of the rooms. `planner_aid.hints` names the same layers and heads."""
     ids, rooms, box, nearness, rest = (torch.eye(WIDTH)[one] for one in (IDS, ROOMS, BOX, NEARNESS, _REST))
     words = 0.1 * torch.randn(len(STILL), len(rest)) @ rest
     lines, lookups, steps, *hops, choice = heads
@@ -137,6 +137,7 @@ class _Head:
 
     def find_line_start(self) -> _Head:
         """Attend to the last marked token if it is near, and otherwise evenly to the unmarked ones."""
+        # Pairs 1 to 4 make a marked token's score fall with distance. The still channel sets the others'.
         self._query_bias[[2, 3, 4, -1]] = torch.tensor([5.2, 5.2, 5.2, 5])
         self._queries.zero_()[1, _MARK] = 3  # in a plan, lines are short
         self._keys.zero_()[[1, 2, 3, 4, -1], _MARK] = torch.tensor([0.5, 1, 1, 1, -0.5])

@@ -29,7 +29,7 @@ class TrainerConfig(Config):
     out: Path
     """The run's folder. The same command resumes it."""
     model: str = DEFAULT_MODEL
-    """A model's name or folder, a finished run to continue, or a small random Qwen3-VL: tiny, or tiny-planner
+    """A model's name or folder, a finished run to continue, or a small new Qwen3-VL: tiny, or tiny-planner
     for given maps."""
     subset: Path | None = None
     """Stage 2: train only on the episodes that this file from 'navmind cogrs' keeps."""
@@ -102,7 +102,8 @@ class TrainConfig(TrainerConfig):
     """Give the true map and learn only the plan. Default: as the continued run, or else off if there are
     frames."""
     frames: int | None = Field(default=None, ge=0)
-    """Frames shown of each tour. Default: as the continued run, or else the dataset's preset."""
+    """Frames shown of each tour. Default: as the continued run, or else the dataset's preset; none for
+    tiny-planner."""
     frame_width: int | None = Field(default=None, ge=32)
     """Wider frames are scaled down to this. Default: as the continued run, or else 640, or 64 for tiny."""
     frame_layout: FrameLayout | None = None

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import cache
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -115,7 +116,11 @@ def hints(pack: Pack, spelt: Callable[[int], str]) -> Iterator[Holds | Looks]:
 
 
 def _plans(pack: Pack, spelt: Callable[[int], str]) -> tuple[np.ndarray, np.ndarray]:
-    """Each id's place and its landmark's row. Each step's place, and the rows before it, of it and last."""
+    """Where the plans name landmarks, which go by their rows in the map.
+
+    For each id: its place and its landmark. For each step: its place, the landmark from which it sets out,
+    its own, and the goal's.
+    """
     rows = {f"{mark}{one.id}": row for row, one in enumerate(pack.landmarks) for mark in ("\n", " #")}
     ids: dict[int, int] = {}
     legs, first = [], pack.prefix_length
@@ -125,8 +130,9 @@ def _plans(pack: Pack, spelt: Callable[[int], str]) -> tuple[np.ndarray, np.ndar
         ids |= {place: rows[word] for place, word in words.items() if word in rows}
         steps = [place for place, word in words.items() if word in rows and word.startswith("\n")]
         way = [ids[place] for place in steps]
-        # After "start" and a label comes an id, unless the start is an object.
-        origins = [ids[first + 2], *way] if first + 2 in ids else way[:1] + way
+        first_line = takewhile(lambda word: "\n" not in word, words.values())
+        start = [rows[word] for word in first_line if word in rows]  # an object has no id
+        origins = (start or way)[:1] + way
         legs += [(*leg, way[-1]) for leg in zip(steps, origins, way)]
         first += len(plan)
     return np.array([*ids.items()], np.intp).reshape(-1, 2).T, np.array(legs, np.intp).reshape(-1, 4).T

@@ -27,11 +27,12 @@ class _Defaults(NamedTuple):
     frame_width: int
     questions_per_pack: int
     text_form: TextForm = "compact"
+    shows_frames: bool = True
 
 
 _PRETRAINED = _Defaults(lora_rank=64, frame_width=FULL_FRAME_WIDTH, questions_per_pack=16)
 _TINY = _Defaults(lora_rank=0, frame_width=64, questions_per_pack=12)
-_FROM_SCRATCH = {TINY: _TINY, TINY_PLANNER: _TINY._replace(text_form="short")}
+_FROM_SCRATCH = {TINY: _TINY, TINY_PLANNER: _TINY._replace(text_form="short", shows_frames=False)}
 _PACKS_PER_STEP = 8
 _RL_QUESTIONS = 8
 # Each is for the whole split, for a subset, and for RL.
@@ -137,13 +138,13 @@ def plan_run(
         gt_map=gt_map,
         lora_rank=lora_rank,
         base=_base(config.model, parent) if lora_rank else None,
-        settings=recipe.model_dump(exclude_defaults=True) | ({"rl": rl.model_dump()} if rl else {}),
+        settings=recipe.model_dump(exclude_defaults=True),
     )
 
 
 def _prompt(config: TrainConfig, parent: Run | None, manifest: Manifest, defaults: _Defaults) -> Prompt:
-    usual = training_prompt(defaults.text_form, manifest.model_frames, defaults.frame_width)
-    prompt = parent.prompt if parent else usual
+    frames = manifest.model_frames if defaults.shows_frames else 0
+    prompt = parent.prompt if parent else training_prompt(defaults.text_form, frames, defaults.frame_width)
     given = config.model_dump(include=set(Prompt.model_fields), exclude_none=True)
     wanted = prompt.model_copy(update={**given, "map_kind": manifest.map_kind})
     if (wanted.text_form, bool(wanted.frames)) == (prompt.text_form, bool(prompt.frames)):

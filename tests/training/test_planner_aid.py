@@ -75,6 +75,14 @@ def test_a_regions_number_is_not_a_landmarks_id(talk):
     assert [words.count(f"\n{one.id}") for one in LANDMARKS] == [1] * 4
 
 
+@pytest.mark.parametrize("label", ["shelf (tall)", "3d printer", "tv: wall"])
+def test_an_unusual_label_is_one_token_and_leaves_its_id_whole(label, tmp_path):
+    lines = f"landmarks\n0 {label} 1 2 3 4 r0\nregions\n0 office:\nobjects\nend"
+    build_tiny(tmp_path, [lines], 0, planner_design([label]))
+    talk = Conversation(load_processor(str(tmp_path)), training_prompt("short", 0, 64))
+    assert [talk.spell([token]) for token in talk.answer(lines)[1:4]] == ["\n0", f" {label}", " 1"]
+
+
 def test_hints_about_the_map_are_at_the_ends_of_its_boxes_and_lines(talk):
     found, words = hinted(talk, PLAN)
     assert "".join(words[held(found, 0, IDS).places]) == " 20 40 15 15 r0 r2 r1 r2"

@@ -88,7 +88,8 @@ def test_settings_that_contradict_are_refused(command, settings, cause):
 def test_the_shipped_configs_are_valid_and_state_their_steps(few, path):
     settings = yaml.safe_load(path.read_text())
     run = planned(few, processes=1 if path.parent.name.startswith("tiny") else 8, **settings)
-    assert (run.gt_map, run.settings["steps"]) == (path.stem == "gt_map", settings["steps"])
+    given_maps = path.stem == "gt_map" or run.origin == "tiny-planner"
+    assert (run.gt_map, run.settings["steps"]) == (given_maps, settings["steps"])
     assert path.stem == "stage2" or path.parent.name in run.origin.lower()
 
 
