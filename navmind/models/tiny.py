@@ -20,7 +20,7 @@ from transformers import (
 from transformers.utils.logging import disable_progress_bar
 
 WIDTH = 128
-_HEAD_WIDTH = 32
+HEAD_WIDTH = 32
 _MLP_WIDTH = 256
 _INIT_STD = 0.05  # larger than a large model's, which speeds up learning
 _FOCUS = 1.4
@@ -146,7 +146,7 @@ def _config(tokenizer: PreTrainedTokenizerFast, design: Design) -> Qwen3VLConfig
         "num_hidden_layers": design.layers,
         "num_attention_heads": design.heads,
         "num_key_value_heads": design.heads,
-        "head_dim": _HEAD_WIDTH,
+        "head_dim": HEAD_WIDTH,
         "attention_bias": True,
         "initializer_range": _INIT_STD,
         "rope_parameters": {

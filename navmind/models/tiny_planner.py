@@ -15,7 +15,7 @@ import numpy as np
 import torch
 from scipy.stats import ortho_group
 
-from navmind.models.tiny import NUMBER, WIDTH, WITHOUT_ROLES, Design
+from navmind.models.tiny import HEAD_WIDTH, NUMBER, WIDTH, WITHOUT_ROLES, Design
 
 _LARGEST_NUMBER = 400  # of decimetres, or degrees
 _WAVELENGTHS = (15, 30, 60, 100, 160, 400, 1200)
@@ -31,8 +31,8 @@ ROOM_COUNT = ROOMS.stop - ROOMS.start
 ID_CODES = 8 * _SPREAD * np.vstack([np.eye(IDS.stop), *ortho_group.rvs(IDS.stop, size=4, random_state=0)])
 
 # A head has 16 rotating pairs, channels n and n + 16. The last ten turn too slowly to tell positions apart.
-_HEAD, _PAIRS, _THETA = 32, 16, 1e7
-STILL = [channel for channel in range(_HEAD) if channel % _PAIRS >= 6]
+_PAIRS, _THETA = HEAD_WIDTH // 2, 1e7
+STILL = [channel for channel in range(HEAD_WIDTH) if channel % _PAIRS >= 6]
 _SHARP, _NEAR, _BROAD, _BROADEST = range(5), range(1, 5), range(2, 6), range(3, 6)
 
 
@@ -116,7 +116,7 @@ class _Head:
     """One attention head's weights."""
 
     def __init__(self, attention: Any, number: int) -> None:
-        rows = slice(number * _HEAD, (number + 1) * _HEAD)
+        rows = slice(number * HEAD_WIDTH, (number + 1) * HEAD_WIDTH)
         self._queries, self._keys = attention.q_proj.weight[rows], attention.k_proj.weight[rows]
         self._query_bias, self._key_bias = attention.q_proj.bias[rows], attention.k_proj.bias[rows]
         self._values, self._outputs = attention.v_proj.weight[rows], attention.o_proj.weight.T[rows]
