@@ -9,6 +9,7 @@ from typing import Any
 
 from navmind.core.errors import InputError
 from navmind.models.run import RUN_FILE, Run, read_run
+from navmind.training.config import GrpoConfig
 from navmind.training.recipe import Recipe
 
 CHECKPOINTS = "checkpoints"
@@ -68,4 +69,6 @@ def last_checkpoint(folder: Path) -> Path | None:
 def _flat(run: Run) -> dict[str, Any]:
     """The settings that a resumed run must repeat. One that the run did not store counts as its default."""
     recipe = Recipe.model_construct(**run.settings)  # fills in defaults, and refuses nothing
-    return {**dict(recipe), **run.prompt.model_dump(), "gt_map": run.gt_map, "lora_rank": run.lora_rank}
+    rl = {} if recipe.rl is None else dict(GrpoConfig.model_construct(**run.settings["rl"]))
+    stored = {"rl": recipe.rl is not None, "gt_map": run.gt_map, "lora_rank": run.lora_rank}
+    return dict(recipe) | rl | run.prompt.model_dump() | stored

@@ -130,7 +130,7 @@ def test_it_needs_a_run_and_its_own_settings_to_resume(routes, few, planner, for
     with pytest.raises(InputError, match="is not a run"):
         rl(routes, foreign, tmp_path)
     rl(routes, planner, tmp_path, steps=1)
-    with pytest.raises(InputError, match=r"other settings: rl was .*'rollouts': 8"):
+    with pytest.raises(InputError, match="other settings: rollouts was 8, not 4"):
         rl(routes, planner, tmp_path, steps=1, rollouts=4)
 
 
