@@ -75,4 +75,4 @@ def to_route(path: PlannedPath) -> Route:
         RouteStep(**dict(step), waypoint=leg[-1], via=leg[1:-1], instruction=sentence)
         for step, leg, sentence in zip(plan.steps, legs, words)
     ]
-    return Route(start=plan.start, goal=plan.goal, origin=origin, steps=steps)
+    return Route(start=plan.start, goal=plan.goal, origin=origin, steps=steps, reading=path.reading)

@@ -63,6 +63,8 @@ class Route(Record):
     origin: Point
     """Where the first leg begins."""
     steps: list[RouteStep] = Field(min_length=1)
+    reading: str = ""
+    """How the request was understood, if the planner can tell."""
 
     @property
     def waypoints(self) -> list[Point]:

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import difflib
 import reprlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from pydantic import ValidationError
+
+    from navmind.core.records import Candidate
 
 
 class InputError(Exception):
@@ -17,6 +19,11 @@ class InputError(Exception):
 
 class NoRoute(InputError):
     """Raised when a planner cannot tell which object is meant, or knows no way to it."""
+
+    def __init__(self, message: object = "", candidates: Sequence[Candidate] = ()) -> None:
+        super().__init__(message)
+        self.candidates = list(candidates)
+        """What may have been meant, the likeliest first."""
 
 
 class NotDownloaded(InputError):

@@ -96,6 +96,29 @@ class Endpoint(Record):
     bbox: Bounds
 
 
+class Candidate(Record):
+    """An object or a room that a refused request may have meant."""
+
+    end: Literal["start", "goal"]
+    """The end of the route that was unclear."""
+    words: str
+    """That end's words, changed to choose this one."""
+    description: str
+    bbox: Bounds
+    object: int | None = None
+    """The object's id. A room has none."""
+
+
+class Room(Record):
+    """A room, or one named area of an open-plan space."""
+
+    id: int
+    """``"room #2"`` names the room with id 2."""
+    label: str
+    outline: list[Point]
+    """Its floor up to the walls, furniture included."""
+
+
 class Step(Record):
     lm: int | None = None
     sem: str

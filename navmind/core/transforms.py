@@ -49,4 +49,4 @@ class FloorTransform(ABC):
             return self.box(value)
         if field in ("rel", "dir"):
             return self.bearing(value)
-        return self.point(value) if field in ("origin", "via", "waypoint") else value
+        return self.point(value) if field in ("origin", "via", "waypoint", "outline") else value

@@ -18,6 +18,8 @@ class PlannedPath:
     """For each step, the corners of its leg, with both ends."""
     yaw_deg: float | None
     """The agent's heading, if the path starts from a pose."""
+    reading: str = ""
+    """How the request was understood."""
 
 
 def planned_path(
