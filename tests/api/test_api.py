@@ -71,7 +71,7 @@ def test_the_readmes_example_runs_and_leads_to_its_goal(tour, tmp_path, monkeypa
 
 
 def test_the_public_names_are_the_documented_ones_and_load_lazily():
-    docs = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
+    docs = "".join((ROOT / "docs" / page).read_text(encoding="utf-8") for page in ("api.md", "server.md"))
     for name in navmind.__all__:
         assert getattr(navmind, name).__name__ == name and f"`{name}" in docs
     assert not hasattr(navmind, "Memory")
