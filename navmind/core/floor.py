@@ -91,13 +91,18 @@ class Paths(Protocol):
     def snap(self, point: Point) -> Point | None:
         """The nearest point of the floor; ``None`` if that is over `MAX_SNAP_M` away."""
 
-    def shortest_path(self, start: Point, goals: Sequence[Point]) -> list[Point] | None:
-        """The corners of the path to the nearest goal, ends included. All points are on the floor."""
+    def shortest_path(
+        self, start: Point, goals: Sequence[Point], within_m: float = math.inf
+    ) -> list[Point] | None:
+        """The corners of the path to the nearest goal, ends included. All points are on the floor.
+
+        A path longer than ``within_m`` counts as none, which spares a search of the whole floor.
+        """
 
 
-def geodesic_m(paths: Paths, start: Point, goals: Sequence[Point]) -> float:
-    """The distance on foot to the nearest goal; infinite if none can be reached."""
-    path = paths.shortest_path(start, goals)
+def geodesic_m(paths: Paths, start: Point, goals: Sequence[Point], within_m: float = math.inf) -> float:
+    """The distance on foot to the nearest goal; infinite if none can be reached ``within_m``."""
+    path = paths.shortest_path(start, goals, within_m)
     return path_length(path) if path else math.inf
 
 

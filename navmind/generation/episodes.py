@@ -73,7 +73,7 @@ def find_sites(
     entities = [entity for entity in entities if entity.is_landmark or queries == "all"]
     descriptions = describe([entity.thing for entity in entities], foreground(seen))
     for entity in entities:
-        obj, stops = entity.thing, map_stops.thing[entity.thing.id]
+        obj, stops = entity.thing, map_stops.thing.get(entity.thing.id)
         if entity.dist_m > MAX_OBJECT_DISTANCE_M:
             unusable["too far from its landmark"] += 1
         elif not stops:

@@ -6,17 +6,18 @@ import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
-from itertools import combinations, compress
+from itertools import compress
 
 import networkx as nx
 import numpy as np
 import shapely
 from scipy.sparse import csgraph, csr_matrix
+from scipy.spatial import cKDTree
 from scipy.spatial.distance import cdist
 
 from navmind.core.floor import Paths, geodesic_m
 from navmind.core.geometry import Box, Point, bearing_deg, nearest_bearing, path_length, waypoint
-from navmind.core.records import PASSAGE, Step
+from navmind.core.records import MAX_STEPS, PASSAGE, Step
 from navmind.mapping.stops import PASSAGE_COST_M, Stop
 
 MAX_LEG_M = 4.0
@@ -28,6 +29,7 @@ _SLACKS_M = (0.5, 1.2, 2.5, 6.0, math.inf)
 _CUE_SPOT_M = 0.75
 _PASSAGE_SPACING_M = 1.5
 _PASSAGE_HALF_M = 0.2
+_MOST_PREPARED = 20_000
 
 
 class ChainFinder:
@@ -43,14 +45,18 @@ class ChainFinder:
         self._leg_m = lru_cache(maxsize=200_000)(self._measure_leg)
 
     def prepare(self) -> None:
-        """Measure every leg between landmarks now, so that no later search waits for them."""
-        for a, b in combinations(sorted(stop.point for stop in self._landmarks), 2):
-            if math.dist(a, b) <= MAX_LEG_M:
-                self._leg_m(a, b)
+        """Measure the legs between landmarks now, unless they are very many, so that no search waits."""
+        points = sorted(stop.point for stop in self._landmarks)
+        tree = cKDTree(np.reshape(points, (-1, 2)))
+        if tree.count_neighbors(tree, MAX_LEG_M) <= 2 * _MOST_PREPARED:
+            for a, b in tree.query_pairs(MAX_LEG_M):
+                self._leg_m(points[a], points[b])
 
     def find(self, path: Sequence[Point], goals: Sequence[Stop]) -> list[Step] | None:
         """A chain along ``path`` to one of the ``goals``, with cues only if landmarks do not suffice."""
         line = shapely.LineString(path)
+        if line.length > MAX_STEPS * MAX_LEG_M:
+            return None
         chain = self._cheapest(line, self._landmarks, goals)
         if not chain or path_length([path[0], *(stop.point for stop in chain)]) > _DETOUR * line.length:
             chain = self._cheapest(line, [*self._landmarks, *self._objects, *self._passages(line)], goals)
@@ -101,8 +107,8 @@ class ChainFinder:
         return []
 
     def _measure_leg(self, a: Point, b: Point) -> float | None:
-        leg_m = geodesic_m(self._paths, a, [b])
-        return leg_m if leg_m <= min(MAX_LEG_M, _LEG_RATIO * math.dist(a, b) + _LEG_SLACK_M) else None
+        leg_m = geodesic_m(self._paths, a, [b], min(MAX_LEG_M, _LEG_RATIO * math.dist(a, b) + _LEG_SLACK_M))
+        return leg_m if leg_m < math.inf else None
 
     def _passages(self, line: shapely.LineString) -> Iterator[Stop]:
         """Cues at the path's bends and along its straights, each a small box just behind its waypoint."""

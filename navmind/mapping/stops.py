@@ -70,15 +70,14 @@ class MapStops:
         self.objects: list[Stop] = []
         """The stops at objects that are near their landmark."""
         self.thing: dict[int, list[Stop]] = {}
-        """The stops at each object, by its id."""
+        """The stops at each object, by its id. One that is far from its landmark has to be added."""
         for doorway in cognitive_map.landmarks:
             if doorway.label == DOORWAY:
                 self.landmarks += self._at(doorway.id, DOORWAY, doorway.bbox, LANDMARK_COST_M)
         for entity in entities:
-            stops = self.add(
-                entity.thing, entity.landmark, LANDMARK_COST_M if entity.is_landmark else OBJECT_COST_M
-            )
             if entity.dist_m <= MAX_OBJECT_DISTANCE_M:
+                cost_m = LANDMARK_COST_M if entity.is_landmark else OBJECT_COST_M
+                stops = self.add(entity.thing, entity.landmark, cost_m)
                 (self.landmarks if entity.is_landmark else self.objects).extend(stops)
 
     def add(self, obj: SceneObject, landmark: int, cost_m: float = OBJECT_COST_M) -> list[Stop]:

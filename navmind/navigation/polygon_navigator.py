@@ -14,7 +14,8 @@ import shapely
 from navmind.core.embodiment import Agent
 from navmind.core.floor import Floor
 from navmind.core.geometry import Point, advance, bearing_deg, left_turn_deg, path_length
-from navmind.mapping.paths import SLACK_M, PolygonPaths
+from navmind.mapping.corners import SLACK_M
+from navmind.mapping.paths import PolygonPaths
 from navmind.navigation.navigator import Walk
 
 _CORNERS_AHEAD = 6
@@ -40,10 +41,9 @@ class _Route(NamedTuple):
 
 class PolygonNavigator(PolygonPaths):
     def __init__(self, floor: Floor, agent: Agent) -> None:
-        super().__init__(floor)
+        super().__init__(floor, most_tabled=math.inf)  # each step asks for the way on from every corner
         self._agent = agent
-        self._side_rows = self._sides.reshape(4, -1).T.tolist()
-        self._onward = lru_cache(maxsize=4)(self._ways_to)
+        self._onward = lru_cache(maxsize=4)(self._table.ways_to)
         widest = round(180 / agent.turn_deg)
         self._turns = sorted(range(1 - widest, widest + 1), key=abs)
 
@@ -52,7 +52,7 @@ class PolygonNavigator(PolygonPaths):
 
     def step(self, start: Point, yaw_deg: float, distance_m: float) -> Point:
         end = advance(start, yaw_deg, distance_m)
-        if self._clear([(start, end)])[0]:
+        if self._corners.clear([(start, end)])[0]:
             return end
         # As in Habitat: the nearest point that can be reached inside the circle which the step spans.
         circle = shapely.Point(advance(start, yaw_deg, distance_m / 2)).buffer(distance_m / 2 + SLACK_M)
@@ -108,7 +108,9 @@ class PolygonNavigator(PolygonPaths):
             tail_m -= math.dist(path[index - 1], path[index])
             if math.dist(point, path[index]) + tail_m >= bound_m:
                 ahead.append(index)
-        moved, *seen = self._clear([(path[0], point), *((point, path[index]) for index in ahead)]).tolist()
+        moved, *seen = self._corners.clear(
+            [(path[0], point), *((point, path[index]) for index in ahead)]
+        ).tolist()
         if not any(seen):
             return moved, None
         rest = [point, *path[max(compress(ahead, seen)) :]]
@@ -117,34 +119,19 @@ class PolygonNavigator(PolygonPaths):
     def _reroute(self, start: Point, goal: Point, least_m: float, most_m: float) -> _Route | None:
         """`_path`, for a length that is known to lie within bounds. They leave few sight lines to test."""
         onward_m, lasts = self._onward(goal)
-        via_m = np.hypot(self._x - start[0], self._z - start[1]) + onward_m
+        via_m = np.hypot(self._corners.x - start[0], self._corners.z - start[1]) + onward_m
         (firsts,) = ((least_m <= via_m) & (via_m <= most_m)).nonzero()
-        ways = [(via_m[first], first) for first in firsts.tolist() if self._grazes(start, first)]
+        ways = [(via_m[first], first) for first in firsts.tolist() if self._corners.grazes(start, first)]
         ends = [goal] * (least_m <= math.dist(start, goal) <= most_m)
         direct = len(ends)
-        ends += [self._points[first] for _, first in ways]
-        seen = self._clear([(start, end) for end in ends]).tolist() if ends else []
+        ends += [self._corners.points[first] for _, first in ways]
+        seen = self._corners.clear([(start, end) for end in ends]).tolist() if ends else []
         if not any(seen):
             return None
         if direct and seen[0]:
             return _Route.shortest([start, goal])
         _, first = min(compress(ways, seen[direct:]))
-        return _Route.shortest([start, *self._chain(first, lasts[first]), goal])
-
-    def _ways_to(self, goal: Point) -> tuple[np.ndarray, list[int]]:
-        """From every corner, the distance on foot to ``goal`` and the last corner on the way."""
-        lasts, last_m = self._sight(goal)
-        if not len(lasts):
-            return np.full(len(self._points), math.inf), []
-        totals = self._between[lasts] + last_m[:, None]
-        return totals.min(axis=0), lasts[totals.argmin(axis=0)].tolist()
-
-    def _grazes(self, point: Point, corner: int) -> bool:
-        """`_tangent` for one corner, in plain floats."""
-        (x, z), (ax, az, bx, bz) = self._points[corner], self._side_rows[corner]
-        dx, dz = x - point[0], z - point[1]
-        before, after = ax * dz - az * dx, bx * dz - bz * dx
-        return before * after >= 0 or min(abs(before), abs(after)) < 2 * SLACK_M
+        return _Route.shortest([start, *self._table.chain(first, lasts[first]), goal])
 
 
 def _along(path: Sequence[Point], distance_m: float) -> Point:

@@ -56,12 +56,14 @@ class HabitatNavigator:
     def elevation(self, point: Point) -> float:
         return float(self._lift(point).y)
 
-    def shortest_path(self, start: Point, goals: Sequence[Point]) -> list[Point] | None:
+    def shortest_path(
+        self, start: Point, goals: Sequence[Point], within_m: float = math.inf
+    ) -> list[Point] | None:
         found = []
         for goal in goals:
             query = habitat_sim.ShortestPath()
             query.requested_start, query.requested_end = self._lift(start), self._lift(goal)
-            if self._pathfinder.find_path(query):
+            if self._pathfinder.find_path(query) and query.geodesic_distance <= within_m:
                 points = [(point[0], point[1], point[2]) for point in query.points]
                 if all(abs(y - self.floor.height) <= STOREY_BAND_M for _, y, _ in points):
                     found.append((query.geodesic_distance, [(x, z) for x, _, z in points]))
