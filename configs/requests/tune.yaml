@@ -1,0 +1,163 @@
+# Requests to a robot in a home, for scripts/benchmark_requests.py. scripts/request_truth.py explains the keys.
+# The words and their truth are model-written. A seeded shuffle split each kind in two before any tuning.
+# This half is for tuning.
+- {kind: plain, say: "Could you take me over to the couch, please?", goal: {the: sofa}}
+- {kind: plain, say: "head to the cooker", goal: {the: stove}}
+- {kind: plain, say: "Show me where the washer is.", goal: {the: washing machine}}
+- {kind: plain, say: "I'm looking for the television", goal: {the: tv}}
+- {kind: plain, say: "Please drive over to the tumble dryer.", goal: {the: dryer}}
+- {kind: plain, say: "Go wait at the coat stand, thanks", goal: {the: coat rack}}
+- {kind: plain, say: "Navigate to the dishwasher.", goal: {the: dishwasher}}
+- {kind: plain, say: "I'd like to see the toy box", goal: {the: toy chest}}
+- {kind: plain, say: "Meet me at the kitchen island.", goal: {the: kitchen island}}
+- {kind: plain, say: "walk me to the bookcase", goal: {the: bookshelf}}
+- {kind: plain, say: "GO TO THE FILE CABINET", goal: {the: filing cabinet}}
+- {kind: plain, say: "come with me to the closet", goal: {the: wardrobe}}
+- {kind: plain, say: "When you get a moment, pop over to the refrigerator.", goal: {the: refrigerator}}
+- {kind: nearest, say: "go to one of the armchairs", goal: {any: armchair}}
+- {kind: nearest, say: "Where's the nearest toilet?", goal: {nearest: toilet}}
+- {kind: nearest, say: "Show me any bookshelf.", goal: {any: bookshelf}}
+- {kind: nearest, say: "closest trash can", goal: {nearest: trash can}}
+- {kind: nearest, say: "Just get me to a table, I don't care which", goal: {any: TABLE, or: desk|nightstand}}
+- {kind: nearest, say: "Which clock is closest to me? Go there.", goal: {nearest: clock}}
+- {kind: nearest, say: "Could you find a vase for me?", goal: {nearest: vase}}
+- {kind: nearest, say: "Go to either nightstand.", goal: {any: nightstand}}
+- {kind: nearest, say: "Head for the first rug you can get to.", goal: {nearest: rug, or: doormat|bath mat}}
+- {kind: nearest, say: "I want a cushion", goal: {nearest: cushion, or: pillow}}
+- {kind: nearest, say: "nearest bed", goal: {nearest: bed}}
+- {kind: nearest, say: "Find a nearby bowl.", goal: {nearest: bowl}}
+- {kind: nearest, say: "bring me to the chair that's closest to us", goal: {nearest: chair, or: armchair|office chair}}
+- {kind: plurals and typos, say: "take me to the bookshelves", goal: {nearest: bookshelf}}
+- {kind: plurals and typos, say: "Head over to the bar stools.", goal: {any: stool}}
+- {kind: plurals and typos, say: "Go to the kitchen counters, please.", goal: {any: counter, or: kitchen island|kitchen cabinet}}
+- {kind: plurals and typos, say: "take me to the frige", goal: {the: refrigerator}}
+- {kind: plurals and typos, say: "the cofee table pls", goal: {the: coffee table}}
+- {kind: plurals and typos, say: "find the dishwaser", goal: {the: dishwasher}}
+- {kind: plurals and typos, say: "go ot the stove", goal: {the: stove}}
+- {kind: plurals and typos, say: "nearest toliet", goal: {nearest: toilet}}
+- {kind: plurals and typos, say: "I need a wardrob", goal: {nearest: wardrobe}}
+- {kind: plurals and typos, say: "go to teh bath tub", goal: {the: bathtub}}
+- {kind: plurals and typos, say: "show me the pritner", goal: {the: printer}}
+- {kind: plurals and typos, say: "find an arm chiar", goal: {nearest: armchair}}
+- {kind: plurals and typos, say: "Filing_Cabinet", goal: {the: filing cabinet}}
+- {kind: purposes, say: "Where can I throw this away?", goal: {any: trash can}}
+- {kind: purposes, say: "I have to pee", goal: {any: toilet, or: BATHROOM}}
+- {kind: purposes, say: "Somewhere I can hang my jacket, please.", goal: {any: coat rack, or: wardrobe}}
+- {kind: purposes, say: "these leftovers need heating up", goal: {any: microwave, or: stove}}
+- {kind: purposes, say: "My feet hurt, I need to sit down for a minute.", goal: {any: SEAT, or: bed}}
+- {kind: purposes, say: "Where could I get some work done?", goal: {any: desk, or: office|office chair|laptop|monitor}}
+- {kind: purposes, say: "I fancy a long hot soak.", goal: {any: bathtub}}
+- {kind: purposes, say: "I need to check how my hair looks", goal: {any: mirror}}
+- {kind: purposes, say: "I need to dry my hands", goal: {any: towel}}
+- {kind: purposes, say: "I want to know what time it is.", goal: {any: clock}}
+- {kind: purposes, say: "a place to eat my dinner", goal: {any: dining table, or: chair|dining room|kitchen island|stool}}
+- {kind: purposes, say: "Can I fill up my water bottle somewhere?", goal: {any: sink}}
+- {kind: purposes, say: "I need to grab some clean clothes", goal: {any: wardrobe|dresser, or: dryer}}
+- {kind: looks, say: "the red sofa", goal: {the: sofa, colour: red}}
+- {kind: looks, say: "Find a green rug.", goal: {any: rug, colour: green, or: bath mat|doormat}}
+- {kind: looks, say: "go stand on the blue carpet", goal: {the: rug, colour: blue}}
+- {kind: looks, say: "Bring me to the gray office chair.", goal: {the: office chair, colour: grey}}
+- {kind: looks, say: "go to the blue couch", goal: {the: sofa, colour: blue}}
+- {kind: looks, say: "Which way to the yellow vase?", goal: {the: vase, colour: yellow}}
+- {kind: looks, say: "a red cushion", goal: {any: cushion, colour: red}}
+- {kind: looks, say: "Walk over to the armchair, the green one.", goal: {the: armchair, colour: green}}
+- {kind: looks, say: "the mustard-coloured armchair", goal: {the: armchair, colour: yellow}}
+- {kind: looks, say: "take me to a blue vase", goal: {any: vase, colour: blue}}
+- {kind: looks, say: "look for the grey bin in the kitchen", goal: {the: trash can, colour: grey, in: kitchen}}
+- {kind: looks, say: "over to the brown settee", goal: {the: sofa, colour: brown}}
+- {kind: looks, say: "Lead me to the red armchair in the living room.", goal: {the: armchair, colour: red, in: living room}}
+- {kind: relations, say: "the little table next to the sofa", goal: {the: side table, next to: sofa}}
+- {kind: relations, say: "Find the plant by the window in the dining room.", goal: {the: plant, in: dining room, near: window}}
+- {kind: relations, say: "take me to the chair at the desk in the office", goal: {the: office chair, in: office, next to: desk}}
+- {kind: relations, say: "go to the television across from the couch", goal: {the: tv, opposite: sofa}}
+- {kind: relations, say: "Show me the picture above the double bed.", goal: {the: picture, over: {the: bed, in: bedroom}}}
+- {kind: relations, say: "Where's the painting above the sideboard?", goal: {the: picture, over: sideboard}}
+- {kind: relations, say: "Take me to the rug under the coffee table.", goal: {the: rug, under: coffee table}}
+- {kind: relations, say: "the cabinet below the printer", goal: {the: filing cabinet, under: printer}}
+- {kind: relations, say: "Head to the counter with the microwave on it.", goal: {the: counter, holding: microwave}}
+- {kind: relations, say: "the table that has a bowl on it in the living room", goal: {the: TABLE, in: living room, holding: bowl}}
+- {kind: relations, say: "Go to the worktop on the right of the cooker.", goal: {the: counter, right of: stove}}
+- {kind: relations, say: "the counter in between the sink and the stove", goal: {the: counter, between: [sink, stove]}}
+- {kind: relations, say: "Where is the kitchen clock?", goal: {the: clock, in: kitchen}}
+- {kind: relations, say: "the dining room table", goal: {the: dining table, in: dining room}}
+- {kind: relations, say: "Take me to the biggest bed.", goal: {the: bed, size: largest}}
+- {kind: relations, say: "Find the plant closest to the sofa.", goal: {the: plant, closest to: {the: sofa}}}
+- {kind: relations, say: "which sink is nearest the fridge? take me to it", goal: {the: sink, closest to: {the: refrigerator}}}
+- {kind: rooms, say: "kitchen, please", goal: {the: kitchen}}
+- {kind: rooms, say: "Where's the dining room?", goal: {the: dining room}}
+- {kind: rooms, say: "I'd like to go to the study.", goal: {the: office}}
+- {kind: rooms, say: "Can you lead me to the laundry room?", goal: {the: laundry}}
+- {kind: rooms, say: "Where is the restroom?", goal: {the: bathroom, or: en suite}}
+- {kind: rooms, say: "go to the nearest bathroom", goal: {nearest: BATHROOM}}
+- {kind: rooms, say: "step out into the corridor", goal: {any: hall}}
+- {kind: rooms, say: "the utility room", goal: {the: laundry}}
+- {kind: rooms, say: "any bedroom is fine", goal: {any: bedroom|child's room}}
+- {kind: rooms, say: "Let's check on the children's bedroom.", goal: {the: child's room}}
+- {kind: rooms, say: "the en-suite", goal: {the: en suite}}
+- {kind: rooms, say: "how do I get to the dining area", goal: {the: dining room}}
+- {kind: rooms, say: "Please go to the bedroom.", goal: {the: bedroom}}
+- {kind: doors and windows, say: "Show me the door that leads outside.", goal: {the: door}}
+- {kind: doors and windows, say: "Go to the bathroom door.", goal: {the: door frame, in: BATHROOM}}
+- {kind: doors and windows, say: "the door to the office", goal: {the: door frame, in: office}}
+- {kind: doors and windows, say: "Stand in the doorway between the living room and the dining room.", goal: {the: door frame, joining: [living room, dining room]}}
+- {kind: doors and windows, say: "the doorway from the entrance into the living room", goal: {the: door frame, joining: [entrance, living room]}}
+- {kind: doors and windows, say: "go to the door next to the doormat", goal: {the: door, next to: doormat}}
+- {kind: doors and windows, say: "the closest window", goal: {nearest: window}}
+- {kind: doors and windows, say: "Check the window in the office, please.", goal: {the: window, in: office}}
+- {kind: doors and windows, say: "Which window is closest to the sofa? Go to it.", goal: {the: window, closest to: {the: sofa}}}
+- {kind: doors and windows, say: "head to the laundry room's window", goal: {the: window, in: laundry}}
+- {kind: doors and windows, say: "Lead me to the living room windows.", goal: {any: window, in: living room}}
+- {kind: doors and windows, say: "a window in the child's bedroom", goal: {any: window, in: child's room}}
+- {kind: doors and windows, say: "Stand by the hallway window.", goal: {the: window, in: hall}}
+- {kind: pass by, say: "Go to the fridge by way of the sofa.", goal: {the: refrigerator}, via: [{the: sofa}]}
+- {kind: pass by, say: "Head to the bathtub, passing the coffee table.", goal: {the: bathtub}, via: [{the: coffee table}]}
+- {kind: pass by, say: "Before you go to the office, stop by the fridge.", goal: {the: office}, via: [{the: refrigerator}]}
+- {kind: pass by, say: "go through the living room to get to the microwave", goal: {the: microwave}, via: [{the: living room}]}
+- {kind: pass by, say: "to the printer, going past the couch", goal: {the: printer}, via: [{the: sofa}]}
+- {kind: pass by, say: "On the way to the bedroom I'd like to pass the kitchen sink.", goal: {the: bedroom}, via: [{the: sink, in: kitchen}]}
+- {kind: pass by, say: "Go to the sofa after passing through the kitchen.", goal: {the: sofa}, via: [{the: kitchen}]}
+- {kind: pass by, say: "Can we go to the kitchen through the dining room?", goal: {the: kitchen}, via: [{the: dining room}]}
+- {kind: pass by, say: "find a toilet, and pass by the television on the way", goal: {any: toilet}, via: [{the: tv}]}
+- {kind: pass by, say: "Go by the sideboard and end up at the refrigerator.", goal: {the: refrigerator}, via: [{the: sideboard}]}
+- {kind: pass by, say: "I want to get to the dining room, and make sure we pass an armchair", goal: {the: dining room}, via: [armchair]}
+- {kind: pass by, say: "go via the couch and the stove to the bathroom", goal: {the: bathroom, or: en suite}, via: [{the: sofa}, {the: stove}]}
+- {kind: pass by, say: "Once you've been past the microwave, go to the living room.", goal: {the: living room}, via: [{the: microwave}]}
+- {kind: avoid, say: "go to the kitchen avoiding the coffee table", goal: {the: kitchen}, avoid: {the: coffee table}}
+- {kind: avoid, say: "Get to the microwave without going through the dining room.", goal: {the: microwave}, avoid: {the: dining room}}
+- {kind: avoid, say: "Don't go near the couch on your way to the dining room.", goal: {the: dining room}, avoid: {the: sofa}}
+- {kind: avoid, say: "the fridge, and steer clear of the living room", goal: {the: refrigerator}, avoid: {the: living room}}
+- {kind: avoid, say: "Find a bed, but don't walk past the sofa.", goal: {any: bed}, avoid: {the: sofa}}
+- {kind: avoid, say: "go to the washing machine without getting close to the coffee table", goal: {the: washing machine}, avoid: {the: coffee table}}
+- {kind: avoid, say: "Lead me to the bedroom, keeping well away from the TV stand.", goal: {the: bedroom}, avoid: {the: tv stand}}
+- {kind: avoid, say: "to the dining room, not through the living room", goal: {the: dining room}, avoid: {the: living room}}
+- {kind: avoid, say: "Can you reach the kitchen while avoiding the armchairs?", goal: {the: kitchen}, avoid: armchair}
+- {kind: avoid, say: "Get me to the study by a route that avoids the coffee table.", goal: {the: office}, avoid: {the: coffee table}}
+- {kind: avoid, say: "Go to the toy chest but keep out of the dining room.", goal: {the: toy chest}, avoid: {the: dining room}}
+- {kind: avoid, say: "walk to the TV without going into the kitchen", goal: {the: tv}, avoid: {the: kitchen}}
+- {kind: avoid, say: "Never mind how long it takes, get to the fridge without passing the coffee table.", goal: {the: refrigerator}, avoid: {the: coffee table}}
+- {kind: R2R style, say: "Go into the living room, pass the couch and continue into the dining room. Stop at the table.", goal: {the: dining table, in: dining room}, along: [{the: sofa}, {the: dining room}]}
+- {kind: R2R style, say: "Head down the hallway and go into the bathroom. Wait by the sink.", goal: {the: sink, in: BATHROOM}, along: [hall, {the: bathroom}]}
+- {kind: R2R style, say: "Turn left and go through the doorway. Cross the living room and stop when you reach the sofa.", goal: {the: sofa}, along: [{the: living room}], first: left}
+- {kind: R2R style, say: "Go straight ahead into the living room. Keep walking until you get to the kitchen, and stop just inside.", goal: {the: kitchen}, along: [{the: living room}], first: ahead}
+- {kind: R2R style, say: "walk through the dining room into the kitchen and wait near the microwave", goal: {the: microwave}, along: [{the: dining room}, {the: kitchen}]}
+- {kind: R2R style, say: "Go past the sofa and into the hallway. Enter the bathroom and stop in front of the toilet.", goal: {the: toilet, in: BATHROOM}, along: [{the: sofa}, hall, {the: bathroom}]}
+- {kind: R2R style, say: "Exit the foyer. Walk across the living room, go down the corridor and wait inside the bedroom.", goal: {the: bedroom}, along: [{the: living room}, hall]}
+- {kind: R2R style, say: "Go down the hall into the child's room and wait next to the bed.", goal: {the: bed, in: child's room}, along: [hall, {the: child's room}]}
+- {kind: R2R style, say: "Move away from the front door, go through the living room, and stop in the dining room by the sideboard.", goal: {the: sideboard, in: dining room}, along: [{the: living room}, {the: dining room}]}
+- {kind: R2R style, say: "Take the hallway to the bathroom and wait in the doorway.", goal: {the: door frame, in: BATHROOM}, along: [hall]}
+- {kind: R2R style, say: "Go into the kitchen and walk up to the window. Wait there.", goal: {the: window, in: kitchen}, along: [{the: kitchen}]}
+- {kind: R2R style, say: "Leave this room, pass through the living area and head into the kitchen. Stop once you are next to the trash can.", goal: {the: trash can, in: kitchen}, along: [{the: living room}, {the: kitchen}]}
+- {kind: R2R style, say: "Go through the hall, turn into the bathroom, and wait on the mat by the tub.", goal: {the: bath mat, in: BATHROOM}, along: [hall, {the: bathroom}]}
+- {kind: refuse, say: "Go to the piano, please.", goal: {none: piano}}
+- {kind: refuse, say: "Head out to the garage.", goal: {none: garage}}
+- {kind: refuse, say: "Where is the dishwasher?", goal: {none: dishwasher}}
+- {kind: refuse, say: "the TV in the bedroom", goal: {none: tv, in: bedroom|child's room}}
+- {kind: refuse, say: "take me to the purple couch", goal: {none: sofa, colour: purple}}
+- {kind: refuse, say: "Go to the guitar next to the sofa.", goal: {none: guitar}}
+- {kind: refuse, say: "Walk through the living room and stop at the Christmas tree.", goal: {none: christmas tree}}
+- {kind: refuse, say: "Go upstairs.", goal: {none: another storey}}
+- {kind: refuse, say: "the bedroom on the second floor", goal: {none: another storey}}
+- {kind: refuse, say: "Climb the stairs and wait by the bed.", goal: {none: another storey}}
+- {kind: refuse, say: "Where's the nightstand?", goal: {several: nightstand}}
+- {kind: refuse, say: "Bring me to the armchair.", goal: {several: armchair}}
+- {kind: refuse, say: "the cushion", goal: {several: cushion}}
