@@ -115,7 +115,7 @@ def count_successes(finder: RouteFinder, world: World, dataset: Dataset, episode
     successes = 0
     for episode in episodes:
         with suppress(NoRoute):
-            plan = world.true_plan(finder, finder.plan(*finder.names.ends(episode.query)))
+            plan = world.true_plan(finder, finder.plan(*finder.reader.ends(episode.query)))
             successes += execute(plan, episode, navigator).strict_success
     return successes
 

@@ -1,6 +1,6 @@
 """Score the routes that requests in ordinary words get, from the entrance of generated houses.
 
-Usage: python scripts/benchmark_requests.py DATA OUT --requests configs/requests/tune.yaml [--failures]
+Usage: python scripts/benchmark_requests.py DATA OUT --requests scripts/requests/tune.yaml [--failures]
 
 DATA and OUT are as for turned_houses.py, and request_truth.py says what the file's rows mean. A request is
 made in each house where its truth is clear. Its route is judged by geometry, and not by its labels:

@@ -51,7 +51,7 @@ def mapping(tour: Tour, max_landmarks: int, queries: list[str]) -> tuple[float, 
     stamps = [time.process_time()]
     for query in queries:
         try:
-            finder.plan(*finder.names.ends(query))
+            finder.plan(*finder.reader.ends(query))
         except NoRoute as failure:
             print(f"no route: {failure}"[:100], file=sys.stderr)
         stamps.append(time.process_time())

@@ -5,10 +5,10 @@ from __future__ import annotations
 import logging
 import re
 
-from navmind.api.user_frame import UserFrame, message_to
+from navmind.api.user_frame import UserFrame, refusal_to
 from navmind.core.errors import InputError, NoRoute
 from navmind.core.geometry import Box
-from navmind.core.labels import canonical, is_background, is_structure
+from navmind.core.labels import CANONICAL, canonical, is_background, is_structure
 from navmind.core.records import Bounds, Record
 from navmind.mapping.queries import plain
 from navmind.planners.base import MappedTour
@@ -64,10 +64,11 @@ def rename_object(tour: MappedTour, words: str | int, label: str) -> MappedTour:
         raise InputError(f"{label!r} is not a label for an object. To take it off the map, delete it.")
     thing = _named(tour, words)
     changed = _replaced(tour, thing, thing.renamed(name))
-    if not (is_background(name) or _is_found(changed, thing.id, said)):
+    is_cut = said.startswith(f"{name} ") and said not in CANONICAL
+    if is_cut or not (is_background(name) or _is_found(changed, thing.id, said)):
         raise InputError(
             f"a route to {label!r} would not find #{thing.id}. Use a plain name such as 'corner table', "
-            "with no room, size or neighbour in it."
+            "with no room or neighbour in it."
         )
     log.info("Renaming #%d from %r to %r", thing.id, thing.label, name)
     return changed
@@ -103,7 +104,9 @@ def _named(tour: MappedTour, words: str | int) -> Instance:
         if scene.encoder and len(things) == 1:  # there "the chair" is the likeliest of several
             things = tour.choices(f"any {_ARTICLE.sub('', words)}")
     except NoRoute as reason:
-        raise InputError(message_to(tour.state().up, str(reason))) from None
+        raise InputError(str(refusal_to(tour.state().up, reason))) from None
+    if things[0].id < 0:
+        raise InputError(f"{words!r} is a room or a doorway. Only objects can be edited.")
     if len(things) != 1:
         listed = ", ".join(f"#{thing.id} {thing.label}" for thing in things[:_LISTED])
         raise InputError(f"{words!r} fits {len(things)} things. Say which by its #number: {listed}")

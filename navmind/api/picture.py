@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
+from itertools import cycle
 
 import numpy as np
 import shapely
@@ -20,7 +22,7 @@ from navmind.core.axes import Up
 from navmind.core.floor import Floor
 from navmind.core.geometry import Point
 from navmind.core.labels import is_background
-from navmind.core.records import MAX_COORDINATE_M
+from navmind.core.records import MAX_COORDINATE_M, Room
 from navmind.mapping.cleaning import on_storey
 from navmind.planners.base import MappedTour
 from navmind.reporting.captions import INK, Caption, plate, write_captions
@@ -38,7 +40,8 @@ from navmind.reporting.top_down import (
 from navmind.world2mind.reconstruction.scene import Instance, Scene
 
 _ROUTE, _START, _PLAIN_OBJECT = "#c2410c", "#15803d", "#cbd9ea"
-_SAME_SPOT_M = 0.25
+_ROOMS = ("#1d4ed8", "#9333ea", "#0f766e", "#be185d", "#a16207", "#0369a1", "#4d7c0f", "#6d28d9")
+_SAME_SPOT_M, _LINING_M = 0.25, 0.16
 _NAMED, _NAMED_WITH_ROUTE, _MAX_OBJECTS = 45, 22, 1000
 _MOST_SHARED = 0.4  # of the smaller footprint
 _LEAST_M2 = 0.3  # with its margin: beside a route, the names of smaller objects are clutter
@@ -173,9 +176,21 @@ def _draw_objects(
         )
         for instance in (_apart(instances, ends, passed) if route else instances[:_NAMED])
     ]
-    for caption in write_captions(axes, captions + others, keep_clear):
+    for caption in write_captions(axes, captions + _draw_rooms(axes, tour.rooms) + others, keep_clear):
         if has_colour and caption in others:
             draw_outline(axes, caption.outline, "white", 0.9, zorder=2)
+
+
+def _draw_rooms(axes: Axes, rooms: Sequence[Room]) -> list[Caption]:
+    """Line the inside of each room with a colour, and return their names in the same."""
+    captions = []
+    for room, colour in zip(rooms, cycle(_ROOMS)):
+        shape = shapely.make_valid(shapely.Polygon(room.outline))
+        for part in shapely.get_parts(shape.buffer(-_LINING_M, join_style="mitre")):
+            draw_outline(axes, shapely.get_coordinates(part), colour, 1.4, zorder=1)
+        style = plate(9.5, "bold", colour) | {"style": "italic"}
+        captions.append(Caption(_short(room.label), np.array(room.outline), style))
+    return captions
 
 
 def _is_in_view(instance: Instance, floor: Floor) -> bool:

@@ -7,12 +7,12 @@ from pathlib import Path
 from navmind.api.instructions import to_route
 from navmind.api.objects import PlaceObject, delete_object, list_objects, rename_object, with_objects
 from navmind.api.route import Route, route_request
-from navmind.api.user_frame import UserFrame, message_to, pose_from
+from navmind.api.user_frame import UserFrame, pose_from, refusal_to
 from navmind.core.axes import Up
 from navmind.core.config import FilePath
 from navmind.core.errors import NoRoute
 from navmind.core.files import write_bytes
-from navmind.core.records import CognitiveMap, Pose
+from navmind.core.records import CognitiveMap, Pose, Room
 from navmind.planners.base import MappedTour, Query
 
 _STOREY_M = 2.0  # over a camera's height, and under a ceiling's
@@ -47,6 +47,16 @@ class Place:
         """The objects on World2Mind's map, by id."""
         return list_objects(self._tour)
 
+    @property
+    def rooms(self) -> list[Room]:
+        """The rooms that World2Mind found, which are its map's regions. Other planners know none."""
+        return list(map(UserFrame(self._up).apply, self._tour.rooms))
+
+    @property
+    def suggestions(self) -> list[str]:
+        """Descriptions that each name something which a route can reach."""
+        return self._tour.suggestions()
+
     def route(self, start: str | Pose, goal: str) -> Route:
         """Plan a route from a description or from the present pose. Raises `NoRoute` if there is none."""
         request = route_request(start, goal)
@@ -54,7 +64,7 @@ class Place:
         try:
             (answer,) = self._tour.plan([Query.between(origin, request.goal)])
         except NoRoute as reason:
-            raise NoRoute(message_to(self._up, str(reason))) from None
+            raise refusal_to(self._up, reason) from None
         assert answer.path
         return UserFrame(self._up).apply(self._tour.frame.apply(to_route(answer.path)))
 

@@ -13,7 +13,7 @@ from scipy import ndimage
 
 from navmind.core.embodiment import Agent
 from navmind.core.floor import Floor, PlanView
-from navmind.reporting.floor_plan import closed, square, wall_mask
+from navmind.reporting.floor_plan import closed, filled, square, wall_mask
 from navmind.world2mind.reconstruction.colours import ColourCloud
 from navmind.world2mind.reconstruction.scene import Scene
 
@@ -40,7 +40,7 @@ def top_view(scene: Scene, floor: Floor, cloud: ColourCloud | None) -> tuple[np.
     side_m = np.ptp(np.reshape(free.bounds, (2, 2)), axis=0).max() + 2 * _REACH_M
     view = PlanView.covering(free, _REACH_M, min(_PIXELS_PER_M, _MAX_SIDE_PX / side_m))
     image = np.zeros((view.height, view.width, 4), np.uint8)
-    _paint(image, _filled(free, view), UNSEEN_FLOOR)
+    _paint(image, filled([free], view), UNSEEN_FLOOR)
     walls = np.reshape(scene.walls, (-1, 2))
     if cloud and (tops := _Tops.of(cloud, floor.height, view)):
         colours, seen = tops.rendered(view)
@@ -53,12 +53,6 @@ def top_view(scene: Scene, floor: Floor, cloud: ColourCloud | None) -> tuple[np.
 def _paint(image: np.ndarray, where: np.ndarray, colours: np.ndarray | tuple[int, int, int]) -> None:
     np.copyto(image[..., :3], np.asarray(colours, np.uint8), where=where[..., None])
     image[where, 3] = 255
-
-
-def _filled(shape: shapely.Geometry, view: PlanView) -> np.ndarray:
-    rings = shapely.get_rings(shapely.get_parts(shape))
-    corners = [view.to_pixels(shapely.get_coordinates(ring)).astype(np.int32) for ring in rings]
-    return cv2.fillPoly(np.zeros((view.height, view.width), np.uint8), corners, (1,)) > 0
 
 
 @dataclass(frozen=True)

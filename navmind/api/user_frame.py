@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from navmind.core.axes import Up, heading_from, heading_to, point_from, point_to
+from navmind.core.errors import NoRoute
 from navmind.core.geometry import Point, nearest_bearing
 from navmind.core.records import Pose
 from navmind.core.transforms import FloorTransform
@@ -39,6 +40,6 @@ class UserFrame(FloorTransform):
         return nearest_bearing(heading_to(self.up, angle_deg))
 
 
-def message_to(up: Up, message: str) -> str:
-    """Convert the positions that a message quotes to the user's frame."""
-    return message if up == "y" else UserFrame(up).message(message, "y")
+def refusal_to(up: Up, refusal: NoRoute) -> NoRoute:
+    """Convert a refusal's positions to the user's frame."""
+    return UserFrame(up).refusal(refusal, "z" if up == "y" else "y")

@@ -23,6 +23,7 @@ EXTRAS = {
     "world2mind": Extra(
         "World2Mind's neural perception", ("torch", "torchvision", "transformers", "timm"), True
     ),
+    "requests": Extra("reading purposes and unknown words", ("onnxruntime", "tokenizers", "huggingface_hub")),
     "serve": Extra("navmind serve", ("fastapi", "uvicorn", "python_multipart")),
     "ros": Extra("reading ROS bags", ("rosbags",)),
     "record3d": Extra("reading Record3D files", ("lzfse",)),

@@ -48,7 +48,7 @@ _SYNONYMS = {
     "window frame": ("windowframe",),
     "window sill": ("windowsill",),
 }
-_CANONICAL = {other: name for name, others in _SYNONYMS.items() for other in others}
+CANONICAL = {other: name for name, others in _SYNONYMS.items() for other in others}
 
 # These classes go by a label's last word, so that "shower wall" is a wall and "wall cabinet" is not.
 _WALL_LIKE = {"wall", "door", "frame", "window", "partition", "column", "pillar", "panel", "paneling", "arch"}
@@ -116,7 +116,7 @@ def canonical(label: str) -> str:
     plain = " ".join(re.sub(r"[_#-]", " ", plain).split())
     plain = plain.lstrip("=+@ ")  # a spreadsheet would take it for a formula
     plain = _REMARK.split(plain.replace("built in ", "").replace("walk in ", ""))[0].strip()
-    return _CANONICAL.get(plain, plain)
+    return CANONICAL.get(plain, plain)
 
 
 @lru_cache(maxsize=4096)

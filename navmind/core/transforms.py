@@ -6,6 +6,7 @@ import re
 from abc import ABC, abstractmethod
 from typing import Any, TypeVar
 
+from navmind.core.errors import NoRoute
 from navmind.core.geometry import Box, Point
 from navmind.core.records import Record
 
@@ -27,14 +28,14 @@ class FloorTransform(ABC):
         xs, zs = zip(self.point((box.xmin, box.zmin)), self.point((box.xmax, box.zmax)))
         return Box(min(xs), max(xs), min(zs), max(zs))
 
-    def message(self, message: str, across: str = "z") -> str:
-        """Move the positions that a message quotes. ``across`` names the floor's second axis."""
+    def refusal(self, refusal: NoRoute, across: str = "z") -> NoRoute:
+        """Move a refusal's candidates, and the positions that it quotes. ``across`` is the second axis."""
 
         def moved(quoted: re.Match[str]) -> str:
             x, z = self.point((float(quoted[1]), float(quoted[2])))
             return f"at x {x:.1f}, {across} {z:.1f}"
 
-        return _POSITION.sub(moved, message)
+        return NoRoute(_POSITION.sub(moved, str(refusal)), list(map(self.apply, refusal.candidates)))
 
     def apply(self, record: R) -> R:
         """Move every box, bearing and point in a record, and in the records within it."""

@@ -12,7 +12,7 @@ from sklearn.cluster import spectral_clustering
 from navmind.core.geometry import Point
 
 # How strongly each label speaks for a kind of room.
-_EVIDENCE = {
+SIGNS: dict[str, dict[str, float]] = {
     "bedroom": {"bed": 6, "crib": 5, "nightstand": 2, "wardrobe": 2, "dresser": 2},
     "living room": {"sofa": 5, "coffee table": 3, "fireplace": 3, "tv stand": 2, "piano": 2, "armchair": 1},
     "kitchen": {
@@ -29,7 +29,7 @@ _EVIDENCE = {
     "laundry": {"washing machine": 4, "dryer": 3},
     "hall": {"coat rack": 2, "shoe rack": 2, "console table": 1, "bench": 1},
 }
-ROOM_KINDS = tuple(_EVIDENCE)
+ROOM_KINDS = tuple(SIGNS)
 
 
 def affinity(centres: Sequence[Point]) -> np.ndarray:
@@ -65,5 +65,5 @@ def cluster(centres: Sequence[Point], count: int | None) -> list[int]:
 
 def name_region(labels: Iterable[str]) -> str:
     present = set(labels)
-    scores = {room: sum(signs.get(label, 0) for label in present) for room, signs in _EVIDENCE.items()}
+    scores = {room: sum(signs.get(label, 0) for label in present) for room, signs in SIGNS.items()}
     return max(scores, key=scores.__getitem__) if any(scores.values()) else "room"

@@ -11,7 +11,6 @@ import shapely
 from navmind.core.floor import Floor, box_shape
 from navmind.core.geometry import Box
 from navmind.core.records import DOORWAY, CognitiveMap, Region
-from navmind.mapping.cleaning import T
 from navmind.mapping.regions import name_region
 
 _SMALLEST_ROOM_M2 = 1.0
@@ -20,18 +19,6 @@ _TOUCHING_M = 0.01
 
 def _parts(floor: Floor, doorways: Sequence[Box]) -> np.ndarray:
     return shapely.get_parts(floor.polygon.difference(shapely.union_all(list(map(box_shape, doorways)))))
-
-
-def with_rooms(objects: Sequence[T], floor: Floor, doorways: Sequence[Box]) -> list[T]:
-    """Give each object the room whose free space is nearest: a wall keeps the next room's farther off."""
-    parts = _parts(floor, doorways)
-    rooms = parts[shapely.area(parts) >= _SMALLEST_ROOM_M2]
-    if not len(rooms):
-        return list(objects)
-    return [
-        obj.model_copy(update={"room": str(shapely.distance(rooms, box_shape(obj.box)).argmin())})
-        for obj in objects
-    ]
 
 
 def rooms_map(cognitive_map: CognitiveMap, floor: Floor) -> CognitiveMap:

@@ -9,10 +9,13 @@ from typing import Any, Literal
 import torch
 from peft import PeftModel
 from transformers import (
+    MODEL_FOR_CAUSAL_LM_MAPPING,
     MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING,
     AutoConfig,
+    AutoModelForCausalLM,
     AutoModelForImageTextToText,
     AutoProcessor,
+    AutoTokenizer,
 )
 from transformers.utils.logging import disable_progress_bar
 
@@ -94,6 +97,29 @@ def load_for_inference(model: str, run: Run | None) -> tuple[Any, Any]:
     device = choose_device(is_small=bool(run and run.is_tiny))
     network, processor = load(model, run, compact_dtype())
     return network.to(device).eval(), processor
+
+
+def load_text_only(model: str) -> tuple[Any, Any] | None:
+    """The network and the tokenizer of a language model that takes no images, or ``None`` for any other."""
+    try:
+        config = AutoConfig.from_pretrained(model)
+    except (OSError, ValueError, ImportError):  # `load` says why
+        return None
+    if (
+        type(config) in MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING
+        or type(config) not in MODEL_FOR_CAUSAL_LM_MAPPING
+    ):
+        return None
+    device = choose_device(is_small=False)
+    with loading_errors(model):
+        tokenizer = AutoTokenizer.from_pretrained(model)
+        if not tokenizer.chat_template:
+            raise InputError(f"{model} has no chat template")
+        loaded: Any = AutoModelForCausalLM.from_pretrained(
+            model, dtype=compact_dtype(), output_loading_info=True
+        )
+    check_whole(model, loaded[1])
+    return loaded[0].to(device).eval(), tokenizer
 
 
 def _load_weights(model: str, config: Any, dtype: torch.dtype | Literal["auto"]) -> Any:

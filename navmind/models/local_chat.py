@@ -14,12 +14,13 @@ from typing import Any
 
 import torch
 from PIL import Image
+from transformers import BatchFeature
 
 from navmind.core.errors import InputError
 from navmind.formats.thinking import strip_thinking
 from navmind.models.conversation import without_tiling
 from navmind.models.decoding import greedy
-from navmind.models.loading import context_tokens, load_for_inference
+from navmind.models.loading import context_tokens, load_for_inference, load_text_only
 from navmind.models.replies import Reply, ToolCall
 from navmind.models.run import finished_run
 
@@ -32,8 +33,11 @@ class LocalChat:
 
     def __init__(self, model: str, whole_images: bool = False) -> None:
         self._model, self._lock = model, threading.Lock()
-        self._network, self._processor = load_for_inference(model, finished_run(model))
-        self._image_options = without_tiling(self._processor) if whole_images else {}
+        run = finished_run(model)
+        text_only = None if run else load_text_only(model)
+        self._network, self._processor = text_only or load_for_inference(model, run)
+        self._tokenizer = self._processor if text_only else self._processor.tokenizer
+        self._image_options = without_tiling(self._processor) if whole_images and not text_only else {}
 
     def submit(self, messages: Sequence[Mapping[str, Any]], max_tokens: int, **fields: Any) -> Future[Reply]:
         """Answer a request. Of the API's ``fields`` it takes ``tools``, and ``tool_choice`` auto or none."""
@@ -50,10 +54,14 @@ class LocalChat:
 
     @torch.inference_mode()
     def _answer(self, messages: Sequence[Mapping[str, Any]], max_tokens: int, tools: Any) -> Reply:
-        network, processor, tokenizer = self._network, self._processor, self._processor.tokenizer
+        network, processor, tokenizer = self._network, self._processor, self._tokenizer
         images: list[Image.Image] = []
         turns = [_turn(message, images) for message in messages]
-        prompt = processor.apply_chat_template(turns, tools=tools, add_generation_prompt=True)
+        if processor is tokenizer:
+            if images:
+                raise InputError(f"{self._model} is a text-only model, which cannot chat about images")
+            turns = [turn | {"content": "".join(part["text"] for part in turn["content"])} for turn in turns]
+        prompt = processor.apply_chat_template(turns, tools=tools, add_generation_prompt=True, tokenize=False)
         if tools and tools[0]["function"]["name"] not in prompt:
             raise InputError(f"{self._model} cannot call tools: its chat template leaves them out")
         media = {"images": [images], **self._image_options} if images else {}
@@ -67,7 +75,8 @@ class LocalChat:
         own = network.generation_config.eos_token_id
         stop = {*(own if isinstance(own, list) else [own]), tokenizer.eos_token_id} - {None}
         settings = greedy(stop, min(max_tokens, context - read), pad_token_id=tokenizer.pad_token_id)
-        whole = network.generate(**inputs.to(network.device, network.dtype), generation_config=settings)
+        inputs = BatchFeature(dict(inputs)).to(network.device, network.dtype)
+        whole = network.generate(**inputs, generation_config=settings)
         tokens = whole[0, read:].tolist()
         text = tokenizer.decode(tokens, skip_special_tokens=True, clean_up_tokenization_spaces=False).strip()
         if prompt.rstrip().endswith("<think>"):  # or thinking that is cut off would pass for the answer

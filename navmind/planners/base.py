@@ -9,9 +9,11 @@ from typing import Any, Protocol
 
 from navmind.core.floor import Floor
 from navmind.core.geometry import Point
-from navmind.core.records import CognitiveMap, Episode, MapKind, Pose
+from navmind.core.records import CognitiveMap, Episode, MapKind, Pose, Room
 from navmind.formats.dataset import Dataset
 from navmind.formats.predictions import NO_ROUTE
+from navmind.mapping.descriptions import describe
+from navmind.mapping.landmarks import things_on
 from navmind.mapping.queries import split_query
 from navmind.planners.given_frame import GivenFrame
 from navmind.planners.memory import Memory
@@ -71,6 +73,7 @@ class MappedTour:
     label: str
     """The planner, with the perception that really mapped this tour."""
     map = CognitiveMap(landmarks=[])
+    rooms: Sequence[Room] = ()
     map_text: str | None = None
     """The map as it is scored, if the planner wrote one."""
     map_cut_off = False
@@ -80,6 +83,11 @@ class MappedTour:
     def plan(self, queries: Sequence[Query]) -> Iterator[Answer]:
         """Answer each query, in any order, as soon as it is ready."""
         raise NotImplementedError
+
+    def suggestions(self) -> list[str]:
+        """Descriptions of what a route can lead to."""
+        things = [thing for thing, _ in things_on(self.map)]
+        return sorted({words for some in describe(things, things).values() for words in some[:1]})
 
     def state(self) -> Memory:
         """All that `TourPlanner.restore` needs, without the recording."""

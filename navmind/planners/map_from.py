@@ -29,7 +29,7 @@ class OnPerceivedMap(TourPlanner):
         if written_map:
             return self._planner.map_tour(recording, parse_map(written_map))
         mapped = self._mapper.map_tour(recording)
-        perceived = mapped.rooms_map() if self._planner.map_kind == "rooms" else mapped.map
+        perceived = mapped.rooms_map() if self._planner.map_kind == "rooms" else mapped.paper_map()
         if self._job:
             return self._planner.map_tour(recording, perceived)
         found = mapped.state()  # perhaps with another axis up, or a scale for the poses

@@ -3,20 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 import numpy as np
 
-from navmind.core.errors import InputError
+from navmind.core.errors import InputError, NoRoute
 from navmind.core.records import CognitiveMap, Endpoint, Plan, Step
 from navmind.formats.text_forms import map_text, plan_text
 from navmind.mapping.landmarks import things_on
 from navmind.mapping.map_search import MapSearch
-from navmind.mapping.referents import may_mean, referents
+from navmind.mapping.referents import referents
+from navmind.mapping.walls import Walls
 from navmind.planners.base import Answer, MappedTour, PredictionJob, Query, TourPlanner
 from navmind.planners.config import PlannerConfig
 from navmind.planners.memory import Memory
-from navmind.planners.ranking import rank
+from navmind.planners.requests.layout import Layout
+from navmind.planners.requests.reader import Reader
 from navmind.recordings.recording import Recording
+from navmind.world2mind.recognition.matching import Matcher
+from navmind.world2mind.reconstruction.scene import Instance
 
 
 class MapSearchPlanner(TourPlanner):
@@ -42,6 +47,8 @@ class _SearchedTour(MappedTour):
         self.map, self.map_text = cognitive_map, map_text(cognitive_map, "json")
         found = things_on(cognitive_map)
         self._things, self._landmarks = [thing for thing, _ in found], [id for _, id in found]
+        objects = [Instance(**dict(thing), outline=()) for thing in self._things]
+        self._reader = Reader(Layout(objects, [], [], Walls(np.empty((0, 2))), 0), [], Matcher(objects))
         self._search = MapSearch(cognitive_map) if found else None
 
     def plan(self, queries: Sequence[Query]) -> Iterator[Answer]:
@@ -60,8 +67,8 @@ class _SearchedTour(MappedTour):
     def _step_to(self, words: str) -> Step:
         """A map leaves out some objects and the sizes of others, so the words may fit none, or several."""
         things = referents(words, self._things) or self._things
-        weights = rank(
-            words, self._things, lambda noun: np.array([may_mean(noun, t.label) for t in self._things])
-        )
-        thing = max(things, key=lambda one: weights[one.id])
+        with suppress(NoRoute):
+            likeliest = self._reader.read(words, guess=True).goals[0]
+            things = [one for one in things if one.id == likeliest.id] or things
+        thing = things[0]
         return Step(lm=self._landmarks[thing.id], sem=thing.label, rel=0, bbox=thing.box)

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
+import shapely
 
 from navmind.core.errors import NoRoute
-from navmind.core.floor import geodesic_m
 from navmind.core.geometry import Box, Point, waypoint
-from navmind.core.records import MAX_STEPS, CognitiveMap, Endpoint, Plan, Pose, SceneObject, Step
+from navmind.core.labels import is_structure
+from navmind.core.records import DOORWAY, CognitiveMap, Endpoint, Plan, Pose, Region, SceneObject, Step
 from navmind.mapping.chains import ChainFinder
 from navmind.mapping.cleaning import foreground, on_storey
 from navmind.mapping.cognitive_map import build_map
@@ -19,20 +21,26 @@ from navmind.mapping.doorways import find_doorways
 from navmind.mapping.landmarks import attach
 from navmind.mapping.numbering import renumbered
 from navmind.mapping.paths import PolygonPaths
-from navmind.mapping.rooms import rooms_map, with_rooms
-from navmind.mapping.stops import MapStops, Stop, roomiest
+from navmind.mapping.rooms import rooms_map
+from navmind.mapping.stops import LANDMARK_COST_M, MapStops, Stop, roomiest, standing_places
 from navmind.mapping.walls import Walls
 from navmind.planners.approaches import nearer, seen_side_places
 from navmind.planners.given_frame import GivenFrame
-from navmind.planners.naming import Names
+from navmind.planners.itinerary import Ground, Option, Way, points_in, surroundings, walk
 from navmind.planners.paths import PlannedPath, nearest, planned_path
+from navmind.planners.requests.layout import Layout
+from navmind.planners.requests.looks import Looks
+from navmind.planners.requests.reader import Reader, Reading
 from navmind.world2mind.recognition.matching import EmbedTexts, Matcher
+from navmind.world2mind.reconstruction.colours import ColourCloud
 from navmind.world2mind.reconstruction.scene import Scene
+from navmind.world2mind.rooms.scene_rooms import with_rooms
 
 if TYPE_CHECKING:
     from navmind.models.chat import Chat
 
 HERE = "here"
+_THRESHOLD_M = 0.15
 
 
 class RouteFinder:
@@ -42,117 +50,186 @@ class RouteFinder:
     """
 
     def __init__(
-        self, scene: Scene, max_landmarks: int = 30, chat: Chat | None = None, embed: EmbedTexts | None = None
+        self,
+        scene: Scene,
+        max_landmarks: int = 30,
+        chat: Chat | None = None,
+        embed: EmbedTexts | None = None,
+        cloud: ColourCloud | None = None,
     ) -> None:
         floor = scene.floor
         if floor is None:
             raise NoRoute("the depth images show no floor to walk on")
+        scene = scene if scene.rooms else with_rooms(scene)
         self.frame, self._error_m = GivenFrame(scene), scene.error_m
         walls = Walls(np.reshape(scene.walls, (-1, 2)))
         doorways = find_doorways(floor, walls)
         here = [thing for thing in scene.instances if on_storey(thing, floor.height)]
-        things = with_rooms(foreground(thing for thing in here if thing.is_on_the_map), floor, doorways)
+        things = foreground(thing for thing in here if thing.is_on_the_map)
         self.map, entities = build_map(things, floor.height, doorways, max_landmarks)
         self._object_boxes = [one.thing.box for one in entities if not one.is_landmark]
-        self.given_map = self.frame.map(self.map, self._object_boxes)
-        is_uncertain = scene.encoder or any(thing.label_scores for thing in here)
-        embed_words = partial(embed, scene.encoder) if embed and scene.encoder else None
-        matcher = Matcher(here, embed_words) if is_uncertain else None
-        self.names = Names(self.map, entities, things, chat, matcher)
         self._anchors = [entity.thing for entity in entities if entity.is_landmark]
-        self.paths = PolygonPaths(floor)
-        by_id = {thing.id: thing for thing in scene.instances}
-        self._stops = MapStops(
-            self.map,
-            entities,
-            self.paths,
-            walls,
-            lambda id: seen_side_places(by_id[id], self.paths, walls, doorways),
+
+        named = [thing for thing in here if thing.label_scores or not is_structure(thing.label)]
+        layout = Layout(named, self.map.landmarks[len(self._anchors) :], scene.rooms, walls, floor.height)
+        matcher = Matcher(named, partial(embed, scene.encoder) if embed and scene.encoder else None)
+        self.reader = Reader(
+            layout, self._anchors, matcher, Looks(cloud, things, floor.height) if cloud else None, chat
         )
+
+        self.paths = paths = PolygonPaths(floor)
+
+        def places_at(id: int) -> dict[int, Point]:
+            if id < 0:  # a doorway
+                return standing_places(layout.things[layout.row_of[id]].box, paths, walls)
+            return seen_side_places(named[layout.row_of[id]], paths, walls, doorways)
+
+        self._stops = MapStops(self.map, entities, paths, walls, places_at)
         self._points = {stop.step: stop.point for stops in self._stops.thing.values() for stop in stops}
-        self._chains = ChainFinder(self._stops.landmarks, self._stops.objects, self.paths)
-        self._chains.prepare()
+        self._in_rooms: dict[int, list[Stop]] = {}
+        self._ground = Ground(paths, ChainFinder(self._stops.landmarks, self._stops.objects, paths))
+        self._ground.chains.prepare()
+
+    def given_paper_map(self) -> CognitiveMap:
+        """The map with the paper's spectral regions."""
+        return self.frame.map(self.map, self._object_boxes)
+
+    def given_map(self) -> CognitiveMap:
+        """The map whose regions are the scene's rooms. A doorway belongs to the first of its two."""
+        layout = self.reader.layout
+        rows = [layout.row_of[thing.id] for thing in self._anchors]
+        rows += [row for row, thing in enumerate(layout.things) if thing.id < 0 and thing.label == DOORWAY]
+        places = layout.inside[rows].argmax(axis=1) if layout.rooms else np.empty(0)
+        regions = [
+            Region(id=room.id, label=room.label, landmarks=np.flatnonzero(places == place).tolist())
+            for place, room in enumerate(layout.rooms)
+        ]
+        return self.given_paper_map().model_copy(update={"regions": regions})
 
     def given_rooms_map(self) -> CognitiveMap:
+        """The map as ``generate --map rooms`` would give it."""
         return renumbered(self.frame.map(rooms_map(self.map, self.paths.floor), self._object_boxes))[0]
 
-    def choices(self, words: str, guess: bool = False) -> list[SceneObject]:
-        """As `Names.choices`. Any thread may ask."""
+    def read(self, words: str, guess: bool = False) -> Reading:
+        """As `Reader.read`. Any thread may ask."""
         try:
-            return self.names.choices(words, guess)
-        except NoRoute as failure:
-            raise NoRoute(self.frame.message(str(failure))) from None
+            return self.reader.read(words, guess)
+        except NoRoute as refusal:
+            raise self.frame.refusal(refusal) from None
+
+    def choices(self, words: str, guess: bool = False) -> list[SceneObject]:
+        """The one thing that is meant; or for "a sink", all that would do, the likeliest first."""
+        return self.read(words, guess).goals
 
     def stop(self, step: Step) -> Point:
         """Where a step of one of its plans ends."""
         return self._points.get(step) or self.paths.floor.nearest(waypoint(step.bbox, step.rel))
 
-    def places(self, box: Box) -> list[Point]:
-        """The standing places of the thing with that box."""
-        return [point for step, point in self._points.items() if step.bbox == box]
+    def places(self, thing: SceneObject) -> list[Point]:
+        """Where a route to a thing may end."""
+        return [stop.point for stop in self._stops_at(thing)]
 
     def plan(self, start: str | Point, goal: str, guess: bool = False) -> Plan:
         """Plan between descriptions. With ``guess``, the best candidate stands in for a refusal."""
         origin = self.choices(start, guess)[0] if isinstance(start, str) else start
-        targets = self.choices(goal, guess)
-        for thing in origin, targets[0]:
+        reading = self.read(goal, guess)
+        for thing in origin, reading.goals[0]:
             if guess and isinstance(thing, SceneObject) and self._anchors and not self._stops_at(thing):
                 (stop,) = self._stops.add_nearest(thing, attach(thing, self._anchors).landmark)
                 self._points[stop.step] = stop.point
-        return self.between(origin, targets)
+        return self._way(origin, reading).plan
 
-    def between(self, start: SceneObject | Point, targets: Sequence[SceneObject]) -> Plan:
-        """The plan to whichever target is nearest on foot."""
+    def path(self, start: SceneObject | Pose, reading: Reading) -> PlannedPath:
+        """The plan for a request, with the corners of its legs."""
+        origin: Pose | Point
+        if isinstance(start, Pose):
+            way, origin = self._way(start.point, reading), start
+        else:
+            # Planned again from the side where the route begins, or its first leg could lead backwards.
+            first = self._way(start, reading)
+            origin = nearest(self.places(start), first.points[0])
+            way = self._way(origin, replace(reading, goals=first.reached[-1:]))
+            way = replace(way, plan=way.plan.model_copy(update={"start": first.plan.start}))
+        stops = self._nearer(way.plan, way.points)
+        path = planned_path(way.plan, self.map, origin, stops, way.corners, way.paths.floor)
+        return replace(path, reading=self.reader.told(reading, way.reached))
+
+    def answer(self, plan: Plan) -> Plan:
+        """One of its plans as it is scored, in the given frame."""
+        return self.frame.plan(plan, self._nearer(plan, list(map(self.stop, plan.steps))))
+
+    def _way(self, start: SceneObject | Point, reading: Reading) -> Way:
+        """The way by the things that are to be passed, to whichever goal is nearest on foot."""
+        targets = reading.goals
         if isinstance(start, SceneObject):
-            origin, here = Endpoint(label=start.label, bbox=start.box), roomiest(self._at(start), self.paths)
+            here = roomiest(self._at(start), self.paths)
+            box = Box.around(here, 0, 0) if self._is_room(start) else start.box
+            origin = Endpoint(label=start.label, bbox=box)
             targets = [target for target in targets if target.id != start.id] or targets
         elif np.isfinite(start).all() and (snapped := self.paths.snap(start)):
             origin, here = Endpoint(label=HERE, bbox=Box.around(start, 0.1, 0.1).rounded(2)), snapped
         else:
             x, z = self.frame.point(start)
             raise NoRoute(f"the start, at x {x:.1f}, z {z:.1f}, is off the floor that the tour saw")
-        target = min(
-            targets,
-            key=lambda one: geodesic_m(self.paths, here, [stop.point for stop in self._stops_at(one)]),
-        )
-        goals = self._at(target)
-        path = self.paths.shortest_path(here, [stop.point for stop in goals])
-        steps = self._chains.find(path, goals) if path else None
-        if not steps or len(steps) > MAX_STEPS:
-            raise NoRoute(f"no way to the {target.label} was found on the floor that the tour saw")
-        last = steps[-1].model_copy(update={"sem": target.label})  # as it was asked for
-        self._points[last] = self.stop(steps[-1])
-        return Plan(
-            start=origin, steps=[*steps[:-1], last], goal=Endpoint(label=target.label, bbox=target.box)
-        )
+        stages = [*(self._options(things, True) for things in reading.via), self._options(targets)]
+        avoided = [thing for thing in reading.avoid if thing.id not in {one.id for one in targets}]
+        for ground in self._grounds(here, avoided):
+            if way := walk(ground, origin, here, stages, reading.takes_farthest, self.stop):
+                self._points[way.plan.steps[-1]] = way.points[-1]
+                return way
+        if avoided:
+            names = " and ".join(dict.fromkeys(f"the {thing.label}" for thing in avoided))
+            raise NoRoute(f"no way to the {targets[0].label} keeps away from {names}")
+        raise NoRoute(f"no way to the {targets[0].label} was found on the floor that the tour saw")
 
-    def path(self, start: SceneObject | Pose, targets: Sequence[SceneObject]) -> PlannedPath:
-        """The plan to the nearest target, with the corners of its legs."""
-        origin: Pose | Point
-        if isinstance(start, Pose):
-            plan, origin = self.between(start.point, targets), start
-        else:
-            # Planned again from the side where the route begins, or its first leg could lead backwards.
-            first = self.between(start, targets)
-            origin = nearest(self.places(first.start.bbox), self.stop(first.steps[0]))
-            goals = [one for one in targets if one.box == first.goal.bbox]
-            plan = self.between(origin, goals).model_copy(update={"start": first.start})
-        return planned_path(plan, self.map, origin, self._ends(plan), self.corners)
+    def _grounds(self, start: Point, avoided: Sequence[SceneObject]) -> Iterator[Ground]:
+        """The floor that keeps well away; and then that which comes near only behind a wall."""
+        if not avoided:
+            yield self._ground
+            return
+        rooms = self.reader.layout.shapes
+        wide = [
+            rooms[str(one.room)].buffer(_THRESHOLD_M) if self._is_room(one) else surroundings(one)
+            for one in avoided
+        ]
+        narrow = [
+            zone & rooms.get(str(one.room), zone).buffer(_THRESHOLD_M) for one, zone in zip(avoided, wide)
+        ]
+        for zones in (wide, narrow):
+            if ground := self._ground.without(shapely.union_all(zones), start, self._stops):
+                yield ground
 
-    def corners(self, start: Point, end: Point) -> list[Point]:
-        """Where the shortest way between two points bends."""
-        return (self.paths.shortest_path(self.paths.floor.nearest(start), [end]) or [])[1:-1]
+    def _options(self, things: Sequence[SceneObject], is_passed: bool = False) -> list[Option]:
+        """The stops at the things. A room is passed at any of its points, and reached in its middle."""
+        self._at(next(filter(self._stops_at, things), things[0]))
+        return [
+            Option(thing, stop)
+            for thing in things
+            for stop in (
+                self._room_stops(thing) if is_passed and self._is_room(thing) else self._stops_at(thing)
+            )
+        ]
 
-    def answer(self, plan: Plan) -> Plan:
-        """One of its plans as it is scored, in the given frame."""
-        return self.frame.plan(plan, self._ends(plan))
-
-    def _ends(self, plan: Plan) -> list[Point]:
+    def _nearer(self, plan: Plan, points: list[Point]) -> list[Point]:
         """Where each step ends. The last goes nearer its box by as much as that may be off."""
-        *points, last = map(self.stop, plan.steps)
-        return [*points, nearer(last, plan.goal.bbox, self._error_m, self.paths) if self._error_m else last]
+        *others, last = points
+        if not self._error_m or not plan.goal.bbox.distance(last):
+            return points
+        return [*others, nearer(last, plan.goal.bbox, self._error_m, self.paths)]
+
+    def _is_room(self, thing: SceneObject) -> bool:
+        return thing.id < 0 and thing.label != DOORWAY
+
+    def _room_stops(self, room: SceneObject) -> list[Stop]:
+        if room.id not in self._in_rooms:
+            step = Step(sem=room.label, rel=0, bbox=room.box)
+            points = points_in(self.reader.layout.shapes[str(room.room)], self.paths.floor)
+            self._in_rooms[room.id] = [Stop(step, point, LANDMARK_COST_M) for point in points]
+        return self._in_rooms[room.id]
 
     def _stops_at(self, thing: SceneObject) -> list[Stop]:
+        if self._is_room(thing):
+            return self._room_stops(thing)[:1]
         if thing.id not in self._stops.thing and self._anchors:  # a door, say, or a thing of weak evidence
             stops = self._stops.add(thing, attach(thing, self._anchors).landmark)
             self._points.update((stop.step, stop.point) for stop in stops)
@@ -161,4 +238,4 @@ class RouteFinder:
     def _at(self, thing: SceneObject) -> list[Stop]:
         if stops := self._stops_at(thing):
             return stops
-        raise NoRoute(f"the tour saw no place to stand at the {thing.label} (#{thing.id})")
+        raise NoRoute(f"the tour saw no place to stand at {self.reader.name(thing)}")

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import logging
 import threading
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 from navmind.core.axes import Up, point_from, point_to
@@ -12,11 +14,14 @@ from navmind.core.errors import InputError, NoRoute, Unavailable
 from navmind.core.records import MAX_COORDINATE_M, CognitiveMap, Pose, SceneObject
 from navmind.formats.dataset import Dataset
 from navmind.formats.text_forms import map_text, plan_text
+from navmind.mapping.cleaning import foreground
 from navmind.models.chat import Chat, open_chat
 from navmind.planners.base import Answer, MappedTour, PredictionJob, Query, TourPlanner
 from navmind.planners.config import PlannerConfig
 from navmind.planners.given_frame import GivenFrame, up_axis
 from navmind.planners.memory import Memory, thinned
+from navmind.planners.requests.reader import Reading, as_start
+from navmind.planners.requests.uses import prepare
 from navmind.planners.route_finder import RouteFinder
 from navmind.recordings.recording import Recording
 from navmind.world2mind.perception.sources import Perception
@@ -30,7 +35,7 @@ _MAX_CORNERS = 5000  # planning takes memory by their square
 _MAX_SIDE_M = 500
 _MAX_WALL_POINTS = 200_000
 _MAX_LABEL_CHARS = 500
-_BYTES_A_PAIR = 12  # of corners: the distance between them, and the next corner on the way
+_BYTES_A_VOXEL = 15  # of the cloud, unpacked
 
 
 class World2MindPlanner(TourPlanner):
@@ -94,7 +99,10 @@ class World2MindPlanner(TourPlanner):
             raise InputError("it holds no scene")
         if not self._job:
             _check_scene(scene)
-        finder = RouteFinder(scene, self._config.max_landmarks, self._chat, self._perception.embed_texts)
+            prepare()
+        finder = RouteFinder(
+            scene, self._config.max_landmarks, self._chat, self._perception.embed_texts, state.cloud
+        )
         return World2MindTour(self, self._label(scene.perception or "perception not recorded"), state, finder)
 
 
@@ -102,9 +110,12 @@ class World2MindTour(MappedTour):
     def __init__(self, planner: World2MindPlanner, label: str, state: Memory, finder: RouteFinder) -> None:
         assert state.scene
         self._planner, self._state, self._finder, self.scene = planner, state, finder, state.scene
-        self.label, self.map, self.map_text = label, finder.given_map, map_text(finder.given_map, "json")
-        floor = finder.paths.floor
-        self.working_bytes = _BYTES_A_PAIR * sum(map(len, (floor.outline, *floor.holes))) ** 2
+        self.label, self.map = label, finder.given_map()
+        self.map_text = map_text(self.map, "json")
+        self.rooms = list(map(finder.frame.apply, finder.reader.layout.rooms))
+        self.working_bytes = finder.paths.working_bytes + _BYTES_A_VOXEL * (
+            state.cloud.count if state.cloud else 0
+        )
         self._turn = threading.Lock()  # GEOS crashes the process if two threads use one prepared polygon
 
     def state(self) -> Memory:
@@ -115,13 +126,31 @@ class World2MindTour(MappedTour):
         with self._turn:
             return self._finder.given_rooms_map()
 
+    def paper_map(self) -> CognitiveMap:
+        return self._finder.given_paper_map()
+
+    def suggestions(self) -> list[str]:
+        """The rooms, and each kind of object: "the sofa" if there is one, and else "a chair"."""
+        layout, found = self._finder.reader.layout, []
+        labels = [thing.label for thing in foreground(layout.objects) if thing.is_on_the_map]
+        for kind in (Counter(room.label for room in layout.rooms), Counter(labels)):
+            for label, count in sorted(kind.items()):
+                words = f"{'the' if count == 1 else 'an' if label[0] in 'aeiou' else 'a'} {label}"
+                with suppress(InputError), self._turn:
+                    if any(map(self._finder.places, self._finder.reader.read(words, asks=False).goals)):
+                        found.append(words)
+        return found
+
     def with_scene(self, scene: Scene) -> World2MindTour:
         return self._planner.restore(self._state.model_copy(update={"scene": scene}))
 
     def choices(self, words: str) -> list[SceneObject]:
         """The objects that a description may mean."""
+        return self._read(words).goals
+
+    def _read(self, words: str) -> Reading:
         try:
-            return self._finder.choices(words)
+            return self._finder.read(words)
         except (NoRoute, Unavailable):
             raise
         except InputError as error:  # such as a missing model, whose message cannot say which words needed it
@@ -134,7 +163,7 @@ class World2MindTour(MappedTour):
         finder = self._finder
         try:
             with self._turn:
-                plan = finder.answer(finder.plan(*finder.names.ends(query.text), guess=True))
+                plan = finder.answer(finder.plan(*finder.reader.ends(query.text), guess=True))
         except NoRoute as reason:
             return Answer.no_route(query, reason)
         return Answer(query, plan_text(plan, "json"))
@@ -142,10 +171,15 @@ class World2MindTour(MappedTour):
     def _with_path(self, query: Query) -> Answer:
         # The words are settled first, since a model may take long over them.
         start = query.start
-        origin = self._finder.frame.pose_from(start) if isinstance(start, Pose) else self.choices(start)[0]
-        targets = self.choices(query.goal)
+        try:
+            origin = (
+                self._finder.frame.pose_from(start) if isinstance(start, Pose) else self.choices(start)[0]
+            )
+        except NoRoute as refusal:
+            raise as_start(refusal) from None
+        reading = self._read(query.goal)
         with self._turn:
-            return Answer(query, path=self._finder.path(origin, targets))
+            return Answer(query, path=self._finder.path(origin, reading))
 
 
 def _with_true_up(scene: Scene, stated: Up) -> tuple[Scene, Up]:
@@ -180,6 +214,11 @@ def _check_scene(scene: Scene) -> None:
     shapes = [*scene.walls, *(thing.box for thing in scene.instances)]
     shapes += [point for thing in scene.instances for line in thing.seen_from for point in line]
     shapes += [point for thing in scene.instances for point in thing.outline]
+    shapes += [point for room in scene.rooms for point in room.outline]
+    if any(len(room.outline) < 3 for room in scene.rooms) or len({r.id for r in scene.rooms}) < len(
+        scene.rooms
+    ):
+        raise InputError("each room needs an id of its own, and an outline of three corners or more")
     shapes += scene.floor.outline if scene.floor else []
     if any(abs(metres) > MAX_COORDINATE_M for shape in shapes for metres in shape):
         raise InputError(f"part of the place is over the limit of {MAX_COORDINATE_M} m from the origin")

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from pathlib import Path
 
 import cv2
 import numpy as np
+import shapely
 from PIL import Image, ImageEnhance
 
 from navmind.core.errors import InputError
@@ -41,6 +43,16 @@ def wall_mask(points: np.ndarray, view: PlanView) -> np.ndarray:
     columns, rows = pixels[((pixels >= 0) & (pixels < (view.width, view.height))).all(axis=1)].T
     mask[rows, columns] = 1
     return closed(cv2.dilate(mask, square(_WALL_M * view.pixels_per_m)), _WALL_GAP_M * view.pixels_per_m)
+
+
+def filled(shapes: Sequence[shapely.Geometry], view: PlanView) -> np.ndarray:
+    """The pixels that any of the polygons covers."""
+    mask = np.zeros((view.height, view.width), np.uint8)
+    for shape in shapes:
+        rings = shapely.get_rings(shapely.get_parts(shape))
+        corners = [view.to_pixels(shapely.get_coordinates(ring)).astype(np.int32) for ring in rings]
+        cv2.fillPoly(mask, corners, (1,))
+    return mask > 0
 
 
 def square(side_px: float) -> np.ndarray:

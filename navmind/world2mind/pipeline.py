@@ -24,6 +24,7 @@ from navmind.world2mind.reconstruction.free_space import (
 from navmind.world2mind.reconstruction.instances import find_instances
 from navmind.world2mind.reconstruction.scene import Scene
 from navmind.world2mind.reconstruction.voted_instances import voted_instances
+from navmind.world2mind.rooms.scene_rooms import with_rooms
 
 _ESTIMATED_ERROR_M = 0.3
 
@@ -58,7 +59,7 @@ def reconstruct(
         else:
             instances = find_instances(alignment, masks.categories, Walls(walls))
     alignment = from_storey(alignment, height)
-    return Scene(
+    scene = Scene(
         instances=instances,
         floor=find_floor(alignment, height, walls),
         walls=walls.round(3).tolist(),
@@ -69,6 +70,7 @@ def reconstruct(
         error_m=0 if walk is None else _ESTIMATED_ERROR_M,
         rotation=None if rotation is None else rotation.tolist(),
     )
+    return with_rooms(scene, masks.vocabulary.rooms if isinstance(masks, RegionSource) else None)
 
 
 def _track(alignment: Alignment, height: float) -> list[Pose]:

@@ -115,17 +115,17 @@ def test_a_route_starts_from_a_point_too(finder):
         ("Couch.", "sofa", 0.45),
         ("  the   BED ", "bed", 9),
         ("the bed, please", "bed", 9),
-        ("my bedroom", "bed", 9),
+        ("my bedroom", "bedroom", 7.5),
         ("the dresser in the bedroom", "dresser", 9.7),
         ("a book on top of the bed", "book", 8.55),
         ("the book which is on the bed", "book", 8.55),
         ("the armchair closest to the dresser", "armchair", 2.8),
-        ("chair next to the bed", "armchair", 2.8),
+        ("chair nearest to the bed", "armchair", 2.8),
         ("the armchair furthest from the dresser", "armchair", 1.9),
     ],
 )
 def test_everyday_words_name_things(finder, words, label, x):
-    thing = finder.names.choices(words)[0]
+    thing = finder.choices(words)[0]
     assert (thing.label, thing.box.centre[0]) == (label, pytest.approx(x, abs=0.15))
 
 
@@ -133,21 +133,21 @@ def test_unsettled_words_list_the_candidates_in_a_form_that_can_be_typed_back(fi
     with pytest.raises(NoRoute, match="fits 2 things") as failure:
         finder.plan("the bed", "the armchair")
     candidates = str(failure.value).partition("#number: ")[2].split("; ")
-    named = [finder.names.choices(line.split()[0])[0] for line in candidates]
+    named = [finder.choices(line.split()[0])[0] for line in candidates]
     assert [thing.label for thing in named] == ["armchair"] * 2 and named[0] != named[1]
     with pytest.raises(NoRoute, match=r"Did you mean dresser\? It has: armchair, bed, book, dresser, sofa"):
-        finder.plan("the bed", "the dreser")
+        finder.plan("the bed", "the dresserette")
     for nothing in ["", "the", "#999", "the bed in the attic", "the bed nearest the piano"]:
         with pytest.raises(NoRoute, match="nothing on the map"):
-            finder.names.choices(nothing)
+            finder.choices(nothing)
     with pytest.raises(NoRoute, match="past the limit"):
-        finder.names.choices("bed " * 1000)
+        finder.choices("bed " * 1000)
 
 
 def test_of_two_bedrooms_neither_is_guessed():
     flat = Recorded(tour(), [("bed", *box[1:]) if box[0] == "sofa" else box for box in FLAT])
-    with pytest.raises(NoRoute, match=r"fits 2 things.*bedroom, at x 9.0.*bedroom, at x 0"):
-        RouteFinder(reconstruct(flat, flat)).names.choices("the bedroom")
+    with pytest.raises(NoRoute, match=r"fits 2 things.*room #0 bedroom \(at x 2.5.*room #1 bedroom \(at x 7.5"):
+        RouteFinder(reconstruct(flat, flat)).choices("the bedroom")
 
 
 class Scripted:
@@ -162,17 +162,17 @@ class Scripted:
 
 
 def test_a_language_model_is_asked_only_what_the_rules_cannot_settle(scene, finder):
-    bed = finder.names.choices("bed")[0]
+    bed = finder.choices("bed")[0]
     chat = Scripted(Reply(f"<think>#999?</think>That is #{bed.id}."))
-    names = RouteFinder(scene, chat=chat).names
+    names = RouteFinder(scene, chat=chat)
     assert names.choices("the sofa")[0].label == "sofa" and not chat.prompts
-    assert names.choices("somewhere to sleep")[0] == bed
-    assert f"#{bed.id} the bed" in chat.prompts[0] and "somewhere to sleep" in chat.prompts[0]
+    assert names.choices("what Goldilocks tried last")[0] == bed
+    assert f"#{bed.id} the bed" in chat.prompts[0] and "what Goldilocks tried last" in chat.prompts[0]
     with pytest.raises(NoRoute, match="fits 2 things"):  # the bed is no candidate
         names.choices("the armchair")
     chat.reply = Reply(error="timed out")
     with pytest.raises(InputError, match="timed out") as failure:
-        names.choices("somewhere to sleep")
+        names.choices("what Goldilocks tried last")
     assert not isinstance(failure.value, NoRoute)  # or the network's fault would be scored as the planner's
 
 

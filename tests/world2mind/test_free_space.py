@@ -160,5 +160,5 @@ def test_a_route_may_start_exactly_where_it_could_end():
     """At a corner that a waypoint was snapped to, from which another standing place is a better stop."""
     floor = Floor.from_polygon(shapely.box(0, 1.7, 6, 4) | shapely.box(0, 0, 2.2, 4), 0)
     finder = RouteFinder(Scene(instances=[toilet()], floor=floor))
-    for place in finder.places(toilet().box):
+    for place in finder.places(toilet()):
         assert finder.plan(place, "the toilet").steps[-1].sem == "toilet"

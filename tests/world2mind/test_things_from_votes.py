@@ -136,7 +136,7 @@ def test_a_colour_chooses_among_things_of_the_kind(scene):
 
 @pytest.mark.parametrize("words", ["the bathroom", "the bed in the bathroom"])
 def test_a_room_that_is_not_there_is_refused_with_those_that_are(scene, words):
-    with pytest.raises(NoRoute, match="Its regions are: bedroom, living room"):
+    with pytest.raises(NoRoute, match="Its rooms are: bedroom, living room"):
         RouteFinder(scene, embed=embed).choices(words)
 
 

@@ -15,6 +15,7 @@ from navmind.core.errors import InputError
 from navmind.core.extras import require_extra
 from navmind.core.labels import noun_phrase
 from navmind.core.plugins import load_function
+from navmind.mapping.regions import ROOM_KINDS
 from navmind.models.frames import choose_frames
 from navmind.recordings.agreement import check_agreement
 from navmind.recordings.depth import RecordedDepth
@@ -193,7 +194,7 @@ class Perception:
                 config.label_for(config.mask_kind),
                 model,
                 encoder.describe,
-                Vocabulary(words, encoder.texts([caption(word) for word in words])),
+                Vocabulary(words, *(encoder.texts(list(map(caption, some))) for some in (words, ROOM_KINDS))),
                 set(_choose(frames, None, _FRAMES_A_CROP * crops)),
                 crops,
             )

@@ -124,6 +124,8 @@ class Vocabulary(NamedTuple):
     words: list[str]
     embeddings: np.ndarray
     """(words, features), of their captions."""
+    rooms: np.ndarray | None = None
+    """The same for `ROOM_KINDS`."""
 
 
 def caption(word: str) -> str:

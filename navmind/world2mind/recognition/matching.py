@@ -26,8 +26,10 @@ EmbedTexts = Callable[[str, Sequence[str]], np.ndarray]
 FOUND = 0.25
 """The chance from which an object that is asked for counts as being there."""
 
+KINDRED = 0.5
+"""An armchair is a chair, but less surely the one meant."""
+
 _KEPT_NOUNS = 256
-_KINDRED = 0.5  # an armchair is a chair, but less surely the one meant
 _VAGUE, _VAGUE_PRIOR = ("object", "thing", "room", "something"), 1.0
 _PIECE_M = 0.5
 _LOOKS = re.compile(
@@ -42,7 +44,7 @@ class Matcher:
     def __init__(
         self, instances: Sequence[Instance], embed: Callable[[Sequence[str]], np.ndarray] | None = None
     ) -> None:
-        self.things, self._embed = instances, embed
+        self.things, self._embed, self.embeds = instances, embed, embed is not None
         self.chances = lru_cache(_KEPT_NOUNS)(self._chances)
         self._text = lru_cache(_KEPT_NOUNS)(lambda noun: embed and embed([caption(noun)])[0])
         self._known = {
@@ -82,7 +84,7 @@ class Matcher:
 
     def _by_label(self, instance: Instance, noun: str) -> float:
         name = noun_phrase(noun)
-        kindred = _KINDRED if name in self._known else 1.0
+        kindred = KINDRED if name in self._known else 1.0
         scores = (instance.label_scores or {instance.label: 1.0}).items()
         fitting = ((noun_phrase(word), chance) for word, chance in scores if may_mean(name, word))
         return min(1.0, sum(chance * (1.0 if word == name else kindred) for word, chance in fitting))
@@ -105,7 +107,7 @@ class Matcher:
     def _logits(self, nouns: Sequence[str]) -> np.ndarray:
         """The (nouns, instances) log odds, on the scale of the vocabulary's."""
         texts = np.array(list(map(self._text, nouns)))
-        looks = [_direction(instance.embedding, texts.shape[1]) for instance in self.things]
+        looks = [direction(instance.embedding, texts.shape[1]) for instance in self.things]
         return SOFTENING * (TEMPERATURE * texts @ np.reshape(looks, (-1, texts.shape[1])).T + UNKNOWN_SIZE)
 
 
@@ -114,7 +116,7 @@ def bare_noun(noun: str) -> str:
     return _LOOKS.sub("", noun)
 
 
-def _direction(embedding: Embedding | None, features: int) -> np.ndarray:
+def direction(embedding: Embedding | None, features: int) -> np.ndarray:
     if embedding is None:
         return np.zeros(features)
     try:

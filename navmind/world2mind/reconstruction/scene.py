@@ -12,9 +12,10 @@ from navmind.core.axes import Point3
 from navmind.core.floor import Floor
 from navmind.core.geometry import Point
 from navmind.core.labels import is_structure
-from navmind.core.records import Pose, Record, SceneObject
+from navmind.core.records import Pose, Record, Room, SceneObject
 
 MAX_INSTANCES, MAX_SIGHTINGS, MAX_LABEL_SCORES = 5000, 8, 12
+MAX_ROOMS = 200
 BELIEVED = 0.3
 _LEAST_CHANCE = 0.002
 _MAX_EMBEDDING_CHARS = 8192
@@ -91,6 +92,8 @@ class Scene(Record):
     """The free space seen in depth, shrunk by the agent's radius. A few views may show none."""
     walls: list[Point] = []
     """Points on the walls."""
+    rooms: list[Room] = Field(default=[], max_length=MAX_ROOMS)
+    """An instance's ``room`` is the id of one. Old memories have none."""
     track: list[Pose] = []
     """Where the camera was, in order."""
     floor_area_m2: float | None = None

@@ -1,0 +1,106 @@
+"""Which kinds of thing serve a purpose, or go by a word that no table has, by a sentence encoder."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from functools import cache, lru_cache
+
+import numpy as np
+
+from navmind.core.labels import is_structure
+from navmind.models.sentences import is_at_hand, sentence_encoder
+from navmind.planners.requests.words import common_names
+
+# What each kind of thing is for. A request goes to the nearest of these in meaning, whatever its words.
+# The last entry is for what no map has, and draws requests that would otherwise go to something alike.
+_USES = {
+    "sofa, armchair, chair, stool, bench, office chair": "sit; sit down and rest; a seat; tired of standing",
+    "sofa, armchair": "relax and put my feet up; curl up and lounge comfortably",
+    "bed": "sleep; lie down for a nap; tired and sleepy; bedtime, turn in for the night",
+    "sink": "wash my hands; rinse my face; wash up the dirty dishes; fill a glass with water; "
+    "brush my teeth; thirsty; my hands are dirty; freshen up, have a wash",
+    "toilet": "pee; use the toilet; relieve myself, nature calls",
+    "shower, bathtub": "take a shower; soak in a hot bath; wash my hair and body, get clean",
+    "towel": "dry my hands; dry myself off",
+    "refrigerator": "a cold drink; hungry, get a snack; a beer or juice; get the milk; "
+    "keep food cold, put groceries away",
+    "stove, oven": "cook a meal; make dinner; boil pasta or fry eggs; bake a cake",
+    "microwave": "heat up leftovers; warm up my food",
+    "kettle, coffee machine": "make a cup of tea or coffee",
+    "toaster": "make toast",
+    "counter, kitchen island": "chop vegetables and prepare food",
+    "dining table": "eat; eat dinner; have lunch or breakfast; serve a meal",
+    "trash can": "throw something away; get rid of rubbish or trash; toss a wrapper; recycling",
+    "washing machine": "wash dirty clothes; do the laundry",
+    "dryer": "dry wet clothes",
+    "laundry basket": "drop off dirty clothes",
+    "wardrobe, dresser": "get dressed, change my clothes; pick an outfit to wear; "
+    "put clothes away; fresh clean clothes to wear",
+    "coat rack": "hang up my coat or jacket",
+    "shoe cabinet, shoe rack": "put away my shoes",
+    "mirror": "see my reflection; check how I look; fix my hair and make-up",
+    "desk": "get some work done; write a letter; study or do homework",
+    "monitor, laptop": "check my email on the computer",
+    "printer": "print a document",
+    "tv": "watch a film or a series; catch the news or the game",
+    "bookshelf, book": "something to read; pick a novel",
+    "piano": "play music, practise my scales",
+    "toy chest, toy, teddy bear": "play with toys; tidy the toys away",
+    "clock": "what time is it; check the time",
+    "lamp": "turn on a light",
+    "plant": "water the plants",
+    "fireplace": "warm myself by the fire; feeling cold",
+    "window": "look outside at the view; let in some fresh air",
+    "front door": "leave the house and go outside; the way out, the exit; answer the doorbell",
+    "": "garage; garden; basement; attic; balcony; gym; swimming pool; go for a swim; exercise; "
+    "hair dryer; hot tub; bean bag; hammock; high chair; play a sport; draw or paint; how are you; "
+    "park the car; mow the lawn; feed the pet; charge my phone; iron a shirt; vacuum or mop the floor; "
+    "sing, dance or tell a joke; what is the weather; call a friend; take medicine",
+}
+# These words are in requests of all kinds, and would make them seem alike.
+_FRAME = re.compile(
+    r"\b(?:(?:i|we) (?:really |just )?(?:need|want|have|would like|like|am|got)(?: to)?|"
+    r"(?:somewhere|someplace|anywhere|a place|a spot|where)(?: (?:i|we) can| (?:can|could|do) \w+| to)?|"
+    r"(?:take|bring|show|find|get) me(?: to)?|can (?:i|you)|let us|please)\b"
+)
+_LEAST_FOR_A_NAME, _LEAST_FOR_A_NOUN, _LEAST_FOR_A_PURPOSE, _AS_CLOSE = 0.8, 0.7, 0.45, 0.06
+
+
+@cache
+def _entries() -> tuple[list[list[str]], np.ndarray, list[str], np.ndarray]:
+    """For each text, its kinds, whether it is a purpose and not a name, itself, and its embedding."""
+    rows = [([name], False, said) for said, name in common_names().items() if not is_structure(name)]
+    for kinds, uses in _USES.items():
+        rows += [(kinds.split(", ") if kinds else [], True, use) for use in uses.split("; ")]
+    labels, is_purpose, texts = zip(*rows)
+    return list(labels), np.array(is_purpose), list(texts), sentence_encoder().embed(texts)
+
+
+@lru_cache(maxsize=1024)
+def _embedding(words: str) -> np.ndarray:
+    return sentence_encoder().embed([words])[0]
+
+
+def prepare() -> None:
+    """Load the encoder now if it is on this machine, so that no request waits for it."""
+    if is_at_hand():
+        _entries()
+
+
+def kinds_for(words: str, is_purpose: bool, is_here: Callable[[str], bool]) -> list[str]:
+    """The kinds that the words most likely mean. If the place has none of them, a close second will do."""
+    kinds, purposes, texts, vectors = _entries()
+    likeness = vectors @ _embedding(_FRAME.sub("", words).strip() if is_purpose else words)
+    least = np.where(purposes, _LEAST_FOR_A_PURPOSE if is_purpose else _LEAST_FOR_A_NOUN, _LEAST_FOR_A_NAME)
+    # A name that ends as the words do needs less: a writing desk is a desk.
+    least[[row for row, text in enumerate(texts) if words.endswith(f" {text}") and not is_purpose]] = (
+        _LEAST_FOR_A_NOUN
+    )
+    rows = [row for row in np.argsort(-likeness, kind="stable") if likeness[row] >= least[row]]
+    for row in rows:
+        if not kinds[row] or likeness[row] < likeness[rows[0]] - _AS_CLOSE:
+            break
+        if here := list(filter(is_here, kinds[row])):
+            return here
+    return []

@@ -1,0 +1,1 @@
+"""A scene's rooms: walls and doorways bound them, and their contents and looks name them."""
