@@ -89,9 +89,7 @@ def execute(plan: PredictedPlan, episode: Episode, navigator: Navigator) -> Exec
         bad_leg = bad_leg or _judge_leg(index, straight_m, geodesic_m(navigator, previous, [target]))
         yaw_deg, previous = walk.yaw_deg, target
 
-    miss_m = episode.plan.goal.bbox.distance(walked[-1])
-    if violation is None and miss_m > SUCCESS_M:
-        violation = Violation(f"stopped {miss_m:.1f} m from the goal")
+    violation = violation or _judge_miss(walked[-1], episode)
     strict_violation = bad_leg or violation or _judge_stop(walked[-1], episode, navigator)
     return Execution(waypoints, walked, legs, violation is None, strict_violation)
 
@@ -108,6 +106,16 @@ def surely_succeeds(plan: PredictedPlan, episode: Episode, paths: Paths) -> bool
         previous = target
     miss_m = max(episode.plan.goal.bbox.distance(previous), geodesic_m(paths, previous, episode.goal_places))
     return miss_m + _ARRIVAL_M <= SUCCESS_M
+
+
+def has_arrived(stop: Point, episode: Episode, navigator: Navigator) -> bool:
+    """Whether the strict rule accepts a stop, however the agent came there."""
+    return not (_judge_miss(stop, episode) or _judge_stop(stop, episode, navigator))
+
+
+def _judge_miss(stop: Point, episode: Episode) -> Violation | None:
+    miss_m = episode.plan.goal.bbox.distance(stop)
+    return Violation(f"stopped {miss_m:.1f} m from the goal") if miss_m > SUCCESS_M else None
 
 
 def _judge_leg(index: int, straight_m: float, on_foot_m: float) -> Violation | None:

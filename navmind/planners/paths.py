@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from navmind.core.floor import Floor
 from navmind.core.geometry import BEARINGS, Point, waypoint
 from navmind.core.records import CognitiveMap, Plan, Pose
 
@@ -20,6 +21,8 @@ class PlannedPath:
     """The agent's heading, if the path starts from a pose."""
     reading: str = ""
     """How the request was understood."""
+    floor: Floor | None = None
+    """What the legs keep to, if the planner knows it. The route that is told keeps clear of its edge."""
 
 
 def planned_path(
@@ -28,20 +31,21 @@ def planned_path(
     start: Pose | Point | None = None,
     stops: Sequence[Point] = (),
     corners: Callable[[Point, Point], list[Point]] = lambda start, end: [],
+    floor: Floor | None = None,
 ) -> PlannedPath:
     """Join a plan's stops. By default they are its steps' waypoints, and the legs are straight."""
-    stops = [_rounded(stop) for stop in stops or [waypoint(step.bbox, step.rel) for step in plan.steps]]
+    stops = [in_millimetres(stop) for stop in stops or [waypoint(step.bbox, step.rel) for step in plan.steps]]
     if start is None:
         first = waypoint(plan.steps[0].bbox, plan.steps[0].rel)
         start = nearest([waypoint(plan.start.bbox, rel) for rel in BEARINGS], first)
     origin, yaw_deg = (start.point, start.yaw) if isinstance(start, Pose) else (start, None)
     legs = [[here, *corners(here, stop), stop] for here, stop in zip([origin, *stops], stops)]
-    return PlannedPath(plan, cognitive_map, legs, yaw_deg)
+    return PlannedPath(plan, cognitive_map, legs, yaw_deg, floor=floor)
 
 
 def nearest(places: Sequence[Point], target: Point) -> Point:
-    return _rounded(min(places, key=lambda place: math.dist(place, target)))
+    return in_millimetres(min(places, key=lambda place: math.dist(place, target)))
 
 
-def _rounded(point: Point) -> Point:
+def in_millimetres(point: Point) -> Point:
     return round(point[0], 3) + 0.0, round(point[1], 3) + 0.0

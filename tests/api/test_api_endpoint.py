@@ -68,7 +68,7 @@ def test_a_pose_is_put_in_the_words_of_the_models_own_map(model, watch):
     place = watch()[1]
     near = place.route(Pose(x=2.5, y=0, z=1, yaw=0), "the sofa")
     assert model.requests[-1]["messages"][-1]["content"].startswith("Go from the bed to the sofa.")
-    assert near.instructions == ["Turn left and walk 4.0 m to the sofa, ahead of you. Stop there."]
+    assert near.instructions == ["Turn left 90° and walk 4.0 m to the sofa, ahead of you. Stop there."]
     assert place.route(Pose(x=1, y=0, z=6, yaw=0), "the sofa").waypoints == [(2.5, 1), (6.5, 1)]
     with pytest.raises(NoRoute, match="one storey"):
         place.route(Pose(x=1, y=-3, z=6, yaw=0), "the sofa")

@@ -129,4 +129,5 @@ def test_a_route_from_a_thing_is_the_route_from_where_it_begins():
     ):
         route = place.route(start, goal)
         here = Pose(x=route.origin[0], y=0, z=route.origin[1], yaw=0)
-        assert route.waypoints == place.route(here, goal).waypoints and start == f"the {route.start.label}"
+        ours, theirs = ([(s.bbox, s.rel) for s in one.steps] for one in (route, place.route(here, goal)))
+        assert ours == theirs and start == f"the {route.start.label}"

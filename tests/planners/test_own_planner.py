@@ -153,7 +153,7 @@ def test_a_route_begins_at_the_first_waypoint_or_at_the_pose(answering):
     assert (route.origin, route.waypoints) == ((1, 1), [(1, 4), (3, 4)])
     assert route.instructions == [
         "Face the first waypoint. Go straight on 3.0 m.",
-        "Turn left and walk 2.0 m. Stop there.",
+        "Turn left 90° and walk 2.0 m. Stop there.",
     ]
     route = place.route(navmind.Pose(x=1, y=0, z=0, yaw=0), "the sofa")
     assert (route.origin, route.waypoints) == ((1, 0), [(1, 1), (1, 4), (3, 4)])
