@@ -26,9 +26,9 @@ class CornerTable:
         """The bends between two points that do not see each other, or ``None`` if there is no way."""
         (firsts, first_m), (lasts, last_m) = self._sight(start), self._sight(goal)
         totals = first_m[:, None] + self._between[firsts[:, None], lasts] + last_m
-        if not totals.size or totals.flat[best := totals.argmin()] == math.inf:
+        if not totals.size or totals.min() == math.inf:
             return None
-        i, j = divmod(best, len(lasts))
+        i, j = divmod(totals.argmin(), len(lasts))
         return self.chain(firsts[i], lasts[j])
 
     def chain(self, first: int, last: int) -> list[Point]:

@@ -55,7 +55,10 @@ def make_stop(step: Step, point: Point, cost_m: float, paths: Paths) -> Stop:
 
 
 class MapStops:
-    """A map's stops. ``places_at`` gives an object's standing places by id, if its box should not decide."""
+    """A map's stops. ``places_at`` gives an object's standing places by id, if its box should not decide.
+
+    Of the objects near a landmark, the largest ``most_cues`` get their stops at once.
+    """
 
     def __init__(
         self,
@@ -64,18 +67,21 @@ class MapStops:
         paths: Paths,
         walls: Walls,
         places_at: Callable[[int], Places] | None = None,
+        most_cues: int | None = None,
     ) -> None:
         self._paths, self._walls, self._places_at = paths, walls, places_at
         self.landmarks: list[Stop] = []
         self.objects: list[Stop] = []
         """The stops at objects that are near their landmark."""
         self.thing: dict[int, list[Stop]] = {}
-        """The stops at each object, by its id. One that is far from its landmark has to be added."""
+        """The stops at each object, by its id. One that is neither a landmark nor a cue has to be added."""
         for doorway in cognitive_map.landmarks:
             if doorway.label == DOORWAY:
                 self.landmarks += self._at(doorway.id, DOORWAY, doorway.bbox, LANDMARK_COST_M)
+        near = [one.thing for one in entities if not one.is_landmark and one.dist_m <= MAX_OBJECT_DISTANCE_M]
+        cues = {thing.id for thing in sorted(near, key=lambda thing: -thing.box.area)[:most_cues]}
         for entity in entities:
-            if entity.dist_m <= MAX_OBJECT_DISTANCE_M:
+            if entity.is_landmark or entity.thing.id in cues:
                 cost_m = LANDMARK_COST_M if entity.is_landmark else OBJECT_COST_M
                 stops = self.add(entity.thing, entity.landmark, cost_m)
                 (self.landmarks if entity.is_landmark else self.objects).extend(stops)

@@ -14,7 +14,7 @@ from navmind.mapping.cognitive_map import build_map
 from navmind.mapping.descriptions import describe
 from navmind.mapping.doorways import find_doorways
 from navmind.mapping.regions import affinity, cluster
-from navmind.mapping.stops import LANDMARK_COST_M, OBJECT_COST_M, make_stop, standing_places
+from navmind.mapping.stops import LANDMARK_COST_M, OBJECT_COST_M, MapStops, make_stop, standing_places
 from navmind.mapping.walls import Walls
 from tests.support.toy import navigator_in, thing
 
@@ -162,6 +162,15 @@ def test_standing_places_stay_on_the_near_side_of_a_wall():
     navigator = navigator_in((space - shapely.box(3.5, 2, 4, 3)).buffer(-0.1))
     assert navigator.snap((4.5, 2.5)) == (4.5, 2.5)
     assert sorted(standing_places(wardrobe, navigator, scanned(space))) == [0, 180, 225, 270, 315]
+
+
+def test_only_the_largest_objects_near_a_landmark_are_cues():
+    table, far = thing(1, "table", (1, 2), (1, 2)), thing(2, "vase", (8, 8.4), (1, 1.4))
+    near = [thing(3, "ball", (2.2, 2.3), (1, 1.1)), thing(4, "plant", (2.2, 2.5), (2, 2.3))]
+    ground = navigator_in(shapely.box(0, 0, 9, 4)), Walls(np.empty((0, 2)))
+    for most_cues, labels in (None, {"ball", "plant"}), (1, {"plant"}):
+        stops = MapStops(*build_map([table, far, *near], 0, [], 30), *ground, most_cues=most_cues)
+        assert {stop.step.sem for stop in stops.objects} == labels and far.id not in stops.thing
 
 
 def chain_along_a_hall(landmarks=(), objects=()):
