@@ -21,6 +21,7 @@ from navmind.models.shared_prefix_attention import (
     positions_after,
 )
 from navmind.models.tour_tokens import TourTokens
+from navmind.runtime.progress import report
 
 # Threads take turns by the pass, so one tour's long map does not hold up another's plan. ``generate`` needs
 # the network to itself throughout, since it keeps a sequence's positions there.
@@ -182,6 +183,7 @@ def _likeliest(logits: torch.Tensor) -> torch.Tensor:
 @torch.inference_mode()
 def _grow(tours: Sequence[_Branches], choose: Callable[[torch.Tensor], torch.Tensor] = _likeliest) -> None:
     while growing := [tour for tour in tours if tour.growing]:
+        report("The model is writing")
         logits = read(growing[0].prefix.network, [tour.input() for tour in growing])
         tokens = iter(choose(logits).tolist())
         for tour in growing:

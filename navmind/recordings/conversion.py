@@ -1,4 +1,4 @@
-"""Writing a recording of any format in NavMind's own layout, which is what a server takes."""
+"""Writing a recording of any format in NavMind's own layout, which is what the client uploads."""
 
 from __future__ import annotations
 

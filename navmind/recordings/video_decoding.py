@@ -15,6 +15,7 @@ import numpy as np
 from av.video.reformatter import ColorRange, VideoReformatter
 
 from navmind.core.errors import InputError
+from navmind.recordings.confinement import is_confined
 from navmind.recordings.hdr import HLG, PQ, to_sdr
 from navmind.recordings.limits import check_frame_count, check_frame_size
 
@@ -22,6 +23,8 @@ from navmind.recordings.limits import check_frame_count, check_frame_size
 _UNSTAMPED_FORMATS = {"avi", "asf", "mpeg", "h264", "hevc"}
 # No playlists: a playlist is a text file that has FFmpeg open other files.
 _FORMATS = ",".join(av.formats_available - {"concat", "hls", "dash", "imf"})
+# FFmpeg goes by content, and many more of its formats can name other files or addresses.
+_PLAIN_CONTAINERS = "mov,matroska,avi,mpegts,mpeg,asf,flv,ogg"
 
 
 @dataclass(frozen=True)
@@ -33,17 +36,26 @@ class VideoIndex:
     key_ticks: list[int]
 
 
-def open_container(path: Path, formats: str) -> av.container.InputContainer:
+def _open_container(path: Path) -> av.container.InputContainer:
     # Before PyAV 19, a title that is not UTF-8 is an error unless it is told otherwise.
     lenient: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
-    # Absolute, since FFmpeg takes "walk:1.mp4" for a protocol and an address.
-    return av.open(str(path.absolute()), "r", container_options={"format_whitelist": formats}, **lenient)
+    allowed = {"format_whitelist": _PLAIN_CONTAINERS if is_confined() else _FORMATS}
+    try:
+        # Absolute, since FFmpeg takes "walk:1.mp4" for a protocol and an address.
+        return av.open(str(path.absolute()), "r", container_options=allowed, **lenient)
+    except av.FFmpegError:
+        if not is_confined():
+            raise
+        raise InputError(
+            f"{path}: it is not a whole video in a container that the server takes, such as MP4, MKV, "
+            "WebM or AVI, nor a zip of frames"
+        ) from None
 
 
 @contextmanager
 def _opened(path: Path) -> Iterator[av.container.InputContainer]:
     try:
-        with open_container(path, _FORMATS) as container:
+        with _open_container(path) as container:
             if not container.streams.video:
                 raise InputError(f"{path}: there is no video in it")
             yield container

@@ -13,6 +13,7 @@ from scipy.spatial.transform import Rotation
 
 from navmind.core.errors import InputError, explain
 from navmind.core.files import read_text
+from navmind.recordings.confinement import named_file
 from navmind.recordings.limits import check_frame_count
 from navmind.recordings.readers.posed_images import Lens, PosedImage, corner_camera, of_images
 from navmind.recordings.recording import Recording
@@ -60,7 +61,10 @@ def read(path: Path) -> Recording:
     # The model's own folder may have been given, in place of the project's.
     places = (folder / "images" for folder in [path, *path.resolve().parents][:4])
     folder = next(filter(Path.is_dir, places), path / "images")
-    images = [PosedImage(folder / name, pose, lenses[id]) for pose, (_, id, name) in zip(poses, rows)]
+    images = [
+        PosedImage(named_file(file, folder, name), pose, lenses[id])
+        for pose, (_, id, name) in zip(poses, rows)
+    ]
     return of_images(path, file, images)
 
 

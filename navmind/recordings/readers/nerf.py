@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, PositiveFloat
 
 from navmind.core.errors import InputError
 from navmind.core.files import read_json
+from navmind.recordings.confinement import named_file
 from navmind.recordings.images import opened_image
 from navmind.recordings.limits import MAX_FRAMES
 from navmind.recordings.readers.posed_images import Lens, PosedImage, corner_camera, of_images
@@ -73,9 +74,8 @@ def read(path: Path) -> Recording:
 
 
 def _beside(file: Path, name: str) -> Path:
-    """A named image. Windows writes backslashes, and the first NeRF datasets leave out .png."""
-    path = file.parent / name.replace("\\", "/")
-    return path if path.suffix else path.with_name(f"{path.name}.png")
+    """A named image. The first NeRF datasets leave out .png."""
+    return named_file(file, file.parent, name if Path(name).suffix else f"{name}.png")
 
 
 def _lens(file: Path, lens: _Lens, image: Path) -> Lens:

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from navmind.core.errors import InputError
+from navmind.recordings.confinement import named_file
 from navmind.recordings.frame_source import open_frame_source
 from navmind.recordings.images import read_picture
 from navmind.recordings.layers import DepthImages, Layer, read_layer
@@ -52,7 +53,7 @@ def _listed(file: Path) -> dict[float, Path]:
         (time,) = to_numbers(cells[:1], file, line)
         if len(cells) != 2 or not np.isfinite(time):
             raise InputError(f"{file}, line {line}: expected a time stamp and a file's name")
-        images.setdefault(time, file.parent / cells[1].replace("\\", "/"))
+        images.setdefault(time, named_file(file, file.parent, cells[1]))
     if not images:
         raise InputError(f"{file}: it lists no images")
     if repeated := len(rows) - len(images):
