@@ -15,7 +15,7 @@ from navmind.core.axes import Up
 from navmind.core.config import FilePath, from_keywords
 from navmind.core.errors import InputError
 from navmind.core.files import write_bytes, write_json
-from navmind.core.records import CognitiveMap, Pose
+from navmind.core.records import CognitiveMap, Pose, Room
 from navmind.recordings.config import RecordingConfig, path_keyword
 from navmind.recordings.rgbd import CAMERA_FILE, CONFIDENCE_FOLDER
 from navmind.serving.transport import HttpTransport
@@ -25,7 +25,7 @@ _PARTS = ("video", "poses", "depth", "labels")
 
 
 class RemotePlace:
-    """A `Place` on a server. It stays there until it is deleted or the server stops."""
+    """A `Place` on a server. It stays there until it is deleted, or a server with no store stops."""
 
     def __init__(self, transport: HttpTransport, info: PlaceInfo) -> None:
         self._transport, self._info, self._path = transport, info, _path(info.id)
@@ -33,6 +33,10 @@ class RemotePlace:
     @property
     def id(self) -> str:
         return self._info.id
+
+    @property
+    def name(self) -> str:
+        return self._info.name
 
     @property
     def up(self) -> Up:
@@ -48,6 +52,10 @@ class RemotePlace:
     def map(self) -> CognitiveMap:
         return self._transport.read(CognitiveMap, "GET", f"{self._path}/map")
 
+    @property
+    def rooms(self) -> list[Room]:
+        return self._transport.read(list[Room], "GET", f"{self._path}/rooms")
+
     def route(self, start: str | Pose, goal: str) -> Route:
         """Plan a route from a description or from the present pose. Raises `NoRoute` if there is none."""
         request = route_request(start, goal).model_dump(mode="json")
@@ -62,6 +70,10 @@ class RemotePlace:
     def save(self, path: FilePath) -> None:
         """The memory of the place, as a file on this machine."""
         write_bytes(Path(path), self._transport.fetch("GET", f"{self._path}/memory"), fsync=True)
+
+    def rename(self, name: str) -> None:
+        """Change the place's name on the server."""
+        self._info = self._transport.read(PlaceInfo, "PATCH", self._path, json={"name": name})
 
     def delete(self) -> None:
         self._transport.fetch("DELETE", self._path)
@@ -91,7 +103,7 @@ class RemotePlanner:
             )
         options = config.model_dump(exclude={*_PARTS, "source", "intrinsics"}, exclude_defaults=True)
         with TemporaryDirectory(prefix="navmind-") as folder:
-            if recording.contents:  # the server takes only NavMind's own layout
+            if recording.contents:  # only its keyframes are sent
                 from navmind.recordings.conversion import write_own_layout
 
                 recording = write_own_layout(recording, Path(folder))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hmac
 import ipaddress
+from collections.abc import Callable
 from urllib.parse import urlsplit
 
 import anyio
@@ -17,14 +18,15 @@ from navmind.serving.wire import API, TOKEN_VARIABLE
 
 MAX_JSON_BYTES = 100_000
 SILENCE_S = 60.0
-_UPLOADS = {("POST", f"{API}/places"), ("POST", f"{API}/memories")}
+_UPLOADS = {("POST", f"{API}/{path}") for path in ("places", "memories", "jobs")}
 
 
 class Guard:
     """Checks each request. It is middleware, since FastAPI reads a form before any dependency runs."""
 
-    def __init__(self, app: ASGIApp, config: ServeConfig, token: str) -> None:
-        self._app, self._config, self._token = app, config, token
+    def __init__(self, app: ASGIApp, config: ServeConfig, token: str, jobs: Callable[[], int]) -> None:
+        """``jobs`` counts the uploads that are still at work, though their requests have been answered."""
+        self._app, self._config, self._token, self._jobs = app, config, token, jobs
         self._names = {name.lower() for name in ("localhost", config.host, *config.allowed_hosts)}
         self._uploads = 0
 
@@ -41,8 +43,8 @@ class Guard:
             if scope["path"].startswith(API):
                 self._check_token(headers)
             _check_size(int(headers.get("content-length", 0)), limit)
-            if upload and self._uploads >= self._config.max_uploads:
-                cause = f"{self._uploads} uploads are under way, which is the limit. Try again shortly."
+            if upload and (busy := self._uploads + self._jobs()) >= self._config.max_uploads:
+                cause = f"{busy} uploads are under way, which is the limit. Try again shortly."
                 raise HTTPException(503, cause, {"Retry-After": "10"})
         except HTTPException as refusal:
             response = JSONResponse({"detail": refusal.detail}, refusal.status_code, refusal.headers)

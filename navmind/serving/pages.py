@@ -10,7 +10,7 @@ from fastapi.responses import HTMLResponse
 from fastapi.staticfiles import StaticFiles
 
 _FOLDER = Path(__file__).with_name("page")
-_POLICY = "default-src 'self'; media-src blob:; img-src data:; frame-ancestors 'none'"
+_POLICY = "default-src 'self'; media-src blob:; img-src data: blob:; frame-ancestors 'none'"
 _SWAGGER = '<div id="swagger-ui">'
 # Swagger UI replaces this once it has loaded.
 _OFFLINE = (

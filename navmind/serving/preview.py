@@ -14,6 +14,7 @@ from navmind.core.records import Pose
 from navmind.planners.base import MappedTour
 from navmind.recordings.recording import Recording
 from navmind.recordings.video import write_video
+from navmind.runtime.progress import reported
 
 FPS = 4
 _STEP_S, _MAX_FRAMES, _MAX_SIDE = 0.5, 600, 480
@@ -28,13 +29,14 @@ class Preview:
 
 
 def make_preview(recording: Recording, folder: Path) -> Preview:
-    frame_source, poses = recording.frame_source(), recording.tour_poses() if recording.poses else []
+    has_metres = recording.poses is not None and recording.pose_scale is not None
+    frame_source, poses = recording.frame_source(), recording.tour_poses() if has_metres else []
     times = np.array([pose.time for pose in poses]) if poses else frame_source.times
     if times is None:
         times = np.arange(len(frame_source)) * _STEP_S
     step_s = max(_STEP_S, np.ptp(times) / _MAX_FRAMES)
     chosen = np.unique(((times - times[0]) / step_s).round(), return_index=True)[1].tolist()
-    frames = frame_source.frames(chosen, _MAX_SIDE)
+    frames = reported(frame_source.frames(chosen, _MAX_SIDE), "Making the preview", len(chosen))
     first = next(frames)
     scale = min(1, _MAX_SIDE / max(first.shape))
     height, width = (2 * max(1, round(side * scale / 2)) for side in first.shape[:2])  # H.264 wants them even

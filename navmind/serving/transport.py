@@ -8,7 +8,7 @@ import httpx
 from pydantic import TypeAdapter, ValidationError
 
 from navmind.core.errors import InputError, NoRoute, Unavailable
-from navmind.serving.wire import API, ENDPOINT_STATUS, NO_ROUTE_STATUS, Fault
+from navmind.serving.wire import API, ENDPOINT_STATUS, NO_ROUTE_STATUS, Refusal
 
 T = TypeVar("T")
 
@@ -45,12 +45,14 @@ class HttpTransport:
         if response.is_success:
             return response.content
         try:
-            cause = Fault.model_validate_json(response.content).detail
+            fault = Refusal.model_validate_json(response.content)
         except ValidationError:
-            cause = f"HTTP {response.status_code} {response.reason_phrase}. See the server's log."
+            fault = Refusal(
+                detail=f"HTTP {response.status_code} {response.reason_phrase}. See the server's log."
+            )
         if response.status_code == NO_ROUTE_STATUS:
-            raise NoRoute(cause)
-        raise (Unavailable if response.status_code in _PASSING else InputError)(f"{self.url}: {cause}")
+            raise NoRoute(fault.detail, fault.candidates)
+        raise (Unavailable if response.status_code in _PASSING else InputError)(f"{self.url}: {fault.detail}")
 
     def read(self, kind: type[T], method: str, path: str, **body: Any) -> T:
         try:

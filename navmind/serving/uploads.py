@@ -1,33 +1,53 @@
-"""From an upload to a recording in a folder of our own. Every file's name there is ours."""
+"""The forms of uploads, and writing their files into a folder of our own."""
 
 # No "from __future__ import annotations": FastAPI reads these types at run time.
 import shutil
-from collections.abc import Callable, Coroutine, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Coroutine
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, Optional
 
-import av
+import anyio
+import python_multipart
 from fastapi import Request, Response, UploadFile
 from fastapi.routing import APIRoute
 from pydantic import Field, PositiveFloat
+from python_multipart.exceptions import FormParserError
 
 from navmind.core.axes import PoseOf, Up
 from navmind.core.config import Config
 from navmind.core.errors import InputError
+from navmind.core.files import validated
 from navmind.recordings.config import CameraHeight, FrameRate, RecordingConfig
 from navmind.recordings.recording import Recording
-from navmind.recordings.video_decoding import open_container
-from navmind.serving.archives import is_zip, unpack
+from navmind.serving import archives
 from navmind.serving.wire import MAX_NAME_CHARS
 
-# FFmpeg goes by content, and many of its formats are lists of other files or addresses to open.
-_CONTAINERS = "mov,matroska,avi,mpegts,mpeg,asf,flv,ogg"
 _FILES = ("video", "poses", "depth", "labels", "intrinsics")
+_MAX_FIELD_BYTES = 1000
 
 
-class TourForm(Config):
+class Settings(Config):
+    """A place's name, and how to read its recording. What is left out is as the format has it."""
+
+    name: str = Field(default="", max_length=MAX_NAME_CHARS)
+    """What to call the place in lists."""
+    up: Optional[Up] = None
+    pose_of: Optional[PoseOf] = None
+    invert_poses: bool = False
+    qw_first: bool = False
+    pose_scale: Optional[PositiveFloat] = None
+    depth_units: Optional[PositiveFloat] = None
+    camera_height: Optional[CameraHeight] = None
+    fps: Optional[FrameRate] = None
+    time_offset: Optional[float] = None
+
+    def open(self, **paths: Optional[Path]) -> Recording:
+        """Open the recording at these paths of `RecordingConfig`."""
+        settings = self.model_dump(include=set(Settings.model_fields) - {"name"})
+        return RecordingConfig.model_validate(paths | settings).recording()
+
+
+class TourForm(Settings):
     video: UploadFile
     """A video (MP4, MOV, MKV, WebM, AVI, MPEG, WMV, FLV or Ogg), or a zip of frames."""
     poses: Optional[UploadFile] = None
@@ -38,17 +58,6 @@ class TourForm(Config):
     """A zip of category images with their categories.txt."""
     intrinsics: Optional[UploadFile] = None
     """The frames' camera.json, from which depth is estimated if there is none."""
-    name: str = Field(default="", max_length=MAX_NAME_CHARS)
-    """What to call the place in lists."""
-    up: Up = "y"
-    pose_of: PoseOf = "optical"
-    invert_poses: bool = False
-    qw_first: bool = False
-    pose_scale: Optional[PositiveFloat] = None
-    depth_units: Optional[PositiveFloat] = None
-    camera_height: Optional[CameraHeight] = None
-    fps: Optional[FrameRate] = None
-    time_offset: Optional[float] = None
 
 
 class MemoryForm(Config):
@@ -76,16 +85,6 @@ class FewParts(APIRoute):
         return handler
 
 
-@contextmanager
-def scratch() -> Iterator[Path]:
-    """A folder that is removed afterwards, and that no message to the client mentions."""
-    with TemporaryDirectory(prefix="navmind-upload-") as folder:
-        try:
-            yield Path(folder)
-        except InputError as error:
-            raise type(error)(str(error).replace(str(Path(folder) / "_")[:-1], "")) from None
-
-
 def save(upload: UploadFile, path: Path) -> Path:
     with path.open("wb") as file:
         shutil.copyfileobj(upload.file, file)
@@ -93,27 +92,58 @@ def save(upload: UploadFile, path: Path) -> Path:
     return path
 
 
-def receive(form: TourForm, folder: Path, room_bytes: int) -> Recording:
-    """Save an upload as a recording. ``room_bytes`` is what all its archives may unpack to."""
+def receive_tour(form: TourForm, folder: Path, room_bytes: int) -> Recording:
+    """Save a form as a recording, under names of our own. Its archives may unpack to ``room_bytes``."""
     paths = {}
     for name in _FILES:
         if upload := getattr(form, name):
             paths[name] = path = save(upload, folder / name)
-            if name == "video" and not is_zip(path):
-                _check_container(path)
-            elif name not in ("poses", "intrinsics"):
+            if name in ("depth", "labels") or (name == "video" and archives.is_zip(path)):
                 archive = path.rename(path.with_suffix(".zip"))
-                room_bytes -= unpack(archive, path, room_bytes)
+                room_bytes -= archives.unpack_images(archive, path, room_bytes)
                 archive.unlink()
-    options = form.model_dump(exclude={*_FILES, "name"})
-    return RecordingConfig(**paths, **options).recording()
+    return form.open(**paths)
 
 
-def _check_container(path: Path) -> None:
+def files_form() -> dict[str, Any]:
+    """The OpenAPI description of the form that `receive_files` reads."""
+    schema = Settings.model_json_schema()
+    schema["properties"]["files"] = {"type": "array", "items": {"type": "string", "format": "binary"}}
+    return {"requestBody": {"required": True, "content": {"multipart/form-data": {"schema": schema}}}}
+
+
+async def receive_files(request: Request, folder: Path) -> Settings:
+    """Write each file of a form under its own path as it arrives, since a recording may have thousands."""
+    fields: dict[str, str] = {}
+    count = 0
+
+    def on_field(field: Any) -> None:
+        name, value = field.field_name.decode(errors="replace"), field.value or b""
+        if name not in Settings.model_fields or len(value) > _MAX_FIELD_BYTES:
+            raise InputError(f"{name[:50]}: it is not a file, nor the value of a setting")
+        fields[name] = value.decode(errors="replace")
+
+    def on_file(file: Any) -> None:
+        nonlocal count
+        if (count := count + 1) > archives.MAX_FILES:
+            raise InputError(f"the upload has more than the limit of {archives.MAX_FILES:,} files")
+        if path := archives.relative_path(file.file_name.decode(errors="replace")):
+            (folder / path).parent.mkdir(parents=True, exist_ok=True)
+            file.file_object.seek(0)
+            with (folder / path).open("wb") as target:
+                shutil.copyfileobj(file.file_object, target)
+        file.close()
+
+    kind = request.headers.get("content-type", "")
+    if not kind.lower().startswith("multipart/form-data"):
+        raise InputError("the files go in a form, as multipart/form-data")
     try:
-        open_container(path, _CONTAINERS).close()
-    except av.FFmpegError:
-        raise InputError(
-            f"{path}: it is not a whole video in a container that the server takes, such as MP4, MKV, "
-            "WebM or AVI, nor a zip of frames"
-        ) from None
+        headers: Any = {"Content-Type": kind}
+        parser = python_multipart.create_form_parser(headers, on_field, on_file)
+        async for chunk in request.stream():
+            await anyio.to_thread.run_sync(parser.write, chunk)
+    except FormParserError as error:
+        raise InputError(f"the form cannot be read ({str(error)[:200]})") from None
+    if not any(folder.iterdir()):
+        raise InputError("the upload has no files")
+    return validated(Settings, {name: value for name, value in fields.items() if value}, "the form")

@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 import os
+from typing import Annotated, Literal
 
-from pydantic import ConfigDict
+from pydantic import ConfigDict, StringConstraints
 
 from navmind.core.axes import Up
 from navmind.core.errors import InputError
 from navmind.core.geometry import Box, Point
-from navmind.core.records import Pose, Record
+from navmind.core.records import Candidate, Pose, Record
 
 API = "/v1"
 TOKEN_VARIABLE = "NAVMIND_TOKEN"
 NO_ROUTE_STATUS = 409
 ENDPOINT_STATUS = 502
 MAX_NAME_CHARS = 100
+
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_NAME_CHARS)]
 
 
 class _Documented(Record):
@@ -26,10 +29,21 @@ class Fault(_Documented):
     detail: str
 
 
+class Refusal(Fault):
+    """The answer to a request that has no route."""
+
+    candidates: list[Candidate] = []
+    """What may have been meant, the likeliest first."""
+
+
 class ServerInfo(_Documented):
     version: str
     planner: str
     max_upload_bytes: int
+    keeps_places: bool = False
+    """Whether places outlast the server."""
+    unloaded: list[str] = []
+    """For each place in the store that could not be loaded, why."""
 
 
 class PlaceInfo(_Documented):
@@ -44,11 +58,32 @@ class PlaceInfo(_Documented):
     """A place that came as a memory has none."""
 
 
+class Renaming(_Documented):
+    name: Name
+
+
+class JobInfo(_Documented):
+    """An upload that is being made into a place."""
+
+    id: str
+    name: str
+    state: Literal["waiting", "running", "done", "failed"]
+    stage: str = ""
+    """What a running job is doing."""
+    share: float | None = None
+    """How much of that stage is done, from 0 to 1, if that is known."""
+    place: str | None = None
+    """The place's id, once it is done."""
+    error: str | None = None
+
+
 class TopView(_Documented):
     """The place from above, with its walls. Unknown space is transparent."""
 
     png: str
     """In base64."""
+    walls_png: str
+    """The walls alone, to lay over what is drawn on the floor."""
     corners: list[Point]
     """Where the image's top left, top right and bottom left corners lie on the floor."""
     has_colour: bool
@@ -57,8 +92,12 @@ class TopView(_Documented):
 class Outline(_Documented):
     """An object's footprint, which its box overstates if the building is not square to the axes."""
 
+    id: int
+    label: str
     bbox: Box
     points: list[Point]
+    is_in_view: bool
+    """Whether it stands out in the top view, as a rug or a ceiling lamp does not."""
 
 
 class Layout(_Documented):
@@ -73,6 +112,8 @@ class Layout(_Documented):
     top_view: TopView | None = None
     """Only World2Mind has one, and outlines."""
     outlines: list[Outline] = []
+    suggestions: list[str] = []
+    """Words that are sure to work as a goal."""
 
 
 def read_token(token: str | None = None) -> str:

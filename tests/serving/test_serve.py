@@ -20,7 +20,9 @@ import pytest
 from PIL import Image
 from scipy.spatial.transform import Rotation
 
-from tests.support.box_world import rotation
+from tests.api.test_place_contents import near
+from tests.serving.uploading import zipped
+from tests.support.box_world import PAINT, rotation
 from tests.support.short_tours import FRAMES, GIVE_UP_S, cut, routes_from, serving, tours_of
 
 pytest.importorskip("fastapi", reason="needs the serve extra")
@@ -44,12 +46,6 @@ FORM = {"Content_Type": "multipart/form-data; boundary=b"}
 OPENING = b'--b\r\nContent-Disposition: form-data; name="video"; filename="v"\r\n\r\n'
 
 
-@pytest.fixture(autouse=True)
-def plain_environment(monkeypatch):
-    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
-    monkeypatch.delenv("NAVMIND_TOKEN", raising=False)
-
-
 @pytest.fixture(scope="module")
 def url():
     with serving(max_upload_mb=LIMIT_MB, allowed_hosts=["Robot.lab"]) as url:
@@ -57,41 +53,8 @@ def url():
 
 
 @pytest.fixture(scope="module")
-def files(dataset, tmp_path_factory):
-    return cut(tours_of(dataset)[0], tmp_path_factory.mktemp("tour"))
-
-
-@pytest.fixture(scope="module")
-def start(dataset):
-    return tours_of(dataset)[0].poses()[0]
-
-
-@pytest.fixture(scope="module")
-def local(files):
-    return navmind.load_planner("world2mind").watch(*files)
-
-
-@pytest.fixture(scope="module")
-def routes(local, start):
-    return routes_from(local, start)
-
-
-@pytest.fixture(scope="module")
-def memory(local, tmp_path_factory):
-    local.save(path := tmp_path_factory.mktemp("memory") / "home.json")
-    return path
-
-
-@pytest.fixture(scope="module")
 def remote(url, files):
     return navmind.connect(url, token="").watch(*files)
-
-
-def zipped(members, method=zipfile.ZIP_DEFLATED):
-    with zipfile.ZipFile(archive := io.BytesIO(), "w", method) as writer:
-        for name, data in members.items():
-            writer.writestr(name, data)
-    return archive.getvalue()
 
 
 def begin_upload(url, **headers):
@@ -121,6 +84,25 @@ def test_a_remote_place_is_the_local_one(url, remote, local, routes, start, memo
     with pytest.raises(InputError, match="no such place") as fault:
         again.route(start, "the bed")
     assert not isinstance(fault.value, NoRoute)
+
+
+def test_rooms_and_candidates_cross_the_wire(url, house, house_memory):
+    remote = navmind.connect(url).load(house_memory)
+    assert remote.rooms == house.rooms and len(remote.rooms) > 1
+    refusals = []
+    for place in remote, house:
+        with pytest.raises(NoRoute) as refusal:
+            place.route("the armchair", "the sofa")
+        refusals.append((str(refusal.value), refusal.value.candidates))
+    assert refusals[0] == refusals[1] and len(refusals[0][1]) == 2
+
+
+def test_an_objects_image_shows_its_colour(url, house, house_memory):
+    objects = f"{url}/v1/places/{navmind.connect(url).load(house_memory).id}/objects"
+    for thing in (thing for thing in house.objects if thing.label in ("sofa", "bed")):
+        image = np.asarray(Image.open(io.BytesIO(httpx.get(f"{objects}/{thing.id}/image").content)))
+        assert near(image, PAINT[thing.label]).mean() > 0.08
+    assert httpx.get(f"{objects}/999/image").status_code == 404
 
 
 def test_frames_arrays_confidence_and_z_up_poses_arrive_as_they_are(url, dataset, local, tmp_path):

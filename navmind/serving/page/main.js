@@ -1,124 +1,116 @@
-// Choosing, adding and removing places, and asking for routes.
+// Entering, and choosing, renaming, saving and deleting places. The address holds the id of the place on show.
 
-import { call, read, useToken } from "./api.js";
-import { draw, regionKeys } from "./map.js";
+import { call, useToken } from "./api.js";
+import { $, attempt, latest, make, on } from "./dom.js";
+import { followJobs } from "./jobs.js";
+import { showPlace } from "./place.js";
+import { limitUploads } from "./upload.js";
 
-const $ = (id) => document.getElementById(id);
-const [video, ask] = [$("video"), $("ask").elements];
-let server, places, place, moveCamera;
+const [nextOpening, nextListing] = [latest(), latest()];
+let server, places = [];
 
-// Runs a handler with its button disabled, and shows its failure in the element `faults`.
-function on(id, type, faults, handler) {
-  $(id).addEventListener(type, async (event) => {
-    event.preventDefault();
-    $(faults).textContent = "";
-    event.submitter?.toggleAttribute("disabled", true);
-    await handler(event.target).catch((error) => ($(faults).textContent = error.message));
-    event.submitter?.toggleAttribute("disabled", false);
-  });
-}
+const wanted = () => location.hash.slice(1);
+const chosen = () => places.find(({ id }) => id === wanted());
+const pathOf = ({ id }) => `/places/${encodeURIComponent(id)}`;
 
 async function enter() {
-  server = await read("/info");
-  [$("login").hidden, $("adding").hidden] = [true, false];
-  await list(location.hash.slice(1));
+  server = await call("/info");
+  [$("login").hidden, $("adding").hidden, $("not-kept").hidden] = [true, false, server.keeps_places];
+  $("unloaded").hidden = !server.unloaded.length;
+  $("causes").replaceChildren(...server.unloaded.map((cause) => make("li", {}, cause)));
+  limitUploads(server.max_upload_bytes);
+  followJobs(onMapped);
+  await open(wanted() || undefined);
+  if (!places.length) $("adding").open = true;
 }
 
-async function list(wanted) {
-  places = await read("/places");
-  $("places").replaceChildren(...places.map(({ id, name }) => new Option(name, id, false, id === wanted)));
-  $("chooser").hidden = !places.length;
-  $("adding").open = !places.length;
-  await open();
+// A new place is shown unasked only if no other is.
+async function onMapped(id) {
+  if (wanted()) await list();
+  else await open(id);
 }
 
-async function open() {
-  const info = places.find(({ id }) => id === $("places").value);
-  place = undefined;
-  $("planner").textContent = info?.planner ?? server.planner;
-  $("place").hidden = true;
-  video.pause();
-  history.replaceState(null, "", `#${info?.id ?? ""}`);
-  if (!info) return;
-  const path = `/places/${info.id}`;
-  // A video element cannot send the token, so the film is fetched whole.
-  const film = info.has_video && call(`${path}/video`).then((response) => response.blob());
-  const [map, layout, blob] = await Promise.all([read(`${path}/map`), read(`${path}/layout`), film]);
-  if (info.id !== $("places").value) return;
-
-  place = { ...info, path, map, layout };
-  URL.revokeObjectURL(video.src);
-  if (blob) video.src = URL.createObjectURL(blob);
-  [video.hidden, $("no-video").hidden, $("here").hidden] = [!blob, !!blob, !layout.video_poses.length];
-  $("ask").reset();
-  ask.start.disabled = false;
-  $("refusal").textContent = "";
-  const labels = new Set([...map.landmarks, ...map.objects].map(({ label }) => `the ${label}`));
-  $("names").replaceChildren(...[...labels].sort().map((words) => new Option(words)));
-  $("regions").replaceChildren(...regionKeys(map));
-  show(null);
-  $("place").hidden = false;
+async function list() {
+  const signal = nextListing();
+  const listed = await call("/places");
+  if (!signal.aborted) places = listed;
+  showChoice();
+  return listed;
 }
 
-function show(route) {
-  moveCamera = draw($("map"), place, route);
-  follow();
-  $("steps").replaceChildren(...(route?.steps ?? []).map(({ instruction }) =>
-    Object.assign(document.createElement("li"), { textContent: instruction })));
+function showChoice() {
+  const options = places.map(({ id, name }) => new Option(name, id, false, id === wanted()));
+  $("places").replaceChildren(...(chosen() ? [] : [new Option("Choose a place", "")]), ...options);
+  [$("chooser").hidden, $("actions").hidden] = [!places.length, !chosen()];
+  $("planner").textContent = chosen()?.planner ?? server.planner;
 }
 
-function presentPose() {
-  const { video_poses: poses, video_fps: fps } = place.layout;
-  return poses[Math.min(Math.floor(video.currentTime * fps), poses.length - 1)];
-}
-
-function follow() {
-  if (place?.layout.video_poses.length) moveCamera(presentPose());
-}
-
-async function upload(path, form) {
-  const body = new FormData(form);
-  const files = [...body].filter(([, value]) => value instanceof File);
-  for (const [name, value] of [...body]) if (!(value.name ?? value)) body.delete(name);
-  if (files.reduce((sum, [, file]) => sum + file.size, 0) > server.max_upload_bytes) {
-    throw new Error(`The upload is larger than the server's limit of ${server.max_upload_bytes / 1e6} MB.`);
+// With no id it opens the oldest place, and with an empty one, none.
+async function open(id) {
+  const signal = nextOpening();
+  showPlace(null);
+  history.replaceState(null, "", `#${id ?? ""}`);
+  showChoice();
+  $("loading").hidden = !id;
+  try {
+    const listed = await list();
+    signal.throwIfAborted();
+    if (id === undefined && listed.length) return await open(listed[0].id);
+    const info = listed.find((place) => place.id === id);
+    if (id && !info) throw new Error("The place in this link is not on the server. It may have been deleted.");
+    if (info) showPlace(await load(info, signal));
+  } finally {
+    if (!signal.aborted) $("loading").hidden = true;
   }
-  body.set("name", [...files[0][1].name].slice(0, 100).join(""));
-  $("progress").textContent = "Uploading and mapping. This can take minutes.";
-  const info = await read(path, { method: "POST", body }).finally(() => ($("progress").textContent = ""));
-  form.reset();
-  await list(info.id);
 }
 
-on("ask", "submit", "refusal", async () => {
-  const asked = place;
-  const json = { start: ask.here.checked ? presentPose() : ask.start.value, goal: ask.goal.value };
-  show(null);
-  const route = await read(`${asked.path}/routes`, { method: "POST", json });
-  if (asked === place) show(route);
+async function load(info, signal) {
+  const path = pathOf(info);
+  const parts = ["map", "layout", "rooms"].map((part) => call(`${path}/${part}`, { signal }));
+  // A video element cannot send the token, so the film is fetched whole.
+  const film = info.has_video && call(`${path}/video`, { signal, as: "blob" });
+  const [map, layout, rooms, video] = await Promise.all([...parts, film]);
+  return { ...info, path, map, layout, rooms, video };
+}
+
+on("rename", "click", "fault", async () => {
+  const place = chosen();
+  const name = prompt("The place's name", place.name);
+  if (name === null) return;
+  await call(pathOf(place), { method: "PATCH", json: { name } });
+  await list();
 });
 on("export", "click", "fault", async () => {
-  const download = `${place.id}.place.json`;
-  const href = URL.createObjectURL(await (await call(`${place.path}/memory`)).blob());
-  Object.assign(document.createElement("a"), { href, download }).click();
+  const place = chosen();
+  const href = URL.createObjectURL(await call(`${pathOf(place)}/memory`, { as: "blob" }));
+  make("a", { href, download: `${place.name}.place.json` }).click();
   URL.revokeObjectURL(href);
 });
 on("delete", "click", "fault", async () => {
+  const place = chosen();
   if (!confirm(`Delete ${place.name} from the server?`)) return;
-  await call(place.path, { method: "DELETE" });
-  await list();
+  await call(pathOf(place), { method: "DELETE" }).catch((error) => {
+    if (error.status !== 404) throw error;
+  });
+  if (wanted() !== place.id) return list();
+  await open("");
+  if (!places.length) $("adding").open = true;
+  $(places.length ? "places" : "add").focus();
 });
-on("login", "submit", "fault", (form) => {
-  useToken(form.elements.token.value);
-  return enter();
+on("login", "submit", "fault", async () => {
+  useToken($("login").elements.token.value);
+  await enter();
+  if (document.activeElement === document.body || $("login").contains(document.activeElement)) {
+    $(places.length ? "places" : "add").focus();
+  }
 });
-on("places", "change", "fault", open);
-on("tour", "submit", "upload-fault", (form) => upload("/places", form));
-on("memory", "submit", "upload-fault", (form) => upload("/memories", form));
-ask.here.addEventListener("change", () => (ask.start.disabled = ask.here.checked));
-video.addEventListener("timeupdate", follow);
+on("places", "change", "fault", () => open($("places").value));
+addEventListener("hashchange", () => server && attempt("fault", () => open(wanted())));
+addEventListener("unauthorised", () => {
+  $("login").hidden = false;
+  $("login").elements.token.focus();
+});
 
-enter().catch((error) => {
-  if (error.status === 401) $("login").hidden = false;
-  else $("fault").textContent = error.message;
-});
+attempt("fault", () => enter().catch((error) => {
+  if (error.status !== 401) throw error;
+}));

@@ -1,10 +1,10 @@
-// The map from above. Either way +X runs to the right; with Y up +Z runs down, and with Z up +Y runs up.
-// In a world that is upside down, that second axis runs the other way.
+// The map from above, in screen pixels so that its words keep their size on a phone.
+// +X runs to the right; with Y up +Z runs down, and with Z up +Y runs up. Upside down, that axis is reversed.
 
-const COLOURS = ["#a8dccb", "#fdc3ab", "#c0cbe4", "#f2bfde", "#cde9a1", "#ffea8e", "#f0dec3", "#d5d5d5"];
-const [WIDTH, HEIGHT] = [900, 760];
+import { make } from "./dom.js";
+
 const MARGIN_M = 0.8;
-const [HALF_LETTER, HALF_LINE] = [3.4, 6];
+const [LEAST_HEIGHT_PX, AROUND_MAP_PX, PIN_PX, GAP_PX] = [360, 250, 9, 2];
 
 function add(parent, tag, attributes = {}, text = "") {
   const element = document.createElementNS(parent.namespaceURI, tag);
@@ -14,85 +14,167 @@ function add(parent, tag, attributes = {}, text = "") {
 }
 
 const corners = ([xmin, xmax, vmin, vmax]) => [[xmin, vmin], [xmax, vmin], [xmax, vmax], [xmin, vmax]];
+const area = ([xmin, xmax, vmin, vmax]) => (xmax - xmin) * (vmax - vmin);
+const range = (values) => values.reduce(([low, high], v) => [Math.min(low, v), Math.max(high, v)], [Infinity, -Infinity]);
+const bounds = (points) => [0, 1].flatMap((axis) => range(points.map((point) => point[axis])));
+const centre = ([left, right, top, bottom]) => [(left + right) / 2, (top + bottom) / 2];
+export const letter = (index) => String.fromCharCode(65 + (index % 26));
 
-function paint(element, region) {
-  if (region >= 0) element.style.setProperty("--colour", COLOURS[region % COLOURS.length]);
+// Hues are spread evenly, and dealt by the golden ratio so that rooms with near ids get far ones.
+function paint(element, index, count) {
+  const turn = (one) => (one * 0.618) % 1;
+  const rank = [...Array(count).keys()].filter((other) => turn(other) < turn(index)).length;
+  if (index >= 0) element.style.setProperty("--colour", `hsl(${50 + (360 * rank) / count} 80% ${rank % 2 ? 76 : 85}%)`);
   return element;
 }
 
-export function regionKeys(map) {
-  return map.regions.map(({ label }, index) =>
-    paint(Object.assign(document.createElement("span"), { textContent: label }), index));
+// A language model's map has no rooms, only groups of landmarks.
+export function keys({ rooms, map }, choose) {
+  if (!rooms.length) return map.regions.map(({ label }, index, all) => paint(make("span", {}, label), index, all.length));
+  return rooms.map(({ id, label }, index) => {
+    const isShared = rooms.some((room) => room.label === label && room.id !== id);
+    const key = make("button", { type: "button", onclick: () => choose(`room #${id}`) }, isShared ? `${label} #${id}` : label);
+    return paint(key, index, rooms.length);
+  });
 }
 
-// From the floor's metres to the drawing's units, with room for all these points.
-function fit(points, down) {
-  const range = (values) => [Math.min(...values) - MARGIN_M, Math.max(...values) + MARGIN_M];
-  const [left, right] = range(points.map(([x]) => x));
-  const [top, bottom] = range(points.map(([, v]) => down * v));
-  const scale = Math.min(WIDTH / (right - left), HEIGHT / (bottom - top));
-  const at = ([x, v]) => [(x - left) * scale, (down * v - top) * scale];
-  return { scale, at, width: (right - left) * scale, height: (bottom - top) * scale };
+// The piece of the map around a box.
+export function smallMap(svg, box) {
+  const [[x, y], side] = [centre(box), 1.3 * Math.max(box[1] - box[0], box[3] - box[2], 20)];
+  const piece = add(svg, "svg", { viewBox: `${x - side / 2} ${y - side / 2} ${side} ${side}`, "aria-hidden": true });
+  for (const layer of svg.querySelectorAll(":scope > :is(image, .room, .landmark)")) piece.append(layer.cloneNode());
+  return svg.removeChild(piece);
+}
+
+// From the floor's metres to pixels, with room for all these points.
+function fit(points, down, width) {
+  const [left, right, top, bottom] = bounds(points.map(([x, v]) => [x, down * v]));
+  const [across, along] = [right - left + 2 * MARGIN_M, bottom - top + 2 * MARGIN_M];
+  const scale = Math.min(width / across, Math.max(LEAST_HEIGHT_PX, innerHeight - AROUND_MAP_PX) / along);
+  const at = ([x, v]) => [width / 2 + (x - (left + right) / 2) * scale, (down * v - top + MARGIN_M) * scale];
+  return { scale, at, height: along * scale };
 }
 
 function addTopView(svg, view, at) {
   const [[x, y], ...ends] = view.corners.map(at);
   const transform = `matrix(${ends.map((end) => [end[0] - x, end[1] - y])},${x},${y})`;
-  add(svg, "image", { href: `data:image/png;base64,${view.png}`, width: 1, height: 1, preserveAspectRatio: "none", transform });
-}
-
-// The first first. A name that would cover an earlier one is left out.
-function addNames(svg, things, at) {
-  const written = [];
-  for (const { label, bbox: [xmin, xmax, vmin, vmax] } of things) {
-    const [x, y] = at([(xmin + xmax) / 2, (vmin + vmax) / 2]);
-    const lines = label.slice(0, 30).split(/ (?=\S+$)/);
-    const [reach, rise] = [HALF_LETTER * Math.max(...lines.map((words) => words.length)), HALF_LINE * lines.length];
-    const covers = (other) => Math.abs(other.x - x) < other.reach + reach && Math.abs(other.y - y) < other.rise + rise;
-    if (label === "doorway" || written.some(covers)) continue;
-    written.push({ x, y, reach, rise });
-    lines.forEach((words, row) => add(svg, "text", { class: "name", x, y: y - rise + HALF_LINE * (2 * row + 1) }, words));
+  for (const [kind, png] of [["ground", view.png], ["walls", view.walls_png]]) {
+    add(svg, "image", { class: kind, href: `data:image/png;base64,${png}`, width: 1, height: 1, preserveAspectRatio: "none", transform });
   }
 }
 
-// Gives a function that moves the camera to a pose.
-export function draw(svg, { map, layout, up, upside_down }, route) {
+// A pin that would cover an earlier one moves out along a spiral, and a line ties it to its point.
+function addPins(svg, pins, width, height) {
+  const taken = [];
+  const isFree = ([x, y]) => x > PIN_PX && x < width - PIN_PX && y > PIN_PX && y < height - PIN_PX &&
+    taken.every((other) => Math.hypot(other[0] - x, other[1] - y) > 2 * PIN_PX);
+  const spiral = [...Array(300).keys()].map((n) => [n, 5 * Math.sqrt(n)]);
+  for (const { point: [x, y] } of pins) {
+    taken.push(spiral.map(([n, out]) => [x + out * Math.cos(2.4 * n), y + out * Math.sin(2.4 * n)]).find(isFree) ?? [x, y]);
+    add(svg, "path", { class: "tie", d: `M${x} ${y}L${taken.at(-1)}` });
+  }
+  pins.forEach(({ kind, text }, index) => {
+    const [pin, [x, y]] = [add(svg, "g", { class: `pin ${kind}` }), taken[index]];
+    add(pin, "circle", { cx: x, cy: y, r: PIN_PX });
+    add(pin, "text", { x, y }, text);
+  });
+}
+
+// Points inside a shape, those nearest its middle first.
+function spotsIn(shape) {
+  const { x, y, width, height } = shape.getBBox();
+  const steps = [0, -1, 1, -2, 2, -3, 3];
+  return steps.flatMap((i) => steps.map((j) => [i, j])).sort((a, b) => Math.hypot(...a) - Math.hypot(...b))
+    .map(([i, j]) => [x + (width * (i + 4)) / 8, y + (height * (j + 4)) / 8])
+    .filter((spot) => shape.isPointInFill(new DOMPoint(...spot)));
+}
+
+// Writes each name at the first of its spots that is on the map and clear of the pins and the earlier names.
+function addNames(svg, names, width, height) {
+  const taken = [...svg.querySelectorAll(".pin, .scale")].map((element) => element.getBBox());
+  for (const { label, kind, spots } of names) {
+    const text = add(svg, "text", { class: `name ${kind}` }, label.slice(0, 30));
+    const size = text.getBBox();
+    const [reach, rise] = [size.width / 2 + GAP_PX, size.height / 2 + GAP_PX];
+    const spot = spots.find(([x, y]) => x > reach && x < width - reach && y > rise && y < height - rise &&
+      !taken.some((box) => x + reach > box.x && x - reach < box.x + box.width && y + rise > box.y && y - rise < box.y + box.height));
+    if (!spot) text.remove();
+    else {
+      text.setAttribute("x", spot[0]);
+      text.setAttribute("y", spot[1]);
+      taken.push(text.getBBox());
+    }
+  }
+}
+
+// A click calls `choose` with the words for an object or a room, or `pick` with a candidate.
+export function draw(svg, { map, layout, rooms, up, upside_down }, { route, candidates }, { choose, pick }) {
   const mirror = upside_down ? -1 : 1;
   const stops = route ? [route.origin, ...route.steps.map((step) => step.waypoint)] : [];
   const all = [...layout.floor.flat(), ...layout.track, ...map.landmarks.flatMap((lm) => corners(lm.bbox)), ...stops];
-  const { scale, at, width, height } = fit(all.length ? all : [[0, 0]], up === "z" ? -mirror : mirror);
-  const line = (points) => points.map(at).join(" ");
+  const width = svg.parentElement.clientWidth;
+  const { scale, at, height } = fit(all.length ? all : [[0, 0]], up === "z" ? -mirror : mirror, width);
+  const outlines = new Map([
+    ...rooms.map(({ outline }) => [`${bounds(outline).map((metres) => metres.toFixed(1))}`, outline]),
+    ...layout.outlines.map(({ bbox, points }) => [`${bbox}`, points]),
+  ]);
+  const outline = (bbox) => outlines.get(`${bbox}`) ?? outlines.get(`${bbox.map((metres) => metres.toFixed(1))}`) ?? corners(bbox);
+  const boxOf = ({ bbox }) => bounds(outline(bbox).map(at));
+  const shape = (tag, kind, points) => add(svg, tag, { class: kind, points: points.map(at).join(" ") });
+  const button = (kind, points, title, onclick) => {
+    const polygon = Object.assign(shape("polygon", kind, points), { onclick });
+    add(polygon, "title", {}, title);
+    return polygon;
+  };
   svg.replaceChildren();
   svg.setAttribute("viewBox", `0 0 ${width} ${height}`);
-  svg.classList.toggle("coloured", !!layout.top_view?.has_colour);
-  const outlines = new Map(layout.outlines.map(({ bbox, points }) => [`${bbox}`, points]));
-  const outline = (bbox) => line(outlines.get(`${bbox}`) ?? corners(bbox));
 
+  const roomNames = rooms.map(({ id, label, outline: points }, index) => {
+    const room = button("room", points, `${label}, room #${id}`, () => choose(`room #${id}`));
+    return { label, kind: "of-room", spots: spotsIn(paint(room, index, rooms.length)) };
+  });
   if (layout.top_view) addTopView(svg, layout.top_view, at);
-  add(svg, "polyline", { class: "track", points: line(layout.track) });
-  for (const { id, label, bbox } of map.landmarks) {
-    const box = add(svg, "polygon", { class: label === "doorway" ? "landmark doorway" : "landmark", points: outline(bbox) });
-    add(paint(box, map.regions.findIndex((region) => region.landmarks.includes(id))), "title", {}, label);
+  shape("polyline", "track", layout.track);
+  // The small come last, so that a click reaches a lamp on a table.
+  const objects = layout.outlines.filter((one) => one.is_in_view).sort((a, b) => area(b.bbox) - area(a.bbox));
+  for (const { id, label, points } of objects) {
+    button("object", points, `${label} #${id}`, () => choose(`#${id}`));
+  }
+  for (const { id, label, bbox } of layout.top_view ? [] : map.landmarks) {
+    const landmark = button("landmark", outline(bbox), label, () => choose(`the ${label}`));
+    paint(landmark, map.regions.findIndex((region) => region.landmarks.includes(id)), map.regions.length);
   }
   if (route) {
-    add(svg, "polygon", { class: "goal", points: outline(route.goal.bbox) });
+    shape("polygon", "goal", outline(route.goal.bbox));
     const way = [route.origin, ...route.steps.flatMap((step) => [...step.via, step.waypoint])];
-    for (const part of ["casing", "leg"]) add(svg, "polyline", { class: part, points: line(way) });
+    for (const part of ["casing", "leg"]) shape("polyline", part, way);
   }
-  addNames(svg, route ? [route.goal, ...map.landmarks] : map.landmarks, at);
-  add(svg, "path", { class: "scale", d: `M10 ${height - 6}h${scale}` });
-  add(svg, "text", { x: 10 + scale / 2, y: height - 18 }, "1 m");
+  const shapes = candidates.map((one) => button("candidate", outline(one.bbox), one.description, () => pick(one)));
+  const bar = add(svg, "g", { class: "scale" });
+  add(bar, "path", { d: `M4 ${height - 4}h${scale}` });
+  add(bar, "text", { x: 4, y: height - 13 }, "1 m");
 
   const camera = add(svg, "g", { class: "camera", visibility: "hidden" });
-  add(camera, "path", { d: "M0 0L42 -42A60 60 0 0 1 42 42Z" });
-  add(camera, "circle", { r: 7 });
-  stops.map(at).forEach(([x, y], number) => {
-    add(svg, "circle", { class: number ? "stop" : "stop start", cx: x, cy: y, r: 13 });
-    add(svg, "text", { class: "number", x, y }, number || "S");
-  });
-  return (pose) => {
-    const [point, turn] = up === "z" ? [[pose.x, pose.y], -pose.yaw] : [[pose.x, pose.z], 90 - pose.yaw];
-    camera.setAttribute("transform", `translate(${at(point)}) rotate(${mirror * turn})`);
-    camera.removeAttribute("visibility");
+  add(camera, "path", { d: "M0 0L28 -28A40 40 0 0 1 28 28Z" });
+  add(camera, "circle", { r: 6 });
+  addPins(svg, [
+    ...stops.map((stop, number) => ({ kind: number ? "stop" : "stop start", point: at(stop), text: number || "S" })),
+    // A candidate's letter stands at its corner, and leaves it in sight.
+    ...candidates.map(boxOf).map(([, right, top], index) => ({ kind: "letter", point: [right, top], text: letter(index) })),
+  ], width, height);
+  const things = [...(route ? [route.goal] : []), ...map.landmarks].filter(({ label }) => label !== "doorway");
+  const objectNames = things.map((thing) => ({ label: thing.label, kind: "of-object", spots: [centre(boxOf(thing))] }));
+  addNames(svg, [...roomNames, ...objectNames], width, height);
+
+  return {
+    boxOf,
+    light(lit) {
+      for (const parts of [shapes, svg.querySelectorAll(".letter")]) parts.forEach((part, index) => part.classList.toggle("lit", index === lit));
+    },
+    moveCamera(pose) {
+      const [point, turn] = up === "z" ? [[pose.x, pose.y], -pose.yaw] : [[pose.x, pose.z], 90 - pose.yaw];
+      camera.setAttribute("transform", `translate(${at(point)}) rotate(${mirror * turn})`);
+      camera.removeAttribute("visibility");
+    },
   };
 }
