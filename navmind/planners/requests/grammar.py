@@ -264,6 +264,10 @@ def _choose_goal(said: Sequence[_Said], request: Request) -> None:
     goals = [one for one in said if one.part == "goal"]
     wishes = [one for one in said if one.part in ("errand", "purpose")]
     wishes.sort(key=lambda one: not cues.WISH.search(one.clause))
+    # "My hands are dirty".
+    wishes += [
+        one for one in said if one.part == "mention" and not (one.phrase.is_known or one.phrase.relations)
+    ]
     passed = [one for one in said if one.part in ("goal", "via")]
     goal = max(reversed(goals), key=lambda one: one.is_last) if goals else None
     if goal is None and not wishes:  # "any bedroom is fine"

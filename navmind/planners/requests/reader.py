@@ -12,7 +12,7 @@ import numpy as np
 
 from navmind.core.errors import InputError, NoRoute, suggest
 from navmind.core.labels import is_background, noun_phrase
-from navmind.core.records import Candidate, SceneObject
+from navmind.core.records import DOORWAY, Candidate, SceneObject
 from navmind.formats.thinking import strip_thinking
 from navmind.mapping.descriptions import describe
 from navmind.mapping.queries import MAX_WORDS_CHARS, split_query
@@ -152,7 +152,7 @@ class Reader:
             goals = self._things(weights, _WOULD_DO if is_kind else _AS_GOOD)
             if self._meanings.is_uncertain and not is_free and goals[0].id >= 0:
                 return phrase, goals[:1], True
-            return phrase, goals, is_free or bool(via) or self._are_one_place(phrase, goals)
+            return phrase, goals, is_free or self._are_one_place(phrase, goals, via[-1] if via else [])
         return next(iter(request.goals), None), [], False
 
     def _preferring(self, weights: np.ndarray, nearby: Sequence[SceneObject]) -> np.ndarray:
@@ -161,12 +161,15 @@ class Reader:
         there = weights * self.layout.inside[:, self.layout.inside[rows].any(axis=0)].any(axis=1)
         return there if there.max() > _WOULD_DO * weights.max() else weights
 
-    def _are_one_place(self, phrase: Phrase, goals: Sequence[SceneObject]) -> bool:
+    def _are_one_place(
+        self, phrase: Phrase, goals: Sequence[SceneObject], passed: Sequence[SceneObject]
+    ) -> bool:
         """Whether it matters little which is taken, as with the lamps on both sides of a bed."""
-        rows = [self.layout.row_of[goal.id] for goal in goals]
+        there, before = ([self.layout.row_of[one.id] for one in things] for things in (goals, passed))
         is_placed = any(not one.anchors[0].is_room or goals[0].id < 0 for one in phrase.relations)
-        in_one_room = self.layout.inside[rows].all(axis=0).any()
-        return len(goals) == 1 or phrase.noun == "hall" or (is_placed and bool(in_one_room))
+        rooms = self.layout.inside[there].all(axis=0) & (is_placed | self.layout.inside[before].any(axis=0))
+        comes_next = bool(passed) and goals[0].label == DOORWAY
+        return len(goals) == 1 or phrase.noun == "hall" or comes_next or bool(rooms.any())
 
     def _on_the_way(self, phrase: Phrase, notes: Notes) -> list[SceneObject]:
         share = _WOULD_DO if phrase.noun == "door" else _share(phrase)  # what one walks through is a doorway

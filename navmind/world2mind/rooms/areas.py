@@ -14,7 +14,7 @@ from navmind.world2mind.rooms.names import TELLING, content_scores, weights
 from navmind.world2mind.rooms.outlines import grow
 
 _M2_AN_AREA, _SMALLEST_M2 = 12.0, 3.0
-_LEAST_SCORE = 4.0
+_LEAST_SCORE, _SLIVER_M = 3.5, 0.35
 _TOGETHER_M, _FARTHEST_M = 2.5, 15.0
 
 
@@ -43,7 +43,8 @@ def find_areas(space: np.ndarray, view: PlanView, things: Sequence[Instance]) ->
 def _group(things: Sequence[Instance], kind: int) -> shapely.Geometry | None:
     """The hull of the object that speaks most for a kind of room, and of its like nearby."""
     signs = [thing for thing in things if weights(thing)[kind] >= max(TELLING - 1, weights(thing).max())]
-    chief = max(signs, key=lambda thing: thing.belief * weights(thing)[kind], default=None)
+    large = [thing for thing in signs if min(thing.box.size) >= _SLIVER_M]
+    chief = max(large, key=lambda thing: thing.belief * weights(thing)[kind], default=None)
     if chief is None or weights(chief)[kind] < TELLING:
         return None
     near = [box_shape(thing.box) for thing in signs if thing.box.gap(chief.box) <= _TOGETHER_M]

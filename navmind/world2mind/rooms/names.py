@@ -22,6 +22,7 @@ _SMALLER_SIGNS: dict[str, dict[str, float]] = {
     "bedroom": {"pillow": 1},
     "living room": {"tv": 1},
     "kitchen": {"microwave": 1, "range hood": 2, "kitchen island": 2, "wall cabinet": 1, "sink": 1},
+    "dining room": {"chair": 0.8},
     "bathroom": {"bathroom cabinet": 2, "toilet paper": 1, "bath mat": 1, "sink": 1.5},
     "office": {"filing cabinet": 1, "printer": 1, "whiteboard": 1},
     "laundry": {"laundry basket": 1, "detergent": 1},
@@ -29,6 +30,7 @@ _SMALLER_SIGNS: dict[str, dict[str, float]] = {
 }
 _WEIGHTS = [SIGNS[kind] | _SMALLER_SIGNS.get(kind, {}) for kind in ROOM_KINDS]
 _LEAST, _LOOKS, _A_WAY_THROUGH, _NARROW_M = 0.9, 4.0, 1.5, 2.2
+_FEWEST_SEEN = 3
 _ENTRANCE_SIGNS = {"coat rack", "shoe rack", "shoe cabinet", "doormat"}
 _CHILD_SIGNS = {"crib", "toy chest", "teddy bear", "toy", "ball"}
 
@@ -51,7 +53,7 @@ def content_scores(things: Sequence[Instance]) -> np.ndarray:
 def look_scores(things: Sequence[Instance], captions: np.ndarray | None) -> np.ndarray:
     """The same from the objects' image embeddings, if they have any. ``captions`` embeds the kinds."""
     seen = [thing for thing in things if thing.embedding]
-    if captions is None or not seen:
+    if captions is None or len(seen) < _FEWEST_SEEN:
         return np.zeros(len(ROOM_KINDS))
     whole = sum((thing.views or 1) * direction(thing.embedding, captions.shape[1]) for thing in seen)
     return _LOOKS * softmax(TEMPERATURE * captions @ unit(np.asarray(whole)))

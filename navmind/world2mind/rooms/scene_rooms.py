@@ -8,6 +8,8 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 from scipy import ndimage
+from scipy.sparse import coo_matrix
+from scipy.sparse.csgraph import connected_components
 
 from navmind.core.geometry import Box, advance, bearing_deg
 from navmind.core.records import Room
@@ -19,7 +21,7 @@ from navmind.world2mind.rooms.areas import find_areas
 from navmind.world2mind.rooms.names import among_neighbours, name_room
 from navmind.world2mind.rooms.outlines import Spaces, find_spaces
 
-_BEFORE_M, _THROUGH_M = 0.2, 0.4
+_BEFORE_M, _THROUGH_M, _WIDEST_DOOR_M = 0.2, 0.4, 1.2
 
 
 def with_rooms(scene: Scene, captions: np.ndarray | None = None) -> Scene:
@@ -35,13 +37,13 @@ def with_rooms(scene: Scene, captions: np.ndarray | None = None) -> Scene:
         for area in find_areas(spaces.cells == space, spaces.view, things):
             cells[area] = min(cells.max() + 1, MAX_ROOMS - 1)
     areas = Spaces(spaces.view, cells)
-
-    doors = [sides for doorway in doorways if len(sides := _sides(areas, doorway)) == 2]
-    neighbours = [[min(door - {id}) for door in doors if id in door] for id in range(cells.max() + 1)]
-    names = [
-        name_room(things, captions, _width_m(areas, id), len(neighbours[id]))
-        for id, things in enumerate(_contents(areas, believed))
-    ]
+    names, neighbours = _named(areas, doorways, believed, captions)
+    # A wide gap within one kind of room is no doorway. It lies between tall furniture, say.
+    gaps = [sorted(_sides(areas, box)) for box in doorways if max(box.size) > _WIDEST_DOOR_M]
+    if joined := [pair for pair in gaps if len(pair) == 2 and names[pair[0]] == names[pair[1]] != "hall"]:
+        links = coo_matrix((np.ones(len(joined)), np.transpose(joined)), (len(names),) * 2)
+        areas = Spaces(spaces.view, np.append(connected_components(links)[1], -1)[cells])
+        names, neighbours = _named(areas, doorways, believed, captions)
     rooms = [
         Room(id=id, label=among_neighbours(name, [names[n] for n in beside]), outline=areas.outline(id))
         for id, (name, beside) in enumerate(zip(names, neighbours))
@@ -51,6 +53,19 @@ def with_rooms(scene: Scene, captions: np.ndarray | None = None) -> Scene:
         for thing, room in zip(scene.instances, _rooms_of(areas, scene.instances))
     ]
     return scene.model_copy(update={"rooms": rooms, "instances": instances})
+
+
+def _named(
+    areas: Spaces, doorways: Sequence[Box], things: Sequence[Instance], captions: np.ndarray | None
+) -> tuple[list[str], list[list[int]]]:
+    """Each area's name, and the areas that it has a doorway to."""
+    doors = [sides for doorway in doorways if len(sides := _sides(areas, doorway)) == 2]
+    neighbours = [[min(door - {id}) for door in doors if id in door] for id in range(areas.cells.max() + 1)]
+    names = [
+        name_room(inside, captions, _width_m(areas, id), len(neighbours[id]))
+        for id, inside in enumerate(_contents(areas, things))
+    ]
+    return names, neighbours
 
 
 def _rooms_of(spaces: Spaces, things: Sequence[Instance]) -> list[int]:
