@@ -5,8 +5,6 @@ Labels cannot find them, since archways have none and a labelled door may be shu
 
 from __future__ import annotations
 
-import math
-
 import numpy as np
 import shapely
 from scipy.spatial import Delaunay, cKDTree
@@ -19,20 +17,28 @@ WIDTH_M = (0.55, 1.9)
 APART_M = 0.8
 _PROBE_M = 0.5
 _WIDENING_M = 0.25
+_BESIDE_M = 2.3  # no wall farther from the middle of a gap bears on it
+_MOST_DOORWAYS = 500  # each is a landmark, and a map has a limit
 
 
 def find_doorways(floor: Floor, walls: Walls) -> list[Box]:
     """A thin box across each doorway."""
     doorways: list[Box] = []
-    bounds = walls.points
+    tree, centres, shut = cKDTree(walls.points), np.empty((0, 2)), np.empty((0, 40, 2))
     for a, b in _gaps(thin(walls.points, 0.05)):
-        x, z = (a + b) / 2
-        taken = any(math.dist((x, z), other.centre) < APART_M for other in doorways)
-        if not taken and _is_doorway(a, b, floor, bounds):
+        x, z = middle = (a + b) / 2
+        apart_m = np.hypot(*(centres - middle).T)
+        if (apart_m < APART_M).any():
+            continue
+        near = walls.points[tree.query_ball_point(middle, _BESIDE_M)]
+        if _is_doorway(a, b, floor, np.concatenate([near, *shut[apart_m < _BESIDE_M + WIDTH_M[1]]])):
             half_x, half_z = np.maximum(abs(b - a) / 2, 0.05)
             doorways.append(Box.around((x, z), half_x, half_z).rounded(2))
+            if len(doorways) == _MOST_DOORWAYS:
+                break
+            centres = np.concatenate([centres, [doorways[-1].centre]])
             # From here on it counts as shut, or a corridor would seem to open out at each side door.
-            bounds = np.concatenate([bounds, np.linspace(a, b, 40)])
+            shut = np.concatenate([shut, [np.linspace(a, b, 40)]])
     return doorways
 
 

@@ -41,6 +41,7 @@ if TYPE_CHECKING:
 
 HERE = "here"
 _THRESHOLD_M = 0.15
+_MOST_CUES = 1000
 
 
 class RouteFinder:
@@ -60,10 +61,10 @@ class RouteFinder:
         floor = scene.floor
         if floor is None:
             raise NoRoute("the depth images show no floor to walk on")
-        scene = scene if scene.rooms else with_rooms(scene)
-        self.frame, self._error_m = GivenFrame(scene), scene.error_m
         walls = Walls(np.reshape(scene.walls, (-1, 2)))
         doorways = find_doorways(floor, walls)
+        self.scene = scene = scene if scene.rooms else with_rooms(scene, doorways=doorways)
+        self.frame, self._error_m = GivenFrame(scene), scene.error_m
         here = [thing for thing in scene.instances if on_storey(thing, floor.height)]
         things = foreground(thing for thing in here if thing.is_on_the_map)
         self.map, entities = build_map(things, floor.height, doorways, max_landmarks)
@@ -84,7 +85,7 @@ class RouteFinder:
                 return standing_places(layout.things[layout.row_of[id]].box, paths, walls)
             return seen_side_places(named[layout.row_of[id]], paths, walls, doorways)
 
-        self._stops = MapStops(self.map, entities, paths, walls, places_at)
+        self._stops = MapStops(self.map, entities, paths, walls, places_at, _MOST_CUES)
         self._points = {stop.step: stop.point for stops in self._stops.thing.values() for stop in stops}
         self._in_rooms: dict[int, list[Stop]] = {}
         self._ground = Ground(paths, ChainFinder(self._stops.landmarks, self._stops.objects, paths))

@@ -28,7 +28,6 @@ from navmind.world2mind.perception.sources import Perception
 from navmind.world2mind.pipeline import reconstruct
 from navmind.world2mind.reconstruction.colour_fusion import ColourFusion
 from navmind.world2mind.reconstruction.scene import MAX_INSTANCES, Scene
-from navmind.world2mind.rooms.scene_rooms import with_rooms
 
 log = logging.getLogger(__name__)
 
@@ -101,12 +100,10 @@ class World2MindPlanner(TourPlanner):
         if not self._job:
             _check_scene(scene)
             prepare()
-        if not scene.rooms:  # an older memory
-            scene = with_rooms(scene)
-            state = state.model_copy(update={"scene": scene})
         finder = RouteFinder(
             scene, self._config.max_landmarks, self._chat, self._perception.embed_texts, state.cloud
         )
+        state = state.model_copy(update={"scene": finder.scene})  # an older memory gains its rooms
         return World2MindTour(self, self._label(scene.perception or "perception not recorded"), state, finder)
 
 

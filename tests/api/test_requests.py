@@ -77,6 +77,11 @@ def shape(name):
         ("I left my keys on the coffee table, take me there", "coffee table"),
         ("the sofa is wet, so take me to the bed", "bed"),
         ("not the sofa, the bed", "bed"),
+        ("Go to the bed. The kitchen floor is wet", "bed"),
+        ("go to the bed with a stop at the sofa", "bed"),
+        ("get the milk from the fridge", "fridge"),
+        ("the armchair that is red", "red armchair"),
+        ("point me at the t.v.", "tv"),
         ("go from the sofa to the bed", "bed"),
     ],
 )

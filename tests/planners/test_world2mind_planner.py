@@ -146,7 +146,9 @@ def test_unsettled_words_list_the_candidates_in_a_form_that_can_be_typed_back(fi
 
 def test_of_two_bedrooms_neither_is_guessed():
     flat = Recorded(tour(), [("bed", *box[1:]) if box[0] == "sofa" else box for box in FLAT])
-    with pytest.raises(NoRoute, match=r"fits 2 things.*room #0 bedroom \(at x 2.5.*room #1 bedroom \(at x 7.5"):
+    with pytest.raises(
+        NoRoute, match=r"fits 2 things.*room #0 bedroom \(at x 2.5.*room #1 bedroom \(at x 7.5"
+    ):
         RouteFinder(reconstruct(flat, flat)).choices("the bedroom")
 
 

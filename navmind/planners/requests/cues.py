@@ -7,9 +7,10 @@ import re
 _WORDS: set[str] = set()
 
 
-def _cue(pattern: str) -> re.Pattern[str]:
+def _cue(pattern: str, more: str = "") -> re.Pattern[str]:
+    """The words of ``pattern`` become function words. Those of ``more`` have other uses too."""
     _WORDS.update(re.findall(r"(?<![\\a-z!])[a-z]+", pattern))
-    return re.compile(rf"\b(?:{pattern})\b")
+    return re.compile(rf"\b(?:{pattern}{more})\b")
 
 
 def _words(words: str) -> frozenset[str]:
@@ -53,6 +54,8 @@ PUTTING = re.compile(
     r"\b(?:put|place|set|leave|(?:i|we|you) left|drop|throw|toss|hang|store|load|dump|stick|lay|"
     r"where (?:do|does|should)$)\b"
 )
+FETCHING = _cue("(?:something|anything|look|looking) (?:out of|from)$")
+DESCRIBING = _cue("(?:that|which) (?:is|are|has)|with|in")
 CARRYING = _cue("(?:take|bring|carry|move)$")
 WHICHEVER = _cue("nearest|closest|any|whichever|either|(?:care|matter|mind) which|will do")
 NAMING = _cue(
@@ -84,8 +87,10 @@ LEAVING = _cue(
 )
 PASSING = _cue(
     "past|pass|passes|passing|passed|via|way of|through|thru|across|cross|crossing|along|alongside|around|"
-    "round|down|follow|following|detour|^with|keeping|keep|(?:turn|turning|veer|bear)(?: \\w+)? at|"
-    "(?:go|going|walk|walking|swing|swinging|come|drive|head) (?:by|between)"
+    "round|down|follow|following|detour|with a stop|^with|keeping|keep|"
+    "(?:turn|turning|veer|bear)(?: \\w+)? at|"
+    "(?:go|going|walk|walking|swing|swinging|come|drive|head) (?:by|between)",
+    "|(?:drop|dropping|call|calling) (?:by|in)",
 )
 ARRIVING = _cue(
     "to|too|into|toward|towards|inside|until|till|where|which way|find|locate|show|reach|enter|entering|"

@@ -14,7 +14,8 @@ from typing import Literal
 from navmind.core.labels import head_word
 from navmind.core.records import DOORWAY
 from navmind.planners.requests import cues
-from navmind.planners.requests.phrases import ONE, Phrase, Relation, chunks, is_content
+from navmind.planners.requests.looks import is_look
+from navmind.planners.requests.phrases import ONE, SIZE_OF, Phrase, Relation, chunks, is_content
 from navmind.planners.requests.words import Token
 
 _AT = ("next to", "opposite", "on")
@@ -95,6 +96,7 @@ def _read_clause(clause: Sequence[Token], text: str, said: list[_Said]) -> None:
             and not phrase.is_room
         ):
             part = "errand"
+        phrase = _with_words_around(phrase, link, after)
         is_last = part == "goal" and bool(cues.LAST.search(link))
         said.append(_Said(phrase, part, text, is_last, part == "errand" and bool(cues.PUTTING.search(link))))
 
@@ -115,6 +117,19 @@ def _read_clause(clause: Sequence[Token], text: str, said: list[_Said]) -> None:
         said.append(_Said(_purpose(text), "purpose", text))
     if phrases and cues.BEFORE_A_VERB.search(" ".join(_up_to_content(rest))) and _has_content(rest):
         said.append(_Said(_purpose(rest), "purpose", text))
+
+
+def _with_words_around(phrase: Phrase, link: str, after: str) -> Phrase:
+    """A phrase with what is said of it just outside: "the smaller of the beds", "the sofa that is green"."""
+    if sizes := [word for word in link.split()[-5:] if word in SIZE_OF and f"{word} of" in link]:
+        phrase.modifiers, phrase.is_any = phrase.modifiers + sizes, False
+    if cues.DESCRIBING.match(after):
+        phrase.modifiers += filter(is_look, after.split()[:5])
+    return (
+        Phrase(DOORWAY, relations=[Relation("of", [phrase])])
+        if phrase.is_room and link.endswith("outside")
+        else phrase
+    )
 
 
 def _attach(host: _Said, link: str, phrase: Phrase, opens_clause: bool) -> bool:
@@ -187,7 +202,13 @@ def _purpose_before(link: str, anchor: Phrase) -> Phrase | None:
         return None
     end = max(place for place, word in enumerate(words) if is_content(word)) + 1
     wish, rest = " ".join(words[:end]), " ".join(words[end:])
-    if _relation(rest) is None or cues.ARRIVING.search(cues.RELATIONS[name].sub("", rest)):
+    if cues.PASSING.search(link) and not cues.SOMEWHERE.search(wish):
+        return None
+    if (
+        _relation(rest) is None
+        or rest.startswith(("me ", "us "))
+        or cues.ARRIVING.search(cues.RELATIONS[name].sub("", rest))
+    ):
         return None
     is_a_thing = not (anchor.is_room or cues.SOMEWHERE.search(wish))
     if is_a_thing and (_up_to_content(link) or words[0] in ("sit", "lie", "rest", "relax", "settle")):
@@ -211,16 +232,22 @@ def _part(link: str, after: str, previous: Part | None, opens_clause: bool) -> P
         # "Next to" and "across from" say how near, and not what to do.
         if not _is_within_a_relation(match, link)
     ]
+    if cues.FETCHING.search(link) or (
+        previous == "errand" and not opens_clause and link in ("from", "out of")
+    ):
+        return "goal"
     if found and not _has_content(link[max(found)[0] :]):
         return max(found)[2]
     if (_has_content(link) and _relation(" ".join(link.split()[-3:])) is None) or cues.PUTTING.search(link):
         return "errand"
     if is_listed and previous == "via" and not after and (link or not opens_clause):
         return "via"
-    is_stated = cues.IS.match(after) and not (
-        link or cues.WHICHEVER.search(after) or "where" in after.split()
+    is_subject = cues.IS.search(" ".join(after.split()[:2])) and link in ("", *cues.CONJUNCTIONS)
+    is_stated = is_subject and not (
+        cues.WHICHEVER.search(after) or {"where", "that", "which"} & {*after.split()}
     )
-    is_stated = is_stated or (cues.IS.match(after) and link in cues.CONJUNCTIONS)
+    if previous == "goal" and not opens_clause and not cues.MOVING.search(link):
+        return "mention"
     return "mention" if is_stated or re.search(r"\bthere (?:is|are)$", link) else "goal"
 
 
@@ -245,7 +272,7 @@ def _forbids(link: str) -> bool:
 
 
 def _has_content(words: str) -> bool:
-    return any(is_content(word) and not word.endswith("ly") for word in words.split())
+    return any(is_content(word) and not (word.endswith("ly") or is_look(word)) for word in words.split())
 
 
 def _up_to_content(link: str) -> list[str]:
@@ -279,6 +306,8 @@ def _choose_goal(said: Sequence[_Said], request: Request) -> None:
         request.goals = [reading for wish in wishes for reading in _readings(wish)]
         return
     request.goals = [goal.phrase]
+    if goal.phrase.is_owned and cues.BEFORE_A_VERB.search(goal.clause.partition(" to ")[0] + " to"):
+        request.goals.append(_purpose(goal.clause))  # "I need to take my shoes off"
     if goal.phrase.is_room:  # "go to the kitchen and open the fridge", "wait in the hall by the mirror"
         spots = [one for one in goal.phrase.relations if one.name in _AT and not one.anchors[0].is_room]
         room = replace(goal.phrase, relations=[one for one in goal.phrase.relations if one not in spots])
@@ -297,7 +326,8 @@ def _readings(wish: _Said) -> list[Phrase]:
     if phrase.relations and (wish.is_put or (phrase.is_owned and not phrase.is_known)) and not rooms:
         return [phrase.relations[-1].anchors[0]]
     if phrase.is_known and not (phrase.is_owned or wish.is_put):
-        return [phrase, _purpose(wish.clause, rooms)] if phrase.is_any and not phrase.relations else [phrase]
+        uses = [_purpose(wish.clause)] if phrase.is_any and not phrase.relations else []
+        return [*uses, phrase] if any(map(_has_content, phrase.modifiers)) else [phrase, *uses]
     is_bare = len(wish.clause.split()) <= len(str(phrase).split())
     uses = [] if is_bare or len(rooms) < len(phrase.relations) else [_purpose(wish.clause, rooms)]
     if wish.is_put or phrase.is_owned:

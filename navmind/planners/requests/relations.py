@@ -78,6 +78,9 @@ def _fits(layout: Layout, relation: str, named: np.ndarray, anchor: int, least: 
     higher_m = (bottoms + tops - bottoms[anchor] - tops[anchor]) / 2
     if relation in ("over", "under"):
         is_so = higher_m * (1 if relation == "over" else -1) > _LOWEST_SUPPORT_M / 2
+        is_so = np.maximum(
+            is_so, _LOOSELY * (relation == "under") * (bottoms < bottoms[anchor] + _ON_M) * (gaps_m == 0)
+        )
         return named * together * is_so * (gaps_m <= _OVERHANG_M) * np.exp(-gaps_m / _ASIDE_M)
     facing = layout.facing(anchor)
     ahead_m, aside_m = offsets @ facing, gaps @ abs(facing[::-1])

@@ -24,7 +24,7 @@ _USES = {
     "shower, bathtub": "take a shower; soak in a hot bath; wash my hair and body, get clean",
     "towel": "dry my hands; dry myself off",
     "refrigerator": "a cold drink; hungry, get a snack; a beer or juice; get the milk; "
-    "keep food cold, put groceries away",
+    "keep something cool or cold; put groceries away",
     "stove, oven": "cook a meal; make dinner; boil pasta or fry eggs; bake a cake",
     "microwave": "heat up leftovers; warm up my food",
     "kettle, coffee machine": "make a cup of tea or coffee",

@@ -32,6 +32,7 @@ _OTHER_NAMES = {
     "child's bedroom",
     "en suite": "en suite bathroom",
     FRONT_DOOR: "main door, entrance door, entry door, outside door",
+    DOORWAY: "arch, opening, threshold",
     "armchair": "easy chair, recliner",
     "coat rack": "coat stand, coat hook, hat stand",
     "fireplace": "hearth, mantelpiece",
@@ -58,6 +59,9 @@ _CONTRACTIONS = (
     (r"\b(where|what|it|that|there|he|she)'s\b|\b(where|what)s\b", r"\1\2 is"),
     (r"\bi'?m\b", "i am"),
     (r"'re\b", " are"),
+    (r"\bgoto\b", "go to"),
+    (r"\b(\w)\.(\w)\b\.?", r"\1\2"),
+    (r"-ish\b", ""),
     (r"'(?:s|d|ll|ve)\b", ""),
 )
 _TOKEN = re.compile(r"(?:\b(?:room|doorway) )?#\d{1,9}|[^\W_]+|[,.;:!?()—–]")

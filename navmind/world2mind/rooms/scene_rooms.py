@@ -24,12 +24,14 @@ from navmind.world2mind.rooms.outlines import Spaces, find_spaces
 _BEFORE_M, _THROUGH_M, _WIDEST_DOOR_M = 0.2, 0.4, 1.2
 
 
-def with_rooms(scene: Scene, captions: np.ndarray | None = None) -> Scene:
+def with_rooms(
+    scene: Scene, captions: np.ndarray | None = None, doorways: Sequence[Box] | None = None
+) -> Scene:
     """A copy with its rooms. ``captions`` embeds `ROOM_KINDS`, with the model that embedded the objects."""
     if scene.floor is None:
         return scene
     walls, height = Walls(np.reshape(scene.walls, (-1, 2))), scene.floor.height
-    doorways = find_doorways(scene.floor, walls)
+    doorways = find_doorways(scene.floor, walls) if doorways is None else doorways
     believed = [thing for thing in scene.instances if thing.is_on_the_map and on_storey(thing, height)]
     spaces = find_spaces(scene.floor, walls.points, doorways, [one.box for one in foreground(believed)])
     cells = np.full_like(spaces.cells, -1)
