@@ -67,14 +67,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("data", type=Path, help="A dataset of procedural houses, with depth.")
     parser.add_argument("out", type=Path, help="The folder that keeps the places.")
     parser.add_argument("--pixels", action="store_true", help="Withhold the simulator's depth and labels.")
-    parser.add_argument("--houses", type=int, help="Take only the first so many.")
+    parser.add_argument("--skip", type=int, default=0, help="Leave out the first so many houses.")
+    parser.add_argument("--houses", type=int, help="Take only so many.")
 
 
 def houses(options: argparse.Namespace) -> Iterator[House]:
     dataset, source = Dataset(options.data), "head" if options.pixels else "recorded"
     planner = load_planner("world2mind", depth_from=source, masks_from=source)
     (folder := options.out / source).mkdir(parents=True, exist_ok=True)
-    for id in sorted(path.name for path in (dataset.root / "tours").iterdir())[: options.houses]:
+    for id in sorted(path.name for path in (dataset.root / "tours").iterdir())[options.skip :][: options.houses]:
         turn_deg = float(stream("turn", dataset.manifest.seed, id).uniform(0, 360))
         yield House(dataset, dataset.tour(id), turn_deg, planner, folder / f"{id}.json")
 

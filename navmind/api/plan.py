@@ -43,6 +43,8 @@ def plan(config: PlanConfig, show: Callable[[str], None] = print) -> Route | Non
     if config.list_objects:
         show(objects_text(place))
     route = place.route(asked.start, asked.goal) if asked else None
+    if route and route.reading:
+        log.info("%s", printable(route.reading))
     if route and config.out:
         write_json(config.out, route)
         log.info("Route: %s", config.out)

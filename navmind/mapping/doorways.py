@@ -15,7 +15,7 @@ from navmind.mapping.walls import Walls, thin
 
 WIDTH_M = (0.55, 1.9)
 APART_M = 0.8
-_PROBE_M = 0.5
+_PROBE_M, _PAST_M = 0.5, 0.4
 _WIDENING_M = 0.25
 _BESIDE_M = 2.3  # no wall farther from the middle of a gap bears on it
 _MOST_DOORWAYS = 500  # each is a landmark, and a map has a limit
@@ -40,6 +40,12 @@ def find_doorways(floor: Floor, walls: Walls) -> list[Box]:
             # From here on it counts as shut, or a corridor would seem to open out at each side door.
             shut = np.concatenate([shut, [np.linspace(a, b, 40)]])
     return doorways
+
+
+def either_side(doorway: Box) -> np.ndarray:
+    """(2, 2): a point just before a doorway, and one just past it."""
+    through = np.eye(2)[np.argmin(doorway.size)] * _PAST_M
+    return doorway.centre + np.array([through, -through])
 
 
 def _gaps(points: np.ndarray) -> np.ndarray:

@@ -1,6 +1,5 @@
 # Requests to a robot in a home, for scripts/benchmark_requests.py. scripts/request_truth.py explains the keys.
-# The words and their truth are model-written. A seeded shuffle split each kind in two before any tuning.
-# This half is for tuning.
+# The words and their truth are model-written. This half is for tuning.
 - {kind: plain, say: "Could you take me over to the couch, please?", goal: {the: sofa}}
 - {kind: plain, say: "head to the cooker", goal: {the: stove}}
 - {kind: plain, say: "Show me where the washer is.", goal: {the: washing machine}}
@@ -161,3 +160,163 @@
 - {kind: refuse, say: "Where's the nightstand?", goal: {several: nightstand}}
 - {kind: refuse, say: "Bring me to the armchair.", goal: {several: armchair}}
 - {kind: refuse, say: "the cushion", goal: {several: cushion}}
+- {kind: plain, say: "Would you mind leading me to the bathtub?", goal: {the: bathtub}}
+- {kind: plain, say: "coffee table", goal: {the: coffee table}}
+- {kind: plain, say: "Hey robot, where do you keep the microwave oven?", goal: {the: microwave}}
+- {kind: plain, say: "bring me to the settee", goal: {the: sofa}}
+- {kind: plain, say: "how do I get to the chest of drawers", goal: {the: dresser}}
+- {kind: plain, say: "can u find the printer", goal: {the: printer}}
+- {kind: plain, say: "Let's go and look at the fireplace!", goal: {the: fireplace}}
+- {kind: plain, say: "which way is the telly?", goal: {the: tv}}
+- {kind: plain, say: "guide me to the garbage can please", goal: {the: trash can}}
+- {kind: plain, say: "Do you know where the teddy is?", goal: {the: teddy bear}}
+- {kind: plain, say: "Right, off to the loo", goal: {the: toilet, or: BATHROOM}}
+- {kind: plain, say: "Sorry to bother you, but I can't find the toaster.", goal: {the: toaster}}
+- {kind: plain, say: "Point me towards the clothes hamper, would you?", goal: {the: laundry basket}}
+- {kind: nearest, say: "Take me to the closest sink.", goal: {nearest: sink}}
+- {kind: nearest, say: "any bed will do", goal: {any: bed}}
+- {kind: nearest, say: "Is there a mirror around here?", goal: {nearest: mirror}}
+- {kind: nearest, say: "find me a lamp, whichever is nearest", goal: {nearest: LAMP, or: ceiling lamp}}
+- {kind: nearest, say: "I need a desk", goal: {nearest: desk}}
+- {kind: nearest, say: "lead me to a houseplant", goal: {nearest: plant}}
+- {kind: nearest, say: "whichever wardrobe is closer", goal: {nearest: wardrobe}}
+- {kind: nearest, say: "the closest floor lamp, please", goal: {nearest: floor lamp}}
+- {kind: nearest, say: "Have we got a towel anywhere?", goal: {any: towel}}
+- {kind: nearest, say: "take me to some painting or other", goal: {any: picture}}
+- {kind: nearest, say: "Pick a dining chair and go stand by it.", goal: {any: chair}}
+- {kind: nearest, say: "any of the table lamps is fine", goal: {any: table lamp, or: desk lamp}}
+- {kind: nearest, say: "What's the quickest way to a bathtub?", goal: {nearest: bathtub}}
+- {kind: plurals and typos, say: "Where are the towels?", goal: {any: towel}}
+- {kind: plurals and typos, say: "go to the dining chairs", goal: {any: chair}}
+- {kind: plurals and typos, say: "show me the plants", goal: {nearest: plant}}
+- {kind: plurals and typos, say: "I'm after the pillows", goal: {any: pillow, or: cushion}}
+- {kind: plurals and typos, say: "the bedside tables", goal: {any: nightstand}}
+- {kind: plurals and typos, say: "where do we keep the plates", goal: {any: plate}}
+- {kind: plurals and typos, say: "find the curtains", goal: {nearest: curtain}}
+- {kind: plurals and typos, say: "lead the way to the armchairs", goal: {nearest: armchair}}
+- {kind: plurals and typos, say: "mirrors", goal: {nearest: mirror}}
+- {kind: plurals and typos, say: "go to the sofaa", goal: {the: sofa}}
+- {kind: plurals and typos, say: "wheres the washing mashine", goal: {the: washing machine}}
+- {kind: plurals and typos, say: "tkae me to the televison", goal: {the: tv}}
+- {kind: plurals and typos, say: "a book shelf", goal: {nearest: bookshelf}}
+- {kind: purposes, say: "I'm exhausted and want to lie down.", goal: {any: bed|sofa}}
+- {kind: purposes, say: "I'd like something cold to drink", goal: {any: refrigerator, or: sink}}
+- {kind: purposes, say: "I want to watch the news", goal: {any: tv, or: sofa}}
+- {kind: purposes, say: "time to do the laundry", goal: {any: washing machine, or: laundry|laundry basket}}
+- {kind: purposes, say: "help me find something to read", goal: {any: bookshelf|book, or: library}}
+- {kind: purposes, say: "Let's fry some eggs.", goal: {any: stove, or: kitchen}}
+- {kind: purposes, say: "where do I brush my teeth?", goal: {any: sink, in: BATHROOM}}
+- {kind: purposes, say: "I've got a document to print.", goal: {any: printer}}
+- {kind: purposes, say: "Take me where I can boil water for tea.", goal: {any: kettle|stove, or: kitchen}}
+- {kind: purposes, say: "The milk has to go somewhere cold", goal: {any: refrigerator}}
+- {kind: purposes, say: "Where should I put my shoes away?", goal: {any: shoe cabinet}}
+- {kind: purposes, say: "it's bedtime, I want to go to sleep", goal: {any: bed, or: bedroom}}
+- {kind: purposes, say: "These dirty dishes need washing.", goal: {any: sink|dishwasher, in: kitchen}}
+- {kind: looks, say: "Take me to the blue armchair.", goal: {the: armchair, colour: blue}}
+- {kind: looks, say: "go to the armchair that's yellow", goal: {the: armchair, colour: yellow}}
+- {kind: looks, say: "Where's the white wardrobe?", goal: {the: wardrobe, colour: white}}
+- {kind: looks, say: "I want the red towel", goal: {the: towel, colour: red}}
+- {kind: looks, say: "head for a brown wardrobe", goal: {any: wardrobe, colour: brown}}
+- {kind: looks, say: "Could you show me the teal armchair?", goal: {the: armchair, colour: teal}}
+- {kind: looks, say: "the purple vase, please", goal: {the: vase, colour: purple}}
+- {kind: looks, say: "I left my phone on the reddish armchair, take me there", goal: {the: armchair, colour: red}}
+- {kind: looks, say: "find the green toy chest", goal: {the: toy chest, colour: green}}
+- {kind: looks, say: "Any white chair will do.", goal: {any: chair, colour: white}}
+- {kind: looks, say: "Show me the red pot.", goal: {the: pot, colour: red}}
+- {kind: looks, say: "I'd like to sit in a blue armchair", goal: {any: armchair, colour: blue}}
+- {kind: looks, say: "Go to the wardrobe with the white doors.", goal: {the: wardrobe, colour: white}}
+- {kind: relations, say: "Go to the armchair beside the floor lamp.", goal: {the: armchair, next to: floor lamp}}
+- {kind: relations, say: "The sofa facing the TV, please.", goal: {the: sofa, opposite: tv}}
+- {kind: relations, say: "the mirror hanging over the console table", goal: {the: mirror, over: console table}}
+- {kind: relations, say: "I need the cupboard underneath the kitchen sink", goal: {the: kitchen cabinet, under: sink}}
+- {kind: relations, say: "Go to the book on the coffee table.", goal: {the: book, on top of: coffee table}}
+- {kind: relations, say: "the vase that's sitting on the dining table", goal: {the: vase, on top of: dining table}}
+- {kind: relations, say: "find the lamp on top of the sideboard", goal: {the: LAMP, on top of: sideboard}}
+- {kind: relations, say: "the counter to the left of the stove", goal: {the: counter, left of: stove}}
+- {kind: relations, say: "In the main bedroom, go to the bedside table on the right side of the bed.", goal: {the: nightstand, in: bedroom, right of: bed}}
+- {kind: relations, say: "the machine left of the dryer", goal: {the: washing machine, left of: dryer}}
+- {kind: relations, say: "Take me to the table between the couch and the TV.", goal: {the: TABLE, between: [sofa, tv]}}
+- {kind: relations, say: "go to the armchair in the office", goal: {the: armchair, in: office}}
+- {kind: relations, say: "I want the bed in the kid's room.", goal: {the: bed, in: child's room}}
+- {kind: relations, say: "go to the smallest of the beds", goal: {the: bed, size: smallest}}
+- {kind: relations, say: "the tallest plant in the living room", goal: {the: plant, in: living room, size: tallest}}
+- {kind: relations, say: "Stand at the table in front of the sofa.", goal: {the: TABLE, in front of: sofa}}
+- {kind: relations, say: "the lamp near the armchair in the living room", goal: {the: LAMP, in: living room, near: armchair}}
+- {kind: rooms, say: "Take me into the living room.", goal: {the: living room}}
+- {kind: rooms, say: "show me the master bedroom", goal: {the: bedroom}}
+- {kind: rooms, say: "Go and wait in the lounge.", goal: {the: living room}}
+- {kind: rooms, say: "head to the kids' room", goal: {the: child's room}}
+- {kind: rooms, say: "Meet me in the home office.", goal: {the: office}}
+- {kind: rooms, say: "Could you show our guest to the sitting room?", goal: {the: living room}}
+- {kind: rooms, say: "Go to the library.", goal: {the: library}}
+- {kind: rooms, say: "take me to the room with the fridge in it", goal: {the: ROOM, with: refrigerator}}
+- {kind: rooms, say: "Which room has the TV? Go in there.", goal: {the: ROOM, with: tv}}
+- {kind: rooms, say: "I'll be in the kitchen, come find me", goal: {the: kitchen}}
+- {kind: rooms, say: "Go to the biggest room in the house.", goal: {the: ROOM, size: largest}}
+- {kind: rooms, say: "walk me to the washroom", goal: {the: bathroom, or: en suite}}
+- {kind: rooms, say: "go to the livingroom", goal: {the: living room}}
+- {kind: doors and windows, say: "Take me back to the entrance door.", goal: {the: door}}
+- {kind: doors and windows, say: "Someone's knocking, go to the front door!", goal: {the: door}}
+- {kind: doors and windows, say: "go to the main door", goal: {the: door}}
+- {kind: doors and windows, say: "wait at the kitchen doorway", goal: {the: door frame, in: kitchen}}
+- {kind: doors and windows, say: "Stop at the door of the laundry room.", goal: {the: door frame, in: laundry}}
+- {kind: doors and windows, say: "find the nearest doorway", goal: {nearest: door frame, or: door}}
+- {kind: doors and windows, say: "Could you wait by the bedroom door?", goal: {the: door frame, in: bedroom}}
+- {kind: doors and windows, say: "Take me to the kitchen window.", goal: {the: window, in: kitchen}}
+- {kind: doors and windows, say: "I want to look out of a window", goal: {any: window}}
+- {kind: doors and windows, say: "Go over to the window in the dining room.", goal: {the: window, in: dining room}}
+- {kind: doors and windows, say: "It's stuffy, find me a window in the living room.", goal: {any: window, in: living room}}
+- {kind: doors and windows, say: "the bathroom window", goal: {the: window, in: BATHROOM}}
+- {kind: doors and windows, say: "go to the window nearest the stove", goal: {the: window, closest to: {the: stove}}}
+- {kind: pass by, say: "take me to the stove via the dining room", goal: {the: stove}, via: [{the: dining room}]}
+- {kind: pass by, say: "Swing by the TV on your way to the kitchen.", goal: {the: kitchen}, via: [{the: tv}]}
+- {kind: pass by, say: "First the microwave, then the couch.", goal: {the: sofa}, via: [{the: microwave}]}
+- {kind: pass by, say: "walk past the sofa to the dining room", goal: {the: dining room}, via: [{the: sofa}]}
+- {kind: pass by, say: "Get me to the washing machine, but go through the kitchen first.", goal: {the: washing machine}, via: [{the: kitchen}]}
+- {kind: pass by, say: "Visit the stove and then the television.", goal: {the: tv}, via: [{the: stove}]}
+- {kind: pass by, say: "pass the TV, then the fridge, and finish at the coffee table", goal: {the: coffee table}, via: [{the: tv}, {the: refrigerator}]}
+- {kind: pass by, say: "Take the route past the bookshelf in the living room to reach the stove.", goal: {the: stove}, via: [{the: bookshelf, in: living room}]}
+- {kind: pass by, say: "Drop by the office, then take me to the sofa.", goal: {the: sofa}, via: [{the: office}]}
+- {kind: pass by, say: "the dresser, via the living room", goal: {the: dresser}, via: [{the: living room}]}
+- {kind: pass by, say: "Make a detour to the fridge and then carry on to the TV.", goal: {the: tv}, via: [{the: refrigerator}]}
+- {kind: pass by, say: "Cut through the living room and take me to a bed.", goal: {any: bed}, via: [{the: living room}]}
+- {kind: pass by, say: "Lead me to the toy chest with a stop at the coffee table.", goal: {the: toy chest}, via: [{the: coffee table}]}
+- {kind: avoid, say: "Take me to the stove, but stay away from the TV.", goal: {the: stove}, avoid: {the: tv}}
+- {kind: avoid, say: "Keep clear of the television and head to the bathroom.", goal: {the: bathroom, or: en suite}, avoid: {the: tv}}
+- {kind: avoid, say: "I need the office. Stay out of the kitchen, the floor's wet.", goal: {the: office}, avoid: {the: kitchen}}
+- {kind: avoid, say: "Avoid the dining room and take me to the kitchen sink.", goal: {the: sink, in: kitchen}, avoid: {the: dining room}}
+- {kind: avoid, say: "Head for the refrigerator and give the sofa a wide berth.", goal: {the: refrigerator}, avoid: {the: sofa}}
+- {kind: avoid, say: "Without entering the kitchen, go to a toilet.", goal: {any: toilet}, avoid: {the: kitchen}}
+- {kind: avoid, say: "The dog's asleep on the sofa, so keep away from it and take me to the stove.", goal: {the: stove}, avoid: {the: sofa}}
+- {kind: avoid, say: "take me to the dresser and don't pass the coffee table", goal: {the: dresser}, avoid: {the: coffee table}}
+- {kind: avoid, say: "Go to the printer; do not go anywhere near the television.", goal: {the: printer}, avoid: {the: tv}}
+- {kind: avoid, say: "bathtub please, staying clear of the couch", goal: {the: bathtub}, avoid: {the: sofa}}
+- {kind: avoid, say: "Stay away from any armchairs and go to the bathroom.", goal: {the: bathroom, or: en suite}, avoid: armchair}
+- {kind: avoid, say: "I want to go to the laundry room, just not past the TV.", goal: {the: laundry}, avoid: {the: tv}}
+- {kind: avoid, say: "Show me to the kids' room, and keep your distance from the sofa.", goal: {the: child's room}, avoid: {the: sofa}}
+- {kind: R2R style, say: "Leave the entrance and walk into the living room. Stop next to the coffee table.", goal: {the: coffee table}, along: [{the: living room}]}
+- {kind: R2R style, say: "Walk through the living room and enter the kitchen. Wait in front of the refrigerator.", goal: {the: refrigerator}, along: [{the: living room}, {the: kitchen}]}
+- {kind: R2R style, say: "With the front door behind you, walk to the living room and stand in front of the television.", goal: {the: tv}, along: [{the: living room}]}
+- {kind: R2R style, say: "Turn right and leave the foyer. Walk over to the TV and wait there.", goal: {the: tv}, along: [{the: living room}], first: right}
+- {kind: R2R style, say: "Follow the hall to the bedroom, go in, and stop beside the wardrobe.", goal: {the: wardrobe, in: bedroom}, along: [hall, {the: bedroom}]}
+- {kind: R2R style, say: "Walk out of the entryway, past the coffee table and on into the kitchen. Stand at the sink.", goal: {the: sink, in: kitchen}, along: [{the: coffee table}, {the: kitchen}]}
+- {kind: R2R style, say: "Make your way to the office. Once inside, go to the desk and stop.", goal: {the: desk, in: office}, along: [{the: office}]}
+- {kind: R2R style, say: "Proceed to the laundry room. You will see a washer and a dryer. Stop at the dryer.", goal: {the: dryer}, along: [{the: laundry}]}
+- {kind: R2R style, say: "Enter the living room and walk towards the armchair. Stop when you're beside it.", goal: {the: armchair, in: living room}, along: [{the: living room}]}
+- {kind: R2R style, say: "Walk past the TV. Continue on to the kitchen, then stop in front of the oven.", goal: {the: stove}, along: [{the: tv}, {the: kitchen}]}
+- {kind: R2R style, say: "Step into the lounge, go around the couch and come to a stop by the bookcase.", goal: {the: bookshelf, in: living room}, along: [{the: sofa}]}
+- {kind: R2R style, say: "Walk along the hallway until you reach the bedroom. Go inside and stand by the dresser. That's your destination.", goal: {the: dresser, in: bedroom}, along: [hall, {the: bedroom}]}
+- {kind: R2R style, say: "Find the study and walk in. Stop near the filing cabinet with the printer on top.", goal: {the: filing cabinet, holding: printer}, along: [{the: office}]}
+- {kind: refuse, say: "Take me to the treadmill.", goal: {none: treadmill}}
+- {kind: refuse, say: "where's the fish tank?", goal: {none: aquarium}}
+- {kind: refuse, say: "I'm looking for the pool table", goal: {none: pool table}}
+- {kind: refuse, say: "show me the fireplace", goal: {none: fireplace}}
+- {kind: refuse, say: "find my bicycle", goal: {none: bicycle}}
+- {kind: refuse, say: "Go to the sofa in the bathroom.", goal: {none: sofa, in: BATHROOM}}
+- {kind: refuse, say: "take me down to the basement", goal: {none: another storey}}
+- {kind: refuse, say: "Is there a toilet up in the attic? Take me there.", goal: {none: another storey}}
+- {kind: refuse, say: "Go to the chair, please.", goal: {several: chair}}
+- {kind: refuse, say: "take me to the lamp", goal: {several: LAMP}}
+- {kind: refuse, say: "Stand next to the plant.", goal: {several: plant}}
+- {kind: refuse, say: "go to the window", goal: {several: window}}
+- {kind: refuse, say: "Show me the mirror.", goal: {several: mirror}}

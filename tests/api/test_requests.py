@@ -77,6 +77,8 @@ def shape(name):
         ("I left my keys on the coffee table, take me there", "coffee table"),
         ("the sofa is wet, so take me to the bed", "bed"),
         ("not the sofa, the bed", "bed"),
+        ("Make your way to the bedroom. Once inside, go to the bed", "bed"),
+        ("the reddish armchair", "red armchair"),
         ("Go to the bed. The kitchen floor is wet", "bed"),
         ("go to the bed with a stop at the sofa", "bed"),
         ("get the milk from the fridge", "fridge"),
@@ -227,6 +229,14 @@ def test_every_suggestion_gives_a_route(home):
 )
 def test_the_encoder_reads_purposes(home, words, label):
     assert home.route(START, words).goal.label == label
+
+
+@needs_encoder
+def test_a_purpose_chooses_between_things_of_one_kind(home):
+    found = [
+        home.route(START, words).goal.bbox for words in ("I must clean my teeth", "I must do the dishes")
+    ]
+    assert found == [box_of("basin"), box_of("kitchen sink")]
 
 
 @needs_encoder

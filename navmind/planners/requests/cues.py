@@ -38,9 +38,12 @@ FILLERS = _words("main nice good old new own usual real proper same very next ac
 
 # A clause.
 CONJUNCTIONS = _words("and then but so because since while before after until till once when without if")
-LAST = _cue("before|(?:way|route) (?:over |back )?to|finally|lastly|ultimately")
-EARLIER = _cue("first|beforehand|(?:the|your|our|my|en) (?:way|route)(?! (?:over |back )?to)|^after(?! that)")
-OTHER_STOREY = _cue("upstairs|downstairs|(?:first|second|third|top|upper|lower) (?:floor|storey|story|level)")
+LAST = _cue("before|(?:on \\w+ way|en route) (?:over |back )?to|finally|lastly|ultimately")
+EARLIER = _cue("first|beforehand|(?:(?:on|along) \\w+ way|en route)(?! (?:over |back )?to)|^after(?! that)")
+OTHER_STOREY = _cue(
+    "upstairs|downstairs|(?:first|second|third|top|upper|lower) (?:floor|storey|story|level)",
+    "|(?:climb|descend|up|down|take) the (?:stairs|staircase)",
+)
 IS = _cue("is|are|was|were|has|looks|seems")
 THERE = _cue("there|it|them|where")
 WISH = _cue("need|needs|want|wanna|like|where|somewhere|someplace|anywhere|place|spot|time|let|should|can")

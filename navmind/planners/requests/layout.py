@@ -7,13 +7,13 @@ from collections.abc import Sequence
 import numpy as np
 import shapely
 
-from navmind.core.floor import box_shape
 from navmind.core.geometry import Box
 from navmind.core.records import DOORWAY, Landmark, Room, SceneObject
+from navmind.mapping.doorways import either_side
 from navmind.mapping.walls import Walls
 from navmind.world2mind.reconstruction.scene import Instance
 
-_DOOR_M, _TOUCHING_M, _AGAINST_M = 2.0, 0.15, 0.35
+_DOOR_M, _TOUCHING_M, _AGAINST_M = 2.0, 0.1, 0.35
 _SIDES = np.array([(1, 0), (-1, 0), (0, 1), (0, -1)])
 
 
@@ -29,6 +29,7 @@ class Layout:
         floor_y: float,
     ) -> None:
         self.objects, self.rooms, self.walls, self.floor_y = objects, rooms, walls, floor_y
+        self.is_uncertain = any(thing.label_scores for thing in objects)
         self.shapes = {str(room.id): shapely.make_valid(shapely.Polygon(room.outline)) for room in rooms}
         others: list[tuple[str, Box, str, str | None]]
         others = [(DOORWAY, one.bbox, f"doorway #{one.id}", None) for one in doorways]
@@ -75,6 +76,7 @@ class Layout:
         return next((room.label for room in self.rooms if str(room.id) == thing.room), "")
 
     def _rooms_of(self, thing: SceneObject) -> list[bool]:
-        if thing.label in (DOORWAY, "door"):
-            return shapely.dwithin(list(self.shapes.values()), box_shape(thing.box), _TOUCHING_M).tolist()
+        if thing.label in (DOORWAY, "door") and self.rooms:
+            sides = shapely.points(either_side(thing.box))
+            return shapely.dwithin(np.c_[list(self.shapes.values())], sides, _TOUCHING_M).any(axis=1).tolist()
         return [id == thing.room for id in self.shapes]

@@ -27,7 +27,7 @@ _SPELLINGS = {"gray": "grey", "wood": "brown", "wooden": "brown"}
 _MATERIALS = {"metal", "glass", "plastic", "marble", "wicker", "fabric", "coloured", "colored", "painted"}
 _BASIC = ("red", "orange", "yellow", "green", "blue", "purple", "pink", "brown", "grey", "white", "black")
 _AKIN, _MIXED, _IN_SHADE = 0.6, 7.0, 1.15
-_LIGHTNESS = 0.4  # it counts for little, since lamps and shadows change it
+_LIGHTNESS, _HALVED_AT = 0.35, 30.0
 _SPREAD, _SHADE_SPREAD, _SAMPLES = 5.0, 12.0, 200
 
 
@@ -53,7 +53,10 @@ def _named_colours() -> dict[str, np.ndarray]:
 
 
 def _lab(rgb: np.ndarray) -> np.ndarray:
-    return cv2.cvtColor(rgb[None].astype(np.float32), cv2.COLOR_RGB2Lab)[0] * (_LIGHTNESS, 1, 1)
+    """CIELAB, with less lightness and with strong colours drawn in, since shade changes both, and not hue."""
+    lab = cv2.cvtColor(rgb[None].astype(np.float32), cv2.COLOR_RGB2Lab)[0]
+    chroma = np.hypot(lab[:, 1], lab[:, 2])[:, None]
+    return np.hstack([_LIGHTNESS * lab[:, :1], lab[:, 1:] * 2 / (1 + chroma / _HALVED_AT)])
 
 
 def _shares(colours: np.ndarray, word: str) -> np.ndarray:

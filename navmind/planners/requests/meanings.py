@@ -20,7 +20,7 @@ from navmind.world2mind.recognition.matching import FOUND, KINDRED, Matcher
 from navmind.world2mind.rooms.names import KIND_OF, UNNAMED
 
 _SURE, _OVERHEAD_M, _AT_A_DOORWAY_M = 0.9, 1.8, 0.15
-_LEAST_COLOUR, _AS_COLOURED = 0.15, 0.5
+_LEAST_COLOUR, _AS_COLOURED = 0.33, 0.5
 _ADJECTIVE_ENDINGS = ("y", "ed", "ful", "ous", "ish", "ble", "al", "est")
 
 
@@ -42,7 +42,6 @@ class Meanings:
     def __init__(self, layout: Layout, matcher: Matcher, looks: Looks | None) -> None:
         self._layout, self._matcher, self._looks = layout, matcher, looks
         self._labels = np.array([noun_phrase(thing.label) for thing in layout.things], object)
-        self.is_uncertain = any(thing.label_scores for thing in layout.objects)
 
     def weights(self, phrase: Phrase, notes: Notes) -> np.ndarray:
         """A weight for each row of the layout. All are 0 if nothing fits."""
@@ -91,8 +90,12 @@ class Meanings:
         if self._matcher.embeds and looks and not phrase.is_room:  # which knows materials too
             nouns, looks = [" ".join([*looks, noun]) for noun in nouns], []
         chances = [self._chances(noun) for noun in nouns]
-        for noun, its_chances in zip(nouns, chances if self.is_uncertain else ()):
-            notes.asked_as.update(dict.fromkeys(np.flatnonzero(its_chances >= FOUND).tolist(), noun))
+        if phrase.is_exact and not self._layout.is_uncertain and phrase.noun in self._labels:
+            chances = [one * (self._labels == phrase.noun) for one in chances]
+        for noun, its_chances in zip(nouns, chances if self._layout.is_uncertain else ()):
+            notes.asked_as.update(
+                dict.fromkeys(np.flatnonzero(its_chances >= FOUND).tolist(), noun.partition(" in the ")[0])
+            )
         named = np.max([np.zeros(len(self._labels)), *chances], axis=0)
         if not nouns and notes.least:
             return named, []
@@ -119,6 +122,9 @@ class Meanings:
 
     def _chances(self, noun: str) -> np.ndarray:
         layout, labels = self._layout, self._labels
+        kind, _, room = noun.partition(" in the ")
+        if room:
+            return self._chances(kind) * layout.inside[:, self._chances(room)[layout.is_room] > 0].any(axis=1)
         if noun in ROOMS:
             kinds = np.array([KIND_OF.get(thing.label) for thing in layout.things], object)
             is_named = np.array([thing.label == noun or noun == UNNAMED for thing in layout.things], bool)
@@ -135,7 +141,7 @@ class Meanings:
             return chances * np.where(layout.inside[:, halls].any(axis=1), 1, KINDRED)
         if noun in ("door", DOORWAY):
             return np.maximum(chances, is_a_doorway * (1 if noun == DOORWAY else KINDRED))
-        if not self.is_uncertain:
+        if not self._layout.is_uncertain:
             name = noun_phrase(noun)
             if (labels == name).any():  # a plain chair will not do for an office chair
                 chances *= [label.endswith(name) for label in labels]

@@ -39,6 +39,8 @@ class Phrase:
     relations: list[Relation] = field(default_factory=list)
     usual_room: str = ""
     """The room in a name such as "kitchen table", which chooses among several."""
+    is_exact: bool = False
+    """No kindred thing will do: a dining chair is a chair, and no armchair."""
     compound: str = ""
     """All its nouns as they were said, if it has several: "toy bin"."""
     alternatives: list[Phrase] = field(default_factory=list)
@@ -130,12 +132,14 @@ def _phrase(tokens: Sequence[Token]) -> Phrase:
     if head in _IDLE_HEADS and before and isinstance(before[-1], Noun):
         *before, head = before
     if not isinstance(head, Noun):
+        marks["is_any"] |= tokens[0] not in cues.DETERMINERS
         named = [str(word) for word in (*before, head) if not _describes(word)] or [head]
         modifiers = [str(word) for word in before if _describes(word)]
         return Phrase(" ".join(named), is_known=False, modifiers=modifiers, **marks)  # type: ignore[arg-type]
 
     marks["is_any"] |= head.is_plural
     phrase = Phrase(head.name, **marks)  # type: ignore[arg-type]
+    phrase.is_exact = head.said.removesuffix("s").endswith(f" {head.name}")
     phrase.usual_room = next((room for room in ROOMS if head.said.startswith(f"{room} ")), "")
     if any(isinstance(word, Noun) for word in before):
         phrase.compound = " ".join(str(word) for word in (*before, head) if not _describes(word))

@@ -143,14 +143,14 @@ class Reader:
                 thing for thing in self.layout.things if thing.id < 0 and thing.label == phrase.usual_room
             ]
             for nearby in (usual, via[-1] if via else []):
-                if not (phrase.is_room and phrase.noun != "room") and not phrase.relations:
+                if phrase.noun == "room" or not phrase.is_room:
                     weights = self._preferring(weights, nearby)
             is_free = (
                 phrase.is_any or bool(phrase.alternatives) or "farthest" in map(SIZE_OF.get, phrase.modifiers)
             )
-            is_kind = is_free and not self._meanings.is_uncertain and not phrase.relations
+            is_kind = is_free and not self.layout.is_uncertain and not phrase.relations
             goals = self._things(weights, _WOULD_DO if is_kind else _AS_GOOD)
-            if self._meanings.is_uncertain and not is_free and goals[0].id >= 0:
+            if self.layout.is_uncertain and not is_free and goals[0].id >= 0:
                 return phrase, goals[:1], True
             return phrase, goals, is_free or self._are_one_place(phrase, goals, via[-1] if via else [])
         return next(iter(request.goals), None), [], False

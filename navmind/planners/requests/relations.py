@@ -20,6 +20,7 @@ _ANCHORS, _MOST_ANCHORS, _LIKELY = 5, 60, 0.5
 _NEAR_M, _ON_M, _ASIDE_M = 2.0, 0.2, 1.0  # over these, the likelihood of such a description falls by 1/e
 _BESIDE_M, _OVERHANG_M, _LOWEST_SUPPORT_M, _THROUGH_M = 2.5, 0.35, 0.3, 0.5
 _LOOSELY = 0.4  # it is by the anchor, though not on the side that was said
+_TIE_IN_AREA = 2.5  # boxes from labels tie within a tenth
 _TIE_IN_HEIGHT = 5  # heights count this many times, since they differ less than distances
 
 
@@ -28,7 +29,8 @@ def by_size(layout: Layout, size: str, named: np.ndarray) -> np.ndarray:
     sides = layout.boxes[:, 1::2] - layout.boxes[:, ::2]
     areas = sides.prod(axis=1)
     areas[layout.is_room] = shapely.area(list(layout.shapes.values()))
-    areas, heights = np.log(areas + 0.01), _TIE_IN_HEIGHT * (layout.tops - layout.bottoms)
+    exactness = 1 if layout.is_uncertain else _TIE_IN_AREA
+    areas, heights = exactness * np.log(areas + 0.01), _TIE_IN_HEIGHT * (layout.tops - layout.bottoms)
     measures = {"largest": -areas, "smallest": areas, "tallest": -heights, "lowest": heights}
     return _first(named, measures.get(size, -sides.max(axis=1)))
 
@@ -122,7 +124,7 @@ def _at_a_room(layout: Layout, relation: str, room: int, gaps_m: np.ndarray) -> 
 def _resting(layout: Layout, named: np.ndarray, anchor: int, gaps_m: np.ndarray, least: float) -> np.ndarray:
     support = layout.things[anchor]
     rests = np.exp(-gaps_m / _ON_M) * (layout.tops > support.ymin + _LOWEST_SUPPORT_M)
-    if not layout.objects[0].label_scores:  # boxes from labels are tight enough for the exact test
+    if not layout.is_uncertain:  # boxes from labels are tight enough for the exact test
         rests *= (
             _LOOSELY * (layout.bottoms > layout.floor_y + _ON_M) * (layout.bottoms < support.ymax + _ON_M)
         )

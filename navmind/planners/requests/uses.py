@@ -18,16 +18,18 @@ _USES = {
     "sofa, armchair, chair, stool, bench, office chair": "sit; sit down and rest; a seat; tired of standing",
     "sofa, armchair": "relax and put my feet up; curl up and lounge comfortably",
     "bed": "sleep; lie down for a nap; tired and sleepy; bedtime, turn in for the night",
-    "sink": "wash my hands; rinse my face; wash up the dirty dishes; fill a glass with water; "
-    "brush my teeth; thirsty; my hands are dirty; freshen up, have a wash",
+    "sink": "wash my hands; fill a glass with water; thirsty; my hands are dirty",
+    "sink in the kitchen, dishwasher": "wash up the dirty dishes; rinse a cup, plate or vegetables",
+    "sink in the bathroom": "brush my teeth; wash my face; shave; freshen up, have a wash",
     "toilet": "pee; use the toilet; relieve myself, nature calls",
-    "shower, bathtub": "take a shower; soak in a hot bath; wash my hair and body, get clean",
+    "shower, bathtub": "take a shower; wash my hair and body, get clean",
+    "bathtub": "soak in a hot bath",
     "towel": "dry my hands; dry myself off",
     "refrigerator": "a cold drink; hungry, get a snack; a beer or juice; get the milk; "
     "keep something cool or cold; put groceries away",
     "stove, oven": "cook a meal; make dinner; boil pasta or fry eggs; bake a cake",
     "microwave": "heat up leftovers; warm up my food",
-    "kettle, coffee machine": "make a cup of tea or coffee",
+    "kettle, coffee machine, stove": "make a cup of tea or coffee; boil water",
     "toaster": "make toast",
     "counter, kitchen island": "chop vegetables and prepare food",
     "dining table": "eat; eat dinner; have lunch or breakfast; serve a meal",
@@ -93,10 +95,14 @@ def kinds_for(words: str, is_purpose: bool, is_here: Callable[[str], bool]) -> l
     kinds, purposes, texts, vectors = _entries()
     likeness = vectors @ _embedding(_FRAME.sub("", words).strip() if is_purpose else words)
     least = np.where(purposes, _LEAST_FOR_A_PURPOSE if is_purpose else _LEAST_FOR_A_NOUN, _LEAST_FOR_A_NAME)
-    # A name that ends as the words do needs less: a writing desk is a desk.
-    least[[row for row, text in enumerate(texts) if words.endswith(f" {text}") and not is_purpose]] = (
-        _LEAST_FOR_A_NOUN
-    )
+    # A name that shares words with them needs less: a writing desk is a desk, and a teddy a teddy bear.
+    least[
+        [
+            row
+            for row, text in enumerate(texts)
+            if (words.endswith(f" {text}") or text.startswith(f"{words} ")) and not is_purpose
+        ]
+    ] = _LEAST_FOR_A_NOUN
     rows = [row for row in np.argsort(-likeness, kind="stable") if likeness[row] >= least[row]]
     for row in rows:
         if not kinds[row] or likeness[row] < likeness[rows[0]] - _AS_CLOSE:

@@ -61,7 +61,8 @@ _CONTRACTIONS = (
     (r"'re\b", " are"),
     (r"\bgoto\b", "go to"),
     (r"\b(\w)\.(\w)\b\.?", r"\1\2"),
-    (r"-ish\b", ""),
+    (r"\b(red|blue?|green|yellow|gr[ae]y|brown|pink|black)(?:dish|-?ish)\b", r"\1"),
+    (r"\bblu\b", "blue"),
     (r"'(?:s|d|ll|ve)\b", ""),
 )
 _TOKEN = re.compile(r"(?:\b(?:room|doorway) )?#\d{1,9}|[^\W_]+|[,.;:!?()—–]")
@@ -118,7 +119,7 @@ class Lexicon:
         names = common_names() | {label: label for label in own}
         heads = {head: head for head in map(head_word, (*WORDS, *own)) if head not in FUNCTION_WORDS}
         spelt = [(split(said), name) for said, name in (heads | names).items() if not is_structure(name)]
-        self._names = {_key(words): (name, "".join(words)) for words, name in spelt}
+        self._names = {_key(words): name for words, name in spelt}
         nouns = [
             form for words, _ in spelt for word in (*words, "".join(words)) for form in (word, f"{word}s")
         ]
@@ -129,7 +130,16 @@ class Lexicon:
         """The words without their typos. ``is_word`` gives ``None`` if it has no dictionary."""
         mended = []
         for before, word in zip(["", *words], words):
-            if (close := self._close_to(word)) and (known := is_word(word)) is not True:
+            close = self._close_to(word)
+            # A short word with one letter changed is often another word: soak and soap.
+            if (
+                close
+                and len(close) == len(word) <= 4
+                and sorted(close) != sorted(word)
+                and before not in DETERMINERS
+            ):
+                close = None
+            if close and (known := is_word(word)) is not True:
                 # With no dictionary, only what stands where a noun should is taken for a misspelt one.
                 is_a_noun = close in self._nouns and (before in DETERMINERS or len(words) <= 2)
                 word = close if known is False or (is_a_noun and len(word) > _SHORTEST_TYPO) else word
@@ -151,10 +161,10 @@ class Lexicon:
         said = " ".join(words)
         if len(words) == 1 and "#" in said:
             return Noun(said, said)
-        name, spelt = self._names.get(_key(words), ("", ""))
+        name = self._names.get(_key(words))
         if not name or (len(words) > 1 and words[0] in DETERMINERS):
             return None
-        return Noun(name, said, is_plural=said.endswith("s") and not spelt.endswith("s"))
+        return Noun(name, said, is_plural=said.endswith("s") and not name.endswith("s") and "of" not in words)
 
     def _close_to(self, word: str) -> str | None:
         if len(word) < _SHORTEST_TYPO or not word.isalpha():

@@ -14,14 +14,14 @@ from scipy.sparse.csgraph import connected_components
 from navmind.core.geometry import Box, advance, bearing_deg
 from navmind.core.records import Room
 from navmind.mapping.cleaning import foreground, on_storey
-from navmind.mapping.doorways import find_doorways
+from navmind.mapping.doorways import either_side, find_doorways
 from navmind.mapping.walls import Walls
 from navmind.world2mind.reconstruction.scene import MAX_ROOMS, Instance, Scene
 from navmind.world2mind.rooms.areas import find_areas
 from navmind.world2mind.rooms.names import among_neighbours, name_room
 from navmind.world2mind.rooms.outlines import Spaces, find_spaces
 
-_BEFORE_M, _THROUGH_M, _WIDEST_DOOR_M = 0.2, 0.4, 1.2
+_BEFORE_M, _WIDEST_DOOR_M = 0.2, 1.2
 
 
 def with_rooms(
@@ -89,8 +89,7 @@ def _contents(spaces: Spaces, things: Sequence[Instance]) -> list[list[Instance]
 
 
 def _sides(spaces: Spaces, doorway: Box) -> set[int]:
-    through = np.eye(2)[np.argmin(doorway.size)] * _THROUGH_M
-    return set(spaces.at(doorway.centre + np.array([through, -through])).tolist()) - {-1}
+    return set(spaces.at(either_side(doorway)).tolist()) - {-1}
 
 
 def _width_m(spaces: Spaces, space: int) -> float:
