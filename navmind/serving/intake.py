@@ -18,7 +18,7 @@ from navmind.runtime.progress import report
 from navmind.serving.config import ServeConfig
 from navmind.serving.dropped import arrange, file_names, find_memory, open_dropped
 from navmind.serving.jobs import Jobs
-from navmind.serving.missing import missing_parts
+from navmind.serving.missing import with_all_missing
 from navmind.serving.preview import levelled, make_preview
 from navmind.serving.scratch import Scratch
 from navmind.serving.store import Store
@@ -71,10 +71,8 @@ class Intake:
             return self._map(settings.name, open_dropped(root, settings), folder.parent)
         except (NoRoute, Unavailable):
             raise
-        except InputError:
-            if missing := missing_parts(names, self._config.planning):
-                raise InputError("\n• ".join(["the upload lacks:", *missing])) from None
-            raise
+        except InputError as error:
+            raise InputError(with_all_missing(str(error), names, self._config.planning)) from None
 
     def _map(self, name: str, recording: Recording, spare_folder: Path) -> PlaceInfo:
         report("Checking the recording")

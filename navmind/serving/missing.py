@@ -23,6 +23,7 @@ _INTRINSICS = (
     rf"{_HAS_ALL_CAMERAS}|{_SEVEN_SCENES}|(^|/)(k\.txt|rgb\.txt|cam[^/]*\.(json|txt|csv|bin))$|intrinsic"
 )
 _DEPTH = rf"{_BAG}|(^|/)depths?/|depth[^/]*\.(png|npy|tiff?|pgm)$|\.depth$"
+_OF_A_LACK = r"--[a-z]|No such file|in a known format"
 
 
 def is_colour(name: str) -> bool:
@@ -31,7 +32,15 @@ def is_colour(name: str) -> bool:
     return bool(re.search(VIDEO, name) or (re.search(_IMAGE, name) and not re.search(_LAYER, name)))
 
 
-def missing_parts(names: Collection[str], config: PlannerConfig) -> list[str]:
+def with_all_missing(error: str, names: Collection[str], config: PlannerConfig) -> str:
+    """The message for an upload that failed with this error, which is left out if it is only of a lack."""
+    if not (missing := _missing_parts(names, config)):
+        return error
+    lacks = "\n• ".join(["the upload lacks:", *missing])
+    return lacks if re.search(_OF_A_LACK, error) else f"{lacks}\nBesides, {error}"
+
+
+def _missing_parts(names: Collection[str], config: PlannerConfig) -> list[str]:
     """What this planner needs, and no file seems to be. It goes by names, so it only explains a failure."""
 
     def has(pattern: str) -> bool:

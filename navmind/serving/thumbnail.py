@@ -13,6 +13,7 @@ from navmind.world2mind.reconstruction.scene import Instance
 
 _SIDE_PX, _PAPER = 128, 240
 _AROUND_M, _FADE = 0.5, 0.45
+_LEAST_HALF_M = 0.35  # a small thing is a few voxels, and is known by what it stands beside
 _DOWN = np.radians(30)
 
 
@@ -29,7 +30,7 @@ def thumbnail_png(cloud: ColourCloud, thing: Instance) -> bytes:
     seen, colours = points[shown] @ axes.T, colours[shown].astype(float)
     colours[~inside[shown]] += _FADE * (_PAPER - colours[~inside[shown]])
 
-    half_m = (abs(axes[:2]) @ reach).max() + _AROUND_M / 4
+    half_m = max((abs(axes[:2]) @ reach).max() + _AROUND_M / 4, _LEAST_HALF_M)
     cells = int(np.clip(2 * half_m / (1.3 * cloud.voxel_m), 4, _SIDE_PX))  # finer ones would leave gaps
     columns, rows = np.floor((seen[:, :2] / half_m + 1) / 2 * cells).astype(int).T
     order = np.argsort(-seen[:, 2])  # the nearest is painted last

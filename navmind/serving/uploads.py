@@ -3,6 +3,7 @@
 # No "from __future__ import annotations": FastAPI reads these types at run time.
 import shutil
 from collections.abc import Callable, Coroutine
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, Optional
 
@@ -115,7 +116,7 @@ def files_form() -> dict[str, Any]:
 async def receive_files(request: Request, folder: Path) -> Settings:
     """Write each file of a form under its own path as it arrives, since a recording may have thousands."""
     fields: dict[str, str] = {}
-    count = 0
+    count, last_file = 0, ExitStack()
 
     def on_field(field: Any) -> None:
         name, value = field.field_name.decode(errors="replace"), field.value or b""
@@ -125,6 +126,8 @@ async def receive_files(request: Request, folder: Path) -> Settings:
 
     def on_file(file: Any) -> None:
         nonlocal count
+        last_file.close()  # only now, since older parsers flush a form's last file again
+        last_file.callback(file.close)
         if (count := count + 1) > archives.MAX_FILES:
             raise InputError(f"the upload has more than the limit of {archives.MAX_FILES:,} files")
         if path := archives.relative_path(file.file_name.decode(errors="replace")):
@@ -132,7 +135,6 @@ async def receive_files(request: Request, folder: Path) -> Settings:
             file.file_object.seek(0)
             with (folder / path).open("wb") as target:
                 shutil.copyfileobj(file.file_object, target)
-        file.close()
 
     kind = request.headers.get("content-type", "")
     if not kind.lower().startswith("multipart/form-data"):
@@ -144,6 +146,8 @@ async def receive_files(request: Request, folder: Path) -> Settings:
             await anyio.to_thread.run_sync(parser.write, chunk)
     except FormParserError as error:
         raise InputError(f"the form cannot be read ({str(error)[:200]})") from None
+    finally:
+        last_file.close()
     if not any(folder.iterdir()):
         raise InputError("the upload has no files")
     return validated(Settings, {name: value for name, value in fields.items() if value}, "the form")

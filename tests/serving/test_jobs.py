@@ -188,7 +188,7 @@ def test_a_video_in_any_format_must_be_a_plain_container(checking_url, files, tm
     playlist = f"#EXTM3U\n#EXT-X-TARGETDURATION:9\n#EXTINF:9,\n{files[0]}\n#EXT-X-ENDLIST\n".encode()
     for content in playlist, stray["depth/000000.png"]:  # FFmpeg would take the image for a video
         error = outcome(checking_url, stray | {"rgb.mp4": content})["error"]
-        assert error.startswith("rgb.mp4: it is not a whole video")
+        assert "rgb.mp4: it is not a whole video" in error
 
 
 def test_bad_uploads_are_refused_and_leave_nothing(url, files, scratch, tmp_path, monkeypatch):

@@ -6,8 +6,10 @@ import math
 import re
 import shutil
 import threading
+from contextlib import suppress
 from itertools import combinations
 
+import httpx
 import numpy as np
 import pytest
 from PIL import Image
@@ -28,20 +30,51 @@ from navmind.serving import endpoints
 pytestmark = pytest.mark.slow
 
 TOKEN = "open sesame"
+# An error status, and the style that Playwright adds for a screenshot.
+NO_FAULT = "Failed to load resource|style-src-elem"
 PHONE = {"width": 360, "height": 700}
-# Each engine's programs, and its options. That channel drives an ordinary Firefox, through WebDriver BiDi.
-ENGINES = {"chromium": (BROWSERS, {}), "firefox": (("firefox-esr", "firefox"), {"channel": "moz-firefox"})}
+# That channel drives an ordinary Firefox, through WebDriver BiDi. Its downloads' panel would take the focus.
+FIREFOX = {"channel": "moz-firefox", "firefox_user_prefs": {"browser.download.alwaysOpenPanel": False}}
+ENGINES = {"chromium": (BROWSERS, {}), "firefox": (("firefox-esr", "firefox"), FIREFOX)}
+
+
+class Boxes:
+    """A planner whose map has landmarks and regions alone, as a language model's has."""
+
+    map = {
+        "regions": [
+            {"id": 0, "label": "lounge", "landmarks": [0]},
+            {"id": 1, "label": "bedroom", "landmarks": [1]},
+        ],
+        "landmarks": [
+            {"id": 0, "label": "sofa", "bbox": [0, 2, 0, 1]},
+            {"id": 1, "label": "bed", "bbox": [5, 7, 3, 5]},
+        ],
+    }
+
+    def map_tour(self, recording):
+        return self
+
+    def plan(self, queries):
+        return [[(1, 1.5), (4.5, 4)] for _ in queries]
+
+
+@pytest.fixture(scope="module")
+def downloads(tmp_path_factory):
+    return tmp_path_factory.mktemp("downloads")
 
 
 @pytest.fixture(scope="module", params=ENGINES)
-def browser(request):
+def browser(request, downloads):
     names, options = ENGINES[request.param]
     program = next(filter(None, map(shutil.which, names)), None)
     if program is None:
         pytest.skip(f"none of {', '.join(names)} is on the PATH")
     expect.set_options(timeout=60_000)  # only a failing test waits this long
     with playwright.sync_playwright() as driver:
-        browser = getattr(driver, request.param).launch(executable_path=program, **options)
+        browser = getattr(driver, request.param).launch(
+            executable_path=program, downloads_path=downloads, **options
+        )
         try:
             browser.new_page().close()
         except playwright.Error as error:
@@ -63,13 +96,12 @@ def page(browser):
     page = browser.new_page(viewport={"width": 1300, "height": 850})
     faults, requests = [], []
     page.on("pageerror", lambda error: faults.append(str(error)))
-    page.on(
-        "console", lambda message: "Failed to load resource" in message.text or faults.append(message.text)
-    )
+    page.on("console", lambda message: faults.append(message.text))
     page.on("request", lambda request: requests.append(request.url))
     yield page
     page.close()
-    assert not faults and all(re.match(r"data:|(blob:)?http://127\.0\.0\.1:", one) for one in requests)
+    assert not [fault for fault in faults if not re.search(NO_FAULT, fault)]
+    assert all(re.match(r"data:|(blob:)?http://127\.0\.0\.1:", one) for one in requests)
 
 
 @pytest.fixture
@@ -136,6 +168,12 @@ def settle(page):
     page.evaluate(
         "fetch('v1/info').then((answer) => answer.text()).then(() => new Promise(requestAnimationFrame))"
     )
+
+
+def read_if_there(path):
+    """A browser renames a download when it is whole."""
+    with suppress(FileNotFoundError):
+        return path.read_bytes()
 
 
 def centre(locator):
@@ -256,8 +294,8 @@ def test_what_is_missing_or_wrong_is_told_in_the_pages_words_and_the_files_are_k
 
     advice = "They do if you give --pose-of opengl and give --invert-poses and give --depth-units 5000."
     assert page.evaluate("async (text) => (await import('/page/upload.js')).inPageWords(text)", advice) == (
-        "They do if you set “A pose is of” to “a camera, −z forward” and tick “The poses are world to camera” "
-        "and set “Depth units in a metre” to 5000."
+        "They do if you set “A pose is of” to “a camera, −z forward” and tick “The poses are world to "
+        "camera” and set “Depth units in a metre” to 5000."
     )
 
 
@@ -293,7 +331,9 @@ def test_cancel_stops_a_job(page, url, files, pause, tmp_path):
     until(lambda: not jobs(url))
 
 
-def test_a_memory_is_dropped_renamed_saved_and_deleted_and_its_words_stay_text(page, house_memory, tmp_path):
+def test_a_memory_is_dropped_renamed_saved_and_deleted_and_its_words_stay_text(
+    page, house_memory, downloads, tmp_path
+):
     fields = json.loads(house_memory.read_text())
     for instance in fields["scene"]["instances"]:
         instance["label"] = f"<img src=x> {instance['label']}"
@@ -321,14 +361,15 @@ def test_a_memory_is_dropped_renamed_saved_and_deleted_and_its_words_stay_text(p
         page.click("#rename")
         expect(shown_name(page)).to_have_text(MARKUP)
         expect(page.locator("#rename")).to_be_focused()
-        assert navmind.connect(url).places()[0].name == MARKUP and not page.locator("img, i").count()
+        [place] = navmind.connect(url).places()
+        assert place.name == MARKUP and not page.locator("img, i").count()
         page.set_viewport_size(PHONE)
         settle(page)
         assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
 
-        with page.expect_download() as download:
-            page.click("#export")
-        assert json.loads(download.value.path().read_text()) == fields
+        saved, earlier = httpx.get(f"{url}/v1/places/{place.id}/memory").content, set(downloads.iterdir())
+        page.click("#export")
+        until(lambda: settle(page) or saved in map(read_if_there, set(downloads.iterdir()) - earlier))
         page.once("dialog", lambda dialog: dialog.accept())
         page.click("#delete")
         expect(page.locator("#chooser")).to_be_hidden()
@@ -388,7 +429,7 @@ def test_clicks_on_the_map_choose_the_start_and_then_the_goal(at_home, house):
     page.mouse.click(*centre(shape(page, "object", "sofa")))
     expect(page.locator("[name=start]")).to_have_value(f"#{sofa.id}")
     room = house.rooms[-1]
-    page.mouse.click(*centre(page.locator("#map > .room").last))
+    page.mouse.click(*centre(page.locator(".name.of-room").last))
     expect(page.locator("[name=goal]")).to_have_value(f"room #{room.id}")
     expect(page.locator("#steps li")).to_have_text(
         house.route(f"#{sofa.id}", f"room #{room.id}").instructions
@@ -415,6 +456,8 @@ def test_candidates_have_images_light_up_on_the_map_and_plan(at_home, house):
     button.hover()
     own = centre(shape(page, "object", f"armchair #{second.object}$"))
     assert math.dist(centre(page.locator(".candidate.lit")), own) < 3
+    page.evaluate("dispatchEvent(new Event('resize'))")  # as a phone does when it scrolls
+    expect(page.locator(".candidate.lit")).to_have_count(1)
     button.click()
     expect(page.locator("#steps li")).to_have_text(house.route(second.words, "the bed").instructions)
     expect(page.locator("#plan")).to_be_focused()
@@ -439,6 +482,17 @@ def test_every_suggestion_and_every_thing_to_click_gives_a_route(at_home, homes)
         expect(page.locator("#steps li").first).to_be_visible()
     for title in page.locator(".object").all_text_contents():
         assert homes[0].route("the sofa" if "sofa" not in title else "the bed", title.split()[-1]).steps
+
+
+def test_a_map_with_no_rooms_shows_its_landmarks_by_region(page, files):
+    with serving(planner_name=f"{__name__}:Boxes") as url:
+        navmind.connect(url).watch(*files)
+        page.goto(url)
+        expect(page.locator("#rooms span")).to_have_text(["lounge", "bedroom"])
+        for label in "sofa", "bed":
+            page.mouse.click(*centre(shape(page, "landmark", label)))
+        expect(page.locator("[name=goal]")).to_have_value("the bed")
+        expect(page.locator("#steps li")).to_have_count(1)
 
 
 def test_a_link_to_a_deleted_place_opens_no_other(page, url, homes):

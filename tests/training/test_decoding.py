@@ -13,6 +13,7 @@ from navmind.models.conversation import Conversation
 from navmind.models.decoding import CachedDecoder, PlainDecoder, complete_together
 from navmind.models.loading import load_for_inference
 from navmind.models.prompts import training_prompt
+from navmind.runtime.progress import observed
 
 LIMIT = 12
 
@@ -85,7 +86,10 @@ def test_a_map_is_written_with_no_mask_which_would_rule_out_the_flash_kernel(for
         return real(*states, attn_mask=attn_mask, **options)
 
     monkeypatch.setattr(torch.nn.functional, "scaled_dot_product_attention", spy)
-    maps = complete_together([CachedDecoder(network, tour) for tour in tours], set(), [300, 5])
+    reports = []
+    with observed(lambda *report: reports.append(report)):  # at each, a server's job may be stopped
+        maps = complete_together([CachedDecoder(network, tour) for tour in tours], set(), [300, 5])
+    assert len(reports) == 299
     assert list(map(len, maps)) == [300, 5] and len(masks) > 300 and not any(m is not None for m in masks)
     # Past 256 tokens, the cache has had to grow.
     assert maps[0] == PlainDecoder(network, tours[0]).complete({-1}, 300)

@@ -114,11 +114,9 @@ export function draw(svg, { map, layout, rooms, up, upside_down }, { route, cand
   const all = [...layout.floor.flat(), ...layout.track, ...map.landmarks.flatMap((lm) => corners(lm.bbox)), ...stops];
   const width = svg.parentElement.clientWidth;
   const { scale, at, height } = fit(all.length ? all : [[0, 0]], up === "z" ? -mirror : mirror, width);
-  const outlines = new Map([
-    ...rooms.map(({ outline }) => [`${bounds(outline).map((metres) => metres.toFixed(1))}`, outline]),
-    ...layout.outlines.map(({ bbox, points }) => [`${bbox}`, points]),
-  ]);
-  const outline = (bbox) => outlines.get(`${bbox}`) ?? outlines.get(`${bbox.map((metres) => metres.toFixed(1))}`) ?? corners(bbox);
+  // Routes and candidates name a thing by its box, which overstates it if the building is not square to the axes.
+  const shapes = [...layout.outlines, ...rooms.map(({ outline }) => ({ bbox: bounds(outline), points: outline }))];
+  const outline = (bbox) => shapes.find((one) => one.bbox.every((side, i) => Math.abs(side - bbox[i]) < 0.01))?.points ?? corners(bbox);
   const boxOf = ({ bbox }) => bounds(outline(bbox).map(at));
   const shape = (tag, kind, points) => add(svg, tag, { class: kind, points: points.map(at).join(" ") });
   const button = (kind, points, title, onclick) => {
@@ -149,7 +147,7 @@ export function draw(svg, { map, layout, rooms, up, upside_down }, { route, cand
     const way = [route.origin, ...route.steps.flatMap((step) => [...step.via, step.waypoint])];
     for (const part of ["casing", "leg"]) shape("polyline", part, way);
   }
-  const shapes = candidates.map((one) => button("candidate", outline(one.bbox), one.description, () => pick(one)));
+  const marks = candidates.map((one) => button("candidate", outline(one.bbox), one.description, () => pick(one)));
   const bar = add(svg, "g", { class: "scale" });
   add(bar, "path", { d: `M4 ${height - 4}h${scale}` });
   add(bar, "text", { x: 4, y: height - 13 }, "1 m");
@@ -169,7 +167,7 @@ export function draw(svg, { map, layout, rooms, up, upside_down }, { route, cand
   return {
     boxOf,
     light(lit) {
-      for (const parts of [shapes, svg.querySelectorAll(".letter")]) parts.forEach((part, index) => part.classList.toggle("lit", index === lit));
+      for (const parts of [marks, svg.querySelectorAll(".letter")]) parts.forEach((part, index) => part.classList.toggle("lit", index === lit));
     },
     moveCamera(pose) {
       const [point, turn] = up === "z" ? [[pose.x, pose.y], -pose.yaw] : [[pose.x, pose.z], 90 - pose.yaw];

@@ -43,6 +43,7 @@ function show({ route, candidates = [], note = route?.reading ?? "" }) {
 function redraw() {
   if (!place || $("place").hidden) return;
   drawing = draw($("map"), place, answer, { choose, pick });
+  drawing.light(answer.lit);
   follow();
 }
 
@@ -75,8 +76,8 @@ function candidateButton(candidate, index, signal) {
   const picture = smallMap($("map"), drawing.boxOf(candidate));
   const button = make("button", { type: "button", onclick: () => pick(candidate) },
     picture, make("b", {}, letter(index)), make("span", {}, candidate.description));
-  button.onpointerenter = button.onfocus = () => drawing.light(index);
-  button.onpointerleave = button.onblur = () => drawing.light(null);
+  button.onpointerenter = button.onfocus = () => drawing.light((answer.lit = index));
+  button.onpointerleave = button.onblur = () => drawing.light((answer.lit = null));
   if (candidate.object !== null && place.layout.top_view?.has_colour) {
     call(`${place.path}/objects/${candidate.object}/image`, { signal, as: "blob" }).then((blob) => {
       const src = URL.createObjectURL(blob);

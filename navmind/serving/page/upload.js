@@ -4,7 +4,8 @@ import { send } from "./api.js";
 import { $, attempt, on } from "./dom.js";
 
 const form = $("upload");
-const PARTS = /^(video|rgb|frames|images|colou?r|depth|labels|poses?|camera|categories)$/i;
+// Names that say nothing of the place.
+const PARTS = /^(video|rgbd?|frames|images|colou?r|depth|confidence|labels|poses?|intrinsic|sparse)\b|^camera\.json$|\.(csv|txt)$/i;
 let files = new Map(); // by their paths, so that a corrected file replaces the old one
 let maxBytes, sending;
 
@@ -18,8 +19,7 @@ function gather(more) {
   const listed = items.slice(0, 6).join(", ") + (items.length > 6 ? ", …" : "");
   $("chosen").textContent = `${listed} (${files.size} ${files.size > 1 ? "files" : "file"}, ${megabytes(size())})`;
   $("gathered").hidden = !files.size;
-  const stems = items.map((item) => item.replace(/\/$|(\.place)?\.\w+$/, ""));
-  const stem = items.length < 7 && stems.find((one) => !PARTS.test(one));
+  const stem = items.length < 7 && items.find((item) => !PARTS.test(item))?.replace(/\/$|(\.place)?\.\w+$/, "");
   const now = new Date().toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
   form.elements.name.placeholder = [...(stem || `Tour of ${now}`)].slice(0, 100).join("");
 }
