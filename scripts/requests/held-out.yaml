@@ -1,323 +1,322 @@
 # Requests to a robot in a home, for scripts/benchmark_requests.py. scripts/request_truth.py explains the keys.
-# The words and their truth are model-written. Nothing was tuned on this half.
-# It is for measuring only: whoever changes how requests are read must not read it.
-- {kind: plain, say: "I think I left my keys on the TV stand.", goal: {the: tv stand}}
-- {kind: plain, say: "Right then, lead on to the hob.", goal: {the: stove}}
-- {kind: plain, say: "Any idea where the kettle lives?", goal: {the: kettle}}
-- {kind: plain, say: "roll on over to the shoe cabinet", goal: {the: shoe cabinet}}
-- {kind: plain, say: "My sister's waiting for you at the bench.", goal: {the: bench, or: piano stool}}
-- {kind: plain, say: "I can never remember where the fridge freezer is", goal: {the: refrigerator}}
-- {kind: plain, say: "park yourself by the coat rack for now", goal: {the: coat rack}}
-- {kind: plain, say: "Directions to the shower, if you would.", goal: {the: shower}}
-- {kind: plain, say: "Good morning! Can we start at the dresser?", goal: {the: dresser}}
-- {kind: plain, say: "ok so now I need you at the doormat", goal: {the: doormat}}
-- {kind: plain, say: "The plumber is here to look at the washing machine, show him the way.", goal: {the: washing machine}}
-- {kind: plain, say: "Have you seen my laptop?", goal: {the: laptop}}
-- {kind: plain, say: "Carry this over to the sideboard for me.", goal: {the: sideboard}}
-- {kind: plain, say: "um, the uh, the bath", goal: {the: bathtub, or: bathroom}}
-- {kind: plain, say: "Escort Grandma to the sofa.", goal: {the: sofa}}
-- {kind: plain, say: "I hear you've got a piano. Can I see it?", goal: {the: piano}}
-- {kind: plain, say: "Your next stop is the cooker hood.", goal: {the: range hood}}
-- {kind: plain, say: "where'd the laundry detergent go", goal: {the: detergent}}
-- {kind: plain, say: "It would be great if you could get yourself to the computer monitor.", goal: {the: monitor}}
-- {kind: plain, say: "Quick, the saucepan!", goal: {the: pot, or: stove}}
-- {kind: plain, say: "Help me locate the toilet roll.", goal: {the: toilet paper}}
-- {kind: plain, say: "go check on the clothes dryer", goal: {the: dryer}}
-- {kind: plain, say: "Whereabouts is the swivel chair?", goal: {the: office chair}}
-- {kind: plain, say: "Set a course for the coffee table", goal: {the: coffee table}}
-- {kind: plain, say: "I was told there's a soap dispenser here somewhere", goal: {the: soap dispenser}}
-- {kind: plain, say: "Not the fridge, I meant the microwave.", goal: {the: microwave}}
-- {kind: nearest, say: "Which armchair is the shortest walk from here?", goal: {nearest: armchair}}
-- {kind: nearest, say: "Doesn't matter which wardrobe, just take me to one.", goal: {any: wardrobe}}
-- {kind: nearest, say: "I could use a stool", goal: {nearest: stool, or: piano stool}}
-- {kind: nearest, say: "Is there a wastebasket close by?", goal: {nearest: trash can}}
-- {kind: nearest, say: "go to whatever plant is closest", goal: {nearest: plant}}
-- {kind: nearest, say: "One of the sinks, your choice.", goal: {any: sink}}
-- {kind: nearest, say: "Get me to a toilet, the closer the better.", goal: {nearest: toilet}}
-- {kind: nearest, say: "Does this house have a wall clock? Show me one.", goal: {any: clock}}
-- {kind: nearest, say: "the first mirror you come to", goal: {nearest: mirror}}
-- {kind: nearest, say: "Of all the bookcases, take me to the nearest.", goal: {nearest: bookshelf}}
-- {kind: nearest, say: "I just need a side table, any one", goal: {any: side table, or: nightstand|console table}}
-- {kind: nearest, say: "Locate a pillow.", goal: {nearest: pillow, or: cushion}}
-- {kind: nearest, say: "There must be a rug somewhere, go find one", goal: {any: rug, or: doormat|bath mat}}
-- {kind: nearest, say: "what's the closest picture to where I'm standing", goal: {nearest: picture}}
-- {kind: nearest, say: "Either of the desks would be fine.", goal: {any: desk}}
-- {kind: nearest, say: "Take this to the nearest countertop.", goal: {nearest: counter, or: kitchen island|kitchen cabinet|dishwasher}}
-- {kind: nearest, say: "a console table, whichever one you like", goal: {any: console table}}
-- {kind: nearest, say: "Could I see an example of a vase you have here?", goal: {any: vase}}
-- {kind: nearest, say: "Grab the closest seat for me, would you?", goal: {nearest: SEAT}}
-- {kind: nearest, say: "Nearest laundry basket, and hurry.", goal: {nearest: laundry basket}}
-- {kind: nearest, say: "I'm not fussy, any dresser", goal: {any: dresser}}
-- {kind: nearest, say: "Steer me to a bed that's close by.", goal: {nearest: bed}}
-- {kind: nearest, say: "Got a fruit bowl anywhere?", goal: {any: bowl}}
-- {kind: nearest, say: "Choose a table lamp at random and go to it.", goal: {any: table lamp, or: desk lamp}}
-- {kind: nearest, say: "Where's the closest book?", goal: {nearest: book, or: bookshelf}}
-- {kind: nearest, say: "I'd like whichever towel is least far away", goal: {nearest: towel}}
-- {kind: plurals and typos, say: "The cushions need plumping, take me to them.", goal: {any: cushion}}
-- {kind: plurals and typos, say: "Let's have a look at your paintings.", goal: {any: picture}}
-- {kind: plurals and typos, say: "which way are the wardrobes", goal: {any: wardrobe}}
-- {kind: plurals and typos, say: "Time to dust the lamps, lead on.", goal: {any: LAMP, or: ceiling lamp}}
-- {kind: plurals and typos, say: "I'm here to collect the rugs", goal: {any: rug, or: doormat|bath mat}}
-- {kind: plurals and typos, say: "Toilets?", goal: {any: toilet, or: BATHROOM}}
-- {kind: plurals and typos, say: "Can you point out the kitchen cupboards?", goal: {any: kitchen cabinet|wall cabinet, or: counter}}
-- {kind: plurals and typos, say: "we have to make the beds, come on", goal: {any: bed}}
-- {kind: plurals and typos, say: "vases please", goal: {any: vase}}
-- {kind: plurals and typos, say: "I have to take out the bins", goal: {any: trash can}}
-- {kind: plurals and typos, say: "Where did you put the books?", goal: {any: book|bookshelf}}
-- {kind: plurals and typos, say: "the clocks need changing, bring me to one", goal: {any: clock}}
-- {kind: plurals and typos, say: "Those drapes should be drawn, let's go to them.", goal: {any: curtain}}
-- {kind: plurals and typos, say: "i need the micorwave", goal: {the: microwave}}
-- {kind: plurals and typos, say: "can you get to the sidebord", goal: {the: sideboard}}
-- {kind: plurals and typos, say: "wher is the toastr", goal: {the: toaster}}
-- {kind: plurals and typos, say: "plz find a mirorr", goal: {nearest: mirror}}
-- {kind: plurals and typos, say: "head ovr to the fireplce", goal: {the: fireplace}}
-- {kind: plurals and typos, say: "closest nightsand", goal: {nearest: nightstand}}
-- {kind: plurals and typos, say: "bring me too the dinning table", goal: {the: dining table}}
-- {kind: plurals and typos, say: "lookin for the coatrack", goal: {the: coat rack}}
-- {kind: plurals and typos, say: "goto the kitchn", goal: {the: kitchen}}
-- {kind: plurals and typos, say: "Were is the tedy bear?", goal: {the: teddy bear}}
-- {kind: plurals and typos, say: "meet me by the couhc", goal: {the: sofa}}
-- {kind: plurals and typos, say: "the laundery basket thx", goal: {the: laundry basket}}
-- {kind: plurals and typos, say: "any of the curtians", goal: {any: curtain}}
-- {kind: purposes, say: "My phone's dead and I want to see what's on Netflix.", goal: {any: tv, or: sofa|laptop|monitor}}
-- {kind: purposes, say: "This ice cream is melting, where can it go?", goal: {any: refrigerator}}
-- {kind: purposes, say: "I'm all sweaty from my run and need a proper wash.", goal: {any: bathtub|shower, or: BATHROOM}}
-- {kind: purposes, say: "I could really do with a nap", goal: {any: bed|sofa, or: bedroom}}
-- {kind: purposes, say: "Where do the used tissues go?", goal: {any: trash can, or: toilet}}
-- {kind: purposes, say: "I want to bake a cake", goal: {any: stove, or: kitchen|counter}}
-- {kind: purposes, say: "Nature calls!", goal: {any: toilet, or: BATHROOM}}
-- {kind: purposes, say: "I'd like to make some toast.", goal: {any: toaster, or: kitchen}}
-- {kind: purposes, say: "Is my tie straight? I need to see myself.", goal: {any: mirror}}
-- {kind: purposes, say: "These clothes are soaking wet and I need them dry by tonight.", goal: {any: dryer, or: laundry}}
-- {kind: purposes, say: "I have some emails to answer", goal: {any: laptop|monitor|desk, or: office|office chair|keyboard}}
-- {kind: purposes, say: "somewhere to rinse these grapes", goal: {any: sink}}
-- {kind: purposes, say: "I'm freezing, where can I warm up by a fire?", goal: {any: fireplace}}
-- {kind: purposes, say: "I feel like playing some music, I need to practise my scales.", goal: {any: piano, or: piano stool}}
-- {kind: purposes, say: "Where can I wipe my muddy boots?", goal: {any: doormat}}
-- {kind: purposes, say: "The kids want something to play with.", goal: {any: toy chest, or: teddy bear|ball|child's room}}
-- {kind: purposes, say: "I've finished this novel and want to put it back.", goal: {any: bookshelf, or: library}}
-- {kind: purposes, say: "Where do I leave my dirty socks?", goal: {any: laundry basket, or: washing machine|laundry}}
-- {kind: purposes, say: "I'm starving, is there anything to eat?", goal: {any: refrigerator, or: kitchen|bowl}}
-- {kind: purposes, say: "I need to file these tax papers.", goal: {any: filing cabinet}}
-- {kind: purposes, say: "Where can I put these flowers?", goal: {any: vase}}
-- {kind: purposes, say: "My back is killing me, find me somewhere comfy to relax.", goal: {any: sofa|armchair, or: bed|living room}}
-- {kind: purposes, say: "I've got ironed shirts to hang up", goal: {any: wardrobe}}
-- {kind: purposes, say: "Dinner's ready, where do we all sit?", goal: {any: dining table, or: chair|dining room}}
-- {kind: purposes, say: "I want to let some fresh air in", goal: {any: window, or: door}}
-- {kind: purposes, say: "I've filled the watering can. What needs watering?", goal: {any: plant}}
-- {kind: looks, say: "My glasses are on the green armchair.", goal: {the: armchair, colour: green}}
-- {kind: looks, say: "There's a red vase somewhere, I'd like to see it.", goal: {any: vase, colour: red}}
-- {kind: looks, say: "Mine is the purple towel, where is it?", goal: {the: towel, colour: purple}}
-- {kind: looks, say: "Could we go and sit on the beige couch?", goal: {the: sofa, colour: beige}}
-- {kind: looks, say: "wait for me on the teal rug", goal: {the: rug, colour: teal}}
-- {kind: looks, say: "I'm trying to find a bowl, a white one.", goal: {any: bowl, colour: white}}
-- {kind: looks, say: "blue bench", goal: {the: bench, colour: blue}}
-- {kind: looks, say: "The toaster I want is red.", goal: {the: toaster, colour: red}}
-- {kind: looks, say: "Put this next to the green vase, please.", goal: {the: vase, colour: green}}
-- {kind: looks, say: "do you see a turquoise cushion anywhere?", goal: {any: cushion, colour: teal}}
-- {kind: looks, say: "Drive up to the purple desk lamp.", goal: {the: desk lamp, colour: purple}}
-- {kind: looks, say: "Where did the red ball end up?", goal: {the: ball, colour: red}}
-- {kind: looks, say: "It's the bookshelf made of brown wood that I need.", goal: {the: bookshelf, colour: brown}}
-- {kind: looks, say: "I need to vacuum the yellow rug", goal: {the: rug, colour: yellow}}
-- {kind: looks, say: "Is there an armchair in red? Take me to one.", goal: {any: armchair, colour: red}}
-- {kind: looks, say: "that white microwave of yours", goal: {the: microwave, colour: white}}
-- {kind: looks, say: "Look for a lamp that's blue, on a desk.", goal: {any: desk lamp, colour: blue}}
-- {kind: looks, say: "Which of the towels is pink? Go to that one.", goal: {the: towel, colour: pink}}
-- {kind: looks, say: "Get me to a cream-colored rug.", goal: {any: rug, colour: beige, or: bath mat|doormat}}
-- {kind: looks, say: "The cat likes the blue armchair in the lounge, let's look there.", goal: {the: armchair, colour: blue, in: living room}}
-- {kind: looks, say: "I'd prefer an orange towel, if there is one", goal: {any: towel, colour: orange}}
-- {kind: looks, say: "Any wardrobe that's painted white.", goal: {any: wardrobe, colour: white}}
-- {kind: looks, say: "Head toward the big yellow toy box.", goal: {the: toy chest, colour: yellow}}
-- {kind: looks, say: "I'm after the green shoe cupboard", goal: {the: shoe cabinet, colour: green}}
-- {kind: looks, say: "Stop at the violet vase.", goal: {the: vase, colour: purple}}
-- {kind: looks, say: "one of the grey dining chairs, please", goal: {any: chair, colour: grey}}
-- {kind: relations, say: "I need the mirror that's above the chest of drawers.", goal: {the: mirror, over: dresser}}
-- {kind: relations, say: "There's a vase on the mantelpiece of the fireplace, take me to it.", goal: {the: vase, on top of: fireplace}}
-- {kind: relations, say: "Have a look at the picture hanging over the desk in the study.", goal: {the: picture, over: desk, in: office}}
-- {kind: relations, say: "the unit the TV is standing on", goal: {the: tv stand, holding: tv}}
-- {kind: relations, say: "Wait on the mat in front of the bathtub.", goal: {the: bath mat, in front of: bathtub}}
-- {kind: relations, say: "My charger is at the desk with the laptop on it.", goal: {the: desk, holding: laptop}}
-- {kind: relations, say: "Which armchair is closest to the television? I'll sit there.", goal: {the: armchair, closest to: {the: tv}}}
-- {kind: relations, say: "go to the plant that's furthest from the front door", goal: {the: plant, farthest from: {the: door}}}
-- {kind: relations, say: "Empty the bin in the office, please.", goal: {the: trash can, in: office}}
-- {kind: relations, say: "I want the bathroom sink, not the kitchen one.", goal: {the: sink, in: BATHROOM}}
-- {kind: relations, say: "In the living room there's a bookcase. Go to it.", goal: {the: bookshelf, in: living room}}
-- {kind: relations, say: "the kids' wardrobe", goal: {the: wardrobe, in: child's room}}
-- {kind: relations, say: "Straighten the rug beneath the dining table.", goal: {the: rug, under: dining table}}
-- {kind: relations, say: "Where's the bowl that's on the kitchen island?", goal: {the: bowl, on top of: kitchen island}}
-- {kind: relations, say: "Show me the appliance to the right of the washing machine.", goal: {the: dryer, right of: washing machine}}
-- {kind: relations, say: "a cushion on the couch", goal: {any: cushion, on top of: sofa}}
-- {kind: relations, say: "Take me to the lamp by the child's bed.", goal: {the: LAMP, next to: {the: bed, in: child's room}}}
-- {kind: relations, say: "the cupboard over the microwave, please", goal: {the: wall cabinet, over: microwave}}
-- {kind: relations, say: "Bring this to the table in the kitchen.", goal: {the: dining table, in: kitchen}}
-- {kind: relations, say: "I'd like to see the largest rug you have.", goal: {the: rug, size: largest}}
-- {kind: relations, say: "Find the end table alongside the armchair.", goal: {the: side table, next to: armchair}}
-- {kind: relations, say: "head for the hallway mirror", goal: {the: mirror, in: hall}}
-- {kind: relations, say: "Meet me at the worktop where the toaster is.", goal: {the: counter, holding: toaster}}
-- {kind: relations, say: "Can you get to the plant on top of the bookshelf?", goal: {the: plant, on top of: bookshelf}}
-- {kind: relations, say: "It's in the cabinet under the basin in the bathroom.", goal: {the: bathroom cabinet, under: sink, in: BATHROOM}}
-- {kind: relations, say: "a nightstand with a lamp on it", goal: {any: nightstand, holding: LAMP}}
-- {kind: relations, say: "I sleep on the left as you face the double bed. Take me to the nightstand on that side.", goal: {the: nightstand, left of: {the: bed, in: bedroom}}}
-- {kind: relations, say: "Go to the couch that's behind the coffee table.", goal: {the: sofa, near: coffee table}}
-- {kind: relations, say: "the seat in front of the piano", goal: {the: piano stool, in front of: piano, or: stool|bench}}
-- {kind: relations, say: "Water the plant near the sideboard.", goal: {the: plant, near: sideboard}}
-- {kind: relations, say: "Of the bookshelves, I need the one nearest to the printer.", goal: {the: bookshelf, closest to: {the: printer}}}
-- {kind: relations, say: "What's that picture above the fireplace? Let's go closer.", goal: {the: picture, over: fireplace}}
-- {kind: relations, say: "Pull up at the counter that sits between the dishwasher and the cooker.", goal: {the: counter, between: [dishwasher, stove]}}
-- {kind: relations, say: "any chair at the dining room table", goal: {any: chair, in: dining room, next to: dining table}}
-- {kind: rooms, say: "Everyone's in the family room, let's join them.", goal: {the: living room}}
-- {kind: rooms, say: "These groceries are for the kitchen.", goal: {the: kitchen}}
-- {kind: rooms, say: "May I use your bathroom?", goal: {any: BATHROOM}}
-- {kind: rooms, say: "I have a call in the office in five minutes, get me there", goal: {the: office}}
-- {kind: rooms, say: "Off you go to the nursery.", goal: {the: child's room}}
-- {kind: rooms, say: "dining room, and be quick about it", goal: {the: dining room}}
-- {kind: rooms, say: "Wait for me out in the hall.", goal: {any: hall, or: entrance}}
-- {kind: rooms, say: "Which way's the laundry?", goal: {the: laundry}}
-- {kind: rooms, say: "Whichever bedroom is nearest.", goal: {nearest: bedroom|child's room}}
-- {kind: rooms, say: "I'd love to see the reading room.", goal: {the: library}}
-- {kind: rooms, say: "Go to the room where the washing machine is.", goal: {the: ROOM, with: washing machine}}
-- {kind: rooms, say: "Could you vacuum the front room next?", goal: {the: living room}}
-- {kind: rooms, say: "I'm looking for the ensuite bathroom", goal: {the: en suite}}
-- {kind: rooms, say: "Put yourself somewhere in the kitchen area.", goal: {the: kitchen}}
-- {kind: rooms, say: "the room that has the printer", goal: {the: ROOM, with: printer}}
-- {kind: rooms, say: "Is there a powder room I could use?", goal: {any: BATHROOM}}
-- {kind: rooms, say: "My son's left his bag in the playroom.", goal: {the: child's room}}
-- {kind: rooms, say: "Let's move to the lounge room.", goal: {the: living room}}
-- {kind: rooms, say: "Give me a look at one of the bedrooms.", goal: {any: bedroom|child's room}}
-- {kind: rooms, say: "The guests should be taken to the dining room.", goal: {the: dining room}}
-- {kind: rooms, say: "Get into whichever room the sofa's in.", goal: {the: ROOM, with: sofa}}
-- {kind: rooms, say: "Excuse me, I'm trying to find the WC.", goal: {any: BATHROOM, or: toilet}}
-- {kind: rooms, say: "Stay in the utility area until I call you.", goal: {the: laundry}}
-- {kind: rooms, say: "Does this place have a study? I'd like to see it.", goal: {the: office}}
-- {kind: rooms, say: "I need you in the bedroom right away", goal: {the: bedroom}}
-- {kind: rooms, say: "find the closest passageway", goal: {nearest: hall}}
-- {kind: doors and windows, say: "The pizza's here, can you get the door?", goal: {the: door}}
-- {kind: doors and windows, say: "Where's the way out of the house?", goal: {the: door}}
-- {kind: doors and windows, say: "I need to check the front door is locked.", goal: {the: door}}
-- {kind: doors and windows, say: "back to the door we came in by", goal: {the: door}}
-- {kind: doors and windows, say: "Stand guard at the street door.", goal: {the: door}}
-- {kind: doors and windows, say: "Knock on the door of the kids' room.", goal: {the: door frame, in: child's room}}
-- {kind: doors and windows, say: "Leave the parcel at the study door.", goal: {the: door frame, in: office}}
-- {kind: doors and windows, say: "the opening between the kitchen and the dining room", goal: {the: door frame, joining: [kitchen, dining room]}}
-- {kind: doors and windows, say: "Which door leads to the bathroom? Take me to it.", goal: {the: door frame, in: BATHROOM}}
-- {kind: doors and windows, say: "Go as far as the library doorway.", goal: {the: door frame, in: library}}
-- {kind: doors and windows, say: "I'll meet you at the door connecting the living room to the kitchen.", goal: {the: door frame, joining: [living room, kitchen]}}
-- {kind: doors and windows, say: "any doorway into the dining room", goal: {any: door frame, in: dining room}}
-- {kind: doors and windows, say: "Find the door closest to the refrigerator.", goal: {the: door frame, closest to: {the: refrigerator}}}
-- {kind: doors and windows, say: "Position yourself in the doorway of the utility room.", goal: {the: door frame, in: laundry}}
-- {kind: doors and windows, say: "It's raining and the kitchen window is open!", goal: {the: window, in: kitchen}}
-- {kind: doors and windows, say: "The window cleaner wants to start with the one in the dining room.", goal: {the: window, in: dining room}}
-- {kind: doors and windows, say: "Just pick a window, any window.", goal: {any: window}}
-- {kind: doors and windows, say: "one of the bedroom windows", goal: {any: window, in: bedroom|child's room}}
-- {kind: doors and windows, say: "Which window is the least distance from me?", goal: {nearest: window}}
-- {kind: doors and windows, say: "Can you go shut the window in the room with the bathtub?", goal: {the: window, in: {any: ROOM, with: bathtub}}}
-- {kind: doors and windows, say: "Sit by a lounge window and keep watch.", goal: {any: window, in: living room}}
-- {kind: doors and windows, say: "Of the windows, I want the one closest to the printer.", goal: {the: window, closest to: {the: printer}}}
-- {kind: doors and windows, say: "In the study, go to the window.", goal: {the: window, in: office}}
-- {kind: doors and windows, say: "I think the nursery window is letting in a draught.", goal: {the: window, in: child's room}}
-- {kind: doors and windows, say: "Is there a window in the corridor? Let's go to it.", goal: {any: window, in: hall}}
-- {kind: doors and windows, say: "I'd like to see out of the window nearest the TV.", goal: {the: window, closest to: {the: tv}}}
-- {kind: pass by, say: "I'm going to the office, but let's call in at the kitchen on the way.", goal: {the: office}, via: [{the: kitchen}]}
-- {kind: pass by, say: "Fridge first, bathtub second.", goal: {the: bathtub}, via: [{the: refrigerator}]}
-- {kind: pass by, say: "Take the long way to the sofa, through the dining room.", goal: {the: sofa}, via: [{the: dining room}]}
-- {kind: pass by, say: "En route to the printer, go by the stove.", goal: {the: printer}, via: [{the: stove}]}
-- {kind: pass by, say: "Look in on the kids' room and then come to the kitchen.", goal: {the: kitchen}, via: [{the: child's room}]}
-- {kind: pass by, say: "I need to pick up my mug from the coffee table before we go to the bathroom.", goal: {the: bathroom, or: en suite}, via: [{the: coffee table}]}
-- {kind: pass by, say: "Go to the TV, stopping at the microwave along the way.", goal: {the: tv}, via: [{the: microwave}]}
-- {kind: pass by, say: "After the bathroom, take me to the dining room.", goal: {the: dining room}, via: [{the: bathroom, or: en suite}]}
-- {kind: pass by, say: "Loop round by the fireplace and finish in the kitchen.", goal: {the: kitchen}, via: [{the: fireplace}]}
-- {kind: pass by, say: "get to the couch by going through the hallway", goal: {the: sofa}, via: [hall]}
-- {kind: pass by, say: "Our route to the toy box should take us past the fridge.", goal: {the: toy chest}, via: [{the: refrigerator}]}
-- {kind: pass by, say: "Stop off at the washing machine, and from there go to the living room.", goal: {the: living room}, via: [{the: washing machine}]}
-- {kind: pass by, say: "stove, then bathtub, then sofa", goal: {the: sofa}, via: [{the: stove}, {the: bathtub}]}
-- {kind: pass by, say: "Can you pass a bin while you take me to the television?", goal: {the: tv}, via: [trash can]}
-- {kind: pass by, say: "End up at the coffee table, but visit the study beforehand.", goal: {the: coffee table}, via: [{the: office}]}
-- {kind: pass by, say: "Take me by the printer and on to the refrigerator.", goal: {the: refrigerator}, via: [{the: printer}]}
-- {kind: pass by, say: "I want to see the piano on our way to the dining room.", goal: {the: dining room}, via: [{the: piano}]}
-- {kind: pass by, say: "Start with the kitchen sink, and next head for a bed.", goal: {any: bed}, via: [{the: sink, in: kitchen}]}
-- {kind: pass by, say: "Bring me to a toilet, with a quick detour through the kitchen.", goal: {any: toilet}, via: [{the: kitchen}]}
-- {kind: pass by, say: "Check the stove as you go to the child's bedroom.", goal: {the: child's room}, via: [{the: stove}]}
-- {kind: pass by, say: "Route me to the microwave so that I pass the teddy bear.", goal: {the: microwave}, via: [{the: teddy bear}]}
-- {kind: pass by, say: "the laundry room please, by way of the TV", goal: {the: laundry}, via: [{the: tv}]}
-- {kind: pass by, say: "Go through the dining room and then the kitchen to reach the filing cabinet.", goal: {the: filing cabinet}, via: [{the: dining room}, {the: kitchen}]}
-- {kind: pass by, say: "Let's pop into the bathroom before settling on the sofa.", goal: {the: sofa}, via: [{the: bathroom, or: en suite}]}
-- {kind: pass by, say: "When you head to the fridge, be sure to go past a wardrobe.", goal: {the: refrigerator}, via: [wardrobe]}
-- {kind: pass by, say: "We'll go to the office eventually, but the couch comes first.", goal: {the: office}, via: [{the: sofa}]}
-- {kind: avoid, say: "Go round to the TV, and mind you don't get near the coffee table.", goal: {the: tv}, avoid: {the: coffee table}}
-- {kind: avoid, say: "The kids are watching something, so don't cross in front of the TV. I need the study.", goal: {the: office}, avoid: {the: tv}}
-- {kind: avoid, say: "Get to the fridge while keeping off the dining room floor.", goal: {the: refrigerator}, avoid: {the: dining room}}
-- {kind: avoid, say: "I'm allergic to the plants, so take me to the kitchen without going near them.", goal: {the: kitchen}, avoid: plant}
-- {kind: avoid, say: "Bypass the kitchen and go to the dining room.", goal: {the: dining room}, avoid: {the: kitchen}}
-- {kind: avoid, say: "The living room is off limits. Go to the office.", goal: {the: office}, avoid: {the: living room}}
-- {kind: avoid, say: "Whatever you do, stay away from the floor lamps on the way to the stove.", goal: {the: stove}, avoid: floor lamp}
-- {kind: avoid, say: "Is there a way to the kids' room that doesn't go past a bookshelf?", goal: {the: child's room}, avoid: bookshelf}
-- {kind: avoid, say: "Leave plenty of room around the stove when you go to the fridge.", goal: {the: refrigerator}, avoid: {the: stove}}
-- {kind: avoid, say: "bathroom, nowhere near the sideboards please", goal: {the: bathroom, or: en suite}, avoid: sideboard}
-- {kind: avoid, say: "Take any route to the microwave except through the dining room.", goal: {the: microwave}, avoid: {the: dining room}}
-- {kind: avoid, say: "I'd rather not pass the fireplace, but I do need to get to the kitchen.", goal: {the: kitchen}, avoid: {the: fireplace}}
-- {kind: avoid, say: "Grandpa's dozing in an armchair. Keep away from the armchairs and get to the printer.", goal: {the: printer}, avoid: armchair}
-- {kind: avoid, say: "Skip the living room and find another way to the library.", goal: {the: library}, avoid: {the: living room}}
-- {kind: avoid, say: "Head to the sofa, making sure not to pass the bookcase in the living room.", goal: {the: sofa}, avoid: {the: bookshelf, in: living room}}
-- {kind: avoid, say: "You mustn't go near the coffee table. Now take me to the toy chest.", goal: {the: toy chest}, avoid: {the: coffee table}}
-- {kind: avoid, say: "Lead the way to the dryer, and no going through the dining room.", goal: {the: dryer}, avoid: {the: dining room}}
-- {kind: avoid, say: "Staying well back from the floor lamp, drive to the television.", goal: {the: tv}, avoid: {the: floor lamp}}
-- {kind: avoid, say: "Can we get to the refrigerator without brushing past the kitchen table?", goal: {the: refrigerator}, avoid: {the: dining table, in: kitchen}}
-- {kind: avoid, say: "Dodge the coffee table on your way over to the filing cabinet.", goal: {the: filing cabinet}, avoid: {the: coffee table}}
-- {kind: avoid, say: "I've just mopped the kitchen, so stay out of there. Go to the dining room table.", goal: {the: dining table, in: dining room}, avoid: {the: kitchen}}
-- {kind: avoid, say: "Reach the teddy bear and at no point go near the TV.", goal: {the: teddy bear}, avoid: {the: tv}}
-- {kind: avoid, say: "To the stove, please. Avoid the sideboard in the living room.", goal: {the: stove}, avoid: {the: sideboard, in: living room}}
-- {kind: avoid, say: "Pick a path to the office that keeps away from the bookshelf in the lounge.", goal: {the: office}, avoid: {the: bookshelf, in: living room}}
-- {kind: avoid, say: "Try not to go by any houseplants as you take me to the couch.", goal: {the: sofa}, avoid: plant}
-- {kind: avoid, say: "find the fireplace but never come close to the sofa", goal: {the: fireplace}, avoid: {the: sofa}}
-- {kind: R2R style, say: "Walk out of the front hall into the lounge. Carry on to the dining room and halt beside the window.", goal: {the: window, in: dining room}, along: [{the: living room}, {the: dining room}]}
-- {kind: R2R style, say: "Take a left out of the entrance and carry on until you find the bathroom. Wait by the toilet.", goal: {the: toilet, in: bathroom}, along: [{the: bathroom}], first: left}
-- {kind: R2R style, say: "Make a right and go into the living room, then stand next to the coffee table.", goal: {the: coffee table}, along: [{the: living room}], first: right}
-- {kind: R2R style, say: "Head straight out of the foyer and keep going to the couch. End there.", goal: {the: sofa}, along: [{the: living room}], first: ahead}
-- {kind: R2R style, say: "Go along the corridor until you see the bathroom. Step in and stop by the towel.", goal: {the: towel, in: bathroom}, along: [hall, {the: bathroom}]}
-- {kind: R2R style, say: "Pass the coat rack, leave the entryway and find the kitchen. Your goal is the stove.", goal: {the: stove}, along: [{the: coat rack}, {the: kitchen}]}
-- {kind: R2R style, say: "Get to the hallway and follow it to the office. Walk up to the printer and stay there.", goal: {the: printer}, along: [hall, {the: office}]}
-- {kind: R2R style, say: "Starting from the doormat, cross into the living room and finish in front of the fireplace.", goal: {the: fireplace, in: living room}, along: [{the: living room}]}
-- {kind: R2R style, say: "go down the hall, enter the room with the toy chest and stop at the nightstand", goal: {the: nightstand, in: child's room}, along: [hall, {the: child's room}]}
-- {kind: R2R style, say: "Continue through the dining room, passing the table, and wait just inside the kitchen.", goal: {the: kitchen}, along: [{the: dining table, in: dining room}]}
-- {kind: R2R style, say: "Enter the kitchen. There is a clock on the wall. Stop underneath it.", goal: {the: clock, in: kitchen}, along: [{the: kitchen}]}
-- {kind: R2R style, say: "Walk by the sofa and the coffee table, and come to rest at the TV stand.", goal: {the: tv stand}, along: [{the: sofa}, {the: coffee table}]}
-- {kind: R2R style, say: "Travel the length of the hall to the library and wait beside the piano.", goal: {the: piano, in: library}, along: [hall, {the: library}]}
-- {kind: R2R style, say: "Head into the laundry room, walk over to the washer, and you're done.", goal: {the: washing machine}, along: [{the: laundry}]}
-- {kind: R2R style, say: "Leave the entry and go to the corridor. When you get to the office, stop at the doorway without going in.", goal: {the: door frame, in: office}, along: [hall]}
-- {kind: R2R style, say: "Move forward into the living room. After passing the television, go on into the dining room and wait there.", goal: {the: dining room}, along: [{the: tv}]}
-- {kind: R2R style, say: "Follow the passage to the bathroom. Once you're through the door, approach the tub and stop.", goal: {the: bathtub, in: bathroom}, along: [hall, {the: bathroom}]}
-- {kind: R2R style, say: "Walk across the sitting room to the kitchen. You should end up next to the toaster.", goal: {the: toaster}, along: [{the: living room}, {the: kitchen}]}
-- {kind: R2R style, say: "From the entrance, make for the dining room. Go up to the sideboard in there and remain beside it.", goal: {the: sideboard, in: dining room}, along: [{the: dining room}]}
-- {kind: R2R style, say: "Exit into the hallway. Turn in at the kids' bedroom and stand by the teddy bear.", goal: {the: teddy bear}, along: [hall, {the: child's room}]}
-- {kind: R2R style, say: "Keep walking until you are in the kitchen, then go to the island and wait.", goal: {the: kitchen island}, along: [{the: kitchen}]}
-- {kind: R2R style, say: "Go through the doorway into the living room and stop on the rug.", goal: {the: rug, in: living room}, along: [{the: living room}]}
-- {kind: R2R style, say: "Walk down the hallway and into the study. Stop when the bookcase is right in front of you.", goal: {the: bookshelf, in: office}, along: [hall, {the: office}]}
-- {kind: R2R style, say: "Put the front door at your back and walk on to the hall. Enter the bedroom and wait at the side of the bed.", goal: {the: bed, in: bedroom}, along: [hall, {the: bedroom}]}
-- {kind: R2R style, say: "First cross the living room, next the dining room. The fridge in the kitchen is where you stop.", goal: {the: refrigerator}, along: [{the: living room}, {the: dining room}]}
-- {kind: R2R style, say: "Walk to the end of the foyer and into the lounge. Look for the floor lamp and stand close to it.", goal: {the: floor lamp, in: living room}, along: [{the: living room}]}
-- {kind: refuse, say: "Let's get some sun on the balcony.", goal: {none: balcony}}
-- {kind: refuse, say: "I need the ironing board", goal: {none: ironing board}}
-- {kind: refuse, say: "Can you show me to the sauna?", goal: {none: sauna}}
-- {kind: refuse, say: "The baby's crying, go to the crib!", goal: {none: crib}}
-- {kind: refuse, say: "where do you keep the vacuum cleaner", goal: {none: vacuum cleaner}}
-- {kind: refuse, say: "Lead me to the coffee machine.", goal: {none: coffee machine}}
-- {kind: refuse, say: "Go and wait at the dog bed.", goal: {none: dog bed}}
-- {kind: refuse, say: "Point me to the shower cubicle.", goal: {none: shower}}
-- {kind: refuse, say: "Is there a library here? Let's go.", goal: {none: library}}
-- {kind: refuse, say: "The fridge in the office, please.", goal: {none: refrigerator, in: office}}
-- {kind: refuse, say: "head to the bookshelf in the kitchen", goal: {none: bookshelf, in: kitchen}}
-- {kind: refuse, say: "I'm looking for a pink fridge.", goal: {none: refrigerator, colour: pink}}
-- {kind: refuse, say: "There should be a radio on the sideboard, go get it.", goal: {none: radio}}
-- {kind: refuse, say: "Go past the kitchen and out into the garden.", goal: {none: garden}}
-- {kind: refuse, say: "Stop by the sofa and then take me to the drum kit.", goal: {none: drum kit}}
-- {kind: refuse, say: "My room is one floor up, take me to it.", goal: {none: another storey}}
-- {kind: refuse, say: "Fetch a bottle from the cellar.", goal: {none: another storey}}
-- {kind: refuse, say: "I want the study on the top floor", goal: {none: another storey}}
-- {kind: refuse, say: "Take the staircase and stop on the landing.", goal: {none: another storey}}
-- {kind: refuse, say: "Can you go over to the desk?", goal: {several: desk}}
-- {kind: refuse, say: "I left it on the bed.", goal: {several: bed}}
-- {kind: refuse, say: "meet me at the wardrobe", goal: {several: wardrobe}}
-- {kind: refuse, say: "Careful now, go up to the vase.", goal: {several: vase}}
-- {kind: refuse, say: "Wait for me on the rug.", goal: {several: rug}}
-- {kind: refuse, say: "Which way to the bookshelf?", goal: {several: bookshelf}}
-- {kind: refuse, say: "drive to the curtain", goal: {several: curtain}}
+# The words and their truth are model-written. Nothing was tuned on this file.
+- {kind: plain, say: "Can you take me to the fridge? I'm new here.", goal: {the: refrigerator}}
+- {kind: plain, say: "sofa please", goal: {the: sofa}}
+- {kind: plain, say: "Where do I find the microwave?", goal: {the: microwave}}
+- {kind: plain, say: "Go and stand next to the telly.", goal: {the: tv}}
+- {kind: plain, say: "I need you over by the stove.", goal: {the: stove}}
+- {kind: plain, say: "Could you run this down to the dryer?", goal: {the: dryer}}
+- {kind: plain, say: "hey, which way to the printer", goal: {the: printer}}
+- {kind: plain, say: "Let's head for the bathtub.", goal: {the: bathtub}}
+- {kind: plain, say: "I'm pretty sure the remote is on the coffee table.", goal: {the: coffee table}}
+- {kind: plain, say: "Show the repairman to the oven, please.", goal: {the: stove}}
+- {kind: plain, say: "Follow me to the toy chest.", goal: {the: toy chest}}
+- {kind: plain, say: "Do you have a toaster?", goal: {the: toaster}}
+- {kind: plain, say: "Make your way over to the filing cabinet and wait.", goal: {the: filing cabinet}}
+- {kind: plain, say: "take me to the washer thanks", goal: {the: washing machine}}
+- {kind: plain, say: "We can't find Lily's teddy bear.", goal: {the: teddy bear}}
+- {kind: plain, say: "Drop these off at the island.", goal: {the: kitchen island}}
+- {kind: plain, say: "Remind me where the coat rack is?", goal: {the: coat rack}}
+- {kind: plain, say: "Can I have a look at the extractor fan?", goal: {the: range hood}}
+- {kind: plain, say: "go to the welcome mat", goal: {the: doormat}}
+- {kind: plain, say: "Okay robot, TV cabinet.", goal: {the: tv stand}}
+- {kind: plain, say: "I'll be on the couch, come and join me.", goal: {the: sofa}}
+- {kind: plain, say: "The tuner's arrived, can you walk her to the piano?", goal: {the: piano}}
+- {kind: plain, say: "Help me find the kettle, would you?", goal: {the: kettle}}
+- {kind: plain, say: "Actually, forget the sofa. Go to the refrigerator.", goal: {the: refrigerator}}
+- {kind: plain, say: "where's the shoe cupboard at", goal: {the: shoe cabinet}}
+- {kind: plain, say: "Please proceed to the laundry hamper.", goal: {the: laundry basket}}
+- {kind: nearest, say: "Take me to whichever toilet is closest.", goal: {nearest: toilet}}
+- {kind: nearest, say: "Is there an armchair nearby?", goal: {nearest: armchair}}
+- {kind: nearest, say: "nearest mirror please", goal: {nearest: mirror}}
+- {kind: nearest, say: "Find me a chair, any chair.", goal: {any: chair|armchair|office chair, or: stool|piano stool}}
+- {kind: nearest, say: "Go to a sink, it doesn't matter which.", goal: {any: sink}}
+- {kind: nearest, say: "Where's the closest lamp?", goal: {nearest: LAMP, or: ceiling lamp}}
+- {kind: nearest, say: "I need a towel.", goal: {any: towel}}
+- {kind: nearest, say: "Show me one of the beds.", goal: {any: bed}}
+- {kind: nearest, say: "Can you find a potted plant for me?", goal: {nearest: plant}}
+- {kind: nearest, say: "Which bookshelf is nearest? Let's go there.", goal: {nearest: bookshelf}}
+- {kind: nearest, say: "just go to the closest table", goal: {nearest: TABLE, or: desk|nightstand}}
+- {kind: nearest, say: "Do you have a clock somewhere?", goal: {any: clock}}
+- {kind: nearest, say: "Any wardrobe is good.", goal: {any: wardrobe}}
+- {kind: nearest, say: "Get me to the nearest bin, quick.", goal: {nearest: trash can}}
+- {kind: nearest, say: "I'm looking for a desk, whichever's handiest.", goal: {nearest: desk}}
+- {kind: nearest, say: "Go stand by a picture.", goal: {any: picture}}
+- {kind: nearest, say: "Could you bring me to a bedside table?", goal: {any: nightstand}}
+- {kind: nearest, say: "the vase nearest to me", goal: {nearest: vase}}
+- {kind: nearest, say: "Is there a cushion I could borrow?", goal: {any: cushion, or: pillow}}
+- {kind: nearest, say: "Head to the closest rug and stop there.", goal: {nearest: rug, or: doormat|bath mat}}
+- {kind: nearest, say: "One of the bar stools will do.", goal: {any: stool}}
+- {kind: nearest, say: "Take me to a chest of drawers, I don't mind which one.", goal: {any: dresser}}
+- {kind: nearest, say: "What's the nearest bed from here?", goal: {nearest: bed}}
+- {kind: nearest, say: "find a bowl", goal: {nearest: bowl}}
+- {kind: nearest, say: "If there's more than one bathtub, go to the closer one.", goal: {nearest: bathtub}}
+- {kind: nearest, say: "Pick any sideboard and take me to it.", goal: {any: sideboard}}
+- {kind: plurals and typos, say: "Take me to the chairs.", goal: {any: chair, or: armchair|office chair}}
+- {kind: plurals and typos, say: "where are the pillows kept", goal: {any: pillow, or: cushion}}
+- {kind: plurals and typos, say: "Can you show me the bookcases?", goal: {any: bookshelf}}
+- {kind: plurals and typos, say: "The plants need watering, let's go.", goal: {any: plant}}
+- {kind: plurals and typos, say: "go over to the nightstands", goal: {any: nightstand}}
+- {kind: plurals and typos, say: "I need to measure the curtains.", goal: {any: curtain}}
+- {kind: plurals and typos, say: "Which way to the toilets?", goal: {any: toilet, or: BATHROOM}}
+- {kind: plurals and typos, say: "head for the countertops", goal: {any: counter, or: kitchen island|kitchen cabinet}}
+- {kind: plurals and typos, say: "I'd like to look at the pictures.", goal: {any: picture}}
+- {kind: plurals and typos, say: "Where are your trash cans?", goal: {any: trash can}}
+- {kind: plurals and typos, say: "I'm here to clean the mirrors.", goal: {any: mirror}}
+- {kind: plurals and typos, say: "the sinks, please", goal: {any: sink}}
+- {kind: plurals and typos, say: "take me to the refrigirator", goal: {the: refrigerator}}
+- {kind: plurals and typos, say: "go to the mircowave", goal: {the: microwave}}
+- {kind: plurals and typos, say: "wheres the coffe tabel", goal: {the: coffee table}}
+- {kind: plurals and typos, say: "can you find the washng machine", goal: {the: washing machine}}
+- {kind: plurals and typos, say: "go to the sfoa", goal: {the: sofa}}
+- {kind: plurals and typos, say: "nearest armchiar pls", goal: {nearest: armchair}}
+- {kind: plurals and typos, say: "i need the bathrom", goal: {any: BATHROOM}}
+- {kind: plurals and typos, say: "tak me to the stoev", goal: {the: stove}}
+- {kind: plurals and typos, say: "find the filling cabinet", goal: {the: filing cabinet}}
+- {kind: plurals and typos, say: "show me a wardrope", goal: {any: wardrobe}}
+- {kind: plurals and typos, say: "go to the livng room", goal: {the: living room}}
+- {kind: plurals and typos, say: "where is teh printter", goal: {the: printer}}
+- {kind: plurals and typos, say: "toychest", goal: {the: toy chest}}
+- {kind: plurals and typos, say: "closest book shelve", goal: {nearest: bookshelf}}
+- {kind: purposes, say: "I need to get rid of this banana peel.", goal: {any: trash can}}
+- {kind: purposes, say: "Where can I put my coat?", goal: {any: coat rack, or: wardrobe}}
+- {kind: purposes, say: "My coffee's gone cold, where can I warm it up?", goal: {any: microwave, or: stove}}
+- {kind: purposes, say: "I'm thirsty, I'd like a glass of water.", goal: {any: sink, or: refrigerator|kitchen}}
+- {kind: purposes, say: "Is there somewhere I can sit and wait?", goal: {any: SEAT, or: living room}}
+- {kind: purposes, say: "I feel dizzy, I should lie down for a bit.", goal: {any: bed|sofa, or: bedroom}}
+- {kind: purposes, say: "The match is about to start and I want to watch it.", goal: {any: tv, or: sofa|living room}}
+- {kind: purposes, say: "My hands are all sticky.", goal: {any: sink, or: soap dispenser|BATHROOM}}
+- {kind: purposes, say: "I'd like to freshen up and take a shower.", goal: {any: shower|bathtub, or: BATHROOM}}
+- {kind: purposes, say: "Where can I cook some pasta?", goal: {any: stove, or: kitchen|pot}}
+- {kind: purposes, say: "I need to print my boarding pass.", goal: {any: printer}}
+- {kind: purposes, say: "These sheets need a wash.", goal: {any: washing machine, or: laundry|laundry basket}}
+- {kind: purposes, say: "somewhere to keep the beer chilled", goal: {any: refrigerator}}
+- {kind: purposes, say: "I want to see how this dress looks on me.", goal: {any: mirror}}
+- {kind: purposes, say: "My little one needs a wee.", goal: {any: toilet, or: BATHROOM}}
+- {kind: purposes, say: "Where can I sit down and do my homework?", goal: {any: desk, or: office|office chair|dining table|chair}}
+- {kind: purposes, say: "I'd like to pick out a book for the train.", goal: {any: bookshelf|book, or: library}}
+- {kind: purposes, say: "Where do the toys get put away?", goal: {any: toy chest, or: child's room}}
+- {kind: purposes, say: "I need to change into a fresh shirt.", goal: {any: wardrobe|dresser, or: bedroom}}
+- {kind: purposes, say: "Take me somewhere I can chop vegetables.", goal: {any: counter|kitchen island, or: kitchen|kitchen cabinet}}
+- {kind: purposes, say: "Time for bed, I can hardly keep my eyes open.", goal: {any: bed, or: bedroom|child's room}}
+- {kind: purposes, say: "I want to see if it's still raining outside.", goal: {any: window, or: door}}
+- {kind: purposes, say: "Where can I leave my trainers?", goal: {any: shoe cabinet, or: doormat}}
+- {kind: purposes, say: "My hair's dripping, I need something to dry it with.", goal: {any: towel}}
+- {kind: purposes, say: "I fancy a snack.", goal: {any: refrigerator, or: kitchen|bowl|kitchen cabinet|wall cabinet}}
+- {kind: purposes, say: "Lunch is ready, where should I serve it?", goal: {any: dining table, or: dining room|kitchen island}}
+- {kind: looks, say: "Go to the beige armchair.", goal: {the: armchair, colour: beige}}
+- {kind: looks, say: "Can you find the green rug for me?", goal: {the: rug, colour: green}}
+- {kind: looks, say: "I left my bag on the blue sofa.", goal: {the: sofa, colour: blue}}
+- {kind: looks, say: "the teal vase", goal: {the: vase, colour: teal}}
+- {kind: looks, say: "Where's my blue towel?", goal: {the: towel, colour: blue}}
+- {kind: looks, say: "Take me to the red couch, please.", goal: {the: sofa, colour: red}}
+- {kind: looks, say: "Find me a grey armchair.", goal: {any: armchair, colour: grey}}
+- {kind: looks, say: "I need the wardrobe, the white one.", goal: {the: wardrobe, colour: white}}
+- {kind: looks, say: "head over to the red toy box", goal: {the: toy chest, colour: red}}
+- {kind: looks, say: "Is there a yellow vase anywhere?", goal: {any: vase, colour: yellow}}
+- {kind: looks, say: "Show me the desk lamp that's green.", goal: {the: desk lamp, colour: green}}
+- {kind: looks, say: "Wait by the blue armchair until I get there.", goal: {the: armchair, colour: blue}}
+- {kind: looks, say: "Which one's the orange towel? Take me to it.", goal: {the: towel, colour: orange}}
+- {kind: looks, say: "any white bowl", goal: {any: bowl, colour: white}}
+- {kind: looks, say: "I spilled something on the blue rug, come and see.", goal: {the: rug, colour: blue}}
+- {kind: looks, say: "Could you go to the gray desk chair?", goal: {the: office chair, colour: grey}}
+- {kind: looks, say: "Bring me to a brown dresser.", goal: {any: dresser, colour: brown}}
+- {kind: looks, say: "the soup's in the blue pot, take me to it", goal: {the: pot, colour: blue}}
+- {kind: looks, say: "I'm looking for a pinkish vase.", goal: {any: vase, colour: pink}}
+- {kind: looks, say: "Let's go to the turquoise armchair in the living room.", goal: {the: armchair, colour: teal, in: living room}}
+- {kind: looks, say: "Get me one of the green cushions.", goal: {any: cushion, colour: green}}
+- {kind: looks, say: "Go over to the grey curtains.", goal: {any: curtain, colour: grey}}
+- {kind: looks, say: "Have you seen an orange bowl?", goal: {any: bowl, colour: orange}}
+- {kind: looks, say: "Stop on the mustard yellow carpet.", goal: {the: rug, colour: yellow}}
+- {kind: looks, say: "Dad's chair is the teal armchair. Go there.", goal: {the: armchair, colour: teal}}
+- {kind: looks, say: "where's that purple vase gone", goal: {the: vase, colour: purple}}
+- {kind: relations, say: "Go to the lamp on the desk in the office.", goal: {the: desk lamp, on top of: desk, in: office}}
+- {kind: relations, say: "the picture above the dining room sideboard", goal: {the: picture, over: {the: sideboard, in: dining room}}}
+- {kind: relations, say: "Take me to the armchair by the bookshelf.", goal: {the: armchair, near: bookshelf}}
+- {kind: relations, say: "Where's the pot that's on the stove?", goal: {the: pot, on top of: stove}}
+- {kind: relations, say: "Can you go to the bin in the kitchen?", goal: {the: trash can, in: kitchen}}
+- {kind: relations, say: "I want the nightstand next to the kid's bed.", goal: {the: nightstand, next to: {the: bed, in: child's room}}}
+- {kind: relations, say: "Find the vase on the coffee table.", goal: {the: vase, on top of: coffee table}}
+- {kind: relations, say: "go to the rug in front of the couch", goal: {the: rug, near: sofa}}
+- {kind: relations, say: "Show me the mirror above the sink in the en suite.", goal: {the: mirror, over: sink, in: en suite}}
+- {kind: relations, say: "The keys are in the bowl on the coffee table.", goal: {the: bowl, on top of: coffee table}}
+- {kind: relations, say: "Head to the desk that has the monitor on it.", goal: {the: desk, holding: monitor}}
+- {kind: relations, say: "the office bookshelf", goal: {the: bookshelf, in: office}}
+- {kind: relations, say: "Which plant is nearest the TV? Go to that one.", goal: {the: plant, closest to: {the: tv}}}
+- {kind: relations, say: "Go to the counter just left of the oven.", goal: {the: counter, left of: stove}}
+- {kind: relations, say: "Take me to the small table beside the couch.", goal: {the: side table, next to: sofa}}
+- {kind: relations, say: "I need the chair in front of the laptop.", goal: {the: office chair, near: laptop}}
+- {kind: relations, say: "Wait by the sofa across from the television.", goal: {the: sofa, opposite: tv}}
+- {kind: relations, say: "Could you find the clock in the dining room?", goal: {the: clock, in: dining room}}
+- {kind: relations, say: "the cabinet the printer sits on", goal: {the: filing cabinet, holding: printer}}
+- {kind: relations, say: "Take me to the biggest table in the living room.", goal: {the: TABLE, in: living room, size: largest}}
+- {kind: relations, say: "Go to the table under the mirror in the hall.", goal: {the: console table, under: mirror, in: hall}}
+- {kind: relations, say: "a stool at the kitchen island", goal: {any: stool, next to: kitchen island}}
+- {kind: relations, say: "There's a floor lamp in the dining room, can you take me to it?", goal: {the: floor lamp, in: dining room}}
+- {kind: relations, say: "Go to the bedside table to the right of the double bed.", goal: {the: nightstand, right of: {the: bed, in: bedroom}}}
+- {kind: relations, say: "Find the worktop between the hob and the sink.", goal: {the: counter, between: [stove, sink]}}
+- {kind: relations, say: "Show me the painting over the bed in the children's room.", goal: {the: picture, over: {the: bed, in: child's room}}}
+- {kind: relations, say: "I left my glasses on the dresser with the vase on top.", goal: {the: dresser, holding: vase}}
+- {kind: relations, say: "the armchair farthest from the front door", goal: {the: armchair, farthest from: {the: door}}}
+- {kind: relations, say: "Go to the plant in the study, not the one in the living room.", goal: {the: plant, in: office}}
+- {kind: relations, say: "Let's look in the laundry basket near the washing machine.", goal: {the: laundry basket, near: washing machine}}
+- {kind: relations, say: "take me to the toilet in the ensuite", goal: {the: toilet, in: en suite}}
+- {kind: relations, say: "Where's the smallest bed?", goal: {the: bed, size: smallest}}
+- {kind: relations, say: "Bring me to the armchair that's closest to the coffee table.", goal: {the: armchair, closest to: {the: coffee table}}}
+- {kind: relations, say: "I'm after the book lying on the office desk.", goal: {the: book, on top of: {the: desk, in: office}}}
+- {kind: rooms, say: "Take me through to the kitchen.", goal: {the: kitchen}}
+- {kind: rooms, say: "living room", goal: {the: living room}}
+- {kind: rooms, say: "Where's your bathroom, please?", goal: {any: BATHROOM}}
+- {kind: rooms, say: "Can you wait for me in the dining room?", goal: {the: dining room}}
+- {kind: rooms, say: "I need to get to the office.", goal: {the: office}}
+- {kind: rooms, say: "Go tidy the kids' bedroom.", goal: {the: child's room}}
+- {kind: rooms, say: "Bring this basket to the laundry room.", goal: {the: laundry}}
+- {kind: rooms, say: "Show me a bedroom.", goal: {any: bedroom|child's room}}
+- {kind: rooms, say: "Let's go and sit in the lounge.", goal: {the: living room}}
+- {kind: rooms, say: "Is there a hallway? Go there.", goal: {any: hall, or: entrance}}
+- {kind: rooms, say: "Which way is the library?", goal: {the: library}}
+- {kind: rooms, say: "go into the en suite", goal: {the: en suite}}
+- {kind: rooms, say: "Mum's in the study, take me to her.", goal: {the: office}}
+- {kind: rooms, say: "Take me to the room with the stove.", goal: {the: ROOM, with: stove}}
+- {kind: rooms, say: "closest restroom", goal: {nearest: BATHROOM}}
+- {kind: rooms, say: "Dinner's in the dining room tonight, lead the way.", goal: {the: dining room}}
+- {kind: rooms, say: "Could you show me where the utility room is?", goal: {the: laundry}}
+- {kind: rooms, say: "I'd like to see the master bathroom.", goal: {the: en suite}}
+- {kind: rooms, say: "Head to the room where the toys are.", goal: {the: child's room, with: toy chest}}
+- {kind: rooms, say: "The kitchen floor needs mopping, off you go.", goal: {the: kitchen}}
+- {kind: rooms, say: "Take our visitors to the TV room.", goal: {the: living room}}
+- {kind: rooms, say: "Come to the bedroom, please.", goal: {the: bedroom}}
+- {kind: rooms, say: "how do i get to the child's room from here", goal: {the: child's room}}
+- {kind: rooms, say: "Go to the nearest corridor and stay there.", goal: {nearest: hall}}
+- {kind: rooms, say: "I want to see the room that the piano is in.", goal: {the: ROOM, with: piano}}
+- {kind: rooms, say: "Which is the largest room? Show me.", goal: {the: ROOM, size: largest}}
+- {kind: doors and windows, say: "That's the doorbell, go to the front door.", goal: {the: door}}
+- {kind: doors and windows, say: "Show me to the exit, please.", goal: {the: door}}
+- {kind: doors and windows, say: "Wait at the office door.", goal: {the: door frame, in: office}}
+- {kind: doors and windows, say: "Take me to the door of the children's room.", goal: {the: door frame, in: child's room}}
+- {kind: doors and windows, say: "go to the doorway between the dining room and the kitchen", goal: {the: door frame, joining: [dining room, kitchen]}}
+- {kind: doors and windows, say: "Where's the bathroom door?", goal: {the: door frame, in: BATHROOM}}
+- {kind: doors and windows, say: "Can you stand in the kitchen doorway?", goal: {the: door frame, in: kitchen}}
+- {kind: doors and windows, say: "the door to the laundry room", goal: {the: door frame, in: laundry}}
+- {kind: doors and windows, say: "Go to whichever doorway is closest.", goal: {nearest: door frame, or: door}}
+- {kind: doors and windows, say: "I need to lock the outside door.", goal: {the: door}}
+- {kind: doors and windows, say: "Find the door that goes from the living room to the study.", goal: {the: door frame, joining: [living room, office]}}
+- {kind: doors and windows, say: "Leave this by the library door.", goal: {the: door frame, in: library}}
+- {kind: doors and windows, say: "Take me to the door between the bedroom and the en suite.", goal: {the: door frame, joining: [bedroom, en suite]}}
+- {kind: doors and windows, say: "Go to the window in the kitchen.", goal: {the: window, in: kitchen}}
+- {kind: doors and windows, say: "Where's the nearest window?", goal: {nearest: window}}
+- {kind: doors and windows, say: "I think I left the study window open.", goal: {the: window, in: office}}
+- {kind: doors and windows, say: "dining room window please", goal: {the: window, in: dining room}}
+- {kind: doors and windows, say: "Can you take me to a window in one of the bedrooms?", goal: {any: window, in: bedroom|child's room}}
+- {kind: doors and windows, say: "Show me the window closest to the fridge.", goal: {the: window, closest to: {the: refrigerator}}}
+- {kind: doors and windows, say: "Go and look out of the living room window.", goal: {the: window, in: living room}}
+- {kind: doors and windows, say: "The window in the kids' room won't shut, can you show me where it is?", goal: {the: window, in: child's room}}
+- {kind: doors and windows, say: "Any window will do.", goal: {any: window}}
+- {kind: doors and windows, say: "Head to the window in the room with the washing machine.", goal: {the: window, in: {the: ROOM, with: washing machine}}}
+- {kind: doors and windows, say: "let's open the en suite window", goal: {the: window, in: en suite}}
+- {kind: doors and windows, say: "Take me to one of the windows in the hallway.", goal: {any: window, in: hall}}
+- {kind: doors and windows, say: "Stop at the window that's nearest to the couch.", goal: {the: window, closest to: {the: sofa}}}
+- {kind: pass by, say: "Take me to the office, passing through the kitchen.", goal: {the: office}, via: [{the: kitchen}]}
+- {kind: pass by, say: "Go past the fridge on your way to the sofa.", goal: {the: sofa}, via: [{the: refrigerator}]}
+- {kind: pass by, say: "bathroom via the dining room", goal: {the: bathroom, or: en suite}, via: [{the: dining room}]}
+- {kind: pass by, say: "Can we stop at the printer before going to the kitchen?", goal: {the: kitchen}, via: [{the: printer}]}
+- {kind: pass by, say: "Go to the stove first and then to the kids' room.", goal: {the: child's room}, via: [{the: stove}]}
+- {kind: pass by, say: "Head for the TV, but swing past the bathroom on the way.", goal: {the: tv}, via: [{the: bathroom, or: en suite}]}
+- {kind: pass by, say: "I need to grab something from the study, then we'll go to the dining room.", goal: {the: dining room}, via: [{the: office}]}
+- {kind: pass by, say: "Get to the microwave by way of the television.", goal: {the: microwave}, via: [{the: tv}]}
+- {kind: pass by, say: "On your way to the laundry room, go by the coffee table.", goal: {the: laundry}, via: [{the: coffee table}]}
+- {kind: pass by, say: "Walk me past the fireplace and over to the fridge.", goal: {the: refrigerator}, via: [{the: fireplace}]}
+- {kind: pass by, say: "kitchen, then office, then living room", goal: {the: living room}, via: [{the: kitchen}, {the: office}]}
+- {kind: pass by, say: "Go to the couch after you've checked the washing machine.", goal: {the: sofa}, via: [{the: washing machine}]}
+- {kind: pass by, say: "Take me to a bed, and let's go through the kitchen to get there.", goal: {any: bed}, via: [{the: kitchen}]}
+- {kind: pass by, say: "Pop by the toy chest and then meet me at the stove.", goal: {the: stove}, via: [{the: toy chest}]}
+- {kind: pass by, say: "I want to go to the coffee table, making a quick stop at the kitchen sink.", goal: {the: coffee table}, via: [{the: sink, in: kitchen}]}
+- {kind: pass by, say: "Before heading to the printer, pass by a mirror.", goal: {the: printer}, via: [mirror]}
+- {kind: pass by, say: "Could you go round by the dining room to reach the study?", goal: {the: office}, via: [{the: dining room}]}
+- {kind: pass by, say: "Show me the library first, and after that the kitchen.", goal: {the: kitchen}, via: [{the: library}]}
+- {kind: pass by, say: "to the fridge, through the hall", goal: {the: refrigerator}, via: [hall]}
+- {kind: pass by, say: "Pick up the mail at the front door and bring it to the office.", goal: {the: office}, via: [{the: door}]}
+- {kind: pass by, say: "Make sure you go past the TV when you take me to the bathroom.", goal: {the: bathroom, or: en suite}, via: [{the: tv}]}
+- {kind: pass by, say: "Pass the sofa and the microwave and finish at the filing cabinet.", goal: {the: filing cabinet}, via: [{the: sofa}, {the: microwave}]}
+- {kind: pass by, say: "We're going to the living room, but I need the toilet first.", goal: {the: living room}, via: [{any: toilet, or: BATHROOM}]}
+- {kind: pass by, say: "Go to the dryer, calling at the fridge on the way.", goal: {the: dryer}, via: [{the: refrigerator}]}
+- {kind: pass by, say: "Have a quick look in the kitchen and then carry on to the children's room.", goal: {the: child's room}, via: [{the: kitchen}]}
+- {kind: pass by, say: "Take me to the dining room by a route that passes the bookshelf in the office.", goal: {the: dining room}, via: [{the: bookshelf, in: office}]}
+- {kind: avoid, say: "Go to the office without going near the sofa.", goal: {the: office}, avoid: {the: sofa}}
+- {kind: avoid, say: "Take me to the TV, avoiding the armchairs.", goal: {the: tv}, avoid: armchair}
+- {kind: avoid, say: "Stay away from the plants and go to the fridge.", goal: {the: refrigerator}, avoid: plant}
+- {kind: avoid, say: "Head to the kids' room, but don't go past any floor lamps.", goal: {the: child's room}, avoid: floor lamp}
+- {kind: avoid, say: "The living room rug has just been cleaned, so keep off it. Take me to the study.", goal: {the: office}, avoid: {the: rug, in: living room}}
+- {kind: avoid, say: "Can you get to the printer without passing the couch?", goal: {the: printer}, avoid: {the: sofa}}
+- {kind: avoid, say: "go to the tv stand, keep clear of the coffee table", goal: {the: tv stand}, avoid: {the: coffee table}}
+- {kind: avoid, say: "Don't walk in front of the telly on your way to the sofa.", goal: {the: sofa}, avoid: {the: tv}}
+- {kind: avoid, say: "The stove's hot, so stay well away from it and take me to the refrigerator.", goal: {the: refrigerator}, avoid: {the: stove}}
+- {kind: avoid, say: "Get me to the child's room without going through the living room.", goal: {the: child's room}, avoid: {the: living room}}
+- {kind: avoid, say: "Steer clear of the fireplace and go to the office.", goal: {the: office}, avoid: {the: fireplace}}
+- {kind: avoid, say: "Take me to the microwave, but not past the fridge.", goal: {the: microwave}, avoid: {the: refrigerator}}
+- {kind: avoid, say: "I need the bathroom. Please avoid the table in the dining room.", goal: {the: bathroom, or: en suite}, avoid: {the: dining table, in: dining room}}
+- {kind: avoid, say: "Go to the toy box and don't get too close to the sideboards.", goal: {the: toy chest}, avoid: sideboard}
+- {kind: avoid, say: "Keeping away from the bookshelves, make your way to the couch.", goal: {the: sofa}, avoid: bookshelf}
+- {kind: avoid, say: "dining room please, and stay out of the kitchen", goal: {the: dining room}, avoid: {the: kitchen}}
+- {kind: avoid, say: "The baby's asleep on the sofa. Go to the toy chest without going anywhere near it.", goal: {the: toy chest}, avoid: {the: sofa}}
+- {kind: avoid, say: "Find a way to the stove that avoids the kitchen island.", goal: {the: stove}, avoid: {the: kitchen island}}
+- {kind: avoid, say: "Could you take me to the library without passing any armchairs?", goal: {the: library}, avoid: armchair}
+- {kind: avoid, say: "Go to the kitchen, and be careful not to go near the houseplants.", goal: {the: kitchen}, avoid: plant}
+- {kind: avoid, say: "Avoid the television and bring me to the study.", goal: {the: office}, avoid: {the: tv}}
+- {kind: avoid, say: "There's broken glass by the coffee table, so keep away from there and go to the laundry room.", goal: {the: laundry}, avoid: {the: coffee table}}
+- {kind: avoid, say: "I don't want to go through the lounge. Take me to the printer.", goal: {the: printer}, avoid: {the: living room}}
+- {kind: avoid, say: "Get to the sofa while staying clear of the floor lamp in the living room.", goal: {the: sofa}, avoid: {the: floor lamp, in: living room}}
+- {kind: avoid, say: "Take me to a toilet, just don't use the dining room.", goal: {any: toilet}, avoid: {the: dining room}}
+- {kind: avoid, say: "Go to the filing cabinet, giving the armchairs in the living room plenty of space.", goal: {the: filing cabinet}, avoid: {any: armchair, in: living room}}
+- {kind: R2R style, say: "Walk into the living room and go past the sofa. Enter the office and stop next to the desk.", goal: {the: desk, in: office}, along: [{the: sofa}, {the: office}]}
+- {kind: R2R style, say: "Exit the entryway and cross the living room. Go into the dining room and wait by the table.", goal: {the: dining table, in: dining room}, along: [{the: living room}, {the: dining room}]}
+- {kind: R2R style, say: "Go down the hallway and turn into the bathroom. Stop in front of the mirror.", goal: {the: mirror, in: bathroom}, along: [hall, {the: bathroom}]}
+- {kind: R2R style, say: "Turn left and walk into the living room. Wait beside the television.", goal: {the: tv}, along: [{the: living room}], first: left}
+- {kind: R2R style, say: "Go forward through the doorway and keep going until you reach the couch. Stop there.", goal: {the: sofa}, along: [{the: living room}], first: ahead}
+- {kind: R2R style, say: "Walk straight ahead out of the entrance and through the living room. Stop once you're in the dining room.", goal: {the: dining room}, along: [{the: living room}], first: ahead}
+- {kind: R2R style, say: "Head through the dining room and into the kitchen, and stop at the stove.", goal: {the: stove}, along: [{the: dining room}, {the: kitchen}]}
+- {kind: R2R style, say: "Follow the corridor to the laundry room. Go inside and wait next to the washing machine.", goal: {the: washing machine}, along: [hall, {the: laundry}]}
+- {kind: R2R style, say: "Leave the foyer, walk past the coffee table, and stand in the doorway of the office.", goal: {the: door frame, in: office}, along: [{the: coffee table}]}
+- {kind: R2R style, say: "walk down the hall and enter the kids room. stop by the toy chest", goal: {the: toy chest}, along: [hall, {the: child's room}]}
+- {kind: R2R style, say: "Go through the living room to the study. You'll see a desk and a bookshelf. Wait by the bookshelf.", goal: {the: bookshelf, in: office}, along: [{the: living room}, {the: office}]}
+- {kind: R2R style, say: "Walk away from the front door and find the kitchen. Go in and stop when you get to the sink.", goal: {the: sink, in: kitchen}, along: [{the: kitchen}]}
+- {kind: R2R style, say: "Enter the lounge, pass the TV and continue to the dining room. Stand near the sideboard.", goal: {the: sideboard, in: dining room}, along: [{the: tv}, {the: dining room}]}
+- {kind: R2R style, say: "Take the hallway to the bedroom. Walk in and stop at the foot of the bed.", goal: {the: bed, in: bedroom}, along: [hall, {the: bedroom}]}
+- {kind: R2R style, say: "Go past the dining room table and through the door to the kitchen. Wait in front of the fridge.", goal: {the: refrigerator}, along: [{the: dining table, in: dining room}, {the: kitchen}]}
+- {kind: R2R style, say: "Walk past the shoe cabinet and into the living room. Stop at the coffee table in front of the sofa.", goal: {the: coffee table}, along: [{the: shoe cabinet}, {the: living room}]}
+- {kind: R2R style, say: "Continue along the hall until you come to the bathroom, and wait just inside the door.", goal: {the: bathroom}, along: [hall]}
+- {kind: R2R style, say: "Cross the living room and go into the library. Walk over to the rug and stop on it.", goal: {the: rug, in: library}, along: [{the: living room}, {the: library}]}
+- {kind: R2R style, say: "Move out of the entrance and on to the office. Once there, stand by the window.", goal: {the: window, in: office}, along: [{the: office}]}
+- {kind: R2R style, say: "Go into the living room and walk toward the fireplace. Stop when you are in front of it.", goal: {the: fireplace, in: living room}, along: [{the: living room}]}
+- {kind: R2R style, say: "Walk through the sitting room, then down the passage to the child's bedroom. You're done when you reach the bed.", goal: {the: bed, in: child's room}, along: [{the: living room}, hall, {the: child's room}]}
+- {kind: R2R style, say: "Go through the bedroom into the en suite and stop beside the toilet.", goal: {the: toilet, in: en suite}, along: [bedroom, {the: en suite}]}
+- {kind: R2R style, say: "Leave the entry and head for the kitchen. Walk up to the counter with the microwave and wait there.", goal: {the: counter, holding: microwave, or: microwave}, along: [{the: kitchen}]}
+- {kind: R2R style, say: "Pass the couch, enter the dining room and stop under the clock.", goal: {the: clock, in: dining room}, along: [{the: sofa}, {the: dining room}]}
+- {kind: R2R style, say: "Head out into the hallway. Keep going until you see the bathroom, then go in and wait by the bathtub.", goal: {the: bathtub, in: bathroom}, along: [hall, {the: bathroom}]}
+- {kind: R2R style, say: "Start by walking into the living room. From there go into the office, and finish next to the printer.", goal: {the: printer}, along: [{the: living room}, {the: office}]}
+- {kind: refuse, say: "Take me to the swimming pool.", goal: {none: swimming pool}}
+- {kind: refuse, say: "Where's the exercise bike?", goal: {none: exercise bike}}
+- {kind: refuse, say: "Can you go to the patio?", goal: {none: patio}}
+- {kind: refuse, say: "I need to load the dishwasher.", goal: {none: dishwasher}}
+- {kind: refuse, say: "go to the air fryer", goal: {none: air fryer}}
+- {kind: refuse, say: "Show me where the litter box is.", goal: {none: litter box}}
+- {kind: refuse, say: "Let's go and play the piano.", goal: {none: piano}}
+- {kind: refuse, say: "Find the fire extinguisher, please.", goal: {none: fire extinguisher}}
+- {kind: refuse, say: "Go to the television in the kitchen.", goal: {none: tv, in: kitchen}}
+- {kind: refuse, say: "the wardrobe in the dining room", goal: {none: wardrobe, in: dining room}}
+- {kind: refuse, say: "Take me to the yellow sofa.", goal: {none: sofa, colour: yellow}}
+- {kind: refuse, say: "Bring me to the telescope by the window.", goal: {none: telescope}}
+- {kind: refuse, say: "Walk past the couch and stop at the ping pong table.", goal: {none: ping pong table}}
+- {kind: refuse, say: "Is there a gym in this house? Take me there.", goal: {none: gym}}
+- {kind: refuse, say: "Head to the laundry room, please.", goal: {none: laundry}}
+- {kind: refuse, say: "Take this to the upstairs bedroom.", goal: {none: another storey}}
+- {kind: refuse, say: "Go down the stairs and wait at the bottom.", goal: {none: another storey}}
+- {kind: refuse, say: "I need the washing machine in the basement.", goal: {none: another storey}}
+- {kind: refuse, say: "Can you go up to the loft?", goal: {none: another storey}}
+- {kind: refuse, say: "Go to the sink.", goal: {several: sink}}
+- {kind: refuse, say: "Take me to the bedside table.", goal: {several: nightstand}}
+- {kind: refuse, say: "wait by the armchair", goal: {several: armchair}}
+- {kind: refuse, say: "Can you show me the clock?", goal: {several: clock}}
+- {kind: refuse, say: "My jumper's in the wardrobe, take me there.", goal: {several: wardrobe}}
+- {kind: refuse, say: "Head over to the stool.", goal: {several: stool}}
+- {kind: refuse, say: "Where's the pillow?", goal: {several: pillow}}

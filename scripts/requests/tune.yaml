@@ -1,5 +1,5 @@
 # Requests to a robot in a home, for scripts/benchmark_requests.py. scripts/request_truth.py explains the keys.
-# The words and their truth are model-written. This half is for tuning.
+# The words and their truth are model-written. This file is for tuning.
 - {kind: plain, say: "Could you take me over to the couch, please?", goal: {the: sofa}}
 - {kind: plain, say: "head to the cooker", goal: {the: stove}}
 - {kind: plain, say: "Show me where the washer is.", goal: {the: washing machine}}
@@ -320,3 +320,323 @@
 - {kind: refuse, say: "Stand next to the plant.", goal: {several: plant}}
 - {kind: refuse, say: "go to the window", goal: {several: window}}
 - {kind: refuse, say: "Show me the mirror.", goal: {several: mirror}}
+- {kind: plain, say: "I think I left my keys on the TV stand.", goal: {the: tv stand}}
+- {kind: plain, say: "Right then, lead on to the hob.", goal: {the: stove}}
+- {kind: plain, say: "Any idea where the kettle lives?", goal: {the: kettle}}
+- {kind: plain, say: "roll on over to the shoe cabinet", goal: {the: shoe cabinet}}
+- {kind: plain, say: "My sister's waiting for you at the bench.", goal: {the: bench, or: piano stool}}
+- {kind: plain, say: "I can never remember where the fridge freezer is", goal: {the: refrigerator}}
+- {kind: plain, say: "park yourself by the coat rack for now", goal: {the: coat rack}}
+- {kind: plain, say: "Directions to the shower, if you would.", goal: {the: shower}}
+- {kind: plain, say: "Good morning! Can we start at the dresser?", goal: {the: dresser}}
+- {kind: plain, say: "ok so now I need you at the doormat", goal: {the: doormat}}
+- {kind: plain, say: "The plumber is here to look at the washing machine, show him the way.", goal: {the: washing machine}}
+- {kind: plain, say: "Have you seen my laptop?", goal: {the: laptop}}
+- {kind: plain, say: "Carry this over to the sideboard for me.", goal: {the: sideboard}}
+- {kind: plain, say: "um, the uh, the bath", goal: {the: bathtub, or: bathroom}}
+- {kind: plain, say: "Escort Grandma to the sofa.", goal: {the: sofa}}
+- {kind: plain, say: "I hear you've got a piano. Can I see it?", goal: {the: piano}}
+- {kind: plain, say: "Your next stop is the cooker hood.", goal: {the: range hood}}
+- {kind: plain, say: "where'd the laundry detergent go", goal: {the: detergent}}
+- {kind: plain, say: "It would be great if you could get yourself to the computer monitor.", goal: {the: monitor}}
+- {kind: plain, say: "Quick, the saucepan!", goal: {the: pot, or: stove}}
+- {kind: plain, say: "Help me locate the toilet roll.", goal: {the: toilet paper}}
+- {kind: plain, say: "go check on the clothes dryer", goal: {the: dryer}}
+- {kind: plain, say: "Whereabouts is the swivel chair?", goal: {the: office chair}}
+- {kind: plain, say: "Set a course for the coffee table", goal: {the: coffee table}}
+- {kind: plain, say: "I was told there's a soap dispenser here somewhere", goal: {the: soap dispenser}}
+- {kind: plain, say: "Not the fridge, I meant the microwave.", goal: {the: microwave}}
+- {kind: nearest, say: "Which armchair is the shortest walk from here?", goal: {nearest: armchair}}
+- {kind: nearest, say: "Doesn't matter which wardrobe, just take me to one.", goal: {any: wardrobe}}
+- {kind: nearest, say: "I could use a stool", goal: {nearest: stool, or: piano stool}}
+- {kind: nearest, say: "Is there a wastebasket close by?", goal: {nearest: trash can}}
+- {kind: nearest, say: "go to whatever plant is closest", goal: {nearest: plant}}
+- {kind: nearest, say: "One of the sinks, your choice.", goal: {any: sink}}
+- {kind: nearest, say: "Get me to a toilet, the closer the better.", goal: {nearest: toilet}}
+- {kind: nearest, say: "Does this house have a wall clock? Show me one.", goal: {any: clock}}
+- {kind: nearest, say: "the first mirror you come to", goal: {nearest: mirror}}
+- {kind: nearest, say: "Of all the bookcases, take me to the nearest.", goal: {nearest: bookshelf}}
+- {kind: nearest, say: "I just need a side table, any one", goal: {any: side table, or: nightstand|console table}}
+- {kind: nearest, say: "Locate a pillow.", goal: {nearest: pillow, or: cushion}}
+- {kind: nearest, say: "There must be a rug somewhere, go find one", goal: {any: rug, or: doormat|bath mat}}
+- {kind: nearest, say: "what's the closest picture to where I'm standing", goal: {nearest: picture}}
+- {kind: nearest, say: "Either of the desks would be fine.", goal: {any: desk}}
+- {kind: nearest, say: "Take this to the nearest countertop.", goal: {nearest: counter, or: kitchen island|kitchen cabinet|dishwasher}}
+- {kind: nearest, say: "a console table, whichever one you like", goal: {any: console table}}
+- {kind: nearest, say: "Could I see an example of a vase you have here?", goal: {any: vase}}
+- {kind: nearest, say: "Grab the closest seat for me, would you?", goal: {nearest: SEAT}}
+- {kind: nearest, say: "Nearest laundry basket, and hurry.", goal: {nearest: laundry basket}}
+- {kind: nearest, say: "I'm not fussy, any dresser", goal: {any: dresser}}
+- {kind: nearest, say: "Steer me to a bed that's close by.", goal: {nearest: bed}}
+- {kind: nearest, say: "Got a fruit bowl anywhere?", goal: {any: bowl}}
+- {kind: nearest, say: "Choose a table lamp at random and go to it.", goal: {any: table lamp, or: desk lamp}}
+- {kind: nearest, say: "Where's the closest book?", goal: {nearest: book, or: bookshelf}}
+- {kind: nearest, say: "I'd like whichever towel is least far away", goal: {nearest: towel}}
+- {kind: plurals and typos, say: "The cushions need plumping, take me to them.", goal: {any: cushion}}
+- {kind: plurals and typos, say: "Let's have a look at your paintings.", goal: {any: picture}}
+- {kind: plurals and typos, say: "which way are the wardrobes", goal: {any: wardrobe}}
+- {kind: plurals and typos, say: "Time to dust the lamps, lead on.", goal: {any: LAMP, or: ceiling lamp}}
+- {kind: plurals and typos, say: "I'm here to collect the rugs", goal: {any: rug, or: doormat|bath mat}}
+- {kind: plurals and typos, say: "Toilets?", goal: {any: toilet, or: BATHROOM}}
+- {kind: plurals and typos, say: "Can you point out the kitchen cupboards?", goal: {any: kitchen cabinet|wall cabinet, or: counter}}
+- {kind: plurals and typos, say: "we have to make the beds, come on", goal: {any: bed}}
+- {kind: plurals and typos, say: "vases please", goal: {any: vase}}
+- {kind: plurals and typos, say: "I have to take out the bins", goal: {any: trash can}}
+- {kind: plurals and typos, say: "Where did you put the books?", goal: {any: book|bookshelf}}
+- {kind: plurals and typos, say: "the clocks need changing, bring me to one", goal: {any: clock}}
+- {kind: plurals and typos, say: "Those drapes should be drawn, let's go to them.", goal: {any: curtain}}
+- {kind: plurals and typos, say: "i need the micorwave", goal: {the: microwave}}
+- {kind: plurals and typos, say: "can you get to the sidebord", goal: {the: sideboard}}
+- {kind: plurals and typos, say: "wher is the toastr", goal: {the: toaster}}
+- {kind: plurals and typos, say: "plz find a mirorr", goal: {nearest: mirror}}
+- {kind: plurals and typos, say: "head ovr to the fireplce", goal: {the: fireplace}}
+- {kind: plurals and typos, say: "closest nightsand", goal: {nearest: nightstand}}
+- {kind: plurals and typos, say: "bring me too the dinning table", goal: {the: dining table}}
+- {kind: plurals and typos, say: "lookin for the coatrack", goal: {the: coat rack}}
+- {kind: plurals and typos, say: "goto the kitchn", goal: {the: kitchen}}
+- {kind: plurals and typos, say: "Were is the tedy bear?", goal: {the: teddy bear}}
+- {kind: plurals and typos, say: "meet me by the couhc", goal: {the: sofa}}
+- {kind: plurals and typos, say: "the laundery basket thx", goal: {the: laundry basket}}
+- {kind: plurals and typos, say: "any of the curtians", goal: {any: curtain}}
+- {kind: purposes, say: "My phone's dead and I want to see what's on Netflix.", goal: {any: tv, or: sofa|laptop|monitor}}
+- {kind: purposes, say: "This ice cream is melting, where can it go?", goal: {any: refrigerator}}
+- {kind: purposes, say: "I'm all sweaty from my run and need a proper wash.", goal: {any: bathtub|shower, or: BATHROOM}}
+- {kind: purposes, say: "I could really do with a nap", goal: {any: bed|sofa, or: bedroom}}
+- {kind: purposes, say: "Where do the used tissues go?", goal: {any: trash can, or: toilet}}
+- {kind: purposes, say: "I want to bake a cake", goal: {any: stove, or: kitchen|counter}}
+- {kind: purposes, say: "Nature calls!", goal: {any: toilet, or: BATHROOM}}
+- {kind: purposes, say: "I'd like to make some toast.", goal: {any: toaster, or: kitchen}}
+- {kind: purposes, say: "Is my tie straight? I need to see myself.", goal: {any: mirror}}
+- {kind: purposes, say: "These clothes are soaking wet and I need them dry by tonight.", goal: {any: dryer, or: laundry}}
+- {kind: purposes, say: "I have some emails to answer", goal: {any: laptop|monitor|desk, or: office|office chair|keyboard}}
+- {kind: purposes, say: "somewhere to rinse these grapes", goal: {any: sink}}
+- {kind: purposes, say: "I'm freezing, where can I warm up by a fire?", goal: {any: fireplace}}
+- {kind: purposes, say: "I feel like playing some music, I need to practise my scales.", goal: {any: piano, or: piano stool}}
+- {kind: purposes, say: "Where can I wipe my muddy boots?", goal: {any: doormat}}
+- {kind: purposes, say: "The kids want something to play with.", goal: {any: toy chest, or: teddy bear|ball|child's room}}
+- {kind: purposes, say: "I've finished this novel and want to put it back.", goal: {any: bookshelf, or: library}}
+- {kind: purposes, say: "Where do I leave my dirty socks?", goal: {any: laundry basket, or: washing machine|laundry}}
+- {kind: purposes, say: "I'm starving, is there anything to eat?", goal: {any: refrigerator, or: kitchen|bowl}}
+- {kind: purposes, say: "I need to file these tax papers.", goal: {any: filing cabinet}}
+- {kind: purposes, say: "Where can I put these flowers?", goal: {any: vase}}
+- {kind: purposes, say: "My back is killing me, find me somewhere comfy to relax.", goal: {any: sofa|armchair, or: bed|living room}}
+- {kind: purposes, say: "I've got ironed shirts to hang up", goal: {any: wardrobe}}
+- {kind: purposes, say: "Dinner's ready, where do we all sit?", goal: {any: dining table, or: chair|dining room}}
+- {kind: purposes, say: "I want to let some fresh air in", goal: {any: window, or: door}}
+- {kind: purposes, say: "I've filled the watering can. What needs watering?", goal: {any: plant}}
+- {kind: looks, say: "My glasses are on the green armchair.", goal: {the: armchair, colour: green}}
+- {kind: looks, say: "There's a red vase somewhere, I'd like to see it.", goal: {any: vase, colour: red}}
+- {kind: looks, say: "Mine is the purple towel, where is it?", goal: {the: towel, colour: purple}}
+- {kind: looks, say: "Could we go and sit on the beige couch?", goal: {the: sofa, colour: beige}}
+- {kind: looks, say: "wait for me on the teal rug", goal: {the: rug, colour: teal}}
+- {kind: looks, say: "I'm trying to find a bowl, a white one.", goal: {any: bowl, colour: white}}
+- {kind: looks, say: "blue bench", goal: {the: bench, colour: blue}}
+- {kind: looks, say: "The toaster I want is red.", goal: {the: toaster, colour: red}}
+- {kind: looks, say: "Put this next to the green vase, please.", goal: {the: vase, colour: green}}
+- {kind: looks, say: "do you see a turquoise cushion anywhere?", goal: {any: cushion, colour: teal}}
+- {kind: looks, say: "Drive up to the purple desk lamp.", goal: {the: desk lamp, colour: purple}}
+- {kind: looks, say: "Where did the red ball end up?", goal: {the: ball, colour: red}}
+- {kind: looks, say: "It's the bookshelf made of brown wood that I need.", goal: {the: bookshelf, colour: brown}}
+- {kind: looks, say: "I need to vacuum the yellow rug", goal: {the: rug, colour: yellow}}
+- {kind: looks, say: "Is there an armchair in red? Take me to one.", goal: {any: armchair, colour: red}}
+- {kind: looks, say: "that white microwave of yours", goal: {the: microwave, colour: white}}
+- {kind: looks, say: "Look for a lamp that's blue, on a desk.", goal: {any: desk lamp, colour: blue}}
+- {kind: looks, say: "Which of the towels is pink? Go to that one.", goal: {the: towel, colour: pink}}
+- {kind: looks, say: "Get me to a cream-colored rug.", goal: {any: rug, colour: beige, or: bath mat|doormat}}
+- {kind: looks, say: "The cat likes the blue armchair in the lounge, let's look there.", goal: {the: armchair, colour: blue, in: living room}}
+- {kind: looks, say: "I'd prefer an orange towel, if there is one", goal: {any: towel, colour: orange}}
+- {kind: looks, say: "Any wardrobe that's painted white.", goal: {any: wardrobe, colour: white}}
+- {kind: looks, say: "Head toward the big yellow toy box.", goal: {the: toy chest, colour: yellow}}
+- {kind: looks, say: "I'm after the green shoe cupboard", goal: {the: shoe cabinet, colour: green}}
+- {kind: looks, say: "Stop at the violet vase.", goal: {the: vase, colour: purple}}
+- {kind: looks, say: "one of the grey dining chairs, please", goal: {any: chair, colour: grey}}
+- {kind: relations, say: "I need the mirror that's above the chest of drawers.", goal: {the: mirror, over: dresser}}
+- {kind: relations, say: "There's a vase on the mantelpiece of the fireplace, take me to it.", goal: {the: vase, on top of: fireplace}}
+- {kind: relations, say: "Have a look at the picture hanging over the desk in the study.", goal: {the: picture, over: desk, in: office}}
+- {kind: relations, say: "the unit the TV is standing on", goal: {the: tv stand, holding: tv}}
+- {kind: relations, say: "Wait on the mat in front of the bathtub.", goal: {the: bath mat, in front of: bathtub}}
+- {kind: relations, say: "My charger is at the desk with the laptop on it.", goal: {the: desk, holding: laptop}}
+- {kind: relations, say: "Which armchair is closest to the television? I'll sit there.", goal: {the: armchair, closest to: {the: tv}}}
+- {kind: relations, say: "go to the plant that's furthest from the front door", goal: {the: plant, farthest from: {the: door}}}
+- {kind: relations, say: "Empty the bin in the office, please.", goal: {the: trash can, in: office}}
+- {kind: relations, say: "I want the bathroom sink, not the kitchen one.", goal: {the: sink, in: BATHROOM}}
+- {kind: relations, say: "In the living room there's a bookcase. Go to it.", goal: {the: bookshelf, in: living room}}
+- {kind: relations, say: "the kids' wardrobe", goal: {the: wardrobe, in: child's room}}
+- {kind: relations, say: "Straighten the rug beneath the dining table.", goal: {the: rug, under: dining table}}
+- {kind: relations, say: "Where's the bowl that's on the kitchen island?", goal: {the: bowl, on top of: kitchen island}}
+- {kind: relations, say: "Show me the appliance to the right of the washing machine.", goal: {the: dryer, right of: washing machine}}
+- {kind: relations, say: "a cushion on the couch", goal: {any: cushion, on top of: sofa}}
+- {kind: relations, say: "Take me to the lamp by the child's bed.", goal: {the: LAMP, next to: {the: bed, in: child's room}}}
+- {kind: relations, say: "the cupboard over the microwave, please", goal: {the: wall cabinet, over: microwave}}
+- {kind: relations, say: "Bring this to the table in the kitchen.", goal: {the: dining table, in: kitchen}}
+- {kind: relations, say: "I'd like to see the largest rug you have.", goal: {the: rug, size: largest}}
+- {kind: relations, say: "Find the end table alongside the armchair.", goal: {the: side table, next to: armchair}}
+- {kind: relations, say: "head for the hallway mirror", goal: {the: mirror, in: hall}}
+- {kind: relations, say: "Meet me at the worktop where the toaster is.", goal: {the: counter, holding: toaster}}
+- {kind: relations, say: "Can you get to the plant on top of the bookshelf?", goal: {the: plant, on top of: bookshelf}}
+- {kind: relations, say: "It's in the cabinet under the basin in the bathroom.", goal: {the: bathroom cabinet, under: sink, in: BATHROOM}}
+- {kind: relations, say: "a nightstand with a lamp on it", goal: {any: nightstand, holding: LAMP}}
+- {kind: relations, say: "I sleep on the left as you face the double bed. Take me to the nightstand on that side.", goal: {the: nightstand, left of: {the: bed, in: bedroom}}}
+- {kind: relations, say: "Go to the couch that's behind the coffee table.", goal: {the: sofa, near: coffee table}}
+- {kind: relations, say: "the seat in front of the piano", goal: {the: piano stool, in front of: piano, or: stool|bench}}
+- {kind: relations, say: "Water the plant near the sideboard.", goal: {the: plant, near: sideboard}}
+- {kind: relations, say: "Of the bookshelves, I need the one nearest to the printer.", goal: {the: bookshelf, closest to: {the: printer}}}
+- {kind: relations, say: "What's that picture above the fireplace? Let's go closer.", goal: {the: picture, over: fireplace}}
+- {kind: relations, say: "Pull up at the counter that sits between the dishwasher and the cooker.", goal: {the: counter, between: [dishwasher, stove]}}
+- {kind: relations, say: "any chair at the dining room table", goal: {any: chair, in: dining room, next to: dining table}}
+- {kind: rooms, say: "Everyone's in the family room, let's join them.", goal: {the: living room}}
+- {kind: rooms, say: "These groceries are for the kitchen.", goal: {the: kitchen}}
+- {kind: rooms, say: "May I use your bathroom?", goal: {any: BATHROOM}}
+- {kind: rooms, say: "I have a call in the office in five minutes, get me there", goal: {the: office}}
+- {kind: rooms, say: "Off you go to the nursery.", goal: {the: child's room}}
+- {kind: rooms, say: "dining room, and be quick about it", goal: {the: dining room}}
+- {kind: rooms, say: "Wait for me out in the hall.", goal: {any: hall, or: entrance}}
+- {kind: rooms, say: "Which way's the laundry?", goal: {the: laundry}}
+- {kind: rooms, say: "Whichever bedroom is nearest.", goal: {nearest: bedroom|child's room}}
+- {kind: rooms, say: "I'd love to see the reading room.", goal: {the: library}}
+- {kind: rooms, say: "Go to the room where the washing machine is.", goal: {the: ROOM, with: washing machine}}
+- {kind: rooms, say: "Could you vacuum the front room next?", goal: {the: living room}}
+- {kind: rooms, say: "I'm looking for the ensuite bathroom", goal: {the: en suite}}
+- {kind: rooms, say: "Put yourself somewhere in the kitchen area.", goal: {the: kitchen}}
+- {kind: rooms, say: "the room that has the printer", goal: {the: ROOM, with: printer}}
+- {kind: rooms, say: "Is there a powder room I could use?", goal: {any: BATHROOM}}
+- {kind: rooms, say: "My son's left his bag in the playroom.", goal: {the: child's room}}
+- {kind: rooms, say: "Let's move to the lounge room.", goal: {the: living room}}
+- {kind: rooms, say: "Give me a look at one of the bedrooms.", goal: {any: bedroom|child's room}}
+- {kind: rooms, say: "The guests should be taken to the dining room.", goal: {the: dining room}}
+- {kind: rooms, say: "Get into whichever room the sofa's in.", goal: {the: ROOM, with: sofa}}
+- {kind: rooms, say: "Excuse me, I'm trying to find the WC.", goal: {any: BATHROOM, or: toilet}}
+- {kind: rooms, say: "Stay in the utility area until I call you.", goal: {the: laundry}}
+- {kind: rooms, say: "Does this place have a study? I'd like to see it.", goal: {the: office}}
+- {kind: rooms, say: "I need you in the bedroom right away", goal: {the: bedroom}}
+- {kind: rooms, say: "find the closest passageway", goal: {nearest: hall}}
+- {kind: doors and windows, say: "The pizza's here, can you get the door?", goal: {the: door}}
+- {kind: doors and windows, say: "Where's the way out of the house?", goal: {the: door}}
+- {kind: doors and windows, say: "I need to check the front door is locked.", goal: {the: door}}
+- {kind: doors and windows, say: "back to the door we came in by", goal: {the: door}}
+- {kind: doors and windows, say: "Stand guard at the street door.", goal: {the: door}}
+- {kind: doors and windows, say: "Knock on the door of the kids' room.", goal: {the: door frame, in: child's room}}
+- {kind: doors and windows, say: "Leave the parcel at the study door.", goal: {the: door frame, in: office}}
+- {kind: doors and windows, say: "the opening between the kitchen and the dining room", goal: {the: door frame, joining: [kitchen, dining room]}}
+- {kind: doors and windows, say: "Which door leads to the bathroom? Take me to it.", goal: {the: door frame, in: BATHROOM}}
+- {kind: doors and windows, say: "Go as far as the library doorway.", goal: {the: door frame, in: library}}
+- {kind: doors and windows, say: "I'll meet you at the door connecting the living room to the kitchen.", goal: {the: door frame, joining: [living room, kitchen]}}
+- {kind: doors and windows, say: "any doorway into the dining room", goal: {any: door frame, in: dining room}}
+- {kind: doors and windows, say: "Find the door closest to the refrigerator.", goal: {the: door frame, closest to: {the: refrigerator}}}
+- {kind: doors and windows, say: "Position yourself in the doorway of the utility room.", goal: {the: door frame, in: laundry}}
+- {kind: doors and windows, say: "It's raining and the kitchen window is open!", goal: {the: window, in: kitchen}}
+- {kind: doors and windows, say: "The window cleaner wants to start with the one in the dining room.", goal: {the: window, in: dining room}}
+- {kind: doors and windows, say: "Just pick a window, any window.", goal: {any: window}}
+- {kind: doors and windows, say: "one of the bedroom windows", goal: {any: window, in: bedroom|child's room}}
+- {kind: doors and windows, say: "Which window is the least distance from me?", goal: {nearest: window}}
+- {kind: doors and windows, say: "Can you go shut the window in the room with the bathtub?", goal: {the: window, in: {any: ROOM, with: bathtub}}}
+- {kind: doors and windows, say: "Sit by a lounge window and keep watch.", goal: {any: window, in: living room}}
+- {kind: doors and windows, say: "Of the windows, I want the one closest to the printer.", goal: {the: window, closest to: {the: printer}}}
+- {kind: doors and windows, say: "In the study, go to the window.", goal: {the: window, in: office}}
+- {kind: doors and windows, say: "I think the nursery window is letting in a draught.", goal: {the: window, in: child's room}}
+- {kind: doors and windows, say: "Is there a window in the corridor? Let's go to it.", goal: {any: window, in: hall}}
+- {kind: doors and windows, say: "I'd like to see out of the window nearest the TV.", goal: {the: window, closest to: {the: tv}}}
+- {kind: pass by, say: "I'm going to the office, but let's call in at the kitchen on the way.", goal: {the: office}, via: [{the: kitchen}]}
+- {kind: pass by, say: "Fridge first, bathtub second.", goal: {the: bathtub}, via: [{the: refrigerator}]}
+- {kind: pass by, say: "Take the long way to the sofa, through the dining room.", goal: {the: sofa}, via: [{the: dining room}]}
+- {kind: pass by, say: "En route to the printer, go by the stove.", goal: {the: printer}, via: [{the: stove}]}
+- {kind: pass by, say: "Look in on the kids' room and then come to the kitchen.", goal: {the: kitchen}, via: [{the: child's room}]}
+- {kind: pass by, say: "I need to pick up my mug from the coffee table before we go to the bathroom.", goal: {the: bathroom, or: en suite}, via: [{the: coffee table}]}
+- {kind: pass by, say: "Go to the TV, stopping at the microwave along the way.", goal: {the: tv}, via: [{the: microwave}]}
+- {kind: pass by, say: "After the bathroom, take me to the dining room.", goal: {the: dining room}, via: [{the: bathroom, or: en suite}]}
+- {kind: pass by, say: "Loop round by the fireplace and finish in the kitchen.", goal: {the: kitchen}, via: [{the: fireplace}]}
+- {kind: pass by, say: "get to the couch by going through the hallway", goal: {the: sofa}, via: [hall]}
+- {kind: pass by, say: "Our route to the toy box should take us past the fridge.", goal: {the: toy chest}, via: [{the: refrigerator}]}
+- {kind: pass by, say: "Stop off at the washing machine, and from there go to the living room.", goal: {the: living room}, via: [{the: washing machine}]}
+- {kind: pass by, say: "stove, then bathtub, then sofa", goal: {the: sofa}, via: [{the: stove}, {the: bathtub}]}
+- {kind: pass by, say: "Can you pass a bin while you take me to the television?", goal: {the: tv}, via: [trash can]}
+- {kind: pass by, say: "End up at the coffee table, but visit the study beforehand.", goal: {the: coffee table}, via: [{the: office}]}
+- {kind: pass by, say: "Take me by the printer and on to the refrigerator.", goal: {the: refrigerator}, via: [{the: printer}]}
+- {kind: pass by, say: "I want to see the piano on our way to the dining room.", goal: {the: dining room}, via: [{the: piano}]}
+- {kind: pass by, say: "Start with the kitchen sink, and next head for a bed.", goal: {any: bed}, via: [{the: sink, in: kitchen}]}
+- {kind: pass by, say: "Bring me to a toilet, with a quick detour through the kitchen.", goal: {any: toilet}, via: [{the: kitchen}]}
+- {kind: pass by, say: "Check the stove as you go to the child's bedroom.", goal: {the: child's room}, via: [{the: stove}]}
+- {kind: pass by, say: "Route me to the microwave so that I pass the teddy bear.", goal: {the: microwave}, via: [{the: teddy bear}]}
+- {kind: pass by, say: "the laundry room please, by way of the TV", goal: {the: laundry}, via: [{the: tv}]}
+- {kind: pass by, say: "Go through the dining room and then the kitchen to reach the filing cabinet.", goal: {the: filing cabinet}, via: [{the: dining room}, {the: kitchen}]}
+- {kind: pass by, say: "Let's pop into the bathroom before settling on the sofa.", goal: {the: sofa}, via: [{the: bathroom, or: en suite}]}
+- {kind: pass by, say: "When you head to the fridge, be sure to go past a wardrobe.", goal: {the: refrigerator}, via: [wardrobe]}
+- {kind: pass by, say: "We'll go to the office eventually, but the couch comes first.", goal: {the: office}, via: [{the: sofa}]}
+- {kind: avoid, say: "Go round to the TV, and mind you don't get near the coffee table.", goal: {the: tv}, avoid: {the: coffee table}}
+- {kind: avoid, say: "The kids are watching something, so don't cross in front of the TV. I need the study.", goal: {the: office}, avoid: {the: tv}}
+- {kind: avoid, say: "Get to the fridge while keeping off the dining room floor.", goal: {the: refrigerator}, avoid: {the: dining room}}
+- {kind: avoid, say: "I'm allergic to the plants, so take me to the kitchen without going near them.", goal: {the: kitchen}, avoid: plant}
+- {kind: avoid, say: "Bypass the kitchen and go to the dining room.", goal: {the: dining room}, avoid: {the: kitchen}}
+- {kind: avoid, say: "The living room is off limits. Go to the office.", goal: {the: office}, avoid: {the: living room}}
+- {kind: avoid, say: "Whatever you do, stay away from the floor lamps on the way to the stove.", goal: {the: stove}, avoid: floor lamp}
+- {kind: avoid, say: "Is there a way to the kids' room that doesn't go past a bookshelf?", goal: {the: child's room}, avoid: bookshelf}
+- {kind: avoid, say: "Leave plenty of room around the stove when you go to the fridge.", goal: {the: refrigerator}, avoid: {the: stove}}
+- {kind: avoid, say: "bathroom, nowhere near the sideboards please", goal: {the: bathroom, or: en suite}, avoid: sideboard}
+- {kind: avoid, say: "Take any route to the microwave except through the dining room.", goal: {the: microwave}, avoid: {the: dining room}}
+- {kind: avoid, say: "I'd rather not pass the fireplace, but I do need to get to the kitchen.", goal: {the: kitchen}, avoid: {the: fireplace}}
+- {kind: avoid, say: "Grandpa's dozing in an armchair. Keep away from the armchairs and get to the printer.", goal: {the: printer}, avoid: armchair}
+- {kind: avoid, say: "Skip the living room and find another way to the library.", goal: {the: library}, avoid: {the: living room}}
+- {kind: avoid, say: "Head to the sofa, making sure not to pass the bookcase in the living room.", goal: {the: sofa}, avoid: {the: bookshelf, in: living room}}
+- {kind: avoid, say: "You mustn't go near the coffee table. Now take me to the toy chest.", goal: {the: toy chest}, avoid: {the: coffee table}}
+- {kind: avoid, say: "Lead the way to the dryer, and no going through the dining room.", goal: {the: dryer}, avoid: {the: dining room}}
+- {kind: avoid, say: "Staying well back from the floor lamp, drive to the television.", goal: {the: tv}, avoid: {the: floor lamp}}
+- {kind: avoid, say: "Can we get to the refrigerator without brushing past the kitchen table?", goal: {the: refrigerator}, avoid: {the: dining table, in: kitchen}}
+- {kind: avoid, say: "Dodge the coffee table on your way over to the filing cabinet.", goal: {the: filing cabinet}, avoid: {the: coffee table}}
+- {kind: avoid, say: "I've just mopped the kitchen, so stay out of there. Go to the dining room table.", goal: {the: dining table, in: dining room}, avoid: {the: kitchen}}
+- {kind: avoid, say: "Reach the teddy bear and at no point go near the TV.", goal: {the: teddy bear}, avoid: {the: tv}}
+- {kind: avoid, say: "To the stove, please. Avoid the sideboard in the living room.", goal: {the: stove}, avoid: {the: sideboard, in: living room}}
+- {kind: avoid, say: "Pick a path to the office that keeps away from the bookshelf in the lounge.", goal: {the: office}, avoid: {the: bookshelf, in: living room}}
+- {kind: avoid, say: "Try not to go by any houseplants as you take me to the couch.", goal: {the: sofa}, avoid: plant}
+- {kind: avoid, say: "find the fireplace but never come close to the sofa", goal: {the: fireplace}, avoid: {the: sofa}}
+- {kind: R2R style, say: "Walk out of the front hall into the lounge. Carry on to the dining room and halt beside the window.", goal: {the: window, in: dining room}, along: [{the: living room}, {the: dining room}]}
+- {kind: R2R style, say: "Take a left out of the entrance and carry on until you find the bathroom. Wait by the toilet.", goal: {the: toilet, in: bathroom}, along: [{the: bathroom}], first: left}
+- {kind: R2R style, say: "Make a right and go into the living room, then stand next to the coffee table.", goal: {the: coffee table}, along: [{the: living room}], first: right}
+- {kind: R2R style, say: "Head straight out of the foyer and keep going to the couch. End there.", goal: {the: sofa}, along: [{the: living room}], first: ahead}
+- {kind: R2R style, say: "Go along the corridor until you see the bathroom. Step in and stop by the towel.", goal: {the: towel, in: bathroom}, along: [hall, {the: bathroom}]}
+- {kind: R2R style, say: "Pass the coat rack, leave the entryway and find the kitchen. Your goal is the stove.", goal: {the: stove}, along: [{the: coat rack}, {the: kitchen}]}
+- {kind: R2R style, say: "Get to the hallway and follow it to the office. Walk up to the printer and stay there.", goal: {the: printer}, along: [hall, {the: office}]}
+- {kind: R2R style, say: "Starting from the doormat, cross into the living room and finish in front of the fireplace.", goal: {the: fireplace, in: living room}, along: [{the: living room}]}
+- {kind: R2R style, say: "go down the hall, enter the room with the toy chest and stop at the nightstand", goal: {the: nightstand, in: child's room}, along: [hall, {the: child's room}]}
+- {kind: R2R style, say: "Continue through the dining room, passing the table, and wait just inside the kitchen.", goal: {the: kitchen}, along: [{the: dining table, in: dining room}]}
+- {kind: R2R style, say: "Enter the kitchen. There is a clock on the wall. Stop underneath it.", goal: {the: clock, in: kitchen}, along: [{the: kitchen}]}
+- {kind: R2R style, say: "Walk by the sofa and the coffee table, and come to rest at the TV stand.", goal: {the: tv stand}, along: [{the: sofa}, {the: coffee table}]}
+- {kind: R2R style, say: "Travel the length of the hall to the library and wait beside the piano.", goal: {the: piano, in: library}, along: [hall, {the: library}]}
+- {kind: R2R style, say: "Head into the laundry room, walk over to the washer, and you're done.", goal: {the: washing machine}, along: [{the: laundry}]}
+- {kind: R2R style, say: "Leave the entry and go to the corridor. When you get to the office, stop at the doorway without going in.", goal: {the: door frame, in: office}, along: [hall]}
+- {kind: R2R style, say: "Move forward into the living room. After passing the television, go on into the dining room and wait there.", goal: {the: dining room}, along: [{the: tv}]}
+- {kind: R2R style, say: "Follow the passage to the bathroom. Once you're through the door, approach the tub and stop.", goal: {the: bathtub, in: bathroom}, along: [hall, {the: bathroom}]}
+- {kind: R2R style, say: "Walk across the sitting room to the kitchen. You should end up next to the toaster.", goal: {the: toaster}, along: [{the: living room}, {the: kitchen}]}
+- {kind: R2R style, say: "From the entrance, make for the dining room. Go up to the sideboard in there and remain beside it.", goal: {the: sideboard, in: dining room}, along: [{the: dining room}]}
+- {kind: R2R style, say: "Exit into the hallway. Turn in at the kids' bedroom and stand by the teddy bear.", goal: {the: teddy bear}, along: [hall, {the: child's room}]}
+- {kind: R2R style, say: "Keep walking until you are in the kitchen, then go to the island and wait.", goal: {the: kitchen island}, along: [{the: kitchen}]}
+- {kind: R2R style, say: "Go through the doorway into the living room and stop on the rug.", goal: {the: rug, in: living room}, along: [{the: living room}]}
+- {kind: R2R style, say: "Walk down the hallway and into the study. Stop when the bookcase is right in front of you.", goal: {the: bookshelf, in: office}, along: [hall, {the: office}]}
+- {kind: R2R style, say: "Put the front door at your back and walk on to the hall. Enter the bedroom and wait at the side of the bed.", goal: {the: bed, in: bedroom}, along: [hall, {the: bedroom}]}
+- {kind: R2R style, say: "First cross the living room, next the dining room. The fridge in the kitchen is where you stop.", goal: {the: refrigerator}, along: [{the: living room}, {the: dining room}]}
+- {kind: R2R style, say: "Walk to the end of the foyer and into the lounge. Look for the floor lamp and stand close to it.", goal: {the: floor lamp, in: living room}, along: [{the: living room}]}
+- {kind: refuse, say: "Let's get some sun on the balcony.", goal: {none: balcony}}
+- {kind: refuse, say: "I need the ironing board", goal: {none: ironing board}}
+- {kind: refuse, say: "Can you show me to the sauna?", goal: {none: sauna}}
+- {kind: refuse, say: "The baby's crying, go to the crib!", goal: {none: crib}}
+- {kind: refuse, say: "where do you keep the vacuum cleaner", goal: {none: vacuum cleaner}}
+- {kind: refuse, say: "Lead me to the coffee machine.", goal: {none: coffee machine}}
+- {kind: refuse, say: "Go and wait at the dog bed.", goal: {none: dog bed}}
+- {kind: refuse, say: "Point me to the shower cubicle.", goal: {none: shower}}
+- {kind: refuse, say: "Is there a library here? Let's go.", goal: {none: library}}
+- {kind: refuse, say: "The fridge in the office, please.", goal: {none: refrigerator, in: office}}
+- {kind: refuse, say: "head to the bookshelf in the kitchen", goal: {none: bookshelf, in: kitchen}}
+- {kind: refuse, say: "I'm looking for a pink fridge.", goal: {none: refrigerator, colour: pink}}
+- {kind: refuse, say: "There should be a radio on the sideboard, go get it.", goal: {none: radio}}
+- {kind: refuse, say: "Go past the kitchen and out into the garden.", goal: {none: garden}}
+- {kind: refuse, say: "Stop by the sofa and then take me to the drum kit.", goal: {none: drum kit}}
+- {kind: refuse, say: "My room is one floor up, take me to it.", goal: {none: another storey}}
+- {kind: refuse, say: "Fetch a bottle from the cellar.", goal: {none: another storey}}
+- {kind: refuse, say: "I want the study on the top floor", goal: {none: another storey}}
+- {kind: refuse, say: "Take the staircase and stop on the landing.", goal: {none: another storey}}
+- {kind: refuse, say: "Can you go over to the desk?", goal: {several: desk}}
+- {kind: refuse, say: "I left it on the bed.", goal: {several: bed}}
+- {kind: refuse, say: "meet me at the wardrobe", goal: {several: wardrobe}}
+- {kind: refuse, say: "Careful now, go up to the vase.", goal: {several: vase}}
+- {kind: refuse, say: "Wait for me on the rug.", goal: {several: rug}}
+- {kind: refuse, say: "Which way to the bookshelf?", goal: {several: bookshelf}}
+- {kind: refuse, say: "drive to the curtain", goal: {several: curtain}}

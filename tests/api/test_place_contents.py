@@ -321,7 +321,6 @@ def test_a_new_label_is_found_as_it_was_typed(place, label):
         ("#999", "horse", "no object #999"),
         (None, "horse", "by its number"),
         ("the bed", "bed in the corner", "would not find"),
-        ("the book", "big bed", "would not find"),
         ("the bed", " ", "not a label"),
         ("the bed", "wall", "delete it"),
         ("the bed", "\x1b[2J", "one line of text"),

@@ -38,14 +38,27 @@ FILLERS = _words("main nice good old new own usual real proper same very next ac
 
 # A clause.
 CONJUNCTIONS = _words("and then but so because since while before after until till once when without if")
-LAST = _cue("before|(?:on \\w+ way|en route) (?:over |back )?to|finally|lastly|ultimately")
-EARLIER = _cue("first|beforehand|(?:(?:on|along) \\w+ way|en route)(?! (?:over |back )?to)|^after(?! that)")
+LAST = _cue(
+    r"before|(?:on \w+ way|en route) (?:over |back )?to|finally|lastly|ultimately|"
+    "(?:as|while) (?:you|we|going)"
+)
+EARLIER = _cue(
+    r"first|beforehand|(?:(?:on|along) \w+ way|en route)(?! (?:over |back )?to)|^after(?! that)|"
+    "(?:start|begin) with"
+)
 OTHER_STOREY = _cue(
     "upstairs|downstairs|(?:first|second|third|top|upper|lower) (?:floor|storey|story|level)",
     "|(?:climb|descend|up|down|take) the (?:stairs|staircase)",
 )
 IS = _cue("is|are|was|were|has|looks|seems")
-THERE = _cue("there|it|them|where")
+THERE = _cue("there|it|them")
+AT_IT = _cue(r"(?:stop|wait|stand|go|walk|head|take me|get me)(?: \w+){0,3} (?:it|them|there)")
+THERE_IS = _cue("there (?:is|are)$")
+THE_ONE = _cue("(?:the|that) ones?")
+LISTING = _cue("and|or|nor|and also|as well as")
+DESCRIBING_ONESELF = re.compile(r"\b(?:i am|is|are) (?:\w+ )?\w+(?<!ing)(?<!ed)(?<!next)(?<!close) $")
+SEEKING = re.compile(r"^$|\b(?:see|want|need|like|get|bring me|take me)$")
+SETTLING = re.compile(r"(?:sit|lie|rest|relax|settle|knock|pull|\w+ (?:me|us|yourself))\b")
 WISH = _cue("need|needs|want|wanna|like|where|somewhere|someplace|anywhere|place|spot|time|let|should|can")
 SOMEWHERE = _cue("somewhere|someplace|anywhere|something|anything|place|spot|where")
 BEFORE_A_VERB = _cue(
@@ -58,9 +71,12 @@ PUTTING = re.compile(
     r"where (?:do|does|should)$)\b"
 )
 FETCHING = _cue("(?:something|anything|look|looking) (?:out of|from)$")
-DESCRIBING = _cue("(?:that|which) (?:is|are|has)|with|in")
+DESCRIBING = _cue("(?:that|which) (?:is|are|has)|with|in|made")
 CARRYING = _cue("(?:take|bring|carry|move)$")
-WHICHEVER = _cue("nearest|closest|any|whichever|either|(?:care|matter|mind) which|will do")
+WHICHEVER = _cue(
+    "nearest|closest|closer|nearer|quickest|shortest (?:walk|way|distance)|least|whichever|either|"
+    "(?:care|matter|mind) which|will do|any (?:one|of them|will)"
+)
 NAMING = _cue(
     "(?:to|into|toward|towards|past|via|through|at|by|near|beside|on|of|find|locate|reach|enter|where is|for|"
     "pass|passing|avoid|avoiding|from)$"
@@ -75,8 +91,9 @@ MOVING = _cue(
     "remain|arrive|reach|enter|entering|approach|find|show|locate|visit|visiting|pass|passing|use|using"
 )
 NEGATION = _cue("not|never|no|without|nowhere|nor|neither")
-UNKNOWING = _cue("know|find|remember|forget|forgot|see|sure|mind|idea|why|until|till")
+UNKNOWING = _cue("know|find|remember|forget|forgot|see|sure|mind|matter|care|idea|why|until|till")
 AVOIDING = _cue(
+    "(?:except|but not) (?:through|via|past)|(?:room|space) (?:around|between)|"
     "avoid|avoids|avoiding|bypass|bypassing|skip|skipping|dodge|dodging|skirt|skirting|clear of|"
     r"(?:stay|stays|staying|keep|keeps|keeping|steer|steering)(?: \w+(?<!ing)){0,5} "
     "(?:away|out|off|clear|far|distance|from)"
@@ -97,8 +114,9 @@ PASSING = _cue(
 )
 ARRIVING = _cue(
     "to|too|into|toward|towards|inside|until|till|where|which way|find|locate|show|reach|enter|entering|"
-    "approach|visit|visiting|(?:looking|look|search|head|make) for|is there|do you have|do we have|"
-    "stop|stopping|wait|waiting|halt|stand|park|finish|finishing|end|ending|pause|meet|arrive|destination|goal"
+    "approach|visit|visiting|(?:looking|look|search|head|make) for|is there|do you have|do we have|stop|"
+    "stopping|wait|waiting|halt|stand|park|finish|finishing|end|ending|pause|meet|arrive|destination|goal",
+    "|to rest|pull up",
 )
 
 # How one thing lies to another. The first that fits is meant.
@@ -121,8 +139,12 @@ RELATIONS = {
     "with": _cue("with|has|containing|holding|where"),
     "of": _cue("of|from"),
 }
+JOINING = _cue("connecting|connects|joining|joins|linking|links|separating")
 LEADING_TO = _cue("^(?:(?:that |which )?(?:leads|leading|goes|opens) )?(?:to|into|onto)$")
-GLUE = _words("it is are that which the one ones they located sits stands hangs lies right just directly")
+GLUE = _words(
+    "it is are that which the one ones they to from of on top not located sits stands hangs lies right just "
+    "directly"
+)
 
 _words(
     "i me we us you am be been being do does did have had would could shall may might please kindly "
@@ -132,6 +154,7 @@ _words(
     "also how what help tell mean directions direction path wide safe quick quickly slowly sharp "
     "immediately afterwards still well really maybe else way ways than at all course hand kind sort will "
     "side pls plz thx moment minute minutes sec chance favor favour fine see metre meter least "
+    "better eventually comes him"
 )
-FUNCTION_WORDS = frozenset(_WORDS)
+FUNCTION_WORDS = frozenset(_WORDS) - {"room"}
 """No noun phrase runs through one of these, unless it is part of a known name."""

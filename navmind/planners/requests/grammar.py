@@ -1,25 +1,17 @@
-"""What a request asks: where to end, what to pass on the way, and what to keep away from.
-
-Each noun phrase gets its part from the small words before it, so a thing that is only mentioned is never
-taken for the goal.
-"""
+"""What a request asks: where to end, what to pass on the way, and what to keep away from."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal
 
-from navmind.core.labels import head_word
-from navmind.core.records import DOORWAY
 from navmind.planners.requests import cues
-from navmind.planners.requests.looks import is_look
-from navmind.planners.requests.phrases import ONE, SIZE_OF, Phrase, Relation, chunks, is_content
+from navmind.planners.requests.attachment import attach, described, relation_in
+from navmind.planners.requests.parts import Part, forbids, part_of
+from navmind.planners.requests.phrases import Chunk, Phrase, Relation, chunks, has_content
 from navmind.planners.requests.words import Token
 
 _AT = ("next to", "opposite", "on")
-Part = Literal["goal", "via", "avoid", "except", "start", "errand", "purpose", "mention"]
 
 
 @dataclass
@@ -38,35 +30,52 @@ class Request:
 class _Said:
     phrase: Phrase
     part: Part
-    clause: str
-    is_last: bool = False
-    """The words say that it comes last, wherever it stands."""
-    is_put: bool = False
+    link: str
+    """The words before it."""
 
 
 def parse(tokens: Sequence[Token]) -> Request:
     said: list[_Said] = []
-    request = Request()
-    for clause in _clauses(tokens):
+    wishes: list[str] = []  # the clauses that name no goal, and so may say what it is for
+    request, clauses = Request(), list(_clauses(tokens))
+    whole = ", ".join(" ".join(map(str, clause)) for clause in clauses)
+    for clause in clauses:
         text, known = " ".join(map(str, clause)), len(said)
-        if (storey := cues.OTHER_STOREY.search(text)) and not _forbids(text):
+        if (storey := cues.OTHER_STOREY.search(text)) and not forbids(text):
             request.other_storey = storey[0]
-        _read_clause(clause, text, said)
-        if len(said) == known and said and said[-1].part == "mention" and cues.THERE.search(text):
-            said[-1] = _Said(_whereabouts(said[-1].phrase), "goal", text)
-    for one in said:
-        if one.part in ("avoid", "except"):
-            (request.avoid if one.part == "avoid" else request.excepted).append(one.phrase)
-    _choose_goal(said, request)
-    if not request.goals and not said:
-        request.goals = [_purpose(" ".join(map(str, tokens)))]
+        _read_clause(text, chunks(clause), said)
+        is_free = all(one.part in ("object", "subject") or one.phrase.is_owned for one in said[known:])
+        if (
+            is_free
+            and (has_content(text) or (cues.WISH.search(text) and not cues.THERE.search(text)))
+            and not forbids(text)
+        ):
+            wishes.append(text)
+    request.avoid = [one.phrase for one in said if one.part == "avoid"]
+    request.excepted = [one.phrase for one in said if one.part == "except"]
+
+    passed = [one for one in said if one.part in ("goal", "via")]
+    goals = [one for one in reversed(said) if one.part == "goal"]
+    if goal := max(goals, key=lambda one: bool(cues.LAST.search(one.link)), default=None):
+        request.goals = _stated(goal.phrase, said, wishes)
+    else:
+        request.goals = _implied(said, wishes if said else [whole])
+        goal = passed[-1] if passed and not wishes else None  # "walk past the sofa"
+        request.goals = [goal.phrase] if goal else request.goals
+    request.via = [one.phrase for one in passed if one is not goal]
+    for phrase in request.goals:
+        phrase.is_any |= (
+            bool(cues.WHICHEVER.search(whole))
+            and all(one.name != "nearest" for one in phrase.relations)
+            and not any(one.phrase.is_any for one in said if one.phrase is not phrase)
+        )
     return request
 
 
 def _clauses(tokens: Sequence[Token]) -> Iterator[list[Token]]:
     clause: list[Token] = []
     for token in tokens:
-        is_mark = isinstance(token, str) and not token[0].isalnum()
+        is_mark = isinstance(token, str) and not token[0].isalnum() and token[0] != "#"
         goes_on = all(word in cues.CONJUNCTIONS for word in clause) or (
             token == "and" and "between" in clause and "and" not in clause[clause.index("between") :]
         )
@@ -79,261 +88,121 @@ def _clauses(tokens: Sequence[Token]) -> Iterator[list[Token]]:
         yield clause
 
 
-def _read_clause(clause: Sequence[Token], text: str, said: list[_Said]) -> None:
-    links, phrases = chunks(clause)
-    for place, (link, phrase, after) in enumerate(zip(links, phrases, links[1:])):
-        if said and _attach(said[-1], link, phrase, opens_clause=place == 0):
+def _read_clause(text: str, found: Sequence[Chunk], said: list[_Said]) -> None:
+    known = len(said)
+    for chunk in found:
+        host = said[-1] if said else None
+        if host and chunk.before == "or" and host.part != "avoid":
+            host.phrase.alternatives.append(chunk.phrase)
+        elif host and attach(host.phrase, chunk, host.part == "via"):
             continue
-        if (purpose := _purpose_before(link, phrase)) is not None:
-            said.append(_Said(purpose, "purpose", text))
-            continue
-        part = _part(link, after, said[-1].part if said else None, opens_clause=place == 0)
-        if not phrase.is_known and part in ("goal", "via") and not cues.NAMING.search(link):
-            part = "errand"  # "my back hurts"
-        if (
-            cues.CARRYING.search(link)
-            and after.startswith(("to", "into", "back", "over"))
-            and not phrase.is_room
-        ):
-            part = "errand"
-        phrase = _with_words_around(phrase, link, after)
-        is_last = part == "goal" and bool(cues.LAST.search(link))
-        said.append(_Said(phrase, part, text, is_last, part == "errand" and bool(cues.PUTTING.search(link))))
+        elif wanted := _wanted_near(chunk):
+            said.append(_Said(wanted, "goal" if cues.SOMEWHERE.search(wanted.noun) else "object", ""))
+        else:
+            said.append(_Said(described(chunk), part_of(chunk, host.part if host else None), chunk.before))
 
-    rest = links[-1]
-    if said and cues.WHICHEVER.search(rest):
-        said[-1].phrase.is_any = True
-    if phrases and cues.BARRED.search(rest):
-        said[-1].part = "avoid"
-    elif phrases and said[-1].part == "goal" and not said[-1].is_last:
-        if cues.EARLIER.search(links[0]) or cues.EARLIER.search(rest):
-            said[-1].part = "via"
-    elif not phrases and _forbids(rest):
-        if said and said[-1].part in ("mention", "errand", "purpose") and said[-1].phrase.relations:
-            said[-1] = _Said(said[-1].phrase.relations[-1].anchors[0], "avoid", text)
-        elif said and said[-1].part in ("mention", "errand"):
-            said[-1].part = "avoid"
-    elif not phrases and any(map(is_content, rest.split())):
-        said.append(_Said(_purpose(text), "purpose", text))
-    if phrases and cues.BEFORE_A_VERB.search(" ".join(_up_to_content(rest))) and _has_content(rest):
-        said.append(_Said(_purpose(rest), "purpose", text))
+    if len(said) > known:
+        around = f"{said[known].link} , {found[-1].after}"
+        for one in said[known:]:
+            comes_earlier = cues.EARLIER.search(around) or (
+                one is not said[-1] and cues.LAST.search(said[-1].link)
+            )
+            if comes_earlier and one.phrase.is_known and not cues.LAST.search(one.link):
+                one.part = one.part if one.part in ("avoid", "except") else "via"
+    elif not found and said and said[-1].part == "subject" and cues.AT_IT.search(text) and not forbids(text):
+        said[-1].phrase, said[-1].part = _whereabouts(said[-1].phrase), "goal"
+    elif not found and forbids(text):  # "the baby is in the bedroom, so do not go in there"
+        goals = [one for one in said if one.part == "goal"]
+        others = [one for one in said if one.part in ("subject", "object")] or goals[:-1]
+        if others and (cues.THERE.search(text) or cues.AVOIDING.search(text)):
+            others[-1].phrase, others[-1].part = _whereabouts(others[-1].phrase), "avoid"
 
 
-def _with_words_around(phrase: Phrase, link: str, after: str) -> Phrase:
-    """A phrase with what is said of it just outside: "the smaller of the beds", "the sofa that is green"."""
-    if sizes := [word for word in link.split()[-5:] if word in SIZE_OF and f"{word} of" in link]:
-        phrase.modifiers, phrase.is_any = phrase.modifiers + sizes, False
-    if cues.DESCRIBING.match(after):
-        phrase.modifiers += filter(is_look, after.split()[:5])
-    return (
-        Phrase(DOORWAY, relations=[Relation("of", [phrase])])
-        if phrase.is_room and link.endswith("outside")
-        else phrase
+def _wanted_near(chunk: Chunk) -> Phrase | None:
+    """The phrase for "somewhere to sit near" the chunk's, or for other unknown words before a relation."""
+    link, words = chunk.before, chunk.before.split()
+    content = [place for place, word in enumerate(words) if has_content(word)]
+    if not content or forbids(link):
+        return None
+    wish, rest = " ".join(words[: content[-1] + 1]), " ".join(words[content[-1] + 1 :])
+    name = relation_in(rest)
+    if name is None or cues.MOVING.search(rest) or cues.ARRIVING.search(cues.RELATIONS[name].sub("", rest)):
+        return None
+    # "Unicorn by the sofa", and not "relax on the sofa" or "point me at the sofa".
+    is_a_noun = content[0] == 0 and cues.RELATIONS[name].match(rest) and not cues.SETTLING.match(link)
+    is_wanted = cues.SOMEWHERE.search(wish) or (
+        not cues.PASSING.search(link) and (is_a_noun or chunk.phrase.is_room)
     )
+    is_wanted = is_wanted and chunk.phrase.is_known
+    return _purpose([wish], [Relation(name, [chunk.phrase])]) if is_wanted else None
 
 
-def _attach(host: _Said, link: str, phrase: Phrase, opens_clause: bool) -> bool:
-    """Add a phrase to the one before, if the words between say that it belongs there."""
-    last = _innermost(host.phrase)
-    if phrase.noun == ONE and host.part != "mention" and not _forbids(link):
-        host.phrase.modifiers += phrase.modifiers
-        host.phrase.is_any |= phrase.is_any
-        return True
-    if phrase.noun == ONE:  # "not the red one"
-        phrase.noun, phrase.is_known = host.phrase.noun, host.phrase.is_known
-    if link == "or" and host.part != "avoid":
-        host.phrase.alternatives.append(phrase)
-        return True
-    between = [one for one in host.phrase.relations if one.name == "between" and len(one.anchors) == 1]
-    if between and link == "and":
-        between[0].anchors.append(phrase)
-        return True
-    name = _relation(link)
-    if cues.LEADING_TO.search(link) and not opens_clause:
-        last = host.phrase if last.is_room and _is_a_door(host.phrase) else last  # "from the hall into"
-        is_a_door = _is_a_door(last)
-        if (
-            phrase.is_room
-            and is_a_door
-            and (host.part != "via" or link.startswith(("that", "which", "lead")))
-        ):
-            name, last.noun = "of", DOORWAY if last.noun == "entrance" else last.noun
-        elif link == "to" and last.is_any and host.part == "goal" and not last.is_room:
-            name, last.is_any = "nearest", False
-    if name is None or cues.MOVING.search(link) or cues.AVOIDING.search(link) or cues.LAST.search(link):
-        return False
-    if opens_clause and not _is_glued(link, name):
-        return False
-    if cues.PASSING.search(link) and (name in ("of", "in") or "way" in link.split()):
-        return False
-    if name == "of" and link != "of" and not phrase.is_room and not cues.LEADING_TO.search(link):
-        return False  # "to the bed from the sofa"
-    owner = host.phrase if last.is_room and name != "with" and last is not host.phrase else last
-    owner.relations.append(Relation(name, [phrase], bool(cues.NEGATION.search(link))))
-    return True
-
-
-def _is_a_door(phrase: Phrase) -> bool:
-    return head_word(phrase.noun) in ("door", DOORWAY) or phrase.noun == "entrance"
-
-
-def _relation(link: str) -> str | None:
-    return next((name for name, cue in cues.RELATIONS.items() if cue.search(link)), None)
-
-
-def _is_glued(link: str, relation: str) -> bool:
-    """Whether a new clause only goes on describing: "the sink, the one in the bathroom"."""
-    others = set(cues.RELATIONS[relation].sub("", link).split()) - {"to", "from", "of", "on", "top", "not"}
-    return (others <= cues.GLUE and relation not in ("of", "with")) or link.endswith("one with")
-
-
-def _innermost(phrase: Phrase) -> Phrase:
-    """The phrase that was said last."""
-    if phrase.alternatives:
-        return _innermost(phrase.alternatives[-1])
-    later = [one for one in phrase.relations if one.name != "of" or one.anchors[0].is_room]
-    return _innermost(later[-1].anchors[-1]) if later else phrase
-
-
-def _purpose_before(link: str, anchor: Phrase) -> Phrase | None:
-    """The phrase for "somewhere to sit near" its anchor, or for unknown words before a relation."""
-    name, words = _relation(link), link.split()
-    if name is None or not _has_content(link) or _forbids(link):
-        return None
-    end = max(place for place, word in enumerate(words) if is_content(word)) + 1
-    wish, rest = " ".join(words[:end]), " ".join(words[end:])
-    if cues.PASSING.search(link) and not cues.SOMEWHERE.search(wish):
-        return None
-    if (
-        _relation(rest) is None
-        or rest.startswith(("me ", "us "))
-        or cues.ARRIVING.search(cues.RELATIONS[name].sub("", rest))
-    ):
-        return None
-    is_a_thing = not (anchor.is_room or cues.SOMEWHERE.search(wish))
-    if is_a_thing and (_up_to_content(link) or words[0] in ("sit", "lie", "rest", "relax", "settle")):
-        return None  # "I want to relax on the sofa"
-    relations = [Relation(_relation(rest) or name, [anchor])]
-    return _purpose(wish, relations)
-
-
-def _part(link: str, after: str, previous: Part | None, opens_clause: bool) -> Part:
-    is_listed = re.fullmatch("(?:and|or|nor|and also|as well as)?", link) is not None
-    if previous == "avoid" and (link.startswith(("or", "nor")) or (is_listed and link)):
-        return "avoid"
-    if cues.EXCEPTING.search(link) or (link == "but" and previous == "goal" and not after):
-        return "except"
-    if _forbids(link):
-        return "avoid"
-    found = [
-        (match.end(), -order, part)
-        for order, (part, cue) in enumerate(_PARTS)
-        for match in cue.finditer(link)
-        # "Next to" and "across from" say how near, and not what to do.
-        if not _is_within_a_relation(match, link)
+def _stated(goal: Phrase, said: Sequence[_Said], wishes: Sequence[str]) -> list[Phrase]:
+    """The readings of a goal that is named as one."""
+    if goal.is_owned and not goal.relations and wishes:  # "I need to take my shoes off"
+        return [goal, _purpose(wishes)]
+    if not goal.is_room:
+        return [goal]
+    # "Go to the kitchen and open the fridge", "wait in the hall by the mirror".
+    spots = [one for one in goal.relations if one.name in _AT and not one.anchors[0].is_room]
+    inside = Relation("in", [replace(goal, relations=[one for one in goal.relations if one not in spots])])
+    things = [
+        one.phrase for one in said if one.part == "object" and one.phrase.is_known and not one.phrase.is_owned
     ]
-    if cues.FETCHING.search(link) or (
-        previous == "errand" and not opens_clause and link in ("from", "out of")
-    ):
-        return "goal"
-    if found and not _has_content(link[max(found)[0] :]):
-        return max(found)[2]
-    if (_has_content(link) and _relation(" ".join(link.split()[-3:])) is None) or cues.PUTTING.search(link):
-        return "errand"
-    if is_listed and previous == "via" and not after and (link or not opens_clause):
-        return "via"
-    is_subject = cues.IS.search(" ".join(after.split()[:2])) and link in ("", *cues.CONJUNCTIONS)
-    is_stated = is_subject and not (
-        cues.WHICHEVER.search(after) or {"where", "that", "which"} & {*after.split()}
-    )
-    if previous == "goal" and not opens_clause and not cues.MOVING.search(link):
-        return "mention"
-    return "mention" if is_stated or re.search(r"\bthere (?:is|are)$", link) else "goal"
+    things += [one.anchors[0] for one in spots]
+    return [*(replace(thing, relations=[*thing.relations, inside]) for thing in things), goal]
 
 
-_PARTS: tuple[tuple[Part, re.Pattern[str]], ...] = (
-    ("start", cues.LEAVING),
-    ("via", cues.PASSING),
-    ("goal", cues.ARRIVING),
-)
+def _implied(said: Sequence[_Said], wishes: Sequence[str]) -> list[Phrase]:
+    """The readings where no goal is named.
+
+    It is the thing acted on, or where a thing is said to be, or what serves the purpose, or is talked of.
+    """
+    talk = [one for one in said if one.part in ("object", "subject", "start")]
+    rooms = [one for other in talk for one in other.phrase.relations if one.anchors[0].is_room]
+    purposes = [_purpose(wishes, rooms[-1:])] if wishes else []
+    for one in reversed(talk):
+        phrase, is_put = one.phrase, cues.PUTTING.search(one.link)
+        is_a_thing = _is_a_thing(one)
+        if one.part == "object" and is_a_thing:
+            is_plain = phrase.relations or not any(map(has_content, phrase.modifiers))
+            return (
+                [phrase, *(purposes if phrase.is_any and not phrase.relations else ())]
+                if is_plain
+                else [*purposes, phrase]
+            )
+        if phrase.is_purpose:
+            return [phrase, *(relation.anchors[0] for relation in rooms[-1:])]
+        if phrase.relations and not is_a_thing:
+            is_sought = (
+                one.part == "object" and not (phrase.is_owned or is_put) and cues.SEEKING.search(one.link)
+            )
+            place = _whereabouts(phrase, True)
+            return (
+                [phrase]
+                if is_sought
+                else [*(purposes if place.is_room and one.part == "object" else ()), place]
+            )
+    things = [one.phrase for one in talk if _is_a_thing(one)]
+    # "The sofa is wet, and I want to print this" is no request for the sofa.
+    wants_another = any(cues.WISH.search(wish) for wish in wishes[1:])
+    if things and not wants_another and not all(one.part == "start" and one.phrase.is_room for one in talk):
+        return things[-1:]
+    names = [one.phrase for one in talk if not _is_a_thing(one)][-1:]
+    is_bare = names and len(" ".join(wishes).split()) <= len(str(names[0]).split())
+    return names if is_bare else [*purposes, *names]
 
 
-def _is_within_a_relation(cue: re.Match[str], link: str) -> bool:
-    is_small = cue[0] in ("to", "from", "across", "end")
-    relations = (
-        match for name in cues.RELATIONS if name != "of" for match in cues.RELATIONS[name].finditer(link)
-    )
-    return is_small and any(one.start() <= cue.start() and cue.end() <= one.end() for one in relations)
+def _is_a_thing(said: _Said) -> bool:
+    """Whether it is something to go to, and not something that is carried."""
+    return said.phrase.is_known and not (said.phrase.is_owned or cues.PUTTING.search(said.link))
 
 
-def _forbids(link: str) -> bool:
-    is_denied = cues.NEGATION.search(link) and not cues.UNKNOWING.search(link)
-    return bool(cues.AVOIDING.search(link) or (is_denied and not cues.LAST.search(link)))
-
-
-def _has_content(words: str) -> bool:
-    return any(is_content(word) and not (word.endswith("ly") or is_look(word)) for word in words.split())
-
-
-def _up_to_content(link: str) -> list[str]:
-    words = link.split()
-    return words[: next((place for place, word in enumerate(words) if is_content(word)), len(words))]
-
-
-def _whereabouts(phrase: Phrase) -> Phrase:
+def _whereabouts(phrase: Phrase, is_carried: bool = False) -> Phrase:
     """For something that no map has, such as "my keys on the desk", where it is said to be."""
-    is_carried = (phrase.is_owned or not phrase.is_known) and phrase.relations
-    return phrase.relations[-1].anchors[0] if is_carried else phrase
+    is_carried = is_carried or phrase.is_owned or not phrase.is_known
+    return phrase.relations[-1].anchors[0] if is_carried and phrase.relations else phrase
 
 
-def _choose_goal(said: Sequence[_Said], request: Request) -> None:
-    """The last goal is the goal, and those before it are on the way. Failing one, a purpose gives it."""
-    goals = [one for one in said if one.part == "goal"]
-    wishes = [one for one in said if one.part in ("errand", "purpose")]
-    wishes.sort(key=lambda one: not cues.WISH.search(one.clause))
-    # "My hands are dirty".
-    wishes += [
-        one for one in said if one.part == "mention" and not (one.phrase.is_known or one.phrase.relations)
-    ]
-    passed = [one for one in said if one.part in ("goal", "via")]
-    goal = max(reversed(goals), key=lambda one: one.is_last) if goals else None
-    if goal is None and not wishes:  # "any bedroom is fine"
-        goal = next((one for one in said if one.part == "mention" and one.phrase.is_any), None)
-    if goal is None and not wishes and passed:  # "walk past the sofa"
-        goal = passed[-1]
-    request.via = [one.phrase for one in passed if one is not goal]
-    if goal is None:
-        request.goals = [reading for wish in wishes for reading in _readings(wish)]
-        return
-    request.goals = [goal.phrase]
-    if goal.phrase.is_owned and cues.BEFORE_A_VERB.search(goal.clause.partition(" to ")[0] + " to"):
-        request.goals.append(_purpose(goal.clause))  # "I need to take my shoes off"
-    if goal.phrase.is_room:  # "go to the kitchen and open the fridge", "wait in the hall by the mirror"
-        spots = [one for one in goal.phrase.relations if one.name in _AT and not one.anchors[0].is_room]
-        room = replace(goal.phrase, relations=[one for one in goal.phrase.relations if one not in spots])
-        inside = [Relation("in", [room])]
-        things = [one.phrase for one in wishes if one.phrase.is_known and not one.phrase.is_owned]
-        things += [one.anchors[0] for one in spots]
-        request.goals[:0] = [replace(thing, relations=thing.relations + inside) for thing in things]
-
-
-def _readings(wish: _Said) -> list[Phrase]:
-    """What a wish may be for: the thing that it names, a thing with that use, or the place that it names."""
-    phrase = wish.phrase
-    rooms = [one for one in phrase.relations if one.anchors[0].is_room]
-    if wish.part == "purpose":
-        return [phrase, *(one.anchors[0] for one in rooms)]
-    if phrase.relations and (wish.is_put or (phrase.is_owned and not phrase.is_known)) and not rooms:
-        return [phrase.relations[-1].anchors[0]]
-    if phrase.is_known and not (phrase.is_owned or wish.is_put):
-        uses = [_purpose(wish.clause)] if phrase.is_any and not phrase.relations else []
-        return [*uses, phrase] if any(map(_has_content, phrase.modifiers)) else [phrase, *uses]
-    is_bare = len(wish.clause.split()) <= len(str(phrase).split())
-    uses = [] if is_bare or len(rooms) < len(phrase.relations) else [_purpose(wish.clause, rooms)]
-    if wish.is_put or phrase.is_owned:
-        return [*uses, phrase, *(one.anchors[0] for one in rooms)]
-    return [*uses, phrase]
-
-
-def _purpose(words: str, relations: Sequence[Relation] = ()) -> Phrase:
-    return Phrase(words, is_known=False, is_purpose=True, is_any=True, relations=list(relations))
+def _purpose(clauses: Sequence[str], relations: Sequence[Relation] = ()) -> Phrase:
+    return Phrase(", ".join(clauses), is_known=False, is_purpose=True, is_any=True, relations=list(relations))

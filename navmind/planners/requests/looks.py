@@ -27,7 +27,7 @@ _SPELLINGS = {"gray": "grey", "wood": "brown", "wooden": "brown"}
 _MATERIALS = {"metal", "glass", "plastic", "marble", "wicker", "fabric", "coloured", "colored", "painted"}
 _BASIC = ("red", "orange", "yellow", "green", "blue", "purple", "pink", "brown", "grey", "white", "black")
 _AKIN, _MIXED, _IN_SHADE = 0.6, 7.0, 1.15
-_LIGHTNESS, _HALVED_AT = 0.35, 30.0
+_LIGHTNESS, _HALVED_AT, _LEAST_CHROMA = 0.35, 30.0, 12.0
 _SPREAD, _SHADE_SPREAD, _SAMPLES = 5.0, 12.0, 200
 
 
@@ -66,7 +66,9 @@ def _shares(colours: np.ndarray, word: str) -> np.ndarray:
         (cdist(colours[:, :3], names[name][:, :3]) + names[name][:, 3]).min(axis=1)
         for name in (word, *_BASIC)
     )
-    return np.exp(np.minimum(np.min(others, axis=0) - own, 0) / _SPREAD)
+    is_a_hue = word in _BASIC[: _BASIC.index("brown")]
+    has_hue = (np.hypot(colours[:, 1], colours[:, 2]) / _LEAST_CHROMA).clip(0, 1) ** 2 if is_a_hue else 1
+    return has_hue * np.exp(np.minimum(np.min(others, axis=0) - own, 0) / _SPREAD)
 
 
 @cache

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from navmind.core.errors import InputError
-from navmind.core.labels import noun_phrase
+from navmind.core.labels import is_background, noun_phrase
 from navmind.core.records import DOORWAY
 from navmind.planners.requests.cues import FUNCTION_WORDS
 from navmind.planners.requests.layout import Layout
@@ -20,7 +20,8 @@ from navmind.world2mind.recognition.matching import FOUND, KINDRED, Matcher
 from navmind.world2mind.rooms.names import KIND_OF, UNNAMED
 
 _SURE, _OVERHEAD_M, _AT_A_DOORWAY_M = 0.9, 1.8, 0.15
-_LEAST_COLOUR, _AS_COLOURED = 0.33, 0.5
+_LEAST_COLOUR, _AS_COLOURED = 0.28, 0.5
+_ANYTHING = ("thing", "object", "item", "unit", "appliance", "furniture")
 _ADJECTIVE_ENDINGS = ("y", "ed", "ful", "ous", "ish", "ble", "al", "est")
 
 
@@ -50,6 +51,12 @@ class Meanings:
             relations = [one for one in phrase.relations if one.name != "of" or one.anchors[0].is_room]
             whole = replace(phrase, noun=phrase.compound, is_known=False, relations=relations)
             weights = self._described(whole, notes) if relations != phrase.relations else weights
+        if (
+            not (weights.any() or phrase.is_known)
+            and phrase.relations[:1]
+            and phrase.relations[0].name == "of"
+        ):
+            weights = self.weights(phrase.relations[0].anchors[0], notes)  # "the arm of the sofa"
         return np.max([weights, *(self.weights(other, notes) for other in phrase.alternatives)], axis=0)
 
     def _described(self, phrase: Phrase, notes: Notes) -> np.ndarray:
@@ -74,6 +81,10 @@ class Meanings:
         """The weights by the noun alone, and the modifiers that are still to be used."""
         if "#" in phrase.noun:
             return np.array([number == phrase.noun for number in self._layout.numbers], float), []
+        if phrase.noun in _ANYTHING and phrase.relations:
+            return _SURE * np.array(
+                [not is_background(one.label) and one.id >= 0 for one in self._layout.things]
+            ), []
         sizes = [word for word in phrase.modifiers if word in SIZE_OF]
         looks = [word for word in phrase.modifiers if is_look(word)]
         others = [word for word in phrase.modifiers if word not in (*sizes, *looks)]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from navmind.planners.requests import cues
 from navmind.planners.requests.looks import is_look
@@ -13,7 +14,8 @@ ONE = "one"
 SIZE_OF = {word: size for size, words in cues.SIZES.items() for word in words}
 _BEFORE_A_NOUN = {*SIZE_OF, *cues.FILLERS, "nearest", "closest", "nearby"}
 _KEPT_AFTER_THE = {"front", "back", "side", "left", "right", "first", "second", "third", "corner", "wall"}
-_IDLE_ENDINGS, _IDLE_HEADS = ("ing", "ed", "ly"), ("area", "space", "unit", "thing")
+_IDLE_ENDINGS, _IDLE_HEADS = ("ing", "ed", "ly"), ("area", "space", "unit")
+_CHILDREN = ("child", "children", "kid", "kids")
 
 
 @dataclass
@@ -58,8 +60,16 @@ class Phrase:
         return " or ".join([" ".join(words), *map(str, self.alternatives)])
 
 
-def chunks(clause: Sequence[Token]) -> tuple[list[str], list[Phrase]]:
-    """The words before each noun phrase and after the last, and the phrases."""
+class Chunk(NamedTuple):
+    """A noun phrase, and the other words of its clause up to the phrases on either side."""
+
+    before: str
+    phrase: Phrase
+    after: str
+    is_first: bool
+
+
+def chunks(clause: Sequence[Token]) -> list[Chunk]:
     links: list[list[str]] = [[]]
     phrases, start = [], 0
     while start < len(clause):
@@ -71,7 +81,13 @@ def chunks(clause: Sequence[Token]) -> tuple[list[str], list[Phrase]]:
             phrases.append(_phrase(clause[start:end]))
             links.append([])
         start = max(end, start + 1)
-    return [" ".join(link) for link in links], phrases
+    texts = [" ".join(link) for link in links]
+    return [Chunk(texts[at], phrase, texts[at + 1], at == 0) for at, phrase in enumerate(phrases)]
+
+
+def has_content(words: str) -> bool:
+    """Whether they hold a noun or a verb that is no cue."""
+    return any(is_content(word) and not (word.endswith("ly") or is_look(word)) for word in words.split())
 
 
 def is_content(token: Token) -> bool:
@@ -106,8 +122,13 @@ def _phrase_end(clause: Sequence[Token], start: int, link: str, follows_one: boo
             return start
         if not (nouns and all(is_look(str(word)) for word in clause[head : nouns[0]])):
             is_named = cues.MOVING.search(link) and link.endswith(("to", "past", "via", "into", "through"))
-            return end if is_named or link.endswith(("avoid", "avoiding", "find")) else start
-    if nouns and nouns[-1] + 1 < end and _is_idle(str(clause[nouns[-1] + 1])):
+            return (
+                end
+                if (is_named and not cues.SETTLING.match(str(clause[head])))
+                or link.endswith(("avoid", "avoiding", "find"))
+                else start
+            )
+    if nouns and nouns[-1] + 1 < end and _is_idle(str(clause[nouns[-1] + 1]), link):
         end = nouns[-1] + 1 + (clause[nouns[-1] + 1] in _IDLE_HEADS)
     return end if end > head else start
 
@@ -117,37 +138,38 @@ def _joins_looks(clause: Sequence[Token], place: int) -> bool:
     return place > 0 and is_look(str(clause[place - 1])) and clause[place] in _BEFORE_A_NOUN
 
 
-def _is_idle(word: str) -> bool:
-    return word.endswith(_IDLE_ENDINGS) or word in _IDLE_HEADS
+def _is_idle(word: str, link: str) -> bool:
+    """Whether a word after a noun is no part of its name: "the lamp standing", "where the kettle lives"."""
+    return word.endswith(_IDLE_ENDINGS) or word in _IDLE_HEADS or (word[-1] == "s" and link.endswith("where"))
 
 
 def _phrase(tokens: Sequence[Token]) -> Phrase:
-    marks = {"is_any": any(token in cues.ANY for token in tokens) or "of" in tokens}
-    marks["is_any"] |= "first" in tokens
-    marks["is_owned"] = tokens[0] in cues.OWNED
     words = [token for token in tokens if token not in {*cues.DETERMINERS, *cues.ANY, "of", "first", "ones"}]
-    if tokens[-1] in ("one", "ones") or not words:  # "the green one"
-        return Phrase(ONE, is_known=False, modifiers=list(map(str, words)), **marks)  # type: ignore[arg-type]
-    *before, head = words
-    if head in _IDLE_HEADS and before and isinstance(before[-1], Noun):
+    *before, head = [*words, ONE] if tokens[-1] in (ONE, "ones") or not words else words
+    if (
+        before
+        and isinstance(before[-1], Noun)
+        and (head in _IDLE_HEADS or (str(head) == "room" and before[-1].name in ROOMS))
+    ):
         *before, head = before
-    if not isinstance(head, Noun):
-        marks["is_any"] |= tokens[0] not in cues.DETERMINERS
-        named = [str(word) for word in (*before, head) if not _describes(word)] or [head]
-        modifiers = [str(word) for word in before if _describes(word)]
-        return Phrase(" ".join(named), is_known=False, modifiers=modifiers, **marks)  # type: ignore[arg-type]
-
-    marks["is_any"] |= head.is_plural
-    phrase = Phrase(head.name, **marks)  # type: ignore[arg-type]
-    phrase.is_exact = head.said.removesuffix("s").endswith(f" {head.name}")
-    phrase.usual_room = next((room for room in ROOMS if head.said.startswith(f"{room} ")), "")
-    if any(isinstance(word, Noun) for word in before):
-        phrase.compound = " ".join(str(word) for word in (*before, head) if not _describes(word))
-    for word in before:
-        if isinstance(word, Noun) and "#" not in head.name:  # "the bedroom window", "the sofa cushion"
-            phrase.relations.append(Relation("of", [Phrase(word.name)]))
-        elif word not in cues.FILLERS and "#" not in head.name:
-            phrase.modifiers.append(str(word))
+    is_any = any(token in {*cues.ANY, "of", "first"} for token in tokens)
+    phrase = Phrase(str(head), isinstance(head, Noun), is_any=is_any, is_owned=tokens[0] in cues.OWNED)
+    whole = " ".join(str(word) for word in (*before, head) if not _describes(word)) or str(head)
+    if isinstance(head, Noun):
+        phrase.noun, phrase.is_any = head.name, is_any or head.is_plural
+        phrase.is_exact = head.said.removesuffix("s").endswith(f" {head.name}")
+        phrase.usual_room = next((room for room in ROOMS if head.said.startswith(f"{room} ")), "")
+    elif head != ONE:
+        phrase.noun, phrase.is_any = whole, is_any or tokens[0] not in cues.DETERMINERS
+        before = list(filter(_describes, before))
+    for word in before if "#" not in phrase.noun else ():
+        if isinstance(word, Noun) or word in _CHILDREN:  # "the bedroom window", "the sofa cushion"
+            phrase.relations.append(
+                Relation("of", [Phrase(word.name if isinstance(word, Noun) else "child's room")])
+            )
+            phrase.compound = whole
+        elif word not in cues.FILLERS:
+            phrase.modifiers.append(word)
     return phrase
 
 

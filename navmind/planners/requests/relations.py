@@ -19,6 +19,7 @@ MISSED = 1e-4
 _ANCHORS, _MOST_ANCHORS, _LIKELY = 5, 60, 0.5
 _NEAR_M, _ON_M, _ASIDE_M = 2.0, 0.2, 1.0  # over these, the likelihood of such a description falls by 1/e
 _BESIDE_M, _OVERHANG_M, _LOWEST_SUPPORT_M, _THROUGH_M = 2.5, 0.35, 0.3, 0.5
+_ACROSS_M = 6.0
 _LOOSELY = 0.4  # it is by the anchor, though not on the side that was said
 _TIE_IN_AREA = 2.5  # boxes from labels tie within a tenth
 _TIE_IN_HEIGHT = 5  # heights count this many times, since they differ less than distances
@@ -90,7 +91,9 @@ def _fits(layout: Layout, relation: str, named: np.ndarray, anchor: int, least: 
         return (
             named
             * together
-            * np.maximum((ahead_m > 0) * np.exp(-aside_m / _ASIDE_M), _LOOSELY / (1 + apart_m))
+            * np.maximum(
+                (ahead_m > 0) * np.exp(-aside_m / _ASIDE_M - gaps_m / _ACROSS_M), _LOOSELY / (1 + apart_m)
+            )
         )
 
     over_m = np.maximum(bottoms - tops[anchor], bottoms[anchor] - tops).clip(0)
@@ -103,6 +106,11 @@ def _fits(layout: Layout, relation: str, named: np.ndarray, anchor: int, least: 
     sides = {"left of": offsets @ (-facing[1], facing[0]), "behind": -ahead_m}
     sides["right of"] = -sides["left of"]
     nearness = np.exp(-gaps_m / _NEAR_M)
+    if relation == "with":  # best of all, it holds the anchor
+        holders = [
+            row for row in np.flatnonzero(beside) if rests_on(layout.things[anchor], layout.things[row])
+        ]
+        beside = beside * np.isin(np.arange(len(named)), holders) if holders else beside
     if relation not in sides:
         return _first(beside, gaps_m) * nearness
     return (
