@@ -75,7 +75,9 @@ def houses(options: argparse.Namespace) -> Iterator[House]:
     dataset, source = Dataset(options.data), "head" if options.pixels else "recorded"
     planner = load_planner("world2mind", depth_from=source, masks_from=source)
     (folder := options.out / source).mkdir(parents=True, exist_ok=True)
-    for id in sorted(path.name for path in (dataset.root / "tours").iterdir())[options.skip :][: options.houses]:
+    for id in sorted(path.name for path in (dataset.root / "tours").iterdir())[options.skip :][
+        : options.houses
+    ]:
         turn_deg = float(stream("turn", dataset.manifest.seed, id).uniform(0, 360))
         yield House(dataset, dataset.tour(id), turn_deg, planner, folder / f"{id}.json")
 

@@ -640,3 +640,323 @@
 - {kind: refuse, say: "Wait for me on the rug.", goal: {several: rug}}
 - {kind: refuse, say: "Which way to the bookshelf?", goal: {several: bookshelf}}
 - {kind: refuse, say: "drive to the curtain", goal: {several: curtain}}
+- {kind: plain, say: "Can you take me to the fridge? I'm new here.", goal: {the: refrigerator}}
+- {kind: plain, say: "sofa please", goal: {the: sofa}}
+- {kind: plain, say: "Where do I find the microwave?", goal: {the: microwave}}
+- {kind: plain, say: "Go and stand next to the telly.", goal: {the: tv}}
+- {kind: plain, say: "I need you over by the stove.", goal: {the: stove}}
+- {kind: plain, say: "Could you run this down to the dryer?", goal: {the: dryer}}
+- {kind: plain, say: "hey, which way to the printer", goal: {the: printer}}
+- {kind: plain, say: "Let's head for the bathtub.", goal: {the: bathtub}}
+- {kind: plain, say: "I'm pretty sure the remote is on the coffee table.", goal: {the: coffee table}}
+- {kind: plain, say: "Show the repairman to the oven, please.", goal: {the: stove}}
+- {kind: plain, say: "Follow me to the toy chest.", goal: {the: toy chest}}
+- {kind: plain, say: "Do you have a toaster?", goal: {the: toaster}}
+- {kind: plain, say: "Make your way over to the filing cabinet and wait.", goal: {the: filing cabinet}}
+- {kind: plain, say: "take me to the washer thanks", goal: {the: washing machine}}
+- {kind: plain, say: "We can't find Lily's teddy bear.", goal: {the: teddy bear}}
+- {kind: plain, say: "Drop these off at the island.", goal: {the: kitchen island}}
+- {kind: plain, say: "Remind me where the coat rack is?", goal: {the: coat rack}}
+- {kind: plain, say: "Can I have a look at the extractor fan?", goal: {the: range hood}}
+- {kind: plain, say: "go to the welcome mat", goal: {the: doormat}}
+- {kind: plain, say: "Okay robot, TV cabinet.", goal: {the: tv stand}}
+- {kind: plain, say: "I'll be on the couch, come and join me.", goal: {the: sofa}}
+- {kind: plain, say: "The tuner's arrived, can you walk her to the piano?", goal: {the: piano}}
+- {kind: plain, say: "Help me find the kettle, would you?", goal: {the: kettle}}
+- {kind: plain, say: "Actually, forget the sofa. Go to the refrigerator.", goal: {the: refrigerator}}
+- {kind: plain, say: "where's the shoe cupboard at", goal: {the: shoe cabinet}}
+- {kind: plain, say: "Please proceed to the laundry hamper.", goal: {the: laundry basket}}
+- {kind: nearest, say: "Take me to whichever toilet is closest.", goal: {nearest: toilet}}
+- {kind: nearest, say: "Is there an armchair nearby?", goal: {nearest: armchair}}
+- {kind: nearest, say: "nearest mirror please", goal: {nearest: mirror}}
+- {kind: nearest, say: "Find me a chair, any chair.", goal: {any: chair|armchair|office chair, or: stool|piano stool}}
+- {kind: nearest, say: "Go to a sink, it doesn't matter which.", goal: {any: sink}}
+- {kind: nearest, say: "Where's the closest lamp?", goal: {nearest: LAMP, or: ceiling lamp}}
+- {kind: nearest, say: "I need a towel.", goal: {any: towel}}
+- {kind: nearest, say: "Show me one of the beds.", goal: {any: bed}}
+- {kind: nearest, say: "Can you find a potted plant for me?", goal: {nearest: plant}}
+- {kind: nearest, say: "Which bookshelf is nearest? Let's go there.", goal: {nearest: bookshelf}}
+- {kind: nearest, say: "just go to the closest table", goal: {nearest: TABLE, or: desk|nightstand}}
+- {kind: nearest, say: "Do you have a clock somewhere?", goal: {any: clock}}
+- {kind: nearest, say: "Any wardrobe is good.", goal: {any: wardrobe}}
+- {kind: nearest, say: "Get me to the nearest bin, quick.", goal: {nearest: trash can}}
+- {kind: nearest, say: "I'm looking for a desk, whichever's handiest.", goal: {nearest: desk}}
+- {kind: nearest, say: "Go stand by a picture.", goal: {any: picture}}
+- {kind: nearest, say: "Could you bring me to a bedside table?", goal: {any: nightstand}}
+- {kind: nearest, say: "the vase nearest to me", goal: {nearest: vase}}
+- {kind: nearest, say: "Is there a cushion I could borrow?", goal: {any: cushion, or: pillow}}
+- {kind: nearest, say: "Head to the closest rug and stop there.", goal: {nearest: rug, or: doormat|bath mat}}
+- {kind: nearest, say: "One of the bar stools will do.", goal: {any: stool}}
+- {kind: nearest, say: "Take me to a chest of drawers, I don't mind which one.", goal: {any: dresser}}
+- {kind: nearest, say: "What's the nearest bed from here?", goal: {nearest: bed}}
+- {kind: nearest, say: "find a bowl", goal: {nearest: bowl}}
+- {kind: nearest, say: "If there's more than one bathtub, go to the closer one.", goal: {nearest: bathtub}}
+- {kind: nearest, say: "Pick any sideboard and take me to it.", goal: {any: sideboard}}
+- {kind: plurals and typos, say: "Take me to the chairs.", goal: {any: chair, or: armchair|office chair}}
+- {kind: plurals and typos, say: "where are the pillows kept", goal: {any: pillow, or: cushion}}
+- {kind: plurals and typos, say: "Can you show me the bookcases?", goal: {any: bookshelf}}
+- {kind: plurals and typos, say: "The plants need watering, let's go.", goal: {any: plant}}
+- {kind: plurals and typos, say: "go over to the nightstands", goal: {any: nightstand}}
+- {kind: plurals and typos, say: "I need to measure the curtains.", goal: {any: curtain}}
+- {kind: plurals and typos, say: "Which way to the toilets?", goal: {any: toilet, or: BATHROOM}}
+- {kind: plurals and typos, say: "head for the countertops", goal: {any: counter, or: kitchen island|kitchen cabinet}}
+- {kind: plurals and typos, say: "I'd like to look at the pictures.", goal: {any: picture}}
+- {kind: plurals and typos, say: "Where are your trash cans?", goal: {any: trash can}}
+- {kind: plurals and typos, say: "I'm here to clean the mirrors.", goal: {any: mirror}}
+- {kind: plurals and typos, say: "the sinks, please", goal: {any: sink}}
+- {kind: plurals and typos, say: "take me to the refrigirator", goal: {the: refrigerator}}
+- {kind: plurals and typos, say: "go to the mircowave", goal: {the: microwave}}
+- {kind: plurals and typos, say: "wheres the coffe tabel", goal: {the: coffee table}}
+- {kind: plurals and typos, say: "can you find the washng machine", goal: {the: washing machine}}
+- {kind: plurals and typos, say: "go to the sfoa", goal: {the: sofa}}
+- {kind: plurals and typos, say: "nearest armchiar pls", goal: {nearest: armchair}}
+- {kind: plurals and typos, say: "i need the bathrom", goal: {any: BATHROOM}}
+- {kind: plurals and typos, say: "tak me to the stoev", goal: {the: stove}}
+- {kind: plurals and typos, say: "find the filling cabinet", goal: {the: filing cabinet}}
+- {kind: plurals and typos, say: "show me a wardrope", goal: {any: wardrobe}}
+- {kind: plurals and typos, say: "go to the livng room", goal: {the: living room}}
+- {kind: plurals and typos, say: "where is teh printter", goal: {the: printer}}
+- {kind: plurals and typos, say: "toychest", goal: {the: toy chest}}
+- {kind: plurals and typos, say: "closest book shelve", goal: {nearest: bookshelf}}
+- {kind: purposes, say: "I need to get rid of this banana peel.", goal: {any: trash can}}
+- {kind: purposes, say: "Where can I put my coat?", goal: {any: coat rack, or: wardrobe}}
+- {kind: purposes, say: "My coffee's gone cold, where can I warm it up?", goal: {any: microwave, or: stove}}
+- {kind: purposes, say: "I'm thirsty, I'd like a glass of water.", goal: {any: sink, or: refrigerator|kitchen}}
+- {kind: purposes, say: "Is there somewhere I can sit and wait?", goal: {any: SEAT, or: living room}}
+- {kind: purposes, say: "I feel dizzy, I should lie down for a bit.", goal: {any: bed|sofa, or: bedroom}}
+- {kind: purposes, say: "The match is about to start and I want to watch it.", goal: {any: tv, or: sofa|living room}}
+- {kind: purposes, say: "My hands are all sticky.", goal: {any: sink, or: soap dispenser|BATHROOM}}
+- {kind: purposes, say: "I'd like to freshen up and take a shower.", goal: {any: shower|bathtub, or: BATHROOM}}
+- {kind: purposes, say: "Where can I cook some pasta?", goal: {any: stove, or: kitchen|pot}}
+- {kind: purposes, say: "I need to print my boarding pass.", goal: {any: printer}}
+- {kind: purposes, say: "These sheets need a wash.", goal: {any: washing machine, or: laundry|laundry basket}}
+- {kind: purposes, say: "somewhere to keep the beer chilled", goal: {any: refrigerator}}
+- {kind: purposes, say: "I want to see how this dress looks on me.", goal: {any: mirror}}
+- {kind: purposes, say: "My little one needs a wee.", goal: {any: toilet, or: BATHROOM}}
+- {kind: purposes, say: "Where can I sit down and do my homework?", goal: {any: desk, or: office|office chair|dining table|chair}}
+- {kind: purposes, say: "I'd like to pick out a book for the train.", goal: {any: bookshelf|book, or: library}}
+- {kind: purposes, say: "Where do the toys get put away?", goal: {any: toy chest, or: child's room}}
+- {kind: purposes, say: "I need to change into a fresh shirt.", goal: {any: wardrobe|dresser, or: bedroom}}
+- {kind: purposes, say: "Take me somewhere I can chop vegetables.", goal: {any: counter|kitchen island, or: kitchen|kitchen cabinet}}
+- {kind: purposes, say: "Time for bed, I can hardly keep my eyes open.", goal: {any: bed, or: bedroom|child's room}}
+- {kind: purposes, say: "I want to see if it's still raining outside.", goal: {any: window, or: door}}
+- {kind: purposes, say: "Where can I leave my trainers?", goal: {any: shoe cabinet, or: doormat}}
+- {kind: purposes, say: "My hair's dripping, I need something to dry it with.", goal: {any: towel}}
+- {kind: purposes, say: "I fancy a snack.", goal: {any: refrigerator, or: kitchen|bowl|kitchen cabinet|wall cabinet}}
+- {kind: purposes, say: "Lunch is ready, where should I serve it?", goal: {any: dining table, or: dining room|kitchen island}}
+- {kind: looks, say: "Go to the beige armchair.", goal: {the: armchair, colour: beige}}
+- {kind: looks, say: "Can you find the green rug for me?", goal: {the: rug, colour: green}}
+- {kind: looks, say: "I left my bag on the blue sofa.", goal: {the: sofa, colour: blue}}
+- {kind: looks, say: "the teal vase", goal: {the: vase, colour: teal}}
+- {kind: looks, say: "Where's my blue towel?", goal: {the: towel, colour: blue}}
+- {kind: looks, say: "Take me to the red couch, please.", goal: {the: sofa, colour: red}}
+- {kind: looks, say: "Find me a grey armchair.", goal: {any: armchair, colour: grey}}
+- {kind: looks, say: "I need the wardrobe, the white one.", goal: {the: wardrobe, colour: white}}
+- {kind: looks, say: "head over to the red toy box", goal: {the: toy chest, colour: red}}
+- {kind: looks, say: "Is there a yellow vase anywhere?", goal: {any: vase, colour: yellow}}
+- {kind: looks, say: "Show me the desk lamp that's green.", goal: {the: desk lamp, colour: green}}
+- {kind: looks, say: "Wait by the blue armchair until I get there.", goal: {the: armchair, colour: blue}}
+- {kind: looks, say: "Which one's the orange towel? Take me to it.", goal: {the: towel, colour: orange}}
+- {kind: looks, say: "any white bowl", goal: {any: bowl, colour: white}}
+- {kind: looks, say: "I spilled something on the blue rug, come and see.", goal: {the: rug, colour: blue}}
+- {kind: looks, say: "Could you go to the gray desk chair?", goal: {the: office chair, colour: grey}}
+- {kind: looks, say: "Bring me to a brown dresser.", goal: {any: dresser, colour: brown}}
+- {kind: looks, say: "the soup's in the blue pot, take me to it", goal: {the: pot, colour: blue}}
+- {kind: looks, say: "I'm looking for a pinkish vase.", goal: {any: vase, colour: pink}}
+- {kind: looks, say: "Let's go to the turquoise armchair in the living room.", goal: {the: armchair, colour: teal, in: living room}}
+- {kind: looks, say: "Get me one of the green cushions.", goal: {any: cushion, colour: green}}
+- {kind: looks, say: "Go over to the grey curtains.", goal: {any: curtain, colour: grey}}
+- {kind: looks, say: "Have you seen an orange bowl?", goal: {any: bowl, colour: orange}}
+- {kind: looks, say: "Stop on the mustard yellow carpet.", goal: {the: rug, colour: yellow}}
+- {kind: looks, say: "Dad's chair is the teal armchair. Go there.", goal: {the: armchair, colour: teal}}
+- {kind: looks, say: "where's that purple vase gone", goal: {the: vase, colour: purple}}
+- {kind: relations, say: "Go to the lamp on the desk in the office.", goal: {the: desk lamp, on top of: desk, in: office}}
+- {kind: relations, say: "the picture above the dining room sideboard", goal: {the: picture, over: {the: sideboard, in: dining room}}}
+- {kind: relations, say: "Take me to the armchair by the bookshelf.", goal: {the: armchair, near: bookshelf}}
+- {kind: relations, say: "Where's the pot that's on the stove?", goal: {the: pot, on top of: stove}}
+- {kind: relations, say: "Can you go to the bin in the kitchen?", goal: {the: trash can, in: kitchen}}
+- {kind: relations, say: "I want the nightstand next to the kid's bed.", goal: {the: nightstand, next to: {the: bed, in: child's room}}}
+- {kind: relations, say: "Find the vase on the coffee table.", goal: {the: vase, on top of: coffee table}}
+- {kind: relations, say: "go to the rug in front of the couch", goal: {the: rug, near: sofa}}
+- {kind: relations, say: "Show me the mirror above the sink in the en suite.", goal: {the: mirror, over: sink, in: en suite}}
+- {kind: relations, say: "The keys are in the bowl on the coffee table.", goal: {the: bowl, on top of: coffee table}}
+- {kind: relations, say: "Head to the desk that has the monitor on it.", goal: {the: desk, holding: monitor}}
+- {kind: relations, say: "the office bookshelf", goal: {the: bookshelf, in: office}}
+- {kind: relations, say: "Which plant is nearest the TV? Go to that one.", goal: {the: plant, closest to: {the: tv}}}
+- {kind: relations, say: "Go to the counter just left of the oven.", goal: {the: counter, left of: stove}}
+- {kind: relations, say: "Take me to the small table beside the couch.", goal: {the: side table, next to: sofa}}
+- {kind: relations, say: "I need the chair in front of the laptop.", goal: {the: office chair, near: laptop}}
+- {kind: relations, say: "Wait by the sofa across from the television.", goal: {the: sofa, opposite: tv}}
+- {kind: relations, say: "Could you find the clock in the dining room?", goal: {the: clock, in: dining room}}
+- {kind: relations, say: "the cabinet the printer sits on", goal: {the: filing cabinet, holding: printer}}
+- {kind: relations, say: "Take me to the biggest table in the living room.", goal: {the: TABLE, in: living room, size: largest}}
+- {kind: relations, say: "Go to the table under the mirror in the hall.", goal: {the: console table, under: mirror, in: hall}}
+- {kind: relations, say: "a stool at the kitchen island", goal: {any: stool, next to: kitchen island}}
+- {kind: relations, say: "There's a floor lamp in the dining room, can you take me to it?", goal: {the: floor lamp, in: dining room}}
+- {kind: relations, say: "Go to the bedside table to the right of the double bed.", goal: {the: nightstand, right of: {the: bed, in: bedroom}}}
+- {kind: relations, say: "Find the worktop between the hob and the sink.", goal: {the: counter, between: [stove, sink]}}
+- {kind: relations, say: "Show me the painting over the bed in the children's room.", goal: {the: picture, over: {the: bed, in: child's room}}}
+- {kind: relations, say: "I left my glasses on the dresser with the vase on top.", goal: {the: dresser, holding: vase}}
+- {kind: relations, say: "the armchair farthest from the front door", goal: {the: armchair, farthest from: {the: door}}}
+- {kind: relations, say: "Go to the plant in the study, not the one in the living room.", goal: {the: plant, in: office}}
+- {kind: relations, say: "Let's look in the laundry basket near the washing machine.", goal: {the: laundry basket, near: washing machine}}
+- {kind: relations, say: "take me to the toilet in the ensuite", goal: {the: toilet, in: en suite}}
+- {kind: relations, say: "Where's the smallest bed?", goal: {the: bed, size: smallest}}
+- {kind: relations, say: "Bring me to the armchair that's closest to the coffee table.", goal: {the: armchair, closest to: {the: coffee table}}}
+- {kind: relations, say: "I'm after the book lying on the office desk.", goal: {the: book, on top of: {the: desk, in: office}}}
+- {kind: rooms, say: "Take me through to the kitchen.", goal: {the: kitchen}}
+- {kind: rooms, say: "living room", goal: {the: living room}}
+- {kind: rooms, say: "Where's your bathroom, please?", goal: {any: BATHROOM}}
+- {kind: rooms, say: "Can you wait for me in the dining room?", goal: {the: dining room}}
+- {kind: rooms, say: "I need to get to the office.", goal: {the: office}}
+- {kind: rooms, say: "Go tidy the kids' bedroom.", goal: {the: child's room}}
+- {kind: rooms, say: "Bring this basket to the laundry room.", goal: {the: laundry}}
+- {kind: rooms, say: "Show me a bedroom.", goal: {any: bedroom|child's room}}
+- {kind: rooms, say: "Let's go and sit in the lounge.", goal: {the: living room}}
+- {kind: rooms, say: "Is there a hallway? Go there.", goal: {any: hall, or: entrance}}
+- {kind: rooms, say: "Which way is the library?", goal: {the: library}}
+- {kind: rooms, say: "go into the en suite", goal: {the: en suite}}
+- {kind: rooms, say: "Mum's in the study, take me to her.", goal: {the: office}}
+- {kind: rooms, say: "Take me to the room with the stove.", goal: {the: ROOM, with: stove}}
+- {kind: rooms, say: "closest restroom", goal: {nearest: BATHROOM}}
+- {kind: rooms, say: "Dinner's in the dining room tonight, lead the way.", goal: {the: dining room}}
+- {kind: rooms, say: "Could you show me where the utility room is?", goal: {the: laundry}}
+- {kind: rooms, say: "I'd like to see the master bathroom.", goal: {the: en suite}}
+- {kind: rooms, say: "Head to the room where the toys are.", goal: {the: child's room, with: toy chest}}
+- {kind: rooms, say: "The kitchen floor needs mopping, off you go.", goal: {the: kitchen}}
+- {kind: rooms, say: "Take our visitors to the TV room.", goal: {the: living room}}
+- {kind: rooms, say: "Come to the bedroom, please.", goal: {the: bedroom}}
+- {kind: rooms, say: "how do i get to the child's room from here", goal: {the: child's room}}
+- {kind: rooms, say: "Go to the nearest corridor and stay there.", goal: {nearest: hall}}
+- {kind: rooms, say: "I want to see the room that the piano is in.", goal: {the: ROOM, with: piano}}
+- {kind: rooms, say: "Which is the largest room? Show me.", goal: {the: ROOM, size: largest}}
+- {kind: doors and windows, say: "That's the doorbell, go to the front door.", goal: {the: door}}
+- {kind: doors and windows, say: "Show me to the exit, please.", goal: {the: door}}
+- {kind: doors and windows, say: "Wait at the office door.", goal: {the: door frame, in: office}}
+- {kind: doors and windows, say: "Take me to the door of the children's room.", goal: {the: door frame, in: child's room}}
+- {kind: doors and windows, say: "go to the doorway between the dining room and the kitchen", goal: {the: door frame, joining: [dining room, kitchen]}}
+- {kind: doors and windows, say: "Where's the bathroom door?", goal: {the: door frame, in: BATHROOM}}
+- {kind: doors and windows, say: "Can you stand in the kitchen doorway?", goal: {the: door frame, in: kitchen}}
+- {kind: doors and windows, say: "the door to the laundry room", goal: {the: door frame, in: laundry}}
+- {kind: doors and windows, say: "Go to whichever doorway is closest.", goal: {nearest: door frame, or: door}}
+- {kind: doors and windows, say: "I need to lock the outside door.", goal: {the: door}}
+- {kind: doors and windows, say: "Find the door that goes from the living room to the study.", goal: {the: door frame, joining: [living room, office]}}
+- {kind: doors and windows, say: "Leave this by the library door.", goal: {the: door frame, in: library}}
+- {kind: doors and windows, say: "Take me to the door between the bedroom and the en suite.", goal: {the: door frame, joining: [bedroom, en suite]}}
+- {kind: doors and windows, say: "Go to the window in the kitchen.", goal: {the: window, in: kitchen}}
+- {kind: doors and windows, say: "Where's the nearest window?", goal: {nearest: window}}
+- {kind: doors and windows, say: "I think I left the study window open.", goal: {the: window, in: office}}
+- {kind: doors and windows, say: "dining room window please", goal: {the: window, in: dining room}}
+- {kind: doors and windows, say: "Can you take me to a window in one of the bedrooms?", goal: {any: window, in: bedroom|child's room}}
+- {kind: doors and windows, say: "Show me the window closest to the fridge.", goal: {the: window, closest to: {the: refrigerator}}}
+- {kind: doors and windows, say: "Go and look out of the living room window.", goal: {the: window, in: living room}}
+- {kind: doors and windows, say: "The window in the kids' room won't shut, can you show me where it is?", goal: {the: window, in: child's room}}
+- {kind: doors and windows, say: "Any window will do.", goal: {any: window}}
+- {kind: doors and windows, say: "Head to the window in the room with the washing machine.", goal: {the: window, in: {the: ROOM, with: washing machine}}}
+- {kind: doors and windows, say: "let's open the en suite window", goal: {the: window, in: en suite}}
+- {kind: doors and windows, say: "Take me to one of the windows in the hallway.", goal: {any: window, in: hall}}
+- {kind: doors and windows, say: "Stop at the window that's nearest to the couch.", goal: {the: window, closest to: {the: sofa}}}
+- {kind: pass by, say: "Take me to the office, passing through the kitchen.", goal: {the: office}, via: [{the: kitchen}]}
+- {kind: pass by, say: "Go past the fridge on your way to the sofa.", goal: {the: sofa}, via: [{the: refrigerator}]}
+- {kind: pass by, say: "bathroom via the dining room", goal: {the: bathroom, or: en suite}, via: [{the: dining room}]}
+- {kind: pass by, say: "Can we stop at the printer before going to the kitchen?", goal: {the: kitchen}, via: [{the: printer}]}
+- {kind: pass by, say: "Go to the stove first and then to the kids' room.", goal: {the: child's room}, via: [{the: stove}]}
+- {kind: pass by, say: "Head for the TV, but swing past the bathroom on the way.", goal: {the: tv}, via: [{the: bathroom, or: en suite}]}
+- {kind: pass by, say: "I need to grab something from the study, then we'll go to the dining room.", goal: {the: dining room}, via: [{the: office}]}
+- {kind: pass by, say: "Get to the microwave by way of the television.", goal: {the: microwave}, via: [{the: tv}]}
+- {kind: pass by, say: "On your way to the laundry room, go by the coffee table.", goal: {the: laundry}, via: [{the: coffee table}]}
+- {kind: pass by, say: "Walk me past the fireplace and over to the fridge.", goal: {the: refrigerator}, via: [{the: fireplace}]}
+- {kind: pass by, say: "kitchen, then office, then living room", goal: {the: living room}, via: [{the: kitchen}, {the: office}]}
+- {kind: pass by, say: "Go to the couch after you've checked the washing machine.", goal: {the: sofa}, via: [{the: washing machine}]}
+- {kind: pass by, say: "Take me to a bed, and let's go through the kitchen to get there.", goal: {any: bed}, via: [{the: kitchen}]}
+- {kind: pass by, say: "Pop by the toy chest and then meet me at the stove.", goal: {the: stove}, via: [{the: toy chest}]}
+- {kind: pass by, say: "I want to go to the coffee table, making a quick stop at the kitchen sink.", goal: {the: coffee table}, via: [{the: sink, in: kitchen}]}
+- {kind: pass by, say: "Before heading to the printer, pass by a mirror.", goal: {the: printer}, via: [mirror]}
+- {kind: pass by, say: "Could you go round by the dining room to reach the study?", goal: {the: office}, via: [{the: dining room}]}
+- {kind: pass by, say: "Show me the library first, and after that the kitchen.", goal: {the: kitchen}, via: [{the: library}]}
+- {kind: pass by, say: "to the fridge, through the hall", goal: {the: refrigerator}, via: [hall]}
+- {kind: pass by, say: "Pick up the mail at the front door and bring it to the office.", goal: {the: office}, via: [{the: door}]}
+- {kind: pass by, say: "Make sure you go past the TV when you take me to the bathroom.", goal: {the: bathroom, or: en suite}, via: [{the: tv}]}
+- {kind: pass by, say: "Pass the sofa and the microwave and finish at the filing cabinet.", goal: {the: filing cabinet}, via: [{the: sofa}, {the: microwave}]}
+- {kind: pass by, say: "We're going to the living room, but I need the toilet first.", goal: {the: living room}, via: [{any: toilet, or: BATHROOM}]}
+- {kind: pass by, say: "Go to the dryer, calling at the fridge on the way.", goal: {the: dryer}, via: [{the: refrigerator}]}
+- {kind: pass by, say: "Have a quick look in the kitchen and then carry on to the children's room.", goal: {the: child's room}, via: [{the: kitchen}]}
+- {kind: pass by, say: "Take me to the dining room by a route that passes the bookshelf in the office.", goal: {the: dining room}, via: [{the: bookshelf, in: office}]}
+- {kind: avoid, say: "Go to the office without going near the sofa.", goal: {the: office}, avoid: {the: sofa}}
+- {kind: avoid, say: "Take me to the TV, avoiding the armchairs.", goal: {the: tv}, avoid: armchair}
+- {kind: avoid, say: "Stay away from the plants and go to the fridge.", goal: {the: refrigerator}, avoid: plant}
+- {kind: avoid, say: "Head to the kids' room, but don't go past any floor lamps.", goal: {the: child's room}, avoid: floor lamp}
+- {kind: avoid, say: "The living room rug has just been cleaned, so keep off it. Take me to the study.", goal: {the: office}, avoid: {the: rug, in: living room}}
+- {kind: avoid, say: "Can you get to the printer without passing the couch?", goal: {the: printer}, avoid: {the: sofa}}
+- {kind: avoid, say: "go to the tv stand, keep clear of the coffee table", goal: {the: tv stand}, avoid: {the: coffee table}}
+- {kind: avoid, say: "Don't walk in front of the telly on your way to the sofa.", goal: {the: sofa}, avoid: {the: tv}}
+- {kind: avoid, say: "The stove's hot, so stay well away from it and take me to the refrigerator.", goal: {the: refrigerator}, avoid: {the: stove}}
+- {kind: avoid, say: "Get me to the child's room without going through the living room.", goal: {the: child's room}, avoid: {the: living room}}
+- {kind: avoid, say: "Steer clear of the fireplace and go to the office.", goal: {the: office}, avoid: {the: fireplace}}
+- {kind: avoid, say: "Take me to the microwave, but not past the fridge.", goal: {the: microwave}, avoid: {the: refrigerator}}
+- {kind: avoid, say: "I need the bathroom. Please avoid the table in the dining room.", goal: {the: bathroom, or: en suite}, avoid: {the: dining table, in: dining room}}
+- {kind: avoid, say: "Go to the toy box and don't get too close to the sideboards.", goal: {the: toy chest}, avoid: sideboard}
+- {kind: avoid, say: "Keeping away from the bookshelves, make your way to the couch.", goal: {the: sofa}, avoid: bookshelf}
+- {kind: avoid, say: "dining room please, and stay out of the kitchen", goal: {the: dining room}, avoid: {the: kitchen}}
+- {kind: avoid, say: "The baby's asleep on the sofa. Go to the toy chest without going anywhere near it.", goal: {the: toy chest}, avoid: {the: sofa}}
+- {kind: avoid, say: "Find a way to the stove that avoids the kitchen island.", goal: {the: stove}, avoid: {the: kitchen island}}
+- {kind: avoid, say: "Could you take me to the library without passing any armchairs?", goal: {the: library}, avoid: armchair}
+- {kind: avoid, say: "Go to the kitchen, and be careful not to go near the houseplants.", goal: {the: kitchen}, avoid: plant}
+- {kind: avoid, say: "Avoid the television and bring me to the study.", goal: {the: office}, avoid: {the: tv}}
+- {kind: avoid, say: "There's broken glass by the coffee table, so keep away from there and go to the laundry room.", goal: {the: laundry}, avoid: {the: coffee table}}
+- {kind: avoid, say: "I don't want to go through the lounge. Take me to the printer.", goal: {the: printer}, avoid: {the: living room}}
+- {kind: avoid, say: "Get to the sofa while staying clear of the floor lamp in the living room.", goal: {the: sofa}, avoid: {the: floor lamp, in: living room}}
+- {kind: avoid, say: "Take me to a toilet, just don't use the dining room.", goal: {any: toilet}, avoid: {the: dining room}}
+- {kind: avoid, say: "Go to the filing cabinet, giving the armchairs in the living room plenty of space.", goal: {the: filing cabinet}, avoid: {any: armchair, in: living room}}
+- {kind: R2R style, say: "Walk into the living room and go past the sofa. Enter the office and stop next to the desk.", goal: {the: desk, in: office}, along: [{the: sofa}, {the: office}]}
+- {kind: R2R style, say: "Exit the entryway and cross the living room. Go into the dining room and wait by the table.", goal: {the: dining table, in: dining room}, along: [{the: living room}, {the: dining room}]}
+- {kind: R2R style, say: "Go down the hallway and turn into the bathroom. Stop in front of the mirror.", goal: {the: mirror, in: bathroom}, along: [hall, {the: bathroom}]}
+- {kind: R2R style, say: "Turn left and walk into the living room. Wait beside the television.", goal: {the: tv}, along: [{the: living room}], first: left}
+- {kind: R2R style, say: "Go forward through the doorway and keep going until you reach the couch. Stop there.", goal: {the: sofa}, along: [{the: living room}], first: ahead}
+- {kind: R2R style, say: "Walk straight ahead out of the entrance and through the living room. Stop once you're in the dining room.", goal: {the: dining room}, along: [{the: living room}], first: ahead}
+- {kind: R2R style, say: "Head through the dining room and into the kitchen, and stop at the stove.", goal: {the: stove}, along: [{the: dining room}, {the: kitchen}]}
+- {kind: R2R style, say: "Follow the corridor to the laundry room. Go inside and wait next to the washing machine.", goal: {the: washing machine}, along: [hall, {the: laundry}]}
+- {kind: R2R style, say: "Leave the foyer, walk past the coffee table, and stand in the doorway of the office.", goal: {the: door frame, in: office}, along: [{the: coffee table}]}
+- {kind: R2R style, say: "walk down the hall and enter the kids room. stop by the toy chest", goal: {the: toy chest}, along: [hall, {the: child's room}]}
+- {kind: R2R style, say: "Go through the living room to the study. You'll see a desk and a bookshelf. Wait by the bookshelf.", goal: {the: bookshelf, in: office}, along: [{the: living room}, {the: office}]}
+- {kind: R2R style, say: "Walk away from the front door and find the kitchen. Go in and stop when you get to the sink.", goal: {the: sink, in: kitchen}, along: [{the: kitchen}]}
+- {kind: R2R style, say: "Enter the lounge, pass the TV and continue to the dining room. Stand near the sideboard.", goal: {the: sideboard, in: dining room}, along: [{the: tv}, {the: dining room}]}
+- {kind: R2R style, say: "Take the hallway to the bedroom. Walk in and stop at the foot of the bed.", goal: {the: bed, in: bedroom}, along: [hall, {the: bedroom}]}
+- {kind: R2R style, say: "Go past the dining room table and through the door to the kitchen. Wait in front of the fridge.", goal: {the: refrigerator}, along: [{the: dining table, in: dining room}, {the: kitchen}]}
+- {kind: R2R style, say: "Walk past the shoe cabinet and into the living room. Stop at the coffee table in front of the sofa.", goal: {the: coffee table}, along: [{the: shoe cabinet}, {the: living room}]}
+- {kind: R2R style, say: "Continue along the hall until you come to the bathroom, and wait just inside the door.", goal: {the: bathroom}, along: [hall]}
+- {kind: R2R style, say: "Cross the living room and go into the library. Walk over to the rug and stop on it.", goal: {the: rug, in: library}, along: [{the: living room}, {the: library}]}
+- {kind: R2R style, say: "Move out of the entrance and on to the office. Once there, stand by the window.", goal: {the: window, in: office}, along: [{the: office}]}
+- {kind: R2R style, say: "Go into the living room and walk toward the fireplace. Stop when you are in front of it.", goal: {the: fireplace, in: living room}, along: [{the: living room}]}
+- {kind: R2R style, say: "Walk through the sitting room, then down the passage to the child's bedroom. You're done when you reach the bed.", goal: {the: bed, in: child's room}, along: [{the: living room}, hall, {the: child's room}]}
+- {kind: R2R style, say: "Go through the bedroom into the en suite and stop beside the toilet.", goal: {the: toilet, in: en suite}, along: [bedroom, {the: en suite}]}
+- {kind: R2R style, say: "Leave the entry and head for the kitchen. Walk up to the counter with the microwave and wait there.", goal: {the: counter, holding: microwave, or: microwave}, along: [{the: kitchen}]}
+- {kind: R2R style, say: "Pass the couch, enter the dining room and stop under the clock.", goal: {the: clock, in: dining room}, along: [{the: sofa}, {the: dining room}]}
+- {kind: R2R style, say: "Head out into the hallway. Keep going until you see the bathroom, then go in and wait by the bathtub.", goal: {the: bathtub, in: bathroom}, along: [hall, {the: bathroom}]}
+- {kind: R2R style, say: "Start by walking into the living room. From there go into the office, and finish next to the printer.", goal: {the: printer}, along: [{the: living room}, {the: office}]}
+- {kind: refuse, say: "Take me to the swimming pool.", goal: {none: swimming pool}}
+- {kind: refuse, say: "Where's the exercise bike?", goal: {none: exercise bike}}
+- {kind: refuse, say: "Can you go to the patio?", goal: {none: patio}}
+- {kind: refuse, say: "I need to load the dishwasher.", goal: {none: dishwasher}}
+- {kind: refuse, say: "go to the air fryer", goal: {none: air fryer}}
+- {kind: refuse, say: "Show me where the litter box is.", goal: {none: litter box}}
+- {kind: refuse, say: "Let's go and play the piano.", goal: {none: piano}}
+- {kind: refuse, say: "Find the fire extinguisher, please.", goal: {none: fire extinguisher}}
+- {kind: refuse, say: "Go to the television in the kitchen.", goal: {none: tv, in: kitchen}}
+- {kind: refuse, say: "the wardrobe in the dining room", goal: {none: wardrobe, in: dining room}}
+- {kind: refuse, say: "Take me to the yellow sofa.", goal: {none: sofa, colour: yellow}}
+- {kind: refuse, say: "Bring me to the telescope by the window.", goal: {none: telescope}}
+- {kind: refuse, say: "Walk past the couch and stop at the ping pong table.", goal: {none: ping pong table}}
+- {kind: refuse, say: "Is there a gym in this house? Take me there.", goal: {none: gym}}
+- {kind: refuse, say: "Head to the laundry room, please.", goal: {none: laundry}}
+- {kind: refuse, say: "Take this to the upstairs bedroom.", goal: {none: another storey}}
+- {kind: refuse, say: "Go down the stairs and wait at the bottom.", goal: {none: another storey}}
+- {kind: refuse, say: "I need the washing machine in the basement.", goal: {none: another storey}}
+- {kind: refuse, say: "Can you go up to the loft?", goal: {none: another storey}}
+- {kind: refuse, say: "Go to the sink.", goal: {several: sink}}
+- {kind: refuse, say: "Take me to the bedside table.", goal: {several: nightstand}}
+- {kind: refuse, say: "wait by the armchair", goal: {several: armchair}}
+- {kind: refuse, say: "Can you show me the clock?", goal: {several: clock}}
+- {kind: refuse, say: "My jumper's in the wardrobe, take me there.", goal: {several: wardrobe}}
+- {kind: refuse, say: "Head over to the stool.", goal: {several: stool}}
+- {kind: refuse, say: "Where's the pillow?", goal: {several: pillow}}

@@ -32,7 +32,7 @@ def test_rooms_reach_their_walls_and_hold_their_objects():
 @pytest.mark.parametrize("camera_x, room", [(3, "bedroom"), (7, "living room")])
 def test_an_object_in_a_wall_is_in_the_room_from_which_it_was_seen(camera_x, room):
     scene = drawn_home.scene(things=THINGS | {"picture": ("picture", 4.98, 5.02, 1, 2, 3.6, 4.2)})
-    sightings = (Sighting((camera_x, 3.9), (5, 3.9)),) * 2
+    sightings = (Sighting((camera_x, 3.9), (5, 3.9)),)
     scene.instances[-1] = scene.instances[-1].model_copy(update={"seen_from": sightings})
     scene = with_rooms(scene)
     assert scene.rooms[int(scene.instances[-1].room)].label == room

@@ -72,7 +72,7 @@ def _relation(chunk: Chunk, last: Phrase) -> str | None:
     if (
         not chunk.is_first
         and link in ("", "that", "which", "where")
-        and (cues.IS.match(chunk.after) or chunk.after in ("in", "on"))
+        and (cues.IS.match(chunk.after) or chunk.after.split()[-1:] in (["in"], ["on"]))
     ):
         return "with"  # "the room the sofa is in"
     if _is_a_door(last) and cues.JOINING.search(link):
@@ -86,7 +86,7 @@ def _relation(chunk: Chunk, last: Phrase) -> str | None:
     others = set(cues.RELATIONS[name].sub("", link).split())
     if chunk.is_first and not (others <= cues.GLUE and name not in ("of", "with")):
         return None
-    if cues.PASSING.search(link) and (name in ("of", "in") or "way" in link.split()):
+    if cues.PASSING.search(link) and (name in ("of", "in") or {"way", "route"} & {*link.split()}):
         return None
     return None if link.endswith(("from", "out of")) and name == "of" and not chunk.phrase.is_room else name
 

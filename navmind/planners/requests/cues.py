@@ -53,7 +53,7 @@ OTHER_STOREY = _cue(
 IS = _cue("is|are|was|were|has|looks|seems")
 THERE = _cue("there|it|them")
 AT_IT = _cue(r"(?:stop|wait|stand|go|walk|head|take me|get me)(?: \w+){0,3} (?:it|them|there)")
-THERE_IS = _cue("there (?:is|are)$")
+THERE_IS = _cue("there (?:is|are)")
 THE_ONE = _cue("(?:the|that) ones?")
 LISTING = _cue("and|or|nor|and also|as well as")
 DESCRIBING_ONESELF = re.compile(r"\b(?:i am|is|are) (?:\w+ )?\w+(?<!ing)(?<!ed)(?<!next)(?<!close) $")
@@ -78,8 +78,8 @@ WHICHEVER = _cue(
     "(?:care|matter|mind) which|will do|any (?:one|of them|will)"
 )
 NAMING = _cue(
-    "(?:to|into|toward|towards|past|via|through|at|by|near|beside|on|of|find|locate|reach|enter|where is|for|"
-    "pass|passing|avoid|avoiding|from)$"
+    "(?:to|into|toward|towards|past|via|through|at|by|near|beside|on|of|find|locate|reach|enter|where is|"
+    "(?:look|looking|head|search) for|pass|passing|avoid|avoiding|from)$"
 )
 
 # What is to be done about a thing.
@@ -103,14 +103,14 @@ EXCEPTING = _cue("(?:^(?:but |and |just )?not|except|except for|other than|rathe
 LEAVING = _cue(
     "from|(?:move|walk|turn|step|head|go) away from|out of|exit|exiting|leave|leaving|your back to|"
     r"(?:start|starting|begin|beginning)(?: \w+){0,2}|"
-    "(?:i am|you are|we are)(?: now| currently| standing)? (?:at|in|by)$"
+    "^(?:i am|you are|we are)(?: now| currently| standing)? (?:at|in|by)$"
 )
 PASSING = _cue(
     "past|pass|passes|passing|passed|via|way of|through|thru|across|cross|crossing|along|alongside|around|"
-    "round|down|follow|following|detour|with a stop|^with|keeping|keep|"
+    "round|down|follow|following|detour|(?:with|making) a(?: \\w+)? stop|^with|keeping|keep|"
     "(?:turn|turning|veer|bear)(?: \\w+)? at|"
     "(?:go|going|walk|walking|swing|swinging|come|drive|head) (?:by|between)",
-    "|(?:drop|dropping|call|calling) (?:by|in)",
+    "|(?:drop|dropping|call|calling) (?:by|in|at)",
 )
 ARRIVING = _cue(
     "to|too|into|toward|towards|inside|until|till|where|which way|find|locate|show|reach|enter|entering|"
@@ -139,7 +139,7 @@ RELATIONS = {
     "with": _cue("with|has|containing|holding|where"),
     "of": _cue("of|from"),
 }
-JOINING = _cue("connecting|connects|joining|joins|linking|links|separating")
+JOINING = _cue("connecting|connects|joining|joins|linking|links|separating|(?:goes|leads) from")
 LEADING_TO = _cue("^(?:(?:that |which )?(?:leads|leading|goes|opens) )?(?:to|into|onto)$")
 GLUE = _words(
     "it is are that which the one ones they to from of on top not located sits stands hangs lies right just "
@@ -154,7 +154,7 @@ _words(
     "also how what help tell mean directions direction path wide safe quick quickly slowly sharp "
     "immediately afterwards still well really maybe else way ways than at all course hand kind sort will "
     "side pls plz thx moment minute minutes sec chance favor favour fine see metre meter least "
-    "better eventually comes him"
+    "better eventually comes him open shut gone kept hung tonight today"
 )
 FUNCTION_WORDS = frozenset(_WORDS) - {"room"}
 """No noun phrase runs through one of these, unless it is part of a known name."""

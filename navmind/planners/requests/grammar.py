@@ -26,12 +26,13 @@ class Request:
     """Words that name one."""
 
 
-@dataclass
+@dataclass(eq=False)
 class _Said:
     phrase: Phrase
     part: Part
     link: str
     """The words before it."""
+    clause: str
 
 
 def parse(tokens: Sequence[Token]) -> Request:
@@ -44,7 +45,7 @@ def parse(tokens: Sequence[Token]) -> Request:
         if (storey := cues.OTHER_STOREY.search(text)) and not forbids(text):
             request.other_storey = storey[0]
         _read_clause(text, chunks(clause), said)
-        is_free = all(one.part in ("object", "subject") or one.phrase.is_owned for one in said[known:])
+        is_free = all(one.part in ("object", "subject") for one in said[known:])
         if (
             is_free
             and (has_content(text) or (cues.WISH.search(text) and not cues.THERE.search(text)))
@@ -57,7 +58,17 @@ def parse(tokens: Sequence[Token]) -> Request:
     passed = [one for one in said if one.part in ("goal", "via")]
     goals = [one for one in reversed(said) if one.part == "goal"]
     if goal := max(goals, key=lambda one: bool(cues.LAST.search(one.link)), default=None):
-        request.goals = _stated(goal.phrase, said, wishes)
+        request.goals = _stated(goal, said)
+        # An errand before it is run on the way: "pick up the mail at the door, and bring it to the office".
+        for one in said[: said.index(goal)]:
+            place = _whereabouts(one.phrase)
+            if (
+                one.part == "object"
+                and place.is_known
+                and not (place.is_owned or cues.CARRYING.search(one.link))
+            ):
+                one.phrase, one.part = place, "via"
+        passed = [one for one in said if one.part in ("goal", "via")]
     else:
         request.goals = _implied(said, wishes if said else [whole])
         goal = passed[-1] if passed and not wishes else None  # "walk past the sofa"
@@ -97,9 +108,11 @@ def _read_clause(text: str, found: Sequence[Chunk], said: list[_Said]) -> None:
         elif host and attach(host.phrase, chunk, host.part == "via"):
             continue
         elif wanted := _wanted_near(chunk):
-            said.append(_Said(wanted, "goal" if cues.SOMEWHERE.search(wanted.noun) else "object", ""))
+            said.append(_Said(wanted, "goal" if cues.SOMEWHERE.search(wanted.noun) else "object", "", text))
         else:
-            said.append(_Said(described(chunk), part_of(chunk, host.part if host else None), chunk.before))
+            said.append(
+                _Said(described(chunk), part_of(chunk, host.part if host else None), chunk.before, text)
+            )
 
     if len(said) > known:
         around = f"{said[known].link} , {found[-1].after}"
@@ -137,10 +150,14 @@ def _wanted_near(chunk: Chunk) -> Phrase | None:
     return _purpose([wish], [Relation(name, [chunk.phrase])]) if is_wanted else None
 
 
-def _stated(goal: Phrase, said: Sequence[_Said], wishes: Sequence[str]) -> list[Phrase]:
+def _stated(stated: _Said, said: Sequence[_Said]) -> list[Phrase]:
     """The readings of a goal that is named as one."""
-    if goal.is_owned and not goal.relations and wishes:  # "I need to take my shoes off"
-        return [goal, _purpose(wishes)]
+    goal = stated.phrase
+    is_an_errand = goal.is_owned or (
+        goal.is_any and (has_content(stated.link) or cues.WISH.search(stated.link))
+    )
+    if is_an_errand and not (goal.is_room or goal.relations):  # "I need to take my shoes off"
+        return [goal, _purpose([stated.clause])]
     if not goal.is_room:
         return [goal]
     # "Go to the kitchen and open the fridge", "wait in the hall by the mirror".
@@ -201,7 +218,8 @@ def _is_a_thing(said: _Said) -> bool:
 def _whereabouts(phrase: Phrase, is_carried: bool = False) -> Phrase:
     """For something that no map has, such as "my keys on the desk", where it is said to be."""
     is_carried = is_carried or phrase.is_owned or not phrase.is_known
-    return phrase.relations[-1].anchors[0] if is_carried and phrase.relations else phrase
+    places = [one for one in phrase.relations if not (phrase.is_known and one.name == "of")]
+    return places[-1].anchors[0] if is_carried and places else phrase
 
 
 def _purpose(clauses: Sequence[str], relations: Sequence[Relation] = ()) -> Phrase:

@@ -21,6 +21,7 @@ from navmind.world2mind.rooms.names import KIND_OF, UNNAMED
 
 _SURE, _OVERHEAD_M, _AT_A_DOORWAY_M = 0.9, 1.8, 0.15
 _LEAST_COLOUR, _AS_COLOURED = 0.28, 0.5
+_FAINTLY = 0.26  # an entrance is a hall only where there is no other
 _ANYTHING = ("thing", "object", "item", "unit", "appliance", "furniture")
 _ADJECTIVE_ENDINGS = ("y", "ed", "ful", "ous", "ish", "ble", "al", "est")
 
@@ -96,6 +97,8 @@ class Meanings:
             nouns = [phrase.noun]
             if others:
                 notes.remarks.append(f"Ignored {' '.join(others)!r}.")
+        elif phrase.is_room:
+            nouns = []
         else:
             nouns = self._unknown(" ".join([*others, phrase.noun]), phrase.is_purpose, notes)
         if self._matcher.embeds and looks and not phrase.is_room:  # which knows materials too
@@ -141,7 +144,9 @@ class Meanings:
             is_named = np.array([thing.label == noun or noun == UNNAMED for thing in layout.things], bool)
             if noun in KIND_OF and not (is_named & layout.is_room).any() and noun != "en suite":
                 return self._chances(KIND_OF[noun]) * (noun == "entrance")
-            return layout.is_room * np.maximum(is_named, KINDRED * (kinds == noun))
+            return layout.is_room * np.maximum(
+                is_named, (_FAINTLY if noun == "hall" else KINDRED) * (kinds == noun)
+            )
         chances = np.zeros(len(labels))
         chances[: len(layout.objects)] = self._matcher.chances("door" if noun == FRONT_DOOR else noun)
         is_a_doorway = (labels == DOORWAY) & ~layout.is_room

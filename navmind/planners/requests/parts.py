@@ -37,6 +37,8 @@ def part_of(chunk: Chunk, previous: Part | None) -> Part:
         return "avoid"
     if cues.CARRYING.search(link) and after.startswith(("to", "into", "back", "over")) and not phrase.is_room:
         return "object"
+    if cues.THERE_IS.search(link) and not (cues.MOVING.search(link) or link.endswith("to")):
+        return "subject"
     part = _cued(link)
     if part == "start" and not chunk.is_first and previous == "object":  # "get the milk from the fridge"
         return "goal"
@@ -73,8 +75,6 @@ def _uncued(chunk: Chunk, previous: Part | None, is_listed: bool) -> Part:
     link, after = chunk.before, chunk.after.split()
     if cues.IS.search(" ".join(after[:2])) and not {"where", "that", "which"} & {*after, *link.split()}:
         return "goal" if link.startswith(("when", "once", "until")) and previous else "subject"
-    if cues.THERE_IS.search(link):
-        return "subject"
     if is_listed and previous == "via" and not after:
         return "via"
     is_placed = relation_in(" ".join(link.split()[-3:])) is not None  # "relax on the sofa"

@@ -142,7 +142,7 @@ class Reader:
             usual = [
                 thing for thing in self.layout.things if thing.id < 0 and thing.label == phrase.usual_room
             ]
-            for nearby in (usual, via[-1] if via else []):
+            for nearby in (usual, *reversed(via)):
                 if phrase.noun == "room" or not phrase.is_room:
                     weights = self._preferring(weights, nearby)
             is_free = (
@@ -152,7 +152,11 @@ class Reader:
             goals = self._things(weights, _WOULD_DO if is_kind else _AS_GOOD)
             if self.layout.is_uncertain and not is_free and goals[0].id >= 0:
                 return phrase, goals[:1], True
-            return phrase, goals, is_free or self._are_one_place(phrase, goals, via[-1] if via else [])
+            return (
+                phrase,
+                goals,
+                is_free or self._are_one_place(phrase, goals, [one for some in via for one in some]),
+            )
         return next(iter(request.goals), None), [], False
 
     def _preferring(self, weights: np.ndarray, nearby: Sequence[SceneObject]) -> np.ndarray:

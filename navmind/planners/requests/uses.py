@@ -23,10 +23,10 @@ _USES = {
     "sink in the kitchen": "wash up the dirty dishes; rinse fruit or vegetables",
     "dishwasher": "load the dirty plates and cups",
     "sink in the bathroom": "brush my teeth; wash my face; shave; freshen up, have a wash",
-    "toilet": "pee; use the toilet; relieve myself, nature calls",
+    "toilet": "pee; need a wee; use the toilet; relieve myself, nature calls",
     "shower, bathtub": "take a shower; wash my hair and body, get clean; sweaty and need a wash",
     "bathtub": "soak in a hot bath",
-    "towel": "dry my hands; dry myself off",
+    "towel": "dry my hands; dry myself off; dry my wet hair",
     "refrigerator": "a cold drink; hungry, get a snack; a beer or juice; get the milk, cheese or butter; "
     "keep something cool or cold; put groceries away; ice cream and frozen food",
     "stove, oven": "cook a meal; make dinner; boil pasta or fry eggs; bake a cake",
@@ -38,7 +38,7 @@ _USES = {
     "dinner is ready, sit down to eat",
     "trash can": "throw something away; get rid of rubbish or trash; a used wrapper, tissue or peel; "
     "recycling",
-    "washing machine": "wash dirty clothes; do the laundry; a stained shirt",
+    "washing machine": "wash dirty clothes; do the laundry; a stained shirt; wash sheets or towels",
     "dryer": "dry wet clothes",
     "laundry basket": "drop off dirty clothes and socks",
     "wardrobe, dresser": "get dressed, change my clothes; pick an outfit to wear; put clean clothes away; "

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Union
 
 from rapidfuzz import process
@@ -31,11 +32,12 @@ _OTHER_NAMES = {
     "entrance": "entry, entryway, foyer, lobby, vestibule, entrance hall, front hall",
     "child's room": "nursery, playroom, kid's room, kid's bedroom, children's room, children's bedroom, "
     "child's bedroom",
-    "en suite": "en suite bathroom",
+    "en suite": "en suite bathroom, master bathroom",
     FRONT_DOOR: "main door, entrance door, entry door, outside door",
     DOORWAY: "arch, opening, threshold",
     "armchair": "easy chair, recliner",
     "coat rack": "coat stand, coat hook, hat stand",
+    "doormat": "welcome mat",
     "fireplace": "hearth, mantelpiece",
     "floor lamp": "standing lamp, standard lamp",
     "kitchen island": "island",
@@ -44,6 +46,7 @@ _OTHER_NAMES = {
     "monitor": "computer, pc, computer screen",
     "picture": "artwork, photo, poster",
     "pot": "pan, saucepan",
+    "range hood": "cooker hood, extractor fan, extractor hood",
     "refrigerator": "freezer",
     "sideboard": "buffet, credenza",
     "sink": "tap, faucet",
@@ -67,9 +70,9 @@ _CONTRACTIONS = (
     (r"\b(\w)\.(\w)\b\.?", r"\1\2"),
     (r"\b(red|blue?|green|yellow|gr[ae]y|brown|pink|black)(?:dish|-?ish)\b", r"\1"),
     (r"\bblu\b", "blue"),
-    (r"'(?:s|d|ll|ve)\b", ""),
+    (r"'(?:d|ll|ve)\b|(?<=\blet)'s\b", ""),
 )
-_TOKEN = re.compile(r"(?:\b(?:room|doorway) )?#\d{1,9}|[^\W_]+|[,.;:!?()—–]")
+_TOKEN = re.compile(r"(?:\b(?:room|doorway) )?#\d{1,9}|'s\b|[^\W_]+|[,.;:!?()—–]")
 _LONGEST_NAME = 6
 _SHORTEST_TYPO, _TWO_SLIPS_FROM = 3, 7
 
@@ -100,8 +103,14 @@ def split(text: str) -> list[str]:
 def _key(words: Sequence[str]) -> str:
     """The same for "book shelves" and "bookshelf"."""
     return "".join(
-        re.sub(r"(?<=[cs]h)es$|(?<=x)es$|(?<![su])s$", "", re.sub("lves$", "lf", w)) for w in words
+        re.sub(r"(?<=[cs]h)es$|(?<=x)es$|(?<![su])s$", "", re.sub("lves$", "lf", w))
+        for w in words
+        if w != "'s"
     )
+
+
+def _run(tokens: Sequence[Token]) -> Iterator[Token]:
+    return takewhile(lambda token: token not in FUNCTION_WORDS and str(token)[0].isalpha(), tokens)
 
 
 def common_names() -> dict[str, str]:
@@ -133,8 +142,10 @@ class Lexicon:
     def corrected(self, words: Sequence[str], is_word: Callable[[str], bool | None]) -> list[str]:
         """The words without their typos. ``is_word`` gives ``None`` if it has no dictionary."""
         mended = []
-        for before, word in zip(["", *words], words):
+        for before, word, after in zip(["", *words], words, [*words[1:], ""]):
             close = self._close_to(word)
+            if close and after and _key([close, after]) in self._names:  # "filling cabinet"
+                word, close = close, None
             # A short word with one letter changed is often another word: soak and soap.
             if (
                 close
@@ -159,14 +170,20 @@ class Lexicon:
             found = ((noun, end) for end in ends if (noun := self._noun(words[start:end])))
             token, start = next(found, (words[start], start + 1))
             tokens.append(token)
-        return tokens
+        # "The bedroom's window" has no verb, and "the stove's hot" has.
+        owns = [any(isinstance(one, Noun) for one in _run(tokens[at + 1 :])) for at in range(len(tokens))]
+        return [
+            "is" if token == "'s" else token
+            for token, own in zip(tokens, owns)
+            if not (own and token == "'s")
+        ]
 
     def _noun(self, words: Sequence[str]) -> Noun | None:
         said = " ".join(words)
         if len(words) == 1 and "#" in said:
             return Noun(said, said)
         name = self._names.get(_key(words))
-        if not name or (len(words) > 1 and words[0] in DETERMINERS):
+        if not name or words[0] in DETERMINERS or "'s" in (words[0], words[-1]):
             return None
         return Noun(name, said, is_plural=said.endswith("s") and not name.endswith("s") and "of" not in words)
 

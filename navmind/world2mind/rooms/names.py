@@ -30,7 +30,7 @@ _SMALLER_SIGNS: dict[str, dict[str, float]] = {
 }
 _WEIGHTS = [SIGNS[kind] | _SMALLER_SIGNS.get(kind, {}) for kind in ROOM_KINDS]
 _LEAST, _LOOKS, _A_WAY_THROUGH, _NARROW_M = 0.9, 4.0, 1.5, 2.2
-_FEWEST_SEEN = 3
+_FEWEST_SEEN, _SHELVES_M = 3, 1.5
 _ENTRANCE_SIGNS = {"coat rack", "shoe rack", "shoe cabinet", "doormat"}
 _CHILD_SIGNS = {"crib", "toy chest", "teddy bear", "toy", "ball"}
 
@@ -67,8 +67,12 @@ def name_room(things: Sequence[Instance], captions: np.ndarray | None, width_m: 
         return "entrance"
     if kind == "bedroom" and labels & _CHILD_SIGNS:
         return "child's room"
-    shelves = sum(thing.label == "bookshelf" for thing in things)
-    if shelves > 1 and width_m >= _NARROW_M and all(weights(thing).max() < TELLING for thing in things):
+    shelves_m = sum(max(thing.box.size) for thing in things if thing.label == "bookshelf")
+    if (
+        shelves_m > _SHELVES_M
+        and width_m >= _NARROW_M
+        and all(weights(thing).max() < TELLING for thing in things)
+    ):
         return "library"
     return kind
 

@@ -76,7 +76,7 @@ def _rooms_of(spaces: Spaces, things: Sequence[Instance]) -> list[int]:
     everywhere, rooms = Spaces(spaces.view, spaces.cells[tuple(nearest)]), []
     for thing in things:
         before = [advance(point, bearing_deg(point, eye), _BEFORE_M) for eye, point in thing.seen_from]
-        votes = everywhere.at(np.array([thing.box.centre, *before])).tolist()
+        votes = everywhere.at(np.array([*before, thing.box.centre])).tolist()
         rooms.append(Counter(votes).most_common(1)[0][0])
     return rooms
 
