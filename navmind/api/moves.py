@@ -59,6 +59,8 @@ class _Space:
         self._origin, self._entry = origin, shapely.shortest_line(polygon, shapely.Point(origin)).coords[0]
 
     def clearance_m(self, shapes: np.ndarray) -> np.ndarray:
+        # GEOS crashes the process on the shortest line from a prepared shape to a line with no length.
+        shapes = np.where(shapely.length(shapes) > 0, shapes, shapely.centroid(shapely.envelope(shapes)))
         return shapely.length(shapely.shortest_line(self._edge, shapes))
 
     def around(self, point: Point, shifts_m: Sequence[float]) -> list[Point]:

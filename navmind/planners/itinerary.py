@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass
 from itertools import compress, zip_longest
 
@@ -19,6 +20,7 @@ from navmind.mapping.paths import PolygonPaths
 from navmind.mapping.stops import MapStops, Stop
 
 KEEP_AWAY_M = 1.1
+_WAYS_OUT, _WAY_OUT_M, _SLIVER_M2 = 3, 0.3, 0.01
 _GRID_M, _ROOMY_M, _MOST_POINTS = 0.2, 0.45, 30
 
 
@@ -37,18 +39,21 @@ class Ground:
     paths: PolygonPaths
     chains: ChainFinder
 
-    def without(self, zone: shapely.Geometry, start: Point, stops: MapStops) -> Ground | None:
-        """What is left that can be reached from the start, if the zone does not hold that."""
-        floor = self.paths.floor
+    def without(self, zone: shapely.Geometry, start: Point, stops: MapStops) -> Iterator[Ground]:
+        """What can be reached from the start outside a zone. From inside it, one for each nearest way out."""
+        floor, here = self.paths.floor, shapely.Point(start)
         parts = shapely.get_parts(floor.polygon.difference(zone))
-        parts = parts[shapely.dwithin(parts, shapely.Point(start), 0.01) & (shapely.area(parts) > 0.01)]
-        if not len(parts):
-            return None
-        paths = PolygonPaths(Floor.from_polygon(parts[0], floor.height))
-        landmarks, objects = (
-            list(compress(all, _lie_on(paths, all))) for all in (stops.landmarks, stops.objects)
-        )
-        return Ground(paths, ChainFinder(landmarks, objects, paths))
+        parts = sorted(parts[shapely.area(parts) > _SLIVER_M2], key=here.distance)
+        for part in parts[: _WAYS_OUT if zone.contains(here) else 1]:
+            if out := self.paths.shortest_path(start, [shapely.shortest_line(part, here).coords[0]]):
+                way_out = shapely.LineString(out).buffer(_WAY_OUT_M) & floor.polygon
+                whole = part | way_out if zone.contains(here) else part
+                paths = PolygonPaths(Floor.from_polygon(whole, floor.height))
+                kept = (
+                    list(compress(some, _lie_on(paths, some))) for some in (stops.landmarks, stops.objects)
+                )
+                if paths.floor.polygon.distance(here) <= SLACK_M:
+                    yield Ground(paths, ChainFinder(next(kept), next(kept), paths))
 
     def nearest(self, start: Point, options: Sequence[Option]) -> Option | None:
         path = self.paths.shortest_path(start, [one.stop.point for one in options])
@@ -103,6 +108,8 @@ def walk(
 ) -> Way | None:
     """The way that takes one option of each stage in turn, if the ground has one."""
     stages = [list(compress(stage, _lie_on(ground.paths, [one.stop for one in stage]))) for stage in stages]
+    # A room is passed at any of its points, which share a step. As the goal, its first one serves.
+    stages[-1] = list({one.stop.step: one for one in reversed(stages[-1])}.values())[::-1]
     steps: list[Step] = []
     points: list[Point] = []
     reached = []
@@ -141,6 +148,7 @@ def surroundings(thing: SceneObject) -> shapely.Geometry:
 
 def points_in(room: shapely.Geometry, floor: Floor) -> list[Point]:
     """Free points well inside a room, the nearest to its middle first."""
+    room = copy(room)  # this one gets prepared, and threads may not share such a one
     xmin, zmin, xmax, zmax = room.bounds
     step_m = max(_GRID_M, math.sqrt(room.area) / _MOST_POINTS)
     grid = np.mgrid[xmin:xmax:step_m, zmin:zmax:step_m].reshape(2, -1).T.round(2)

@@ -17,8 +17,8 @@ from navmind.mapping.walls import Walls
 from navmind.planners.base import Answer, MappedTour, PredictionJob, Query, TourPlanner
 from navmind.planners.config import PlannerConfig
 from navmind.planners.memory import Memory
-from navmind.planners.requests.layout import Layout
-from navmind.planners.requests.reader import Reader
+from navmind.planners.requests.reader import RequestReader
+from navmind.planners.requests.table import PlaceTable
 from navmind.recordings.recording import Recording
 from navmind.world2mind.recognition.matching import Matcher
 from navmind.world2mind.reconstruction.scene import Instance
@@ -48,7 +48,9 @@ class _SearchedTour(MappedTour):
         found = things_on(cognitive_map)
         self._things, self._landmarks = [thing for thing, _ in found], [id for _, id in found]
         objects = [Instance(**dict(thing), outline=()) for thing in self._things]
-        self._reader = Reader(Layout(objects, [], [], Walls(np.empty((0, 2))), 0), [], Matcher(objects))
+        self._reader = RequestReader(
+            PlaceTable(objects, [], [], Walls(np.empty((0, 2))), 0), [], Matcher(objects)
+        )
         self._search = MapSearch(cognitive_map) if found else None
 
     def plan(self, queries: Sequence[Query]) -> Iterator[Answer]:

@@ -13,7 +13,7 @@ import shapely
 from navmind.core.errors import NoRoute
 from navmind.core.geometry import Box, Point, waypoint
 from navmind.core.labels import is_structure
-from navmind.core.records import DOORWAY, CognitiveMap, Endpoint, Plan, Pose, Region, SceneObject, Step
+from navmind.core.records import CognitiveMap, Endpoint, Plan, Pose, Region, SceneObject, Step
 from navmind.mapping.chains import ChainFinder
 from navmind.mapping.cleaning import foreground, on_storey
 from navmind.mapping.cognitive_map import build_map
@@ -28,9 +28,9 @@ from navmind.planners.approaches import nearer, seen_side_places
 from navmind.planners.given_frame import GivenFrame
 from navmind.planners.itinerary import Ground, Option, Way, points_in, surroundings, walk
 from navmind.planners.paths import PlannedPath, nearest, planned_path
-from navmind.planners.requests.layout import Layout
 from navmind.planners.requests.looks import Looks
-from navmind.planners.requests.reader import Reader, Reading
+from navmind.planners.requests.reader import Reading, RequestReader
+from navmind.planners.requests.table import PlaceTable
 from navmind.world2mind.recognition.matching import EmbedTexts, Matcher
 from navmind.world2mind.reconstruction.colours import ColourCloud
 from navmind.world2mind.reconstruction.scene import Scene
@@ -63,7 +63,10 @@ class RouteFinder:
             raise NoRoute("the depth images show no floor to walk on")
         walls = Walls(np.reshape(scene.walls, (-1, 2)))
         doorways = find_doorways(floor, walls)
-        self.scene = scene = scene if scene.rooms else with_rooms(scene, doorways=doorways)
+        has_rooms = scene.rooms and {one.room for one in scene.instances} <= {
+            str(one.id) for one in scene.rooms
+        }
+        self.scene = scene = scene if has_rooms else with_rooms(scene, doorways=doorways)
         self.frame, self._error_m = GivenFrame(scene), scene.error_m
         here = [thing for thing in scene.instances if on_storey(thing, floor.height)]
         things = foreground(thing for thing in here if thing.is_on_the_map)
@@ -72,18 +75,18 @@ class RouteFinder:
         self._anchors = [entity.thing for entity in entities if entity.is_landmark]
 
         named = [thing for thing in here if thing.label_scores or not is_structure(thing.label)]
-        layout = Layout(named, self.map.landmarks[len(self._anchors) :], scene.rooms, walls, floor.height)
+        table = PlaceTable(named, self.map.landmarks[len(self._anchors) :], scene.rooms, walls, floor.height)
         matcher = Matcher(named, partial(embed, scene.encoder) if embed and scene.encoder else None)
-        self.reader = Reader(
-            layout, self._anchors, matcher, Looks(cloud, things, floor.height) if cloud else None, chat
+        self.reader = RequestReader(
+            table, self._anchors, matcher, Looks(cloud, things, floor.height) if cloud else None, chat
         )
 
         self.paths = paths = PolygonPaths(floor)
 
         def places_at(id: int) -> dict[int, Point]:
             if id < 0:  # a doorway
-                return standing_places(layout.things[layout.row_of[id]].box, paths, walls)
-            return seen_side_places(named[layout.row_of[id]], paths, walls, doorways)
+                return standing_places(table.things[table.row_of[id]].box, paths, walls)
+            return seen_side_places(named[table.row_of[id]], paths, walls, doorways)
 
         self._stops = MapStops(self.map, entities, paths, walls, places_at, _MOST_CUES)
         self._points = {stop.step: stop.point for stops in self._stops.thing.values() for stop in stops}
@@ -97,13 +100,13 @@ class RouteFinder:
 
     def given_map(self) -> CognitiveMap:
         """The map whose regions are the scene's rooms. A doorway belongs to the first of its two."""
-        layout = self.reader.layout
-        rows = [layout.row_of[thing.id] for thing in self._anchors]
-        rows += [row for row, thing in enumerate(layout.things) if thing.id < 0 and thing.label == DOORWAY]
-        places = layout.inside[rows].argmax(axis=1) if layout.rooms else np.empty(0)
+        table = self.reader.table
+        rows = [table.row_of[thing.id] for thing in self._anchors]
+        rows += [row for row, thing in enumerate(table.things) if thing.id < 0 and not table.is_room[row]]
+        places = table.inside[rows].argmax(axis=1) if table.rooms else np.empty(0)
         regions = [
             Region(id=room.id, label=room.label, landmarks=np.flatnonzero(places == place).tolist())
-            for place, room in enumerate(layout.rooms)
+            for place, room in enumerate(table.rooms)
         ]
         return self.given_paper_map().model_copy(update={"regions": regions})
 
@@ -112,7 +115,7 @@ class RouteFinder:
         return renumbered(self.frame.map(rooms_map(self.map, self.paths.floor), self._object_boxes))[0]
 
     def read(self, words: str, guess: bool = False) -> Reading:
-        """As `Reader.read`. Any thread may ask."""
+        """As `RequestReader.read`. Any thread may ask."""
         try:
             return self.reader.read(words, guess)
         except NoRoute as refusal:
@@ -153,7 +156,9 @@ class RouteFinder:
             way = replace(way, plan=way.plan.model_copy(update={"start": first.plan.start}))
         stops = self._nearer(way.plan, way.points)
         path = planned_path(way.plan, self.map, origin, stops, way.corners, way.paths.floor)
-        return replace(path, reading=self.reader.told(reading, way.reached))
+        return replace(
+            path, reading=self.reader.told(reading, way.reached, None if isinstance(start, Pose) else start)
+        )
 
     def answer(self, plan: Plan) -> Plan:
         """One of its plans as it is scored, in the given frame."""
@@ -172,8 +177,7 @@ class RouteFinder:
         else:
             x, z = self.frame.point(start)
             raise NoRoute(f"the start, at x {x:.1f}, z {z:.1f}, is off the floor that the tour saw")
-        stages = [*(self._options(things, True) for things in reading.via), self._options(targets)]
-        avoided = [thing for thing in reading.avoid if thing.id not in {one.id for one in targets}]
+        stages, avoided = [self._options(things) for things in (*reading.via, targets)], reading.avoid
         for ground in self._grounds(here, avoided):
             if way := walk(ground, origin, here, stages, reading.takes_farthest, self.stop):
                 self._points[way.plan.steps[-1]] = way.points[-1]
@@ -188,7 +192,7 @@ class RouteFinder:
         if not avoided:
             yield self._ground
             return
-        rooms = self.reader.layout.shapes
+        rooms = self.reader.table.shapes
         wide = [
             rooms[str(one.room)].buffer(_THRESHOLD_M) if self._is_room(one) else surroundings(one)
             for one in avoided
@@ -197,19 +201,15 @@ class RouteFinder:
             zone & rooms.get(str(one.room), zone).buffer(_THRESHOLD_M) for one, zone in zip(avoided, wide)
         ]
         for zones in (wide, narrow):
-            if ground := self._ground.without(shapely.union_all(zones), start, self._stops):
-                yield ground
+            yield from self._ground.without(shapely.union_all(zones), start, self._stops)
 
-    def _options(self, things: Sequence[SceneObject], is_passed: bool = False) -> list[Option]:
-        """The stops at the things. A room is passed at any of its points, and reached in its middle."""
+    def _options(self, things: Sequence[SceneObject]) -> list[Option]:
         self._at(next(filter(self._stops_at, things), things[0]))
-        return [
-            Option(thing, stop)
+        stops = {
+            thing.id: self._room_stops(thing) if self._is_room(thing) else self._stops_at(thing)
             for thing in things
-            for stop in (
-                self._room_stops(thing) if is_passed and self._is_room(thing) else self._stops_at(thing)
-            )
-        ]
+        }
+        return [Option(thing, stop) for thing in things for stop in stops[thing.id]]
 
     def _nearer(self, plan: Plan, points: list[Point]) -> list[Point]:
         """Where each step ends. The last goes nearer its box by as much as that may be off."""
@@ -219,12 +219,12 @@ class RouteFinder:
         return [*others, nearer(last, plan.goal.bbox, self._error_m, self.paths)]
 
     def _is_room(self, thing: SceneObject) -> bool:
-        return thing.id < 0 and thing.label != DOORWAY
+        return bool(self.reader.table.is_room[self.reader.table.row_of[thing.id]])
 
     def _room_stops(self, room: SceneObject) -> list[Stop]:
         if room.id not in self._in_rooms:
             step = Step(sem=room.label, rel=0, bbox=room.box)
-            points = points_in(self.reader.layout.shapes[str(room.room)], self.paths.floor)
+            points = points_in(self.reader.table.shapes[str(room.room)], self.paths.floor)
             self._in_rooms[room.id] = [Stop(step, point, LANDMARK_COST_M) for point in points]
         return self._in_rooms[room.id]
 

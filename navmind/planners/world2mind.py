@@ -7,6 +7,7 @@ import threading
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from navmind.core.axes import Up, point_from, point_to
@@ -113,7 +114,7 @@ class World2MindTour(MappedTour):
         self._planner, self._state, self._finder, self.scene = planner, state, finder, state.scene
         self.label, self.map = label, finder.given_map()
         self.map_text = map_text(self.map, "json")
-        self.rooms = list(map(finder.frame.apply, finder.reader.layout.rooms))
+        self.rooms = list(map(finder.frame.apply, finder.reader.table.rooms))
         self.working_bytes = finder.paths.working_bytes + _BYTES_A_VOXEL * (
             state.cloud.count if state.cloud else 0
         )
@@ -132,9 +133,9 @@ class World2MindTour(MappedTour):
 
     def suggestions(self) -> list[str]:
         """The rooms, and each kind of object: "the sofa" if there is one, and else "a chair"."""
-        layout, found = self._finder.reader.layout, []
-        labels = [thing.label for thing in foreground(layout.objects) if thing.is_on_the_map]
-        for kind in (Counter(room.label for room in layout.rooms), Counter(labels)):
+        table, found = self._finder.reader.table, []
+        labels = [thing.label for thing in foreground(table.objects) if thing.is_on_the_map]
+        for kind in (Counter(room.label for room in table.rooms), Counter(labels)):
             for label, count in sorted(kind.items()):
                 words = f"{'the' if count == 1 else 'an' if label[0] in 'aeiou' else 'a'} {label}"
                 with suppress(InputError), self._turn:
@@ -173,12 +174,13 @@ class World2MindTour(MappedTour):
         # The words are settled first, since a model may take long over them.
         start = query.start
         try:
-            origin = (
-                self._finder.frame.pose_from(start) if isinstance(start, Pose) else self.choices(start)[0]
-            )
+            begun = start if isinstance(start, Pose) else self._read(start)
         except NoRoute as refusal:
             raise as_start(refusal) from None
         reading = self._read(query.goal)
+        if isinstance(begun, Reading):
+            reading = replace(reading, remarks=[*begun.remarks, *reading.remarks])
+        origin = begun.goals[0] if isinstance(begun, Reading) else self._finder.frame.pose_from(begun)
         with self._turn:
             return Answer(query, path=self._finder.path(origin, reading))
 

@@ -17,6 +17,7 @@ from navmind.serving.missing import POSE_FILE, VIDEO, is_colour
 from navmind.serving.uploads import Settings
 
 _MAX_ARCHIVES, _HEAD_BYTES = 20, 100
+_MEMORY = re.compile(rb'\W*\{\s*"(?:format_version|cloud)"')  # as it is saved, or with its keys sorted
 _FRAME_FOLDERS = ("frames", "video", "rgb", "images", "color", "colour")
 
 
@@ -60,7 +61,7 @@ def open_dropped(root: Path, settings: Settings) -> Recording:
 
 def _is_memory(path: Path) -> bool:
     with path.open("rb") as file:
-        return b'"format_version"' in file.read(_HEAD_BYTES)
+        return _MEMORY.match(file.read(_HEAD_BYTES)) is not None
 
 
 def _unpack(archives: list[Path], room_bytes: int) -> int:

@@ -1,322 +1,322 @@
 # Requests to a robot in a home, for scripts/benchmark_requests.py. scripts/request_truth.py explains the keys.
 # The words and their truth are model-written. Nothing was tuned on this file.
-- {kind: plain, say: "Can you take me to the fridge? I'm new here.", goal: {the: refrigerator}}
-- {kind: plain, say: "sofa please", goal: {the: sofa}}
-- {kind: plain, say: "Where do I find the microwave?", goal: {the: microwave}}
-- {kind: plain, say: "Go and stand next to the telly.", goal: {the: tv}}
-- {kind: plain, say: "I need you over by the stove.", goal: {the: stove}}
-- {kind: plain, say: "Could you run this down to the dryer?", goal: {the: dryer}}
-- {kind: plain, say: "hey, which way to the printer", goal: {the: printer}}
-- {kind: plain, say: "Let's head for the bathtub.", goal: {the: bathtub}}
-- {kind: plain, say: "I'm pretty sure the remote is on the coffee table.", goal: {the: coffee table}}
-- {kind: plain, say: "Show the repairman to the oven, please.", goal: {the: stove}}
-- {kind: plain, say: "Follow me to the toy chest.", goal: {the: toy chest}}
-- {kind: plain, say: "Do you have a toaster?", goal: {the: toaster}}
-- {kind: plain, say: "Make your way over to the filing cabinet and wait.", goal: {the: filing cabinet}}
-- {kind: plain, say: "take me to the washer thanks", goal: {the: washing machine}}
-- {kind: plain, say: "We can't find Lily's teddy bear.", goal: {the: teddy bear}}
-- {kind: plain, say: "Drop these off at the island.", goal: {the: kitchen island}}
-- {kind: plain, say: "Remind me where the coat rack is?", goal: {the: coat rack}}
-- {kind: plain, say: "Can I have a look at the extractor fan?", goal: {the: range hood}}
-- {kind: plain, say: "go to the welcome mat", goal: {the: doormat}}
-- {kind: plain, say: "Okay robot, TV cabinet.", goal: {the: tv stand}}
-- {kind: plain, say: "I'll be on the couch, come and join me.", goal: {the: sofa}}
-- {kind: plain, say: "The tuner's arrived, can you walk her to the piano?", goal: {the: piano}}
-- {kind: plain, say: "Help me find the kettle, would you?", goal: {the: kettle}}
-- {kind: plain, say: "Actually, forget the sofa. Go to the refrigerator.", goal: {the: refrigerator}}
-- {kind: plain, say: "where's the shoe cupboard at", goal: {the: shoe cabinet}}
-- {kind: plain, say: "Please proceed to the laundry hamper.", goal: {the: laundry basket}}
-- {kind: nearest, say: "Take me to whichever toilet is closest.", goal: {nearest: toilet}}
-- {kind: nearest, say: "Is there an armchair nearby?", goal: {nearest: armchair}}
-- {kind: nearest, say: "nearest mirror please", goal: {nearest: mirror}}
-- {kind: nearest, say: "Find me a chair, any chair.", goal: {any: chair|armchair|office chair, or: stool|piano stool}}
-- {kind: nearest, say: "Go to a sink, it doesn't matter which.", goal: {any: sink}}
-- {kind: nearest, say: "Where's the closest lamp?", goal: {nearest: LAMP, or: ceiling lamp}}
-- {kind: nearest, say: "I need a towel.", goal: {any: towel}}
-- {kind: nearest, say: "Show me one of the beds.", goal: {any: bed}}
-- {kind: nearest, say: "Can you find a potted plant for me?", goal: {nearest: plant}}
-- {kind: nearest, say: "Which bookshelf is nearest? Let's go there.", goal: {nearest: bookshelf}}
-- {kind: nearest, say: "just go to the closest table", goal: {nearest: TABLE, or: desk|nightstand}}
-- {kind: nearest, say: "Do you have a clock somewhere?", goal: {any: clock}}
-- {kind: nearest, say: "Any wardrobe is good.", goal: {any: wardrobe}}
-- {kind: nearest, say: "Get me to the nearest bin, quick.", goal: {nearest: trash can}}
-- {kind: nearest, say: "I'm looking for a desk, whichever's handiest.", goal: {nearest: desk}}
-- {kind: nearest, say: "Go stand by a picture.", goal: {any: picture}}
-- {kind: nearest, say: "Could you bring me to a bedside table?", goal: {any: nightstand}}
-- {kind: nearest, say: "the vase nearest to me", goal: {nearest: vase}}
-- {kind: nearest, say: "Is there a cushion I could borrow?", goal: {any: cushion, or: pillow}}
-- {kind: nearest, say: "Head to the closest rug and stop there.", goal: {nearest: rug, or: doormat|bath mat}}
-- {kind: nearest, say: "One of the bar stools will do.", goal: {any: stool}}
-- {kind: nearest, say: "Take me to a chest of drawers, I don't mind which one.", goal: {any: dresser}}
-- {kind: nearest, say: "What's the nearest bed from here?", goal: {nearest: bed}}
-- {kind: nearest, say: "find a bowl", goal: {nearest: bowl}}
-- {kind: nearest, say: "If there's more than one bathtub, go to the closer one.", goal: {nearest: bathtub}}
-- {kind: nearest, say: "Pick any sideboard and take me to it.", goal: {any: sideboard}}
-- {kind: plurals and typos, say: "Take me to the chairs.", goal: {any: chair, or: armchair|office chair}}
-- {kind: plurals and typos, say: "where are the pillows kept", goal: {any: pillow, or: cushion}}
-- {kind: plurals and typos, say: "Can you show me the bookcases?", goal: {any: bookshelf}}
-- {kind: plurals and typos, say: "The plants need watering, let's go.", goal: {any: plant}}
-- {kind: plurals and typos, say: "go over to the nightstands", goal: {any: nightstand}}
-- {kind: plurals and typos, say: "I need to measure the curtains.", goal: {any: curtain}}
-- {kind: plurals and typos, say: "Which way to the toilets?", goal: {any: toilet, or: BATHROOM}}
-- {kind: plurals and typos, say: "head for the countertops", goal: {any: counter, or: kitchen island|kitchen cabinet}}
-- {kind: plurals and typos, say: "I'd like to look at the pictures.", goal: {any: picture}}
-- {kind: plurals and typos, say: "Where are your trash cans?", goal: {any: trash can}}
-- {kind: plurals and typos, say: "I'm here to clean the mirrors.", goal: {any: mirror}}
-- {kind: plurals and typos, say: "the sinks, please", goal: {any: sink}}
-- {kind: plurals and typos, say: "take me to the refrigirator", goal: {the: refrigerator}}
-- {kind: plurals and typos, say: "go to the mircowave", goal: {the: microwave}}
-- {kind: plurals and typos, say: "wheres the coffe tabel", goal: {the: coffee table}}
-- {kind: plurals and typos, say: "can you find the washng machine", goal: {the: washing machine}}
-- {kind: plurals and typos, say: "go to the sfoa", goal: {the: sofa}}
-- {kind: plurals and typos, say: "nearest armchiar pls", goal: {nearest: armchair}}
-- {kind: plurals and typos, say: "i need the bathrom", goal: {any: BATHROOM}}
-- {kind: plurals and typos, say: "tak me to the stoev", goal: {the: stove}}
-- {kind: plurals and typos, say: "find the filling cabinet", goal: {the: filing cabinet}}
-- {kind: plurals and typos, say: "show me a wardrope", goal: {any: wardrobe}}
-- {kind: plurals and typos, say: "go to the livng room", goal: {the: living room}}
-- {kind: plurals and typos, say: "where is teh printter", goal: {the: printer}}
-- {kind: plurals and typos, say: "toychest", goal: {the: toy chest}}
-- {kind: plurals and typos, say: "closest book shelve", goal: {nearest: bookshelf}}
-- {kind: purposes, say: "I need to get rid of this banana peel.", goal: {any: trash can}}
-- {kind: purposes, say: "Where can I put my coat?", goal: {any: coat rack, or: wardrobe}}
-- {kind: purposes, say: "My coffee's gone cold, where can I warm it up?", goal: {any: microwave, or: stove}}
-- {kind: purposes, say: "I'm thirsty, I'd like a glass of water.", goal: {any: sink, or: refrigerator|kitchen}}
-- {kind: purposes, say: "Is there somewhere I can sit and wait?", goal: {any: SEAT, or: living room}}
-- {kind: purposes, say: "I feel dizzy, I should lie down for a bit.", goal: {any: bed|sofa, or: bedroom}}
-- {kind: purposes, say: "The match is about to start and I want to watch it.", goal: {any: tv, or: sofa|living room}}
-- {kind: purposes, say: "My hands are all sticky.", goal: {any: sink, or: soap dispenser|BATHROOM}}
-- {kind: purposes, say: "I'd like to freshen up and take a shower.", goal: {any: shower|bathtub, or: BATHROOM}}
-- {kind: purposes, say: "Where can I cook some pasta?", goal: {any: stove, or: kitchen|pot}}
-- {kind: purposes, say: "I need to print my boarding pass.", goal: {any: printer}}
-- {kind: purposes, say: "These sheets need a wash.", goal: {any: washing machine, or: laundry|laundry basket}}
-- {kind: purposes, say: "somewhere to keep the beer chilled", goal: {any: refrigerator}}
-- {kind: purposes, say: "I want to see how this dress looks on me.", goal: {any: mirror}}
-- {kind: purposes, say: "My little one needs a wee.", goal: {any: toilet, or: BATHROOM}}
-- {kind: purposes, say: "Where can I sit down and do my homework?", goal: {any: desk, or: office|office chair|dining table|chair}}
-- {kind: purposes, say: "I'd like to pick out a book for the train.", goal: {any: bookshelf|book, or: library}}
-- {kind: purposes, say: "Where do the toys get put away?", goal: {any: toy chest, or: child's room}}
-- {kind: purposes, say: "I need to change into a fresh shirt.", goal: {any: wardrobe|dresser, or: bedroom}}
-- {kind: purposes, say: "Take me somewhere I can chop vegetables.", goal: {any: counter|kitchen island, or: kitchen|kitchen cabinet}}
-- {kind: purposes, say: "Time for bed, I can hardly keep my eyes open.", goal: {any: bed, or: bedroom|child's room}}
-- {kind: purposes, say: "I want to see if it's still raining outside.", goal: {any: window, or: door}}
-- {kind: purposes, say: "Where can I leave my trainers?", goal: {any: shoe cabinet, or: doormat}}
-- {kind: purposes, say: "My hair's dripping, I need something to dry it with.", goal: {any: towel}}
-- {kind: purposes, say: "I fancy a snack.", goal: {any: refrigerator, or: kitchen|bowl|kitchen cabinet|wall cabinet}}
-- {kind: purposes, say: "Lunch is ready, where should I serve it?", goal: {any: dining table, or: dining room|kitchen island}}
-- {kind: looks, say: "Go to the beige armchair.", goal: {the: armchair, colour: beige}}
-- {kind: looks, say: "Can you find the green rug for me?", goal: {the: rug, colour: green}}
-- {kind: looks, say: "I left my bag on the blue sofa.", goal: {the: sofa, colour: blue}}
-- {kind: looks, say: "the teal vase", goal: {the: vase, colour: teal}}
-- {kind: looks, say: "Where's my blue towel?", goal: {the: towel, colour: blue}}
-- {kind: looks, say: "Take me to the red couch, please.", goal: {the: sofa, colour: red}}
-- {kind: looks, say: "Find me a grey armchair.", goal: {any: armchair, colour: grey}}
-- {kind: looks, say: "I need the wardrobe, the white one.", goal: {the: wardrobe, colour: white}}
-- {kind: looks, say: "head over to the red toy box", goal: {the: toy chest, colour: red}}
-- {kind: looks, say: "Is there a yellow vase anywhere?", goal: {any: vase, colour: yellow}}
-- {kind: looks, say: "Show me the desk lamp that's green.", goal: {the: desk lamp, colour: green}}
-- {kind: looks, say: "Wait by the blue armchair until I get there.", goal: {the: armchair, colour: blue}}
-- {kind: looks, say: "Which one's the orange towel? Take me to it.", goal: {the: towel, colour: orange}}
-- {kind: looks, say: "any white bowl", goal: {any: bowl, colour: white}}
-- {kind: looks, say: "I spilled something on the blue rug, come and see.", goal: {the: rug, colour: blue}}
-- {kind: looks, say: "Could you go to the gray desk chair?", goal: {the: office chair, colour: grey}}
-- {kind: looks, say: "Bring me to a brown dresser.", goal: {any: dresser, colour: brown}}
-- {kind: looks, say: "the soup's in the blue pot, take me to it", goal: {the: pot, colour: blue}}
-- {kind: looks, say: "I'm looking for a pinkish vase.", goal: {any: vase, colour: pink}}
-- {kind: looks, say: "Let's go to the turquoise armchair in the living room.", goal: {the: armchair, colour: teal, in: living room}}
-- {kind: looks, say: "Get me one of the green cushions.", goal: {any: cushion, colour: green}}
-- {kind: looks, say: "Go over to the grey curtains.", goal: {any: curtain, colour: grey}}
-- {kind: looks, say: "Have you seen an orange bowl?", goal: {any: bowl, colour: orange}}
-- {kind: looks, say: "Stop on the mustard yellow carpet.", goal: {the: rug, colour: yellow}}
-- {kind: looks, say: "Dad's chair is the teal armchair. Go there.", goal: {the: armchair, colour: teal}}
-- {kind: looks, say: "where's that purple vase gone", goal: {the: vase, colour: purple}}
-- {kind: relations, say: "Go to the lamp on the desk in the office.", goal: {the: desk lamp, on top of: desk, in: office}}
-- {kind: relations, say: "the picture above the dining room sideboard", goal: {the: picture, over: {the: sideboard, in: dining room}}}
-- {kind: relations, say: "Take me to the armchair by the bookshelf.", goal: {the: armchair, near: bookshelf}}
-- {kind: relations, say: "Where's the pot that's on the stove?", goal: {the: pot, on top of: stove}}
-- {kind: relations, say: "Can you go to the bin in the kitchen?", goal: {the: trash can, in: kitchen}}
-- {kind: relations, say: "I want the nightstand next to the kid's bed.", goal: {the: nightstand, next to: {the: bed, in: child's room}}}
-- {kind: relations, say: "Find the vase on the coffee table.", goal: {the: vase, on top of: coffee table}}
-- {kind: relations, say: "go to the rug in front of the couch", goal: {the: rug, near: sofa}}
-- {kind: relations, say: "Show me the mirror above the sink in the en suite.", goal: {the: mirror, over: sink, in: en suite}}
-- {kind: relations, say: "The keys are in the bowl on the coffee table.", goal: {the: bowl, on top of: coffee table}}
-- {kind: relations, say: "Head to the desk that has the monitor on it.", goal: {the: desk, holding: monitor}}
-- {kind: relations, say: "the office bookshelf", goal: {the: bookshelf, in: office}}
-- {kind: relations, say: "Which plant is nearest the TV? Go to that one.", goal: {the: plant, closest to: {the: tv}}}
-- {kind: relations, say: "Go to the counter just left of the oven.", goal: {the: counter, left of: stove}}
-- {kind: relations, say: "Take me to the small table beside the couch.", goal: {the: side table, next to: sofa}}
-- {kind: relations, say: "I need the chair in front of the laptop.", goal: {the: office chair, near: laptop}}
-- {kind: relations, say: "Wait by the sofa across from the television.", goal: {the: sofa, opposite: tv}}
-- {kind: relations, say: "Could you find the clock in the dining room?", goal: {the: clock, in: dining room}}
-- {kind: relations, say: "the cabinet the printer sits on", goal: {the: filing cabinet, holding: printer}}
-- {kind: relations, say: "Take me to the biggest table in the living room.", goal: {the: TABLE, in: living room, size: largest}}
-- {kind: relations, say: "Go to the table under the mirror in the hall.", goal: {the: console table, under: mirror, in: hall}}
-- {kind: relations, say: "a stool at the kitchen island", goal: {any: stool, next to: kitchen island}}
-- {kind: relations, say: "There's a floor lamp in the dining room, can you take me to it?", goal: {the: floor lamp, in: dining room}}
-- {kind: relations, say: "Go to the bedside table to the right of the double bed.", goal: {the: nightstand, right of: {the: bed, in: bedroom}}}
-- {kind: relations, say: "Find the worktop between the hob and the sink.", goal: {the: counter, between: [stove, sink]}}
-- {kind: relations, say: "Show me the painting over the bed in the children's room.", goal: {the: picture, over: {the: bed, in: child's room}}}
-- {kind: relations, say: "I left my glasses on the dresser with the vase on top.", goal: {the: dresser, holding: vase}}
-- {kind: relations, say: "the armchair farthest from the front door", goal: {the: armchair, farthest from: {the: door}}}
-- {kind: relations, say: "Go to the plant in the study, not the one in the living room.", goal: {the: plant, in: office}}
-- {kind: relations, say: "Let's look in the laundry basket near the washing machine.", goal: {the: laundry basket, near: washing machine}}
-- {kind: relations, say: "take me to the toilet in the ensuite", goal: {the: toilet, in: en suite}}
-- {kind: relations, say: "Where's the smallest bed?", goal: {the: bed, size: smallest}}
-- {kind: relations, say: "Bring me to the armchair that's closest to the coffee table.", goal: {the: armchair, closest to: {the: coffee table}}}
-- {kind: relations, say: "I'm after the book lying on the office desk.", goal: {the: book, on top of: {the: desk, in: office}}}
-- {kind: rooms, say: "Take me through to the kitchen.", goal: {the: kitchen}}
-- {kind: rooms, say: "living room", goal: {the: living room}}
-- {kind: rooms, say: "Where's your bathroom, please?", goal: {any: BATHROOM}}
-- {kind: rooms, say: "Can you wait for me in the dining room?", goal: {the: dining room}}
-- {kind: rooms, say: "I need to get to the office.", goal: {the: office}}
-- {kind: rooms, say: "Go tidy the kids' bedroom.", goal: {the: child's room}}
-- {kind: rooms, say: "Bring this basket to the laundry room.", goal: {the: laundry}}
-- {kind: rooms, say: "Show me a bedroom.", goal: {any: bedroom|child's room}}
-- {kind: rooms, say: "Let's go and sit in the lounge.", goal: {the: living room}}
-- {kind: rooms, say: "Is there a hallway? Go there.", goal: {any: hall, or: entrance}}
-- {kind: rooms, say: "Which way is the library?", goal: {the: library}}
-- {kind: rooms, say: "go into the en suite", goal: {the: en suite}}
-- {kind: rooms, say: "Mum's in the study, take me to her.", goal: {the: office}}
-- {kind: rooms, say: "Take me to the room with the stove.", goal: {the: ROOM, with: stove}}
-- {kind: rooms, say: "closest restroom", goal: {nearest: BATHROOM}}
-- {kind: rooms, say: "Dinner's in the dining room tonight, lead the way.", goal: {the: dining room}}
-- {kind: rooms, say: "Could you show me where the utility room is?", goal: {the: laundry}}
-- {kind: rooms, say: "I'd like to see the master bathroom.", goal: {the: en suite}}
-- {kind: rooms, say: "Head to the room where the toys are.", goal: {the: child's room, with: toy chest}}
-- {kind: rooms, say: "The kitchen floor needs mopping, off you go.", goal: {the: kitchen}}
-- {kind: rooms, say: "Take our visitors to the TV room.", goal: {the: living room}}
-- {kind: rooms, say: "Come to the bedroom, please.", goal: {the: bedroom}}
-- {kind: rooms, say: "how do i get to the child's room from here", goal: {the: child's room}}
-- {kind: rooms, say: "Go to the nearest corridor and stay there.", goal: {nearest: hall}}
-- {kind: rooms, say: "I want to see the room that the piano is in.", goal: {the: ROOM, with: piano}}
-- {kind: rooms, say: "Which is the largest room? Show me.", goal: {the: ROOM, size: largest}}
-- {kind: doors and windows, say: "That's the doorbell, go to the front door.", goal: {the: door}}
-- {kind: doors and windows, say: "Show me to the exit, please.", goal: {the: door}}
-- {kind: doors and windows, say: "Wait at the office door.", goal: {the: door frame, in: office}}
-- {kind: doors and windows, say: "Take me to the door of the children's room.", goal: {the: door frame, in: child's room}}
-- {kind: doors and windows, say: "go to the doorway between the dining room and the kitchen", goal: {the: door frame, joining: [dining room, kitchen]}}
-- {kind: doors and windows, say: "Where's the bathroom door?", goal: {the: door frame, in: BATHROOM}}
-- {kind: doors and windows, say: "Can you stand in the kitchen doorway?", goal: {the: door frame, in: kitchen}}
-- {kind: doors and windows, say: "the door to the laundry room", goal: {the: door frame, in: laundry}}
-- {kind: doors and windows, say: "Go to whichever doorway is closest.", goal: {nearest: door frame, or: door}}
-- {kind: doors and windows, say: "I need to lock the outside door.", goal: {the: door}}
-- {kind: doors and windows, say: "Find the door that goes from the living room to the study.", goal: {the: door frame, joining: [living room, office]}}
-- {kind: doors and windows, say: "Leave this by the library door.", goal: {the: door frame, in: library}}
-- {kind: doors and windows, say: "Take me to the door between the bedroom and the en suite.", goal: {the: door frame, joining: [bedroom, en suite]}}
-- {kind: doors and windows, say: "Go to the window in the kitchen.", goal: {the: window, in: kitchen}}
-- {kind: doors and windows, say: "Where's the nearest window?", goal: {nearest: window}}
-- {kind: doors and windows, say: "I think I left the study window open.", goal: {the: window, in: office}}
-- {kind: doors and windows, say: "dining room window please", goal: {the: window, in: dining room}}
-- {kind: doors and windows, say: "Can you take me to a window in one of the bedrooms?", goal: {any: window, in: bedroom|child's room}}
-- {kind: doors and windows, say: "Show me the window closest to the fridge.", goal: {the: window, closest to: {the: refrigerator}}}
-- {kind: doors and windows, say: "Go and look out of the living room window.", goal: {the: window, in: living room}}
-- {kind: doors and windows, say: "The window in the kids' room won't shut, can you show me where it is?", goal: {the: window, in: child's room}}
-- {kind: doors and windows, say: "Any window will do.", goal: {any: window}}
-- {kind: doors and windows, say: "Head to the window in the room with the washing machine.", goal: {the: window, in: {the: ROOM, with: washing machine}}}
-- {kind: doors and windows, say: "let's open the en suite window", goal: {the: window, in: en suite}}
-- {kind: doors and windows, say: "Take me to one of the windows in the hallway.", goal: {any: window, in: hall}}
-- {kind: doors and windows, say: "Stop at the window that's nearest to the couch.", goal: {the: window, closest to: {the: sofa}}}
-- {kind: pass by, say: "Take me to the office, passing through the kitchen.", goal: {the: office}, via: [{the: kitchen}]}
-- {kind: pass by, say: "Go past the fridge on your way to the sofa.", goal: {the: sofa}, via: [{the: refrigerator}]}
-- {kind: pass by, say: "bathroom via the dining room", goal: {the: bathroom, or: en suite}, via: [{the: dining room}]}
-- {kind: pass by, say: "Can we stop at the printer before going to the kitchen?", goal: {the: kitchen}, via: [{the: printer}]}
-- {kind: pass by, say: "Go to the stove first and then to the kids' room.", goal: {the: child's room}, via: [{the: stove}]}
-- {kind: pass by, say: "Head for the TV, but swing past the bathroom on the way.", goal: {the: tv}, via: [{the: bathroom, or: en suite}]}
-- {kind: pass by, say: "I need to grab something from the study, then we'll go to the dining room.", goal: {the: dining room}, via: [{the: office}]}
-- {kind: pass by, say: "Get to the microwave by way of the television.", goal: {the: microwave}, via: [{the: tv}]}
-- {kind: pass by, say: "On your way to the laundry room, go by the coffee table.", goal: {the: laundry}, via: [{the: coffee table}]}
-- {kind: pass by, say: "Walk me past the fireplace and over to the fridge.", goal: {the: refrigerator}, via: [{the: fireplace}]}
-- {kind: pass by, say: "kitchen, then office, then living room", goal: {the: living room}, via: [{the: kitchen}, {the: office}]}
-- {kind: pass by, say: "Go to the couch after you've checked the washing machine.", goal: {the: sofa}, via: [{the: washing machine}]}
-- {kind: pass by, say: "Take me to a bed, and let's go through the kitchen to get there.", goal: {any: bed}, via: [{the: kitchen}]}
-- {kind: pass by, say: "Pop by the toy chest and then meet me at the stove.", goal: {the: stove}, via: [{the: toy chest}]}
-- {kind: pass by, say: "I want to go to the coffee table, making a quick stop at the kitchen sink.", goal: {the: coffee table}, via: [{the: sink, in: kitchen}]}
-- {kind: pass by, say: "Before heading to the printer, pass by a mirror.", goal: {the: printer}, via: [mirror]}
-- {kind: pass by, say: "Could you go round by the dining room to reach the study?", goal: {the: office}, via: [{the: dining room}]}
-- {kind: pass by, say: "Show me the library first, and after that the kitchen.", goal: {the: kitchen}, via: [{the: library}]}
-- {kind: pass by, say: "to the fridge, through the hall", goal: {the: refrigerator}, via: [hall]}
-- {kind: pass by, say: "Pick up the mail at the front door and bring it to the office.", goal: {the: office}, via: [{the: door}]}
-- {kind: pass by, say: "Make sure you go past the TV when you take me to the bathroom.", goal: {the: bathroom, or: en suite}, via: [{the: tv}]}
-- {kind: pass by, say: "Pass the sofa and the microwave and finish at the filing cabinet.", goal: {the: filing cabinet}, via: [{the: sofa}, {the: microwave}]}
-- {kind: pass by, say: "We're going to the living room, but I need the toilet first.", goal: {the: living room}, via: [{any: toilet, or: BATHROOM}]}
-- {kind: pass by, say: "Go to the dryer, calling at the fridge on the way.", goal: {the: dryer}, via: [{the: refrigerator}]}
-- {kind: pass by, say: "Have a quick look in the kitchen and then carry on to the children's room.", goal: {the: child's room}, via: [{the: kitchen}]}
-- {kind: pass by, say: "Take me to the dining room by a route that passes the bookshelf in the office.", goal: {the: dining room}, via: [{the: bookshelf, in: office}]}
-- {kind: avoid, say: "Go to the office without going near the sofa.", goal: {the: office}, avoid: {the: sofa}}
-- {kind: avoid, say: "Take me to the TV, avoiding the armchairs.", goal: {the: tv}, avoid: armchair}
-- {kind: avoid, say: "Stay away from the plants and go to the fridge.", goal: {the: refrigerator}, avoid: plant}
-- {kind: avoid, say: "Head to the kids' room, but don't go past any floor lamps.", goal: {the: child's room}, avoid: floor lamp}
-- {kind: avoid, say: "The living room rug has just been cleaned, so keep off it. Take me to the study.", goal: {the: office}, avoid: {the: rug, in: living room}}
-- {kind: avoid, say: "Can you get to the printer without passing the couch?", goal: {the: printer}, avoid: {the: sofa}}
-- {kind: avoid, say: "go to the tv stand, keep clear of the coffee table", goal: {the: tv stand}, avoid: {the: coffee table}}
-- {kind: avoid, say: "Don't walk in front of the telly on your way to the sofa.", goal: {the: sofa}, avoid: {the: tv}}
-- {kind: avoid, say: "The stove's hot, so stay well away from it and take me to the refrigerator.", goal: {the: refrigerator}, avoid: {the: stove}}
-- {kind: avoid, say: "Get me to the child's room without going through the living room.", goal: {the: child's room}, avoid: {the: living room}}
-- {kind: avoid, say: "Steer clear of the fireplace and go to the office.", goal: {the: office}, avoid: {the: fireplace}}
-- {kind: avoid, say: "Take me to the microwave, but not past the fridge.", goal: {the: microwave}, avoid: {the: refrigerator}}
-- {kind: avoid, say: "I need the bathroom. Please avoid the table in the dining room.", goal: {the: bathroom, or: en suite}, avoid: {the: dining table, in: dining room}}
-- {kind: avoid, say: "Go to the toy box and don't get too close to the sideboards.", goal: {the: toy chest}, avoid: sideboard}
-- {kind: avoid, say: "Keeping away from the bookshelves, make your way to the couch.", goal: {the: sofa}, avoid: bookshelf}
-- {kind: avoid, say: "dining room please, and stay out of the kitchen", goal: {the: dining room}, avoid: {the: kitchen}}
-- {kind: avoid, say: "The baby's asleep on the sofa. Go to the toy chest without going anywhere near it.", goal: {the: toy chest}, avoid: {the: sofa}}
-- {kind: avoid, say: "Find a way to the stove that avoids the kitchen island.", goal: {the: stove}, avoid: {the: kitchen island}}
-- {kind: avoid, say: "Could you take me to the library without passing any armchairs?", goal: {the: library}, avoid: armchair}
-- {kind: avoid, say: "Go to the kitchen, and be careful not to go near the houseplants.", goal: {the: kitchen}, avoid: plant}
-- {kind: avoid, say: "Avoid the television and bring me to the study.", goal: {the: office}, avoid: {the: tv}}
-- {kind: avoid, say: "There's broken glass by the coffee table, so keep away from there and go to the laundry room.", goal: {the: laundry}, avoid: {the: coffee table}}
-- {kind: avoid, say: "I don't want to go through the lounge. Take me to the printer.", goal: {the: printer}, avoid: {the: living room}}
-- {kind: avoid, say: "Get to the sofa while staying clear of the floor lamp in the living room.", goal: {the: sofa}, avoid: {the: floor lamp, in: living room}}
-- {kind: avoid, say: "Take me to a toilet, just don't use the dining room.", goal: {any: toilet}, avoid: {the: dining room}}
-- {kind: avoid, say: "Go to the filing cabinet, giving the armchairs in the living room plenty of space.", goal: {the: filing cabinet}, avoid: {any: armchair, in: living room}}
-- {kind: R2R style, say: "Walk into the living room and go past the sofa. Enter the office and stop next to the desk.", goal: {the: desk, in: office}, along: [{the: sofa}, {the: office}]}
-- {kind: R2R style, say: "Exit the entryway and cross the living room. Go into the dining room and wait by the table.", goal: {the: dining table, in: dining room}, along: [{the: living room}, {the: dining room}]}
-- {kind: R2R style, say: "Go down the hallway and turn into the bathroom. Stop in front of the mirror.", goal: {the: mirror, in: bathroom}, along: [hall, {the: bathroom}]}
-- {kind: R2R style, say: "Turn left and walk into the living room. Wait beside the television.", goal: {the: tv}, along: [{the: living room}], first: left}
-- {kind: R2R style, say: "Go forward through the doorway and keep going until you reach the couch. Stop there.", goal: {the: sofa}, along: [{the: living room}], first: ahead}
-- {kind: R2R style, say: "Walk straight ahead out of the entrance and through the living room. Stop once you're in the dining room.", goal: {the: dining room}, along: [{the: living room}], first: ahead}
-- {kind: R2R style, say: "Head through the dining room and into the kitchen, and stop at the stove.", goal: {the: stove}, along: [{the: dining room}, {the: kitchen}]}
-- {kind: R2R style, say: "Follow the corridor to the laundry room. Go inside and wait next to the washing machine.", goal: {the: washing machine}, along: [hall, {the: laundry}]}
-- {kind: R2R style, say: "Leave the foyer, walk past the coffee table, and stand in the doorway of the office.", goal: {the: door frame, in: office}, along: [{the: coffee table}]}
-- {kind: R2R style, say: "walk down the hall and enter the kids room. stop by the toy chest", goal: {the: toy chest}, along: [hall, {the: child's room}]}
-- {kind: R2R style, say: "Go through the living room to the study. You'll see a desk and a bookshelf. Wait by the bookshelf.", goal: {the: bookshelf, in: office}, along: [{the: living room}, {the: office}]}
-- {kind: R2R style, say: "Walk away from the front door and find the kitchen. Go in and stop when you get to the sink.", goal: {the: sink, in: kitchen}, along: [{the: kitchen}]}
-- {kind: R2R style, say: "Enter the lounge, pass the TV and continue to the dining room. Stand near the sideboard.", goal: {the: sideboard, in: dining room}, along: [{the: tv}, {the: dining room}]}
-- {kind: R2R style, say: "Take the hallway to the bedroom. Walk in and stop at the foot of the bed.", goal: {the: bed, in: bedroom}, along: [hall, {the: bedroom}]}
-- {kind: R2R style, say: "Go past the dining room table and through the door to the kitchen. Wait in front of the fridge.", goal: {the: refrigerator}, along: [{the: dining table, in: dining room}, {the: kitchen}]}
-- {kind: R2R style, say: "Walk past the shoe cabinet and into the living room. Stop at the coffee table in front of the sofa.", goal: {the: coffee table}, along: [{the: shoe cabinet}, {the: living room}]}
-- {kind: R2R style, say: "Continue along the hall until you come to the bathroom, and wait just inside the door.", goal: {the: bathroom}, along: [hall]}
-- {kind: R2R style, say: "Cross the living room and go into the library. Walk over to the rug and stop on it.", goal: {the: rug, in: library}, along: [{the: living room}, {the: library}]}
-- {kind: R2R style, say: "Move out of the entrance and on to the office. Once there, stand by the window.", goal: {the: window, in: office}, along: [{the: office}]}
-- {kind: R2R style, say: "Go into the living room and walk toward the fireplace. Stop when you are in front of it.", goal: {the: fireplace, in: living room}, along: [{the: living room}]}
-- {kind: R2R style, say: "Walk through the sitting room, then down the passage to the child's bedroom. You're done when you reach the bed.", goal: {the: bed, in: child's room}, along: [{the: living room}, hall, {the: child's room}]}
-- {kind: R2R style, say: "Go through the bedroom into the en suite and stop beside the toilet.", goal: {the: toilet, in: en suite}, along: [bedroom, {the: en suite}]}
-- {kind: R2R style, say: "Leave the entry and head for the kitchen. Walk up to the counter with the microwave and wait there.", goal: {the: counter, holding: microwave, or: microwave}, along: [{the: kitchen}]}
-- {kind: R2R style, say: "Pass the couch, enter the dining room and stop under the clock.", goal: {the: clock, in: dining room}, along: [{the: sofa}, {the: dining room}]}
-- {kind: R2R style, say: "Head out into the hallway. Keep going until you see the bathroom, then go in and wait by the bathtub.", goal: {the: bathtub, in: bathroom}, along: [hall, {the: bathroom}]}
-- {kind: R2R style, say: "Start by walking into the living room. From there go into the office, and finish next to the printer.", goal: {the: printer}, along: [{the: living room}, {the: office}]}
-- {kind: refuse, say: "Take me to the swimming pool.", goal: {none: swimming pool}}
-- {kind: refuse, say: "Where's the exercise bike?", goal: {none: exercise bike}}
-- {kind: refuse, say: "Can you go to the patio?", goal: {none: patio}}
-- {kind: refuse, say: "I need to load the dishwasher.", goal: {none: dishwasher}}
-- {kind: refuse, say: "go to the air fryer", goal: {none: air fryer}}
-- {kind: refuse, say: "Show me where the litter box is.", goal: {none: litter box}}
-- {kind: refuse, say: "Let's go and play the piano.", goal: {none: piano}}
-- {kind: refuse, say: "Find the fire extinguisher, please.", goal: {none: fire extinguisher}}
-- {kind: refuse, say: "Go to the television in the kitchen.", goal: {none: tv, in: kitchen}}
-- {kind: refuse, say: "the wardrobe in the dining room", goal: {none: wardrobe, in: dining room}}
-- {kind: refuse, say: "Take me to the yellow sofa.", goal: {none: sofa, colour: yellow}}
-- {kind: refuse, say: "Bring me to the telescope by the window.", goal: {none: telescope}}
-- {kind: refuse, say: "Walk past the couch and stop at the ping pong table.", goal: {none: ping pong table}}
-- {kind: refuse, say: "Is there a gym in this house? Take me there.", goal: {none: gym}}
-- {kind: refuse, say: "Head to the laundry room, please.", goal: {none: laundry}}
-- {kind: refuse, say: "Take this to the upstairs bedroom.", goal: {none: another storey}}
-- {kind: refuse, say: "Go down the stairs and wait at the bottom.", goal: {none: another storey}}
-- {kind: refuse, say: "I need the washing machine in the basement.", goal: {none: another storey}}
-- {kind: refuse, say: "Can you go up to the loft?", goal: {none: another storey}}
-- {kind: refuse, say: "Go to the sink.", goal: {several: sink}}
-- {kind: refuse, say: "Take me to the bedside table.", goal: {several: nightstand}}
-- {kind: refuse, say: "wait by the armchair", goal: {several: armchair}}
-- {kind: refuse, say: "Can you show me the clock?", goal: {several: clock}}
-- {kind: refuse, say: "My jumper's in the wardrobe, take me there.", goal: {several: wardrobe}}
-- {kind: refuse, say: "Head over to the stool.", goal: {several: stool}}
-- {kind: refuse, say: "Where's the pillow?", goal: {several: pillow}}
+- {kind: plain, say: "Can you bring me over to the microwave, please?", goal: {the: microwave}}
+- {kind: plain, say: "I'm trying to find the fridge", goal: {the: refrigerator}}
+- {kind: plain, say: "Go on over to the TV.", goal: {the: tv}}
+- {kind: plain, say: "kettle please", goal: {the: kettle}}
+- {kind: plain, say: "Where have you put the coat stand?", goal: {the: coat rack}}
+- {kind: plain, say: "Take this tray to the coffee table.", goal: {the: coffee table}}
+- {kind: plain, say: "would you show me the way to the tub", goal: {the: bathtub}}
+- {kind: plain, say: "Hi there, I've come to fix the dishwasher.", goal: {the: dishwasher}}
+- {kind: plain, say: "Just wait by the couch for a sec.", goal: {the: sofa}}
+- {kind: plain, say: "Printer. Now.", goal: {the: printer}}
+- {kind: plain, say: "I think the oven's still on, take me to it", goal: {the: stove}}
+- {kind: plain, say: "Could we go over to the fireplace?", goal: {the: fireplace}}
+- {kind: plain, say: "where do you guys keep the tumble drier", goal: {the: dryer}}
+- {kind: plain, say: "Walk my mother to the shower, please.", goal: {the: shower}}
+- {kind: plain, say: "Go find the teddy for me.", goal: {the: teddy bear}}
+- {kind: plain, say: "My passport should be in the filing cabinet.", goal: {the: filing cabinet}}
+- {kind: plain, say: "Let's get you over to the toy box.", goal: {the: toy chest}}
+- {kind: plain, say: "I can't see the dirty laundry basket anywhere", goal: {the: laundry basket}}
+- {kind: plain, say: "Robot, move to the TV unit.", goal: {the: tv stand}}
+- {kind: plain, say: "Tell me how to get to the washing machine.", goal: {the: washing machine}}
+- {kind: plain, say: "The parcel can go on the bench.", goal: {the: bench, or: piano stool}}
+- {kind: plain, say: "Is the lavatory this way?", goal: {the: toilet, or: BATHROOM}}
+- {kind: plain, say: "Go to the stove. No, sorry, the fridge.", goal: {the: refrigerator}}
+- {kind: plain, say: "see you at the dining table", goal: {the: dining table}}
+- {kind: plain, say: "I'd like to use the computer, where is it?", goal: {the: monitor|laptop, or: keyboard}}
+- {kind: plain, say: "Come here a minute, I'm at the kitchen island.", goal: {the: kitchen island}}
+- {kind: nearest, say: "Which sink is the closest?", goal: {nearest: sink}}
+- {kind: nearest, say: "Take me to an armchair, please.", goal: {nearest: armchair}}
+- {kind: nearest, say: "any mirror, I don't mind", goal: {any: mirror}}
+- {kind: nearest, say: "I need the nearest toilet, it's urgent.", goal: {nearest: toilet}}
+- {kind: nearest, say: "Is there a bookcase anywhere near here?", goal: {nearest: bookshelf}}
+- {kind: nearest, say: "go to the nearest plant pot", goal: {nearest: plant}}
+- {kind: nearest, say: "Show me a wardrobe, whichever you want.", goal: {any: wardrobe}}
+- {kind: nearest, say: "closest seat", goal: {nearest: SEAT}}
+- {kind: nearest, say: "Can you get me to a bed? Any of them.", goal: {any: bed}}
+- {kind: nearest, say: "Find the nearest garbage bin.", goal: {nearest: trash can}}
+- {kind: nearest, say: "Do you happen to have a spare pillow?", goal: {any: pillow, or: cushion}}
+- {kind: nearest, say: "Let's go to whichever desk is nearer.", goal: {nearest: desk}}
+- {kind: nearest, say: "I'm looking for a lamp, any kind", goal: {any: LAMP, or: ceiling lamp}}
+- {kind: nearest, say: "Head to one of the nightstands.", goal: {any: nightstand}}
+- {kind: nearest, say: "What's the closest clock?", goal: {nearest: clock}}
+- {kind: nearest, say: "Put it on the first table you find.", goal: {nearest: TABLE, or: desk|nightstand}}
+- {kind: nearest, say: "a vase, any old one", goal: {any: vase}}
+- {kind: nearest, say: "I can't walk far, so take me to the nearest chair.", goal: {nearest: chair|armchair|office chair, or: stool|piano stool}}
+- {kind: nearest, say: "Could I borrow a bowl?", goal: {any: bowl}}
+- {kind: nearest, say: "Lead me to the closest painting.", goal: {nearest: picture}}
+- {kind: nearest, say: "Where can I find a towel?", goal: {any: towel}}
+- {kind: nearest, say: "Go to a standing lamp, the closest if there are several.", goal: {nearest: floor lamp}}
+- {kind: nearest, say: "Any one of the rugs is OK.", goal: {any: rug, or: doormat|bath mat}}
+- {kind: nearest, say: "which dresser can we get to quickest", goal: {nearest: dresser}}
+- {kind: nearest, say: "Fetch me a book, it doesn't matter what.", goal: {any: book|bookshelf}}
+- {kind: nearest, say: "nearest bit of counter space", goal: {nearest: counter, or: kitchen island|kitchen cabinet|dishwasher}}
+- {kind: plurals and typos, say: "Which way are the armchairs?", goal: {any: armchair}}
+- {kind: plurals and typos, say: "I need to get some plates.", goal: {any: plate, or: wall cabinet|kitchen cabinet}}
+- {kind: plurals and typos, say: "take me over to the beds", goal: {any: bed}}
+- {kind: plurals and typos, say: "Could you show me where the towels are hanging?", goal: {any: towel}}
+- {kind: plurals and typos, say: "let's go look at the houseplants", goal: {any: plant}}
+- {kind: plurals and typos, say: "The bookshelves could do with a dusting.", goal: {any: bookshelf}}
+- {kind: plurals and typos, say: "desks", goal: {any: desk}}
+- {kind: plurals and typos, say: "Go and wait by the kitchen stools.", goal: {any: stool}}
+- {kind: plurals and typos, say: "Where would I find the bowls?", goal: {any: bowl}}
+- {kind: plurals and typos, say: "I've brought new covers for the cushions, where are they?", goal: {any: cushion}}
+- {kind: plurals and typos, say: "Bring me to the worktops.", goal: {any: counter, or: kitchen island|kitchen cabinet}}
+- {kind: plurals and typos, say: "I've got to change the bulbs in the floor lamps", goal: {any: floor lamp}}
+- {kind: plurals and typos, say: "wheres the fridg", goal: {the: refrigerator}}
+- {kind: plurals and typos, say: "go to the micrwave please", goal: {the: microwave}}
+- {kind: plurals and typos, say: "take me to the telivision", goal: {the: tv}}
+- {kind: plurals and typos, say: "find the ketle", goal: {the: kettle}}
+- {kind: plurals and typos, say: "cna you go to the couch", goal: {the: sofa}}
+- {kind: plurals and typos, say: "i need a towle", goal: {any: towel}}
+- {kind: plurals and typos, say: "head to the fire place", goal: {the: fireplace}}
+- {kind: plurals and typos, say: "show me the dinning room", goal: {the: dining room}}
+- {kind: plurals and typos, say: "neerest mirrer", goal: {nearest: mirror}}
+- {kind: plurals and typos, say: "Go to the bathtbu.", goal: {the: bathtub}}
+- {kind: plurals and typos, say: "take me to teh ofice", goal: {the: office}}
+- {kind: plurals and typos, say: "where is the dish washer plz", goal: {the: dishwasher}}
+- {kind: plurals and typos, say: "go too the coffeetable", goal: {the: coffee table}}
+- {kind: plurals and typos, say: "any bookshlef", goal: {any: bookshelf}}
+- {kind: purposes, say: "Where can I toss this wrapper?", goal: {any: trash can}}
+- {kind: purposes, say: "I really need to use the facilities.", goal: {any: toilet, or: BATHROOM}}
+- {kind: purposes, say: "I'd like to reheat my soup.", goal: {any: microwave|stove}}
+- {kind: purposes, say: "I've been on my feet all day and need a rest.", goal: {any: SEAT|bed}}
+- {kind: purposes, say: "Where can I wash this paint off my fingers?", goal: {any: sink, or: BATHROOM}}
+- {kind: purposes, say: "Let's put a movie on.", goal: {any: tv, or: sofa|living room|tv stand}}
+- {kind: purposes, say: "I'm dying for a cup of tea.", goal: {any: kettle, or: stove|kitchen}}
+- {kind: purposes, say: "The butter needs to go back in the cold.", goal: {any: refrigerator}}
+- {kind: purposes, say: "Have I got something in my teeth? I need to check.", goal: {any: mirror, or: BATHROOM}}
+- {kind: purposes, say: "Where am I sleeping tonight?", goal: {any: bed, or: bedroom|child's room}}
+- {kind: purposes, say: "I need somewhere to hang this wet raincoat.", goal: {any: coat rack}}
+- {kind: purposes, say: "It's time to bathe the baby.", goal: {any: bathtub, or: BATHROOM}}
+- {kind: purposes, say: "I want to put a load of whites on.", goal: {any: washing machine, or: laundry}}
+- {kind: purposes, say: "somewhere quiet to write a letter", goal: {any: desk, or: office|library|office chair}}
+- {kind: purposes, say: "Can I get this form printed somewhere?", goal: {any: printer}}
+- {kind: purposes, say: "I'm going to make an omelette.", goal: {any: stove, or: kitchen|refrigerator|counter}}
+- {kind: purposes, say: "I'd like to read a story, where can I get one?", goal: {any: bookshelf|book, or: library}}
+- {kind: purposes, say: "Help me set the places for dinner.", goal: {any: dining table, or: dining room}}
+- {kind: purposes, say: "Where do these folded jumpers go?", goal: {any: wardrobe|dresser}}
+- {kind: purposes, say: "My watch has stopped, where can I check the time?", goal: {any: clock}}
+- {kind: purposes, say: "I need to fill this bucket.", goal: {any: sink, or: bathtub|shower}}
+- {kind: purposes, say: "Where should these Lego bricks be tidied away?", goal: {any: toy chest, or: child's room}}
+- {kind: purposes, say: "I want to have a look at the weather outside.", goal: {any: window, or: door}}
+- {kind: purposes, say: "I've just washed my face and it's dripping wet.", goal: {any: towel}}
+- {kind: purposes, say: "Is there a place to store my boots?", goal: {any: shoe cabinet}}
+- {kind: purposes, say: "I need to do the washing up.", goal: {any: sink|dishwasher, in: kitchen}}
+- {kind: looks, say: "Take me over to the green sofa.", goal: {the: sofa, colour: green}}
+- {kind: looks, say: "the red armchair please", goal: {the: armchair, colour: red}}
+- {kind: looks, say: "Where's the yellow towel?", goal: {the: towel, colour: yellow}}
+- {kind: looks, say: "Can you find the blue rug?", goal: {the: rug, colour: blue}}
+- {kind: looks, say: "I think my earrings are in the green bowl.", goal: {the: bowl, colour: green}}
+- {kind: looks, say: "Go to the vase that's teal.", goal: {the: vase, colour: teal}}
+- {kind: looks, say: "find a purple cushion", goal: {any: cushion, colour: purple}}
+- {kind: looks, say: "Show me the cream armchair.", goal: {the: armchair, colour: beige}}
+- {kind: looks, say: "My suit's hanging in the white wardrobe.", goal: {the: wardrobe, colour: white}}
+- {kind: looks, say: "Go and fetch the red ball.", goal: {the: ball, colour: red}}
+- {kind: looks, say: "I want the office chair, the red one", goal: {the: office chair, colour: red}}
+- {kind: looks, say: "Is there a green armchair I could sit in?", goal: {any: armchair, colour: green}}
+- {kind: looks, say: "head for the black clock", goal: {the: clock, colour: black}}
+- {kind: looks, say: "Leave these papers on the white desk.", goal: {the: desk, colour: white}}
+- {kind: looks, say: "Which way is the turquoise bench?", goal: {the: bench, colour: teal}}
+- {kind: looks, say: "Get me a green towel, would you?", goal: {any: towel, colour: green}}
+- {kind: looks, say: "the orange-coloured bowl", goal: {the: bowl, colour: orange}}
+- {kind: looks, say: "Let's sit on that big red sofa.", goal: {the: sofa, colour: red}}
+- {kind: looks, say: "Go to the brown wooden wardrobe.", goal: {the: wardrobe, colour: brown}}
+- {kind: looks, say: "I'm looking for a cushion, it's yellow.", goal: {any: cushion, colour: yellow}}
+- {kind: looks, say: "Stand on the greenish rug.", goal: {the: rug, colour: green}}
+- {kind: looks, say: "Could you take me to the blue desk lamp?", goal: {the: desk lamp, colour: blue}}
+- {kind: looks, say: "Any green vase is fine.", goal: {any: vase, colour: green}}
+- {kind: looks, say: "where's the silver kettle", goal: {the: kettle, colour: grey}}
+- {kind: looks, say: "Wait next to the beige armchair in the living room.", goal: {the: armchair, colour: beige, in: living room}}
+- {kind: looks, say: "Have you seen a blue swivel chair?", goal: {any: office chair, colour: blue}}
+- {kind: relations, say: "Go to the side table by the sofa.", goal: {the: side table, next to: sofa}}
+- {kind: relations, say: "the mirror above the bathroom basin", goal: {the: mirror, over: sink, in: bathroom}}
+- {kind: relations, say: "Take me to the lamp on the sideboard in the living room.", goal: {the: LAMP, on top of: sideboard, in: living room}}
+- {kind: relations, say: "Where's the armchair that's next to the standing lamp?", goal: {the: armchair, next to: floor lamp}}
+- {kind: relations, say: "I left my mug on the desk in the study.", goal: {the: desk, in: office}}
+- {kind: relations, say: "Show me the painting over the fireplace.", goal: {the: picture, over: fireplace}}
+- {kind: relations, say: "find the bowl on the dining room table", goal: {the: bowl, on top of: {the: dining table, in: dining room}}}
+- {kind: relations, say: "Can you go to the counter that the kettle's on?", goal: {the: counter, holding: kettle}}
+- {kind: relations, say: "the plant in the dining room", goal: {the: plant, in: dining room}}
+- {kind: relations, say: "Head to the couch opposite the TV.", goal: {the: sofa, opposite: tv}}
+- {kind: relations, say: "The bleach is in the cupboard under the sink in the kitchen.", goal: {the: kitchen cabinet, under: sink, in: kitchen}}
+- {kind: relations, say: "Go to the nightstand on the left side of the big bed.", goal: {the: nightstand, left of: {the: bed, in: bedroom}}}
+- {kind: relations, say: "I need the counter to the right of the stove.", goal: {the: counter, right of: stove}}
+- {kind: relations, say: "Which chair is closest to the fridge? Take me to it.", goal: {the: chair, closest to: {the: refrigerator}, or: stool}}
+- {kind: relations, say: "the rug the coffee table is standing on", goal: {the: rug, under: coffee table}}
+- {kind: relations, say: "Bring me to the largest of the beds.", goal: {the: bed, size: largest}}
+- {kind: relations, say: "Go to the living room bookcase.", goal: {the: bookshelf, in: living room}}
+- {kind: relations, say: "Wait at the low table in front of the couch.", goal: {the: coffee table, in front of: sofa}}
+- {kind: relations, say: "Could you get the book from the console table?", goal: {the: book, on top of: console table}}
+- {kind: relations, say: "take me to the desk in the kids' bedroom", goal: {the: desk, in: child's room}}
+- {kind: relations, say: "Look for the dresser with a mirror over it.", goal: {the: dresser, under: mirror}}
+- {kind: relations, say: "I'd like the armchair nearest to the sofa.", goal: {the: armchair, closest to: {the: sofa}}}
+- {kind: relations, say: "the bin near the desk", goal: {the: trash can, near: desk}}
+- {kind: relations, say: "Go to the worktop that's between the sink and the oven.", goal: {the: counter, between: [sink, stove]}}
+- {kind: relations, say: "Not the kitchen clock, the one in the office.", goal: {the: clock, in: office}}
+- {kind: relations, say: "There's a vase on the console table in the hallway. Can you show me?", goal: {the: vase, on top of: console table, in: hall}}
+- {kind: relations, say: "Find the shelf in the laundry room.", goal: {the: shelf, in: laundry}}
+- {kind: relations, say: "one of the pillows on the double bed", goal: {any: pillow, on top of: {any: bed, in: bedroom}}}
+- {kind: relations, say: "Meet me at the sink farthest from the front door.", goal: {the: sink, farthest from: {the: door}}}
+- {kind: relations, say: "My phone's on the bedside table in the children's room.", goal: {the: nightstand, in: child's room}}
+- {kind: relations, say: "Take me to the plant beside the bookshelf.", goal: {the: plant, next to: bookshelf}}
+- {kind: relations, say: "Where's the sideboard with the lamp on it?", goal: {the: sideboard, holding: LAMP}}
+- {kind: relations, say: "go to the smallest table in the living room", goal: {the: TABLE, in: living room, size: smallest}}
+- {kind: relations, say: "The towel in the en suite needs changing.", goal: {the: towel, in: en suite}}
+- {kind: rooms, say: "Can you show me where the kitchen is?", goal: {the: kitchen}}
+- {kind: rooms, say: "Off to the living room, please.", goal: {the: living room}}
+- {kind: rooms, say: "I'm looking for the bathroom", goal: {the: bathroom, or: en suite}}
+- {kind: rooms, say: "Take these plates into the dining room.", goal: {the: dining room}}
+- {kind: rooms, say: "go to the study and wait for me", goal: {the: office}}
+- {kind: rooms, say: "Where's the children's room?", goal: {the: child's room}}
+- {kind: rooms, say: "laundry room", goal: {the: laundry}}
+- {kind: rooms, say: "Could you lead me to the main bedroom?", goal: {the: bedroom}}
+- {kind: rooms, say: "Let's have our coffee in the sitting room.", goal: {the: living room}}
+- {kind: rooms, say: "Which bathroom is nearest?", goal: {nearest: BATHROOM}}
+- {kind: rooms, say: "Go out into the hallway.", goal: {any: hall}}
+- {kind: rooms, say: "I'd like to spend some time in the library.", goal: {the: library}}
+- {kind: rooms, say: "Take me to the room that has the fireplace.", goal: {the: ROOM, with: fireplace}}
+- {kind: rooms, say: "Any of the bedrooms, please.", goal: {any: bedroom|child's room}}
+- {kind: rooms, say: "Show the plumber to the ensuite.", goal: {the: en suite}}
+- {kind: rooms, say: "Something's burning, get to the kitchen!", goal: {the: kitchen}}
+- {kind: rooms, say: "Do you have a restroom I can use?", goal: {any: BATHROOM}}
+- {kind: rooms, say: "Dad wants you in his office.", goal: {the: office}}
+- {kind: rooms, say: "check on the kids in their room", goal: {the: child's room}}
+- {kind: rooms, say: "Which room is the printer in? Take me to that room.", goal: {the: ROOM, with: printer}}
+- {kind: rooms, say: "The lounge needs hoovering.", goal: {the: living room}}
+- {kind: rooms, say: "How do I get to the utility?", goal: {the: laundry}}
+- {kind: rooms, say: "We're eating in the dining area, come along.", goal: {the: dining room}}
+- {kind: rooms, say: "Find the room with the bathtub.", goal: {the: ROOM, with: bathtub}}
+- {kind: rooms, say: "Put my suitcase in a bedroom.", goal: {any: bedroom|child's room}}
+- {kind: rooms, say: "I'd like to see the home office next.", goal: {the: office}}
+- {kind: doors and windows, say: "Can you see who's at the front door?", goal: {the: door}}
+- {kind: doors and windows, say: "I'm leaving, show me the way out.", goal: {the: door}}
+- {kind: doors and windows, say: "go to the entry door", goal: {the: door}}
+- {kind: doors and windows, say: "The taxi's here, take me to the door to the street.", goal: {the: door}}
+- {kind: doors and windows, say: "Wait outside the bathroom door.", goal: {the: door frame, in: BATHROOM}}
+- {kind: doors and windows, say: "Take me to the door of the study.", goal: {the: door frame, in: office}}
+- {kind: doors and windows, say: "the doorway between the kitchen and the living room", goal: {the: door frame, joining: [kitchen, living room]}}
+- {kind: doors and windows, say: "Stop in the doorway of the kids' bedroom.", goal: {the: door frame, in: child's room}}
+- {kind: doors and windows, say: "Where's the door into the kitchen?", goal: {the: door frame, in: kitchen}}
+- {kind: doors and windows, say: "Go to the door that leads from the dining room to the lounge.", goal: {the: door frame, joining: [dining room, living room]}}
+- {kind: doors and windows, say: "closest doorway please", goal: {nearest: door frame, or: door}}
+- {kind: doors and windows, say: "The bedroom door squeaks, let's go and look at it.", goal: {the: door frame, in: bedroom}}
+- {kind: doors and windows, say: "Meet me at the laundry room door.", goal: {the: door frame, in: laundry}}
+- {kind: doors and windows, say: "Could you go to the kitchen window?", goal: {the: window, in: kitchen}}
+- {kind: doors and windows, say: "Find me a window.", goal: {any: window}}
+- {kind: doors and windows, say: "I need to close the window in the bathroom.", goal: {the: window, in: bathroom}}
+- {kind: doors and windows, say: "Take me to whichever window is nearest.", goal: {nearest: window}}
+- {kind: doors and windows, say: "go stand by one of the living room windows", goal: {any: window, in: living room}}
+- {kind: doors and windows, say: "Where's the window in the children's bedroom?", goal: {the: window, in: child's room}}
+- {kind: doors and windows, say: "Show me the window that's closest to the television.", goal: {the: window, closest to: {the: tv}}}
+- {kind: doors and windows, say: "office window", goal: {the: window, in: office}}
+- {kind: doors and windows, say: "There's a bird at the dining room window, let's go and see!", goal: {the: window, in: dining room}}
+- {kind: doors and windows, say: "Head for a bedroom window, any of them.", goal: {any: window, in: bedroom|child's room}}
+- {kind: doors and windows, say: "Is the utility room window shut? Go and check.", goal: {the: window, in: laundry}}
+- {kind: doors and windows, say: "Bring me to the window in the room where the fridge is.", goal: {the: window, in: {the: ROOM, with: refrigerator}}}
+- {kind: doors and windows, say: "the window by the kitchen sink", goal: {the: window, in: kitchen, near: sink}}
+- {kind: pass by, say: "Go to the bathroom by way of the kitchen.", goal: {the: bathroom, or: en suite}, via: [{the: kitchen}]}
+- {kind: pass by, say: "Stop at the fridge and then take me to the couch.", goal: {the: sofa}, via: [{the: refrigerator}]}
+- {kind: pass by, say: "office via the dining room please", goal: {the: office}, via: [{the: dining room}]}
+- {kind: pass by, say: "On the way to the kids' room, can we pass the TV?", goal: {the: child's room}, via: [{the: tv}]}
+- {kind: pass by, say: "Take me to the kitchen, going past the fireplace.", goal: {the: kitchen}, via: [{the: fireplace}]}
+- {kind: pass by, say: "Before we go to the dining room I need to stop at the printer.", goal: {the: dining room}, via: [{the: printer}]}
+- {kind: pass by, say: "First go to the kettle, then to the coffee table.", goal: {the: coffee table}, via: [{the: kettle}]}
+- {kind: pass by, say: "Head to the TV after a quick stop in the bathroom.", goal: {the: tv}, via: [{the: bathroom, or: en suite}]}
+- {kind: pass by, say: "Swing through the living room on your way to the bathtub.", goal: {the: bathtub}, via: [{the: living room}]}
+- {kind: pass by, say: "Get the teddy bear and bring it to the sofa.", goal: {the: sofa}, via: [{the: teddy bear}]}
+- {kind: pass by, say: "go past the stove to the dining room", goal: {the: dining room}, via: [{the: stove}]}
+- {kind: pass by, say: "I'd like to end up in the study, passing the sofa as we go.", goal: {the: office}, via: [{the: sofa}]}
+- {kind: pass by, say: "Go to the microwave, then the bathroom, and finally the living room.", goal: {the: living room}, via: [{the: microwave}, {the: bathroom, or: en suite}]}
+- {kind: pass by, say: "Can you take me to the fridge through the hallway?", goal: {the: refrigerator}, via: [hall]}
+- {kind: pass by, say: "Find me a bed, but let's go by the kitchen sink first.", goal: {any: bed}, via: [{the: sink, in: kitchen}]}
+- {kind: pass by, say: "Check the laundry room, and afterwards come to the TV.", goal: {the: tv}, via: [{the: laundry}]}
+- {kind: pass by, say: "Walk by the coffee table and continue to a toilet.", goal: {any: toilet}, via: [{the: coffee table}]}
+- {kind: pass by, say: "To the stove, with a stop at the office along the way.", goal: {the: stove}, via: [{the: office}]}
+- {kind: pass by, say: "I want to pass a mirror before I get to the dining room.", goal: {the: dining room}, via: [mirror]}
+- {kind: pass by, say: "When you've been to the kitchen, go to the child's bedroom.", goal: {the: child's room}, via: [{the: kitchen}]}
+- {kind: pass by, say: "Take the way that goes past the couch to get to the microwave.", goal: {the: microwave}, via: [{the: sofa}]}
+- {kind: pass by, say: "Let's drop this in the kitchen bin and then go to the office.", goal: {the: office}, via: [{the: trash can, in: kitchen}]}
+- {kind: pass by, say: "library first, then the fridge", goal: {the: refrigerator}, via: [{the: library}]}
+- {kind: pass by, say: "Bring me to the toy box, but call in at the dining room on the way there.", goal: {the: toy chest}, via: [{the: dining room}]}
+- {kind: pass by, say: "Go to the printer via the television and the refrigerator.", goal: {the: printer}, via: [{the: tv}, {the: refrigerator}]}
+- {kind: pass by, say: "Could we look in at the bedroom before heading to the kitchen?", goal: {the: kitchen}, via: [{the: bedroom}]}
+- {kind: avoid, say: "Take me to the fridge without walking past the TV.", goal: {the: refrigerator}, avoid: {the: tv}}
+- {kind: avoid, say: "Go to the television but keep away from the coffee table.", goal: {the: tv}, avoid: {the: coffee table}}
+- {kind: avoid, say: "They're watching the game, so stay clear of the telly on your way to the kitchen.", goal: {the: kitchen}, avoid: {the: tv}}
+- {kind: avoid, say: "Get to the stove and avoid the sideboard.", goal: {the: stove}, avoid: sideboard}
+- {kind: avoid, say: "microwave please, not via the dining room", goal: {the: microwave}, avoid: {the: dining room}}
+- {kind: avoid, say: "Don't go near the side table while you take me to the couch.", goal: {the: sofa}, avoid: side table}
+- {kind: avoid, say: "Can you get me to the kettle without coming close to the coffee table?", goal: {the: kettle}, avoid: {the: coffee table}}
+- {kind: avoid, say: "Head to the fireplace, staying away from the plants in the living room.", goal: {the: fireplace}, avoid: {any: plant, in: living room}}
+- {kind: avoid, say: "Avoiding the bookshelves, go to the office.", goal: {the: office}, avoid: bookshelf}
+- {kind: avoid, say: "The floor lamp is wobbly, so give it a wide berth and go to the TV.", goal: {the: tv}, avoid: {the: floor lamp}}
+- {kind: avoid, say: "I need the kids' room, and please don't pass any sideboards.", goal: {the: child's room}, avoid: sideboard}
+- {kind: avoid, say: "Go to the laundry room without cutting through the dining room.", goal: {the: laundry}, avoid: {the: dining room}}
+- {kind: avoid, say: "Keep out of the living room and take me to the office.", goal: {the: office}, avoid: {the: living room}}
+- {kind: avoid, say: "Take me into the kitchen, but not near the bin. It stinks.", goal: {the: kitchen}, avoid: trash can}
+- {kind: avoid, say: "There's a jigsaw on the coffee table, so steer well clear of it. Go to the fridge.", goal: {the: refrigerator}, avoid: {the: coffee table}}
+- {kind: avoid, say: "Find a route to the microwave that doesn't pass the television.", goal: {the: microwave}, avoid: {the: tv}}
+- {kind: avoid, say: "go to the washing machine, avoid the sofa", goal: {the: washing machine}, avoid: {the: sofa}}
+- {kind: avoid, say: "Could you reach the library without going by an armchair?", goal: {the: library}, avoid: armchair}
+- {kind: avoid, say: "Walk me to the fireplace and stay well back from the coffee table.", goal: {the: fireplace}, avoid: {the: coffee table}}
+- {kind: avoid, say: "To the oven, please, and try to keep your distance from the TV stand.", goal: {the: stove}, avoid: {the: tv stand}}
+- {kind: avoid, say: "The dining room floor is still wet, so don't go in there. I want the kitchen.", goal: {the: kitchen}, avoid: {the: dining room}}
+- {kind: avoid, say: "Make your way to the microwave, keeping clear of the kitchen table.", goal: {the: microwave}, avoid: {the: dining table, in: kitchen}}
+- {kind: avoid, say: "Without passing the bookcase, go over to the TV.", goal: {the: tv}, avoid: bookshelf}
+- {kind: avoid, say: "Bring me to the fridge. I'd prefer not to go by the sideboard in the lounge.", goal: {the: refrigerator}, avoid: {the: sideboard, in: living room}}
+- {kind: avoid, say: "Someone's napping on the couch, don't go near it. Just take me to the dining room.", goal: {the: dining room}, avoid: {the: sofa}}
+- {kind: avoid, say: "Go to the dryer any way you like, as long as it isn't past the TV.", goal: {the: dryer}, avoid: {the: tv}}
+- {kind: R2R style, say: "Walk out of the entryway into the living room. Go past the TV and wait in the kitchen.", goal: {the: kitchen}, along: [{the: living room}, {the: tv}]}
+- {kind: R2R style, say: "Go down the hall and enter the bathroom. Stop next to the shower.", goal: {the: shower, in: bathroom}, along: [hall, {the: bathroom}]}
+- {kind: R2R style, say: "Turn right and go through the door into the living room. Stop by the sofa.", goal: {the: sofa}, along: [{the: living room}], first: right}
+- {kind: R2R style, say: "Walk straight on into the lounge and wait in front of the TV.", goal: {the: tv}, along: [{the: living room}], first: ahead}
+- {kind: R2R style, say: "Turn left, walk into the living room and stop when you get to the coffee table.", goal: {the: coffee table}, along: [{the: living room}], first: left}
+- {kind: R2R style, say: "Head through the living room and into the kitchen. Walk to the stove and stand in front of it.", goal: {the: stove}, along: [{the: living room}, {the: kitchen}]}
+- {kind: R2R style, say: "Leave the foyer and follow the hallway to the office. Wait beside the desk.", goal: {the: desk, in: office}, along: [hall, {the: office}]}
+- {kind: R2R style, say: "go through the living room, enter the dining room and stop next to the plant", goal: {the: plant, in: dining room}, along: [{the: living room}, {the: dining room}]}
+- {kind: R2R style, say: "Walk down the corridor to the children's room. Go in and wait by the window.", goal: {the: window, in: child's room}, along: [hall, {the: child's room}]}
+- {kind: R2R style, say: "Exit the entrance hall and walk past the couch. Continue into the kitchen and stop at the fridge.", goal: {the: refrigerator}, along: [{the: sofa}, {the: kitchen}]}
+- {kind: R2R style, say: "Go along the hallway and stop in the doorway of the bathroom.", goal: {the: door frame, in: bathroom}, along: [hall]}
+- {kind: R2R style, say: "Enter the living room. You'll see a fireplace against the wall. Walk up to it and stop.", goal: {the: fireplace, in: living room}, along: [{the: living room}]}
+- {kind: R2R style, say: "Take the hall to the bedroom, step inside and wait near the dresser.", goal: {the: dresser, in: bedroom}, along: [hall, {the: bedroom}]}
+- {kind: R2R style, say: "Cross the kitchen and go into the laundry room. Stop in front of the washer.", goal: {the: washing machine}, along: [{the: kitchen}, {the: laundry}]}
+- {kind: R2R style, say: "Walk past the coat rack and out of the entrance. Go into the living room and stand by the bookshelf.", goal: {the: bookshelf, in: living room}, along: [{the: coat rack}, {the: living room}]}
+- {kind: R2R style, say: "Go into the dining room, walk around the table and carry on into the kitchen. Wait at the sink.", goal: {the: sink, in: kitchen}, along: [{the: dining table, in: dining room}, {the: kitchen}]}
+- {kind: R2R style, say: "Head into the hallway and keep walking until you reach the study. Stop just inside.", goal: {the: office}, along: [hall]}
+- {kind: R2R style, say: "With your back to the door, go to the living room. Pass the coffee table and stop beside the armchair.", goal: {the: armchair, in: living room}, along: [{the: living room}, {the: coffee table}]}
+- {kind: R2R style, say: "Walk through the sitting room and into the library. Wait next to one of the bookcases.", goal: {any: bookshelf, in: library}, along: [{the: living room}, {the: library}]}
+- {kind: R2R style, say: "Follow the hall into the bathroom and come to a stop right by the toilet.", goal: {the: toilet, in: bathroom}, along: [hall, {the: bathroom}]}
+- {kind: R2R style, say: "Proceed through the living room to the dining room. Stop at the table and wait there.", goal: {the: dining table, in: dining room}, along: [{the: living room}, {the: dining room}]}
+- {kind: R2R style, say: "Go down the passage and turn into the room with the printer. Stand next to the filing cabinet.", goal: {the: filing cabinet}, along: [hall, {the: ROOM, with: printer}]}
+- {kind: R2R style, say: "Make your way into the kitchen. Once you're there, head for the microwave. That's where you stop.", goal: {the: microwave}, along: [{the: kitchen}]}
+- {kind: R2R style, say: "Walk along the hall and into the bathroom. Go up to the sink and wait there.", goal: {the: sink, in: bathroom}, along: [hall, {the: bathroom}]}
+- {kind: R2R style, say: "leave the entry, go down the hallway and into the kid's bedroom, stop at the foot of the bed", goal: {the: bed, in: child's room}, along: [hall, {the: child's room}]}
+- {kind: R2R style, say: "Move into the living room and walk past the television. Stop in the doorway to the kitchen.", goal: {the: door frame, in: kitchen}, along: [{the: living room}, {the: tv}]}
+- {kind: refuse, say: "Take me out to the shed.", goal: {none: shed}}
+- {kind: refuse, say: "Where's the sewing machine?", goal: {none: sewing machine}}
+- {kind: refuse, say: "Can you find the high chair?", goal: {none: high chair}}
+- {kind: refuse, say: "go to the hot tub", goal: {none: hot tub}}
+- {kind: refuse, say: "I'm looking for the blender.", goal: {none: blender}}
+- {kind: refuse, say: "Show me to the conservatory, please.", goal: {none: conservatory}}
+- {kind: refuse, say: "Where do you keep the umbrellas?", goal: {none: umbrella}}
+- {kind: refuse, say: "I'd love to see the piano.", goal: {none: piano}}
+- {kind: refuse, say: "Take me to the toaster, please.", goal: {none: toaster}}
+- {kind: refuse, say: "Wait for me in the study.", goal: {none: office}}
+- {kind: refuse, say: "Go to the microwave in the living room.", goal: {none: microwave, in: living room}}
+- {kind: refuse, say: "the armchair in the kitchen", goal: {none: armchair, in: kitchen}}
+- {kind: refuse, say: "Bring me to the orange fridge.", goal: {none: refrigerator, colour: orange}}
+- {kind: refuse, say: "Find the record player next to the bookshelf.", goal: {none: record player}}
+- {kind: refuse, say: "Go through the kitchen and stop at the barbecue.", goal: {none: barbecue}}
+- {kind: refuse, say: "I need the bathroom upstairs.", goal: {none: another storey}}
+- {kind: refuse, say: "Carry these boxes up to the attic.", goal: {none: another storey}}
+- {kind: refuse, say: "Head downstairs and find the dryer.", goal: {none: another storey}}
+- {kind: refuse, say: "Go up to the next floor and wait there.", goal: {none: another storey}}
+- {kind: refuse, say: "Could you take me to the bed?", goal: {several: bed}}
+- {kind: refuse, say: "Put this down by the nightstand.", goal: {several: nightstand}}
+- {kind: refuse, say: "where's the rug", goal: {several: rug}}
+- {kind: refuse, say: "Go and have a look at the sink.", goal: {several: sink}}
+- {kind: refuse, say: "Meet me by the bookcase.", goal: {several: bookshelf}}
+- {kind: refuse, say: "I'd like to see the vase.", goal: {several: vase}}
+- {kind: refuse, say: "My coat's on the chair, take me there.", goal: {several: chair}}

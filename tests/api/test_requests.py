@@ -1,3 +1,6 @@
+from contextlib import suppress
+from itertools import permutations
+
 import numpy as np
 import pytest
 import shapely
@@ -8,6 +11,7 @@ from navmind.core.extras import has_extra
 from navmind.core.floor import box_shape
 from navmind.core.geometry import Box
 from navmind.planners.requests import cues
+from navmind.planners.requests.meanings import Meanings
 from tests.support import drawn_home
 from tests.support.drawn_home import ROOMS, THINGS, box_of
 
@@ -77,6 +81,15 @@ def shape(name):
         ("I left my keys on the coffee table, take me there", "coffee table"),
         ("the sofa is wet, so take me to the bed", "bed"),
         ("not the sofa, the bed", "bed"),
+        ("avoiding the sofa, the fridge", "fridge"),
+        ("go to the fridge via the bed, the toilet and the sofa", "fridge"),
+        ("an armchair, avoiding the green armchair", "red armchair"),
+        ("any armchair, but stay away from the green one", "red armchair"),
+        ("the armchair that is not green", "red armchair"),
+        ("the non-green armchair", "red armchair"),
+        ("the farthest stool from the stove", "stool aside"),
+        ("the nearest stool from the stove", "stool opposite"),
+        ("#7 armchair (living room, at x 6.0, z 4.5)", "red armchair"),
         ("It's raining and the bedroom window is open!", "window"),
         ("My glasses are on the green armchair", "green armchair"),
         ("Of the stools, I want the one closest to the stove", "stool opposite"),
@@ -136,16 +149,24 @@ def test_a_route_may_start_in_a_room_and_end_at_a_doorway(home):
         "the sofa is wet, and I want to print this",
         "don't go to the kitchen",
         "the office",
+        "away from the sofa",
+        "leave the kitchen",
+        "anywhere but the kitchen",
+        "go past the sofa to 42",
+        "the stove outside the kitchen",
+        "the fridge, avoiding #999",
+        "the soda",
     ],
 )
-def test_a_thing_that_is_only_mentioned_is_never_the_goal(home, words):
+def test_a_thing_that_is_only_mentioned_is_never_the_goal(home, base_install, words):
     with pytest.raises(NoRoute, match="nothing on the map fits"):
         home.route(START, words)
 
 
-def test_another_storey_is_refused(home):
+@pytest.mark.parametrize("words", ["the bed upstairs avoiding the sofa", "the bed on the 2nd floor"])
+def test_another_storey_is_refused(home, words):
     with pytest.raises(NoRoute, match="only one storey"):
-        home.route(START, "the upstairs bathroom")
+        home.route(START, words)
 
 
 @pytest.mark.parametrize(
@@ -156,6 +177,8 @@ def test_another_storey_is_refused(home):
         "the fridge, and stay out of the living room",
         "the living room is off limits. Go to the fridge",
         "the baby sleeps in the living room, so don't go in there. Go to the fridge",
+        "the fridge, avoiding the tv, the sofa and the coffee table",
+        "go to the fridge. Avoid: the sofa",
         "keep clear of the tv and the sofa and head to the fridge",
     ],
 )
@@ -167,6 +190,32 @@ def test_what_is_to_be_avoided_sends_the_way_round(home, words):
     avoided = [name for name in ("sofa", "coffee table", "tv") if name in words]
     assert all(way(route).distance(shape(name)) > 1 for name in avoided)
     assert avoided or not way(route).intersects(shape("living room"))
+
+
+def test_a_route_may_start_in_what_it_avoids_and_end_in_a_room_that_holds_it(home):
+    route = home.route("the living room", "the bed, avoiding the living room")
+    assert route.goal.bbox == box_of("bed") and (way(route) & shape("living room")).length < 4
+    route = home.route(START, "the living room, avoiding the coffee table")
+    assert shape("living room").contains(shapely.Point(route.waypoints[-1]))
+    assert way(route).distance(shape("coffee table")) > 1
+
+
+def test_there_and_back_between_any_two_things(home):
+    """Such a way has legs of no length, on which GEOS can crash the process."""
+    for start, other in permutations(["#2", "#3", "#4", "#5", "#8", "#13"], 2):
+        assert (
+            home.route(start, f"go to {other} and then back to {start}").goal.bbox
+            == home.route(other, start).goal.bbox
+        )
+    assert home.route("the coffee table", "the en suite via the book").goal.label == "en suite"
+
+
+def test_nested_phrases_are_each_weighed_once(home, base_install, monkeypatch):
+    calls, described = [], Meanings._described
+    monkeypatch.setattr(Meanings, "_described", lambda *given: calls.append(1) or described(*given))
+    with pytest.raises(NoRoute):
+        home.route(START, "the tv sofa" + " by the tv sofa" * 12)
+    assert len(calls) < 60
 
 
 def test_what_cannot_be_avoided_is_refused_and_what_is_absent_is_told(home):
@@ -213,6 +262,9 @@ def test_candidates_are_data_and_their_words_keep_the_clauses(up):
 def test_a_reading_tells_what_was_not_taken_literally(home):
     reading = home.route(START, "the comfy soffa").reading
     assert reading == "To the sofa (#2) in the living room. Read 'soffa' as 'sofa'. Ignored 'comfy'."
+    assert home.route("the soffa", "the bed").reading == (
+        "From the sofa (#2) in the living room to the bed (#13) in the bedroom. Read 'soffa' as 'sofa'."
+    )
 
 
 def test_every_suggestion_gives_a_route(home):
@@ -256,15 +308,13 @@ def test_without_the_encoder_a_purpose_names_the_extra(home, base_install):
         home.route(START, "I need to wash my hands")
 
 
-def test_any_words_give_a_route_or_a_refusal(home, base_install):
+def test_any_words_give_a_refusal_or_a_route_to_something_named(home, base_install):
     rng = np.random.default_rng(0)
     nouns = ["sofa", "kitchen", "stools", "door", "room", "red", "#2", "room #1", ",", ".", "zzz", "ünï", "3"]
     pools = [sorted(cues.FUNCTION_WORDS), nouns, ["the", "a", "to", "and", "in", "not", "one", "of", "or"]]
-    routed = 0
     for _ in range(400):
         words = " ".join(rng.choice(pools[pool]) for pool in rng.integers(3, size=rng.integers(1, 10)))
-        try:
-            routed += bool(home.route(START, words).steps)
-        except NoRoute:
-            continue
-    assert 20 < routed < 380
+        with suppress(NoRoute):
+            route = home.route([START, "the sofa", "the kitchen"][rng.integers(3)], words)
+            assert route.goal.bbox.distance(route.waypoints[-1]) <= 1
+            assert any(noun in words for noun in nouns[:8])

@@ -6,7 +6,7 @@ from navmind.core.labels import head_word
 from navmind.core.records import DOORWAY
 from navmind.planners.requests import cues
 from navmind.planners.requests.looks import is_look
-from navmind.planners.requests.phrases import ONE, SIZE_OF, Chunk, Phrase, Relation, has_content
+from navmind.planners.requests.phrases import NON, ONE, SIZE_OF, Chunk, Phrase, Relation, has_content
 
 
 def relation_in(words: str) -> str | None:
@@ -17,7 +17,7 @@ def attach(host: Phrase, chunk: Chunk, host_is_passed: bool) -> bool:
     """Add the chunk's phrase to the host, if the words before it say that it belongs there."""
     link, phrase, last = chunk.before, chunk.phrase, _innermost(host)
     if phrase.noun == ONE:
-        if cues.NEGATION.search(link):  # "not the red one"
+        if cues.NEGATION.search(link) or cues.AVOIDING.search(link):  # "not the red one"
             phrase.noun, phrase.is_known = host.noun, host.is_known
             return False
         host.modifiers += phrase.modifiers
@@ -26,6 +26,15 @@ def attach(host: Phrase, chunk: Chunk, host_is_passed: bool) -> bool:
         return True
     if link == "and" and (pair := next(filter(_lacks_an_anchor, _last_relations(host)), None)):
         pair.anchors.append(phrase)
+        return True
+    sizes = [word for word in last.modifiers if SIZE_OF.get(word) == "farthest"]
+    if (
+        link == "from"
+        and (sizes or (last.is_any and last.is_known))
+        and not (chunk.is_first or phrase.is_room or last.is_room)
+    ):
+        last.modifiers, last.is_any = [word for word in last.modifiers if word not in sizes], False
+        last.relations.append(Relation("farthest from" if sizes else "nearest", [phrase]))
         return True
     if cues.LEADING_TO.search(link) and not chunk.is_first:
         door = host if last.is_room else last  # "the door from the hall into the kitchen"
@@ -50,7 +59,8 @@ def described(chunk: Chunk) -> Phrase:
     if sizes := [word for word in link.split()[-5:] if word in SIZE_OF and f"{word} of" in link]:
         phrase.modifiers, phrase.is_any = phrase.modifiers + sizes, False
     if cues.DESCRIBING.match(chunk.after):
-        phrase.modifiers += filter(is_look, chunk.after.split()[:5])
+        looks = list(filter(is_look, chunk.after.split()[:5]))
+        phrase.modifiers += [NON, *looks] if looks and cues.NEGATION.search(chunk.after) else looks
     if phrase.is_room and link.endswith("outside"):
         return Phrase(DOORWAY, relations=[Relation("of", [phrase])])
     return phrase

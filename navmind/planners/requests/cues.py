@@ -48,7 +48,7 @@ EARLIER = _cue(
 )
 OTHER_STOREY = _cue(
     "upstairs|downstairs|(?:first|second|third|top|upper|lower) (?:floor|storey|story|level)",
-    "|(?:climb|descend|up|down|take) the (?:stairs|staircase)",
+    r"|\d+(?:st|nd|rd|th) floor|(?:climb|descend|up|down|take) the (?:stairs|staircase)",
 )
 IS = _cue("is|are|was|were|has|looks|seems")
 THERE = _cue("there|it|them")
@@ -127,11 +127,12 @@ RELATIONS = {
     "left of": _cue("left(?: hand)?(?: side)? of"),
     "right of": _cue("right(?: hand)?(?: side)? of"),
     "opposite": _cue("opposite|across(?: the room)? from|facing|faces|front of"),
+    "outside": _cue("outside"),
     "behind": _cue("behind|back of"),
     "under": _cue("under|underneath|below|beneath"),
     "over": _cue("over|above"),
     "next to": _cue(
-        "next to|beside|by|near|close to|adjacent|alongside|against|around|round|off|outside|adjoining|"
+        "next to|beside|by|near|close to|adjacent|alongside|against|around|round|off|adjoining|"
         "attached|connected|(?:foot|head|end|side|edge) of|at"
     ),
     "on": _cue("on|onto|upon|atop"),

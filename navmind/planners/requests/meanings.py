@@ -10,10 +10,10 @@ from navmind.core.errors import InputError
 from navmind.core.labels import is_background, noun_phrase
 from navmind.core.records import DOORWAY
 from navmind.planners.requests.cues import FUNCTION_WORDS
-from navmind.planners.requests.layout import Layout
 from navmind.planners.requests.looks import SHADES, Looks, colour_word, is_look
-from navmind.planners.requests.phrases import SIZE_OF, Phrase
+from navmind.planners.requests.phrases import NON, SIZE_OF, Phrase
 from navmind.planners.requests.relations import MISSED, by_relation, by_size
+from navmind.planners.requests.table import PlaceTable
 from navmind.planners.requests.uses import kinds_for
 from navmind.planners.requests.words import FRONT_DOOR, ROOMS
 from navmind.world2mind.recognition.matching import FOUND, KINDRED, Matcher
@@ -36,17 +36,24 @@ class Notes:
     """Sentences for the user, on words that were not taken literally."""
     hindrance: str = ""
     """Why the sentence encoder could not be asked."""
+    weighed: dict[int, tuple[Phrase, np.ndarray]] = field(default_factory=dict)
+    """By its id, each phrase so far and its weights."""
     asked_as: dict[int, str] = field(default_factory=dict)
     """By row, the noun that found a thing whose label is uncertain."""
 
 
 class Meanings:
-    def __init__(self, layout: Layout, matcher: Matcher, looks: Looks | None) -> None:
-        self._layout, self._matcher, self._looks = layout, matcher, looks
-        self._labels = np.array([noun_phrase(thing.label) for thing in layout.things], object)
+    def __init__(self, table: PlaceTable, matcher: Matcher, looks: Looks | None) -> None:
+        self._table, self._matcher, self._looks = table, matcher, looks
+        self._labels = np.array([noun_phrase(thing.label) for thing in table.things], object)
 
     def weights(self, phrase: Phrase, notes: Notes) -> np.ndarray:
-        """A weight for each row of the layout. All are 0 if nothing fits."""
+        """A weight for each row of the table. All are 0 if nothing fits."""
+        if id(phrase) not in notes.weighed:  # or each second reading would double the work under it
+            notes.weighed[id(phrase)] = phrase, self._in_any_reading(phrase, notes)
+        return notes.weighed[id(phrase)][1]
+
+    def _in_any_reading(self, phrase: Phrase, notes: Notes) -> np.ndarray:
         weights = self._described(phrase, notes)
         if not weights.any() and phrase.compound:
             relations = [one for one in phrase.relations if one.name != "of" or one.anchors[0].is_room]
@@ -64,31 +71,31 @@ class Meanings:
         weights, modifiers = self._named(phrase, notes)
         if not weights.any():
             return weights
-        for word in modifiers:
-            if word not in SIZE_OF:
-                weights = weights * self._by_look(word, weights, notes)
+        for word in filter(is_look, modifiers):
+            fits = self._by_look(word, weights, notes)
+            weights = weights * (np.less(fits, _AS_COLOURED) if NON in phrase.modifiers else fits)
         # "The largest plant in the kitchen" is the largest of those there.
         rooms = [one for one in phrase.relations if one.name in ("in", "of") and one.anchors[0].is_room]
         for relation in (*rooms, *(one for one in phrase.relations if one not in rooms)):
             anchors = [self.weights(anchor, notes) for anchor in relation.anchors]
             name = "with" if relation.name == "of" and phrase.is_room else relation.name
-            fits = by_relation(self._layout, name, weights, anchors, notes.least)
+            fits = by_relation(self._table, name, weights, anchors, notes.least)
             weights = weights * (fits < FOUND * weights) if relation.is_denied else fits
         for size in {SIZE_OF[word] for word in modifiers if word in SIZE_OF} - {"farthest"}:
-            weights = by_size(self._layout, size, weights * _SURE / max(weights.max(), MISSED))
+            weights = by_size(self._table, size, weights * _SURE / max(weights.max(), MISSED))
         return weights
 
     def _named(self, phrase: Phrase, notes: Notes) -> tuple[np.ndarray, list[str]]:
         """The weights by the noun alone, and the modifiers that are still to be used."""
         if "#" in phrase.noun:
-            return np.array([number == phrase.noun for number in self._layout.numbers], float), []
+            return np.array([number == phrase.noun for number in self._table.numbers], float), []
         if phrase.noun in _ANYTHING and phrase.relations:
             return _SURE * np.array(
-                [not is_background(one.label) and one.id >= 0 for one in self._layout.things]
+                [not is_background(one.label) and one.id >= 0 for one in self._table.things]
             ), []
         sizes = [word for word in phrase.modifiers if word in SIZE_OF]
         looks = [word for word in phrase.modifiers if is_look(word)]
-        others = [word for word in phrase.modifiers if word not in (*sizes, *looks)]
+        others = [word for word in phrase.modifiers if word not in (*sizes, *looks, NON)]
         # An unknown noun before a known one makes another thing: a pool table is no table.
         is_compound = any(
             not word.endswith(_ADJECTIVE_ENDINGS) and word not in FUNCTION_WORDS for word in others
@@ -101,19 +108,21 @@ class Meanings:
             nouns = []
         else:
             nouns = self._unknown(" ".join([*others, phrase.noun]), phrase.is_purpose, notes)
-        if self._matcher.embeds and looks and not phrase.is_room:  # which knows materials too
+        if (
+            self._matcher.embeds and looks and not (phrase.is_room or NON in phrase.modifiers)
+        ):  # which knows materials too
             nouns, looks = [" ".join([*looks, noun]) for noun in nouns], []
         chances = [self._chances(noun) for noun in nouns]
-        if phrase.is_exact and not self._layout.is_uncertain and phrase.noun in self._labels:
+        if phrase.is_exact and not self._table.is_uncertain and phrase.noun in self._labels:
             chances = [one * (self._labels == phrase.noun) for one in chances]
-        for noun, its_chances in zip(nouns, chances if self._layout.is_uncertain else ()):
+        for noun, its_chances in zip(nouns, chances if self._table.is_uncertain else ()):
             notes.asked_as.update(
                 dict.fromkeys(np.flatnonzero(its_chances >= FOUND).tolist(), noun.partition(" in the ")[0])
             )
         named = np.max([np.zeros(len(self._labels)), *chances], axis=0)
         if not nouns and notes.least:
             return named, []
-        may_be = (named >= notes.least) & ((named > 0) | (np.arange(len(named)) < len(self._layout.objects)))
+        may_be = (named >= notes.least) & ((named > 0) | (np.arange(len(named)) < len(self._table.objects)))
         named = may_be * (named + MISSED) * _SURE / (named.max(initial=0) + MISSED)
         return named, [*looks, *sizes]
 
@@ -135,33 +144,33 @@ class Meanings:
         return kinds
 
     def _chances(self, noun: str) -> np.ndarray:
-        layout, labels = self._layout, self._labels
+        table, labels = self._table, self._labels
         kind, _, room = noun.partition(" in the ")
         if room:
-            return self._chances(kind) * layout.inside[:, self._chances(room)[layout.is_room] > 0].any(axis=1)
+            return self._chances(kind) * table.inside[:, self._chances(room)[table.is_room] > 0].any(axis=1)
         if noun in ROOMS:
-            kinds = np.array([KIND_OF.get(thing.label) for thing in layout.things], object)
-            is_named = np.array([thing.label == noun or noun == UNNAMED for thing in layout.things], bool)
-            if noun in KIND_OF and not (is_named & layout.is_room).any() and noun != "en suite":
+            kinds = np.array([KIND_OF.get(thing.label) for thing in table.things], object)
+            is_named = np.array([thing.label == noun or noun == UNNAMED for thing in table.things], bool)
+            if noun in KIND_OF and not (is_named & table.is_room).any() and noun != "en suite":
                 return self._chances(KIND_OF[noun]) * (noun == "entrance")
-            return layout.is_room * np.maximum(
+            return table.is_room * np.maximum(
                 is_named, (_FAINTLY if noun == "hall" else KINDRED) * (kinds == noun)
             )
         chances = np.zeros(len(labels))
-        chances[: len(layout.objects)] = self._matcher.chances("door" if noun == FRONT_DOOR else noun)
-        is_a_doorway = (labels == DOORWAY) & ~layout.is_room
+        chances[: len(table.objects)] = self._matcher.chances("door" if noun == FRONT_DOOR else noun)
+        is_a_doorway = (labels == DOORWAY) & ~table.is_room
         if noun == FRONT_DOOR:
             for row in np.flatnonzero(is_a_doorway).tolist():
-                chances[layout.gaps_m(row).max(axis=1) < _AT_A_DOORWAY_M] = 0
-            halls = self._chances("hall")[layout.is_room] > 0
-            return chances * np.where(layout.inside[:, halls].any(axis=1), 1, KINDRED)
+                chances[table.gaps_m(row).max(axis=1) < _AT_A_DOORWAY_M] = 0
+            halls = self._chances("hall")[table.is_room] > 0
+            return chances * np.where(table.inside[:, halls].any(axis=1), 1, KINDRED)
         if noun in ("door", DOORWAY):
             return np.maximum(chances, is_a_doorway * (1 if noun == DOORWAY else KINDRED))
-        if not self._layout.is_uncertain:
+        if not self._table.is_uncertain:
             name = noun_phrase(noun)
             if (labels == name).any():  # a plain chair will not do for an office chair
                 chances *= [label.endswith(name) for label in labels]
-            is_overhead = (layout.bottoms > layout.floor_y + _OVERHEAD_M) & (labels != name)
+            is_overhead = (table.bottoms > table.floor_y + _OVERHEAD_M) & (labels != name)
             chances *= ~is_overhead if (chances * ~is_overhead).any() else 1
         return chances
 
@@ -171,5 +180,5 @@ class Meanings:
             return 1.0
         fits = np.zeros(len(weights))
         for row in np.flatnonzero(weights):
-            fits[row] = self._looks.fit(word, self._layout.things[row])
+            fits[row] = self._looks.fit(word, self._table.things[row])
         return (fits >= max(_LEAST_COLOUR, _AS_COLOURED * fits.max())) * fits / max(fits.max(), MISSED)

@@ -29,11 +29,13 @@ def forbids(words: str) -> bool:
 def part_of(chunk: Chunk, previous: Part | None) -> Part:
     link, after, phrase = chunk.before, chunk.after, chunk.phrase
     is_listed = bool(cues.LISTING.fullmatch(link))
+    if previous in ("avoid", "via") and chunk.is_first and not (link or after):  # a list with commas
+        return previous
     if previous == "avoid" and (is_listed or link.startswith(("or ", "nor "))):
         return "avoid"
-    if cues.EXCEPTING.search(link) or (link == "but" and previous == "goal" and not after):
+    if cues.EXCEPTING.search(link) or (link == "but" and previous in ("goal", None) and not after):
         return "except"
-    if forbids(link) or cues.BARRED.search(after):
+    if forbids(link) or link == "away from" or cues.BARRED.search(after):
         return "avoid"
     if cues.CARRYING.search(link) and after.startswith(("to", "into", "back", "over")) and not phrase.is_room:
         return "object"

@@ -10,7 +10,7 @@ from navmind.planners.requests import cues
 from navmind.planners.requests.looks import is_look
 from navmind.planners.requests.words import ROOMS, Noun, Token
 
-ONE = "one"
+ONE, NON = "one", "non"
 SIZE_OF = {word: size for size, words in cues.SIZES.items() for word in words}
 _BEFORE_A_NOUN = {*SIZE_OF, *cues.FILLERS, "nearest", "closest", "nearby"}
 _KEPT_AFTER_THE = {"front", "back", "side", "left", "right", "first", "second", "third", "corner", "wall"}
@@ -145,6 +145,7 @@ def _is_idle(word: str, link: str) -> bool:
 
 def _phrase(tokens: Sequence[Token]) -> Phrase:
     words = [token for token in tokens if token not in {*cues.DETERMINERS, *cues.ANY, "of", "first", "ones"}]
+    words = [word for word in words if "#" in str(word)][:1] or words
     *before, head = [*words, ONE] if tokens[-1] in (ONE, "ones") or not words else words
     if (
         before
@@ -162,7 +163,7 @@ def _phrase(tokens: Sequence[Token]) -> Phrase:
     elif head != ONE:
         phrase.noun, phrase.is_any = whole, is_any or tokens[0] not in cues.DETERMINERS
         before = list(filter(_describes, before))
-    for word in before if "#" not in phrase.noun else ():
+    for word in before:
         if isinstance(word, Noun) or word in _CHILDREN:  # "the bedroom window", "the sofa cushion"
             phrase.relations.append(
                 Relation("of", [Phrase(word.name if isinstance(word, Noun) else "child's room")])
@@ -174,4 +175,4 @@ def _phrase(tokens: Sequence[Token]) -> Phrase:
 
 
 def _describes(word: Token) -> bool:
-    return isinstance(word, str) and (word in _BEFORE_A_NOUN or is_look(word))
+    return isinstance(word, str) and (word in (*_BEFORE_A_NOUN, NON) or is_look(word))

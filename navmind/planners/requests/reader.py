@@ -18,10 +18,10 @@ from navmind.mapping.descriptions import describe
 from navmind.mapping.queries import MAX_WORDS_CHARS, split_query
 from navmind.models.sentences import sentence_encoder
 from navmind.planners.requests.grammar import Request, parse
-from navmind.planners.requests.layout import Layout
 from navmind.planners.requests.looks import Looks
 from navmind.planners.requests.meanings import Meanings, Notes
 from navmind.planners.requests.phrases import SIZE_OF, Phrase
+from navmind.planners.requests.table import PlaceTable
 from navmind.planners.requests.words import FRONT_DOOR, ROOMS, Lexicon, split
 from navmind.world2mind.recognition.matching import Matcher, bare_noun
 
@@ -44,21 +44,21 @@ class Reading:
     remarks: list[str] = field(default_factory=list)
 
 
-class Reader:
+class RequestReader:
     """Reads requests. ``chat`` is asked only where the rules cannot tell. Threads may share one."""
 
     def __init__(
         self,
-        layout: Layout,
+        table: PlaceTable,
         landmarks: Sequence[SceneObject],
         matcher: Matcher,
         looks: Looks | None = None,
         chat: Chat | None = None,
     ) -> None:
-        self.layout, self._landmarks, self._chat = layout, landmarks, chat
-        self._meanings = Meanings(layout, matcher, looks)
-        self._lexicon = Lexicon(word for one in layout.objects for word in (one.label, *one.label_scores))
-        self._believed = [thing for thing in layout.objects if thing.is_on_the_map]
+        self.table, self._landmarks, self._chat = table, landmarks, chat
+        self._meanings = Meanings(table, matcher, looks)
+        self._lexicon = Lexicon(word for one in table.objects for word in (one.label, *one.label_scores))
+        self._believed = [thing for thing in table.objects if thing.is_on_the_map]
         self._seen = [thing for thing in self._believed if not is_background(thing.label)]
 
     def ends(self, query: str) -> tuple[str, str]:
@@ -106,13 +106,13 @@ class Reader:
 
     def name(self, thing: SceneObject) -> str:
         """Such as "the sink (#12) in the kitchen"."""
-        row = self.layout.row_of[thing.id]
-        return f"the {thing.label} ({self.layout.numbers[row]}){self._where(thing)}"
+        row = self.table.row_of[thing.id]
+        return f"the {thing.label} ({self.table.numbers[row]}){self._where(thing)}"
 
-    def told(self, reading: Reading, reached: Sequence[SceneObject]) -> str:
+    def told(self, reading: Reading, reached: Sequence[SceneObject], start: SceneObject | None) -> str:
         """A reading in words, with the things that a route chose: those that it goes by, and its goal."""
         *passed, goal = map(self.name, reached)
-        words = f"To {goal}"
+        words = f"From {self.name(start)} to {goal}" if start else f"To {goal}"
         if len(reading.goals) > 1:
             words += f", the {'farthest' if reading.takes_farthest else 'nearest'} of {len(reading.goals)}"
         if passed:
@@ -122,9 +122,9 @@ class Reader:
         return " ".join([f"{words}.", *reading.remarks])
 
     def _where(self, thing: SceneObject) -> str:
-        row = self.layout.row_of[thing.id]
-        rooms = [room.label for room in compress(self.layout.rooms, self.layout.inside[row])]
-        if self.layout.is_room[row] or not rooms:
+        row = self.table.row_of[thing.id]
+        rooms = [room.label for room in compress(self.table.rooms, self.table.inside[row])]
+        if self.table.is_room[row] or not rooms:
             return ""
         return f" {'in' if len(rooms) == 1 else 'between'} the {' and the '.join(rooms)}"
 
@@ -132,7 +132,7 @@ class Reader:
         self, request: Request, via: Sequence[Sequence[SceneObject]], notes: Notes
     ) -> tuple[Phrase | None, list[SceneObject], bool]:
         """The first reading of the goal that fits anything, its things, and whether any of them would do."""
-        barred = [self._meanings.weights(phrase, Notes()) for phrase in request.excepted]
+        barred = [self._meanings.weights(phrase, Notes()) for phrase in (*request.excepted, *request.avoid)]
         for phrase in request.goals:
             weights = self._meanings.weights(phrase, notes)
             for others in barred:
@@ -140,7 +140,7 @@ class Reader:
             if not weights.any():
                 continue
             usual = [
-                thing for thing in self.layout.things if thing.id < 0 and thing.label == phrase.usual_room
+                thing for thing in self.table.things if thing.id < 0 and thing.label == phrase.usual_room
             ]
             for nearby in (usual, *reversed(via)):
                 if phrase.noun == "room" or not phrase.is_room:
@@ -148,9 +148,9 @@ class Reader:
             is_free = (
                 phrase.is_any or bool(phrase.alternatives) or "farthest" in map(SIZE_OF.get, phrase.modifiers)
             )
-            is_kind = is_free and not self.layout.is_uncertain and not phrase.relations
+            is_kind = is_free and not self.table.is_uncertain and not phrase.relations
             goals = self._things(weights, _WOULD_DO if is_kind else _AS_GOOD)
-            if self.layout.is_uncertain and not is_free and goals[0].id >= 0:
+            if self.table.is_uncertain and not is_free and goals[0].id >= 0:
                 return phrase, goals[:1], True
             return (
                 phrase,
@@ -161,17 +161,17 @@ class Reader:
 
     def _preferring(self, weights: np.ndarray, nearby: Sequence[SceneObject]) -> np.ndarray:
         """Only those that share a room with one of these, if any does."""
-        rows = [self.layout.row_of[thing.id] for thing in nearby]
-        there = weights * self.layout.inside[:, self.layout.inside[rows].any(axis=0)].any(axis=1)
+        rows = [self.table.row_of[thing.id] for thing in nearby]
+        there = weights * self.table.inside[:, self.table.inside[rows].any(axis=0)].any(axis=1)
         return there if there.max() > _WOULD_DO * weights.max() else weights
 
     def _are_one_place(
         self, phrase: Phrase, goals: Sequence[SceneObject], passed: Sequence[SceneObject]
     ) -> bool:
         """Whether it matters little which is taken, as with the lamps on both sides of a bed."""
-        there, before = ([self.layout.row_of[one.id] for one in things] for things in (goals, passed))
+        there, before = ([self.table.row_of[one.id] for one in things] for things in (goals, passed))
         is_placed = any(not one.anchors[0].is_room or goals[0].id < 0 for one in phrase.relations)
-        rooms = self.layout.inside[there].all(axis=0) & (is_placed | self.layout.inside[before].any(axis=0))
+        rooms = self.table.inside[there].all(axis=0) & (is_placed | self.table.inside[before].any(axis=0))
         comes_next = bool(passed) and goals[0].label == DOORWAY
         return len(goals) == 1 or phrase.noun == "hall" or comes_next or bool(rooms.any())
 
@@ -186,7 +186,7 @@ class Reader:
             return things
         if phrase.relations and not phrase.is_known:  # "the spill in the kitchen"
             return self._avoided(phrase.relations[-1].anchors[0], notes)
-        if not phrase.is_known:
+        if not phrase.is_known or "#" in phrase.noun:
             raise self._unfound(str(phrase), Request([phrase]), notes, " to keep away from")
         notes.remarks.append(f"Nothing on the map fits {str(phrase)!r}, so it is not avoided.")
         return []
@@ -194,11 +194,11 @@ class Reader:
     def _things(self, weights: np.ndarray, share: float) -> list[SceneObject]:
         """Those that fit at least that share as well as any, the best first."""
         rows = np.argsort(-weights, kind="stable")
-        return [self.layout.things[row] for row in rows[weights[rows] > share * weights.max(initial=0)]]
+        return [self.table.things[row] for row in rows[weights[rows] > share * weights.max(initial=0)]]
 
     def _as_asked(self, thing: SceneObject, notes: Notes) -> SceneObject:
         """Relabel an object with the noun that found it: a foosball table may be labelled a desk."""
-        noun = noun_phrase(bare_noun(notes.asked_as.get(self.layout.row_of[thing.id], "")))
+        noun = noun_phrase(bare_noun(notes.asked_as.get(self.table.row_of[thing.id], "")))
         is_its_label = thing.id < 0 or noun_phrase(thing.label).endswith(noun) or noun == FRONT_DOOR
         return thing if is_its_label else thing.model_copy(update={"label": noun})
 
@@ -213,7 +213,7 @@ class Reader:
         kin = self._meanings.weights(Phrase(phrase.noun), Notes()) if phrase.is_known else np.zeros(0)
         rooms = [one.anchors[0] for one in phrase.relations if one.anchors[0].is_room]
         if phrase.noun in ROOMS or any(not self._meanings.weights(room, Notes()).any() for room in rooms):
-            advice = f"Its rooms are: {', '.join(sorted({one.label for one in self.layout.rooms})) or 'none'}"
+            advice = f"Its rooms are: {', '.join(sorted({one.label for one in self.table.rooms})) or 'none'}"
         else:
             labels = sorted({thing.label for thing in self._seen})
             hint = "" if kin.any() else suggest(phrase.noun, labels)
@@ -227,7 +227,7 @@ class Reader:
         return [
             Candidate(
                 end="goal",
-                words=", ".join([self.layout.numbers[self.layout.row_of[thing.id]], *clauses]),
+                words=", ".join([self.table.numbers[self.table.row_of[thing.id]], *clauses]),
                 description=f"{description},{where}" if (where := self._where(thing)) else description,
                 bbox=thing.box,
                 object=thing.id if thing.id >= 0 else None,
@@ -243,9 +243,9 @@ class Reader:
     def _lines(self, things: Sequence[SceneObject]) -> list[str]:
         return [
             "{} {} ({}at x {:.1f}, z {:.1f})".format(
-                self.layout.numbers[self.layout.row_of[thing.id]],
+                self.table.numbers[self.table.row_of[thing.id]],
                 description,
-                f"{room}, " if (room := self.layout.room_label(thing)) and thing.id >= 0 else "",
+                f"{room}, " if (room := self.table.room_label(thing)) and thing.id >= 0 else "",
                 *thing.box.centre,
             )
             for thing, description in zip(things, self._descriptions(things))
@@ -264,7 +264,7 @@ class Reader:
         if reply.error:
             raise InputError(f"the language model could not be asked: {reply.error}")
         numbers = set(re.findall(r"(?:#|^)(\d{1,9})", strip_thinking(reply.text)))
-        named = {self.layout.numbers[self.layout.row_of[one.id]].partition("#")[2]: one for one in things}
+        named = {self.table.numbers[self.table.row_of[one.id]].partition("#")[2]: one for one in things}
         return named.get(numbers.pop()) if len(numbers) == 1 else None
 
 

@@ -11,7 +11,7 @@ import shapely
 from navmind.core.records import DOORWAY
 from navmind.mapping.landmarks import rests_on
 from navmind.mapping.referents import TIE_M
-from navmind.planners.requests.layout import Layout
+from navmind.planners.requests.table import PlaceTable
 
 MISSED = 1e-4
 """The chance that a thing fits against all the evidence, so that a guess can use the other words."""
@@ -25,19 +25,19 @@ _TIE_IN_AREA = 2.5  # boxes from labels tie within a tenth
 _TIE_IN_HEIGHT = 5  # heights count this many times, since they differ less than distances
 
 
-def by_size(layout: Layout, size: str, named: np.ndarray) -> np.ndarray:
+def by_size(table: PlaceTable, size: str, named: np.ndarray) -> np.ndarray:
     """The chance that each thing is the "largest", "tallest" and so on of those named."""
-    sides = layout.boxes[:, 1::2] - layout.boxes[:, ::2]
+    sides = table.boxes[:, 1::2] - table.boxes[:, ::2]
     areas = sides.prod(axis=1)
-    areas[layout.is_room] = shapely.area(list(layout.shapes.values()))
-    exactness = 1 if layout.is_uncertain else _TIE_IN_AREA
-    areas, heights = exactness * np.log(areas + 0.01), _TIE_IN_HEIGHT * (layout.tops - layout.bottoms)
+    areas[table.is_room] = shapely.area(list(table.shapes.values()))
+    exactness = 1 if table.is_uncertain else _TIE_IN_AREA
+    areas, heights = exactness * np.log(areas + 0.01), _TIE_IN_HEIGHT * (table.tops - table.bottoms)
     measures = {"largest": -areas, "smallest": areas, "tallest": -heights, "lowest": heights}
     return _first(named, measures.get(size, -sides.max(axis=1)))
 
 
 def by_relation(
-    layout: Layout, relation: str, named: np.ndarray, anchors: Sequence[np.ndarray], least: float
+    table: PlaceTable, relation: str, named: np.ndarray, anchors: Sequence[np.ndarray], least: float
 ) -> np.ndarray:
     """A weight for each named thing, given that one of them lies so to one of the anchors.
 
@@ -46,12 +46,12 @@ def by_relation(
     weights = np.zeros(len(named))
     if relation == "between" and len(anchors) == 2:
         for one, other in product(*(_likeliest(chances, 0)[:_MOST_ANCHORS] for chances in anchors)):
-            fits = anchors[0][one] * anchors[1][other] * named * _between(layout, one, other)
+            fits = anchors[0][one] * anchors[1][other] * named * _between(table, one, other)
             weights = np.maximum(weights, fits)
         return weights
     for anchor in _likeliest(anchors[0], len(named) if relation == "on" else _ANCHORS):
         others = named * (np.arange(len(named)) != anchor)
-        weights += anchors[0][anchor] * _fits(layout, relation, others, anchor, least)
+        weights += anchors[0][anchor] * _fits(table, relation, others, anchor, least)
     return weights
 
 
@@ -62,22 +62,22 @@ def _likeliest(chances: np.ndarray, count: int) -> np.ndarray:
     return rows[chances[rows] > 0]
 
 
-def _fits(layout: Layout, relation: str, named: np.ndarray, anchor: int, least: float) -> np.ndarray:
-    offsets, gaps = layout.centres - layout.centres[anchor], layout.gaps_m(anchor)
+def _fits(table: PlaceTable, relation: str, named: np.ndarray, anchor: int, least: float) -> np.ndarray:
+    offsets, gaps = table.centres - table.centres[anchor], table.gaps_m(anchor)
     apart_m, gaps_m = np.linalg.norm(offsets, axis=1), np.linalg.norm(gaps, axis=1)
-    together = layout.shares_a_room(anchor)
+    together = table.shares_a_room(anchor)
     if relation == "farthest from":
         return _first(named, -apart_m)
     if relation == "nearest":
         return _first(named, apart_m) * np.exp(-gaps_m / _NEAR_M)
-    if layout.is_room[anchor]:
-        return named * _at_a_room(layout, relation, anchor, gaps_m)
-    if layout.is_room[named > 0].all():
+    if table.is_room[anchor]:
+        return named * _at_a_room(table, relation, anchor, gaps_m)
+    if table.is_room[named > 0].all():
         return named * together
     if relation in ("on", "in"):
-        return named * _resting(layout, named, anchor, gaps_m, least)
+        return named * _resting(table, named, anchor, gaps_m, least)
 
-    bottoms, tops = layout.bottoms, layout.tops
+    bottoms, tops = table.bottoms, table.tops
     higher_m = (bottoms + tops - bottoms[anchor] - tops[anchor]) / 2
     if relation in ("over", "under"):
         is_so = higher_m * (1 if relation == "over" else -1) > _LOWEST_SUPPORT_M / 2
@@ -85,7 +85,7 @@ def _fits(layout: Layout, relation: str, named: np.ndarray, anchor: int, least: 
             is_so, _LOOSELY * (relation == "under") * (bottoms < bottoms[anchor] + _ON_M) * (gaps_m == 0)
         )
         return named * together * is_so * (gaps_m <= _OVERHANG_M) * np.exp(-gaps_m / _ASIDE_M)
-    facing = layout.facing(anchor)
+    facing = table.facing(anchor)
     ahead_m, aside_m = offsets @ facing, gaps @ abs(facing[::-1])
     if relation == "opposite":
         return (
@@ -100,16 +100,14 @@ def _fits(layout: Layout, relation: str, named: np.ndarray, anchor: int, least: 
     gaps_m = np.hypot(gaps_m, over_m)
     beside = named * (gaps_m <= _BESIDE_M)
     for row in np.flatnonzero(beside * ~together):  # areas have no wall between them
-        near = layout.things[row].box.nearest(layout.things[anchor].box.centre)
-        beside[row] *= gaps_m[row] > _THROUGH_M and not layout.walls.separate(near, layout.things[anchor].box)
+        near = table.things[row].box.nearest(table.things[anchor].box.centre)
+        beside[row] *= gaps_m[row] > _THROUGH_M and not table.walls.separate(near, table.things[anchor].box)
     # As someone who faces the anchor sees it.
     sides = {"left of": offsets @ (-facing[1], facing[0]), "behind": -ahead_m}
     sides["right of"] = -sides["left of"]
     nearness = np.exp(-gaps_m / _NEAR_M)
     if relation == "with":  # best of all, it holds the anchor
-        holders = [
-            row for row in np.flatnonzero(beside) if rests_on(layout.things[anchor], layout.things[row])
-        ]
+        holders = [row for row in np.flatnonzero(beside) if rests_on(table.things[anchor], table.things[row])]
         beside = beside * np.isin(np.arange(len(named)), holders) if holders else beside
     if relation not in sides:
         return _first(beside, gaps_m) * nearness
@@ -119,36 +117,37 @@ def _fits(layout: Layout, relation: str, named: np.ndarray, anchor: int, least: 
     )
 
 
-def _at_a_room(layout: Layout, relation: str, room: int, gaps_m: np.ndarray) -> np.ndarray:
-    inside = layout.shares_a_room(room)
-    is_a_door = np.array([thing.label == DOORWAY for thing in layout.things])
-    adjoining = layout.inside[:, layout.inside[inside & is_a_door].any(axis=0)].any(axis=1)
+def _at_a_room(table: PlaceTable, relation: str, room: int, gaps_m: np.ndarray) -> np.ndarray:
+    inside = table.shares_a_room(room)
+    is_a_door = np.array([thing.label == DOORWAY for thing in table.things])
+    adjoining = table.inside[:, table.inside[inside & is_a_door].any(axis=0)].any(axis=1)
     beside = np.maximum(adjoining, _LOOSELY * (gaps_m < _THROUGH_M)) * ~inside
     if relation in ("in", "on", "of", "with"):
-        return np.where(layout.is_room, beside, inside)
-    return np.where(layout.is_room, beside, np.maximum(beside, _LOOSELY * inside) * np.exp(-gaps_m / _NEAR_M))
+        return np.where(table.is_room, beside, inside)
+    within = _LOOSELY * inside * (relation != "outside")
+    return np.where(table.is_room, beside, np.maximum(beside, within) * np.exp(-gaps_m / _NEAR_M))
 
 
-def _resting(layout: Layout, named: np.ndarray, anchor: int, gaps_m: np.ndarray, least: float) -> np.ndarray:
-    support = layout.things[anchor]
-    rests = np.exp(-gaps_m / _ON_M) * (layout.tops > support.ymin + _LOWEST_SUPPORT_M)
-    if not layout.is_uncertain:  # boxes from labels are tight enough for the exact test
-        rests *= (
-            _LOOSELY * (layout.bottoms > layout.floor_y + _ON_M) * (layout.bottoms < support.ymax + _ON_M)
-        )
+def _resting(
+    table: PlaceTable, named: np.ndarray, anchor: int, gaps_m: np.ndarray, least: float
+) -> np.ndarray:
+    support = table.things[anchor]
+    rests = np.exp(-gaps_m / _ON_M) * (table.tops > support.ymin + _LOWEST_SUPPORT_M)
+    if not table.is_uncertain:  # boxes from labels are tight enough for the exact test
+        rests *= _LOOSELY * (table.bottoms > table.floor_y + _ON_M) * (table.bottoms < support.ymax + _ON_M)
         rows = np.flatnonzero(named * (gaps_m == 0))
-        rests[[row for row in rows if rests_on(layout.things[row], support)]] = 1
+        rests[[row for row in rows if rests_on(table.things[row], support)]] = 1
     return (rests >= least) * (rests + MISSED)
 
 
-def _between(layout: Layout, one: int, other: int) -> np.ndarray:
-    line = layout.centres[other] - layout.centres[one]
-    offsets = layout.centres - layout.centres[one]
+def _between(table: PlaceTable, one: int, other: int) -> np.ndarray:
+    line = table.centres[other] - table.centres[one]
+    offsets = table.centres - table.centres[one]
     along = offsets @ line / max(line @ line, MISSED)
     aside_m = np.linalg.norm(offsets - along[:, None] * line, axis=1)
     is_between = (along > 0) & (along < 1) & (aside_m < _BESIDE_M)
     is_between[[one, other]] = False
-    together = layout.shares_a_room(one) & layout.shares_a_room(other) | layout.is_room
+    together = table.shares_a_room(one) & table.shares_a_room(other) | table.is_room
     return is_between * together * np.exp(-aside_m / _ASIDE_M)
 
 

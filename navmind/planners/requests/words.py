@@ -66,13 +66,14 @@ _CONTRACTIONS = (
     (r"\b(where|what|it|that|there|he|she)'s\b|\b(where|what)s\b", r"\1\2 is"),
     (r"\bi'?m\b", "i am"),
     (r"'re\b", " are"),
+    (r"\([^()]*\bat x -?\d[^()]*\)", ""),  # as a refusal lists a candidate
     (r"\bgoto\b", "go to"),
     (r"\b(\w)\.(\w)\b\.?", r"\1\2"),
     (r"\b(red|blue?|green|yellow|gr[ae]y|brown|pink|black)(?:dish|-?ish)\b", r"\1"),
     (r"\bblu\b", "blue"),
     (r"'(?:d|ll|ve)\b|(?<=\blet)'s\b", ""),
 )
-_TOKEN = re.compile(r"(?:\b(?:room|doorway) )?#\d{1,9}|'s\b|[^\W_]+|[,.;:!?()—–]")
+_TOKEN = re.compile(r"(?:\b(?:room|doorway) )?#\d{1,9}|'s\b|[^\W_]+|[,.;!?()—–]")
 _LONGEST_NAME = 6
 _SHORTEST_TYPO, _TWO_SLIPS_FROM = 3, 7
 
@@ -157,6 +158,7 @@ class Lexicon:
             if close and (known := is_word(word)) is not True:
                 # With no dictionary, only what stands where a noun should is taken for a misspelt one.
                 is_a_noun = close in self._nouns and (before in DETERMINERS or len(words) <= 2)
+                is_a_noun &= len(close) != len(word) or sorted(close) == sorted(word)  # not soda, for sofa
                 word = close if known is False or (is_a_noun and len(word) > _SHORTEST_TYPO) else word
             mended.append(word)
         return mended

@@ -14,7 +14,7 @@ export const sentence = (message) => message.replace(/^(?=[a-z]+ )./, (letter) =
 // Clears every earlier error, and shows this work's failure in the element `faults`.
 // No button is ever disabled meanwhile, since that would take the focus from it.
 export async function attempt(faults, work) {
-  for (const element of document.querySelectorAll("p.fault[role=alert]")) element.textContent = "";
+  for (const element of document.querySelectorAll("p.fault[role=alert], #offline")) element.textContent = "";
   try {
     await work();
   } catch (error) {

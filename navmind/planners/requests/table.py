@@ -17,7 +17,7 @@ _DOOR_M, _TOUCHING_M, _AGAINST_M = 2.0, 0.1, 0.35
 _SIDES = np.array([(1, 0), (-1, 0), (0, 1), (0, -1)])
 
 
-class Layout:
+class PlaceTable:
     """Doorways and rooms come after the objects, and have negative ids."""
 
     def __init__(
