@@ -172,6 +172,8 @@ def test_a_language_model_is_asked_only_what_the_rules_cannot_settle(scene, find
     assert f"#{bed.id} the bed" in chat.prompts[0] and "what Goldilocks tried last" in chat.prompts[0]
     with pytest.raises(NoRoute, match="fits 2 things"):  # the bed is no candidate
         names.choices("the armchair")
+    start, _ = names.reader.ends("the sofa is what I want, once I am up")  # which the rules cannot split
+    assert names.choices(start)[0] == bed
     chat.reply = Reply(error="timed out")
     with pytest.raises(InputError, match="timed out") as failure:
         names.choices("what Goldilocks tried last")

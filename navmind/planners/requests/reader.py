@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 _AS_GOOD, _WOULD_DO = 0.7, 0.3  # of the best fit: for the one that is meant, and for any of a kind
 _LISTED, _MOST_CLAUSES = 12, 12
 _REPLY_TOKENS = 1024
+_ONE_END = ("the start in this request: ", "the goal in this request: ")  # for a language model alone
 
 
 @dataclass(frozen=True)
@@ -58,8 +59,9 @@ class RequestReader:
         self.table, self._landmarks, self._chat = table, landmarks, chat
         self._meanings = Meanings(table, matcher, looks)
         self._lexicon = Lexicon(word for one in table.objects for word in (one.label, *one.label_scores))
-        self._believed = [thing for thing in table.objects if thing.is_on_the_map]
-        self._seen = [thing for thing in self._believed if not is_background(thing.label)]
+        self._seen = [
+            thing for thing in table.objects if thing.is_on_the_map and not is_background(thing.label)
+        ]
 
     def ends(self, query: str) -> tuple[str, str]:
         """The words for a query's start and goal."""
@@ -67,7 +69,7 @@ class RequestReader:
         if ends := split_query(query):
             return ends
         if self._chat:
-            return f"the start in this request: {query}", f"the goal in this request: {query}"
+            return _ONE_END[0] + query, _ONE_END[1] + query
         raise NoRoute(f"cannot tell the start from the goal in {query!r}. Write 'from the sofa to the bed'.")
 
     def read(self, words: str, guess: bool = False, asks: bool = True) -> Reading:
@@ -76,7 +78,7 @@ class RequestReader:
         With ``guess``, the best candidate serves. Without ``asks``, no language model is asked.
         """
         _check_length(words)
-        said, notes = split(words), Notes()
+        said, notes = [] if self._chat and words.startswith(_ONE_END) else split(words), Notes()
         spelt = said if guess else self._lexicon.corrected(said, _is_word)
         notes.remarks += [f"Read {typo!r} as {word!r}." for typo, word in zip(said, spelt) if typo != word]
         request = parse(self._lexicon.tokens(spelt))
