@@ -74,7 +74,9 @@ class ChainFinder:
         points = [*(stop.point for stop in stops), line.coords[0]]
         start, end, first_goal = len(stops), len(stops) + 1, len(stops) - len(goals)
 
-        along_m = shapely.line_locate_point(line, shapely.points(points))
+        along_m = (
+            shapely.line_locate_point(line, shapely.points(points)) if line.length else np.zeros(len(points))
+        )
         along_m[first_goal:start], along_m[start] = math.inf, -math.inf
         straight_m = cdist(points, points)
         onward = (straight_m <= MAX_LEG_M) & (along_m[:, None] < along_m)

@@ -259,7 +259,7 @@ def test_candidates_are_data_and_their_words_keep_the_clauses(up):
     assert [one.end for one in refusal.value.candidates] == ["start"] * 2
 
 
-def test_a_reading_tells_what_was_not_taken_literally(home):
+def test_a_reading_tells_what_was_not_taken_literally(home, base_install):
     reading = home.route(START, "the comfy soffa").reading
     assert reading == "To the sofa (#2) in the living room. Read 'soffa' as 'sofa'. Ignored 'comfy'."
     assert home.route("the soffa", "the bed").reading == (

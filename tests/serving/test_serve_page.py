@@ -177,6 +177,7 @@ def read_if_there(path):
 
 
 def centre(locator):
+    locator.wait_for()
     box = locator.bounding_box()
     return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
 

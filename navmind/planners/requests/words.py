@@ -157,7 +157,7 @@ class Lexicon:
                 close = None
             if close and (known := is_word(word)) is not True:
                 # With no dictionary, only what stands where a noun should is taken for a misspelt one.
-                is_a_noun = close in self._nouns and (before in DETERMINERS or len(words) <= 2)
+                is_a_noun = close in self._nouns and bool(DETERMINERS & {*mended[-2:]} or len(words) <= 2)
                 is_a_noun &= len(close) != len(word) or sorted(close) == sorted(word)  # not soda, for sofa
                 word = close if known is False or (is_a_noun and len(word) > _SHORTEST_TYPO) else word
             mended.append(word)
