@@ -142,7 +142,7 @@ class Lexicon:
 
     def corrected(self, words: Sequence[str], is_word: Callable[[str], bool | None]) -> list[str]:
         """The words without their typos. ``is_word`` gives ``None`` if it has no dictionary."""
-        mended = []
+        mended: list[str] = []
         for before, word, after in zip(["", *words], words, [*words[1:], ""]):
             close = self._close_to(word)
             if close and after and _key([close, after]) in self._names:  # "filling cabinet"
