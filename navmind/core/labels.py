@@ -123,7 +123,12 @@ def canonical(label: str) -> str:
 def noun_phrase(label: str) -> str:
     """The canonical label in the singular: "coffee table" for "coffee tables", "book" for "book, open"."""
     name = canonical(label).partition(",")[0].rstrip(" 0123456789")
-    return canonical(re.sub(r"(?<=[cs]h)es$|(?<=x)es$|(?<![su])s$", "", name))
+    return canonical(singular(name))
+
+
+def singular(words: str) -> str:
+    """The words without a regular plural ending."""
+    return re.sub(r"(?<=[cs]h)es$|(?<=x)es$|(?<![su])s$", "", words)
 
 
 def head_word(label: str) -> str:

@@ -38,18 +38,12 @@ def _least(
     return [obj for obj in objects if measure(obj) <= least + tie]
 
 
-def read_description(description: str) -> tuple[str | None, str, str | None, str | None] | None:
-    """Split a description into "larg" or "small", the noun, the relation, and the other noun."""
-    match = _DESCRIPTION.fullmatch(description)
-    return (match[1], match[2], match[3], match[4]) if match else None
-
-
 def referents(description: str, objects: Sequence[SceneObject]) -> list[SceneObject]:
     """The objects that the description fits. A near tie counts for both sides."""
-    parts = read_description(description)
+    parts = _DESCRIPTION.fullmatch(description)
     if parts is None:
         return []
-    size, label, relation, other = parts
+    size, label, relation, other = parts.groups()
     named = called(label, objects)
     if size:
         sign = -1 if size == "larg" else 1

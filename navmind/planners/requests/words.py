@@ -12,7 +12,7 @@ from typing import Union
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from navmind.core.labels import CANONICAL, head_word, is_structure
+from navmind.core.labels import CANONICAL, head_word, is_structure, singular
 from navmind.core.records import DOORWAY
 from navmind.planners.requests.cues import DETERMINERS, FUNCTION_WORDS
 from navmind.planners.requests.looks import is_look
@@ -103,11 +103,7 @@ def split(text: str) -> list[str]:
 
 def _key(words: Sequence[str]) -> str:
     """The same for "book shelves" and "bookshelf"."""
-    return "".join(
-        re.sub(r"(?<=[cs]h)es$|(?<=x)es$|(?<![su])s$", "", re.sub("lves$", "lf", w))
-        for w in words
-        if w != "'s"
-    )
+    return "".join(singular(re.sub("lves$", "lf", word)) for word in words if word != "'s")
 
 
 def _run(tokens: Sequence[Token]) -> Iterator[Token]:
@@ -173,11 +169,10 @@ class Lexicon:
             token, start = next(found, (words[start], start + 1))
             tokens.append(token)
         # "The bedroom's window" has no verb, and "the stove's hot" has.
-        owns = [any(isinstance(one, Noun) for one in _run(tokens[at + 1 :])) for at in range(len(tokens))]
         return [
             "is" if token == "'s" else token
-            for token, own in zip(tokens, owns)
-            if not (own and token == "'s")
+            for at, token in enumerate(tokens)
+            if token != "'s" or not any(isinstance(one, Noun) for one in _run(tokens[at + 1 :]))
         ]
 
     def _noun(self, words: Sequence[str]) -> Noun | None:
