@@ -16,7 +16,7 @@ from navmind.core.floor import Floor
 from navmind.core.geometry import Point, advance, bearing_deg, left_turn_deg, path_length
 from navmind.mapping.corners import SLACK_M
 from navmind.mapping.paths import PolygonPaths
-from navmind.navigation.navigator import Walk
+from navmind.navigation.navigator import Walk, continue_along
 
 _CORNERS_AHEAD = 6
 _FULL_GAIN = 0.9
@@ -62,12 +62,16 @@ class PolygonNavigator(PolygonPaths):
 
     def walk(self, start: Point, yaw_deg: float, goal: Point) -> Walk:
         path = self._path(start, goal)
-        points, route = [start], _Route.shortest(path) if path else None
-        while route and route.length_m >= self._agent.arrival_m:
-            route, yaw_deg = self._best_step(route, yaw_deg)
-            if route:
-                points.append(route.path[0])
-        return Walk(points, yaw_deg, arrived=route is not None)
+        if not path:
+            return Walk([start], yaw_deg, arrived=False)
+        points, route = [start], _Route.shortest(path)
+        while route.length_m >= self._agent.arrival_m:
+            rest, yaw_deg = self._best_step(route, yaw_deg)
+            if rest is None:
+                return continue_along(Walk(points, yaw_deg, arrived=False), route.path, self._agent)
+            route = rest
+            points.append(route.path[0])
+        return Walk(points, yaw_deg, arrived=True)
 
     def _best_step(self, route: _Route, yaw_deg: float) -> tuple[_Route | None, float]:
         """Turn and step so as to shorten ``route``: what is left of it, or ``None`` if nothing helps."""
