@@ -22,7 +22,7 @@ COLUMNS = ("n", *DISTANCES, *RATES)
 class Protocol(Record):
     """The rules by which plans were judged. Figures are comparable only under the same ones."""
 
-    version: int = 1
+    version: int = 2
     """Raised whenever the same predictions would score differently."""
     success_m: float = SUCCESS_M
     snap_m: float = MAX_SNAP_M
@@ -69,7 +69,7 @@ class Metrics(Record):
     """The model, the prompt and the frames, if the predictions give them."""
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
-    protocol: Protocol = Protocol()
+    protocol: Protocol = Protocol(version=1)
     navmind_version: str | None = None
     format_version: int = FORMAT_VERSION
 
