@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from navmind.cli.pipeline import PipelineConfig
     from navmind.evaluation.config import CompareConfig, EvaluateConfig
     from navmind.evaluation.guidance.config import GuidanceConfig
+    from navmind.evaluation.objectnav.config import ObjectNavEvaluateConfig, ObjectNavPredictConfig
     from navmind.evaluation.predict_config import PredictConfig
     from navmind.evaluation.replay.config import ReplayConfig
     from navmind.generation.config import GenerateConfig, ValidateConfig
@@ -70,17 +71,17 @@ def validate_command(config: ValidateConfig) -> None:
 
 
 def map_command(config: MapConfig) -> None:
-    """Build and draw a cognitive map from a CSV of boxes."""
+    """Build and draw a cognitive map of each storey from a CSV of boxes."""
     from navmind.core.files import write_bytes, write_json
-    from navmind.mapping.annotations import map_annotations
+    from navmind.mapping.annotations import storey_maps
     from navmind.reporting.map_drawing import draw_map
 
-    cognitive_map = map_annotations(config.objects, config.floor_height, config.max_landmarks)
-    image = config.out.with_suffix(".png")
-    write_json(config.out, cognitive_map)
-    write_bytes(image, draw_map(cognitive_map))
-    print(", ".join(f"{len(items)} {name}" for name, items in cognitive_map))
-    print(f"Map: {config.out}\nPicture: {image}")
+    for path, (height, cognitive_map) in storey_maps(config).items():
+        image = path.with_suffix(".png")
+        write_json(path, cognitive_map)
+        write_bytes(image, draw_map(cognitive_map))
+        counts = ", ".join(f"{len(items)} {name}" for name, items in cognitive_map)
+        print(f"{counts}, on the storey at y = {height:g}\nMap: {path}\nPicture: {image}")
 
 
 def export_command(config: ExportConfig) -> None:
@@ -214,6 +215,23 @@ def guidance_command(config: GuidanceConfig) -> None:
 
     print(overview(compare_guidance(config)))
     print(f"\nFigure: {config.out / FIGURE_NAME}")
+
+
+def objectnav_predict_action(config: ObjectNavPredictConfig) -> None:
+    """Have a planner find a route for each episode that a tour covers."""
+    from navmind.evaluation.objectnav.predict import predict_routes
+
+    lines = predict_routes(config)
+    print(f"Routes: {config.out}")
+    _exit_on_errors([line.error for line in lines], "episodes")
+
+
+def objectnav_evaluate_action(config: ObjectNavEvaluateConfig) -> None:
+    """Walk those routes, and score them by habitat-lab's rule."""
+    from navmind.evaluation.objectnav.evaluate import evaluate_routes
+    from navmind.evaluation.objectnav.results import overview
+
+    print(f"{overview(evaluate_routes(config))}\n\nScores and walks: {config.out}")
 
 
 def tree_command(config: TreeConfig) -> None:

@@ -34,6 +34,14 @@ _PROBE_ACTIONS = {
     "vsibench": Command("benchmarks.spatial_qa.config:VsiBenchConfig", commands.vsibench_action),
     "mindcube": Command("benchmarks.spatial_qa.config:MindCubeConfig", commands.mindcube_action),
 }
+_OBJECTNAV_ACTIONS = {
+    "predict": Command(
+        "evaluation.objectnav.config:ObjectNavPredictConfig", commands.objectnav_predict_action
+    ),
+    "evaluate": Command(
+        "evaluation.objectnav.config:ObjectNavEvaluateConfig", commands.objectnav_evaluate_action
+    ),
+}
 COMMANDS: dict[str, Command | Group] = {
     "demo": Command("cli.demo:DemoConfig", commands.demo_command),
     "generate": Command("generation.config:GenerateConfig", commands.generate_command),
@@ -55,6 +63,7 @@ COMMANDS: dict[str, Command | Group] = {
     "plan": Command("api.plan_config:PlanConfig", commands.plan_command),
     "serve": Command("serving.config:ServeConfig", commands.serve_command),
     "guidance": Command("evaluation.guidance.config:GuidanceConfig", commands.guidance_command),
+    "objectnav": Group("Score a planner on habitat-lab's ObjectNav episodes.", _OBJECTNAV_ACTIONS),
     "tree": Command("world2mind.tree.config:TreeConfig", commands.tree_command),
     "ask": Command("world2mind.reasoning.config:AskConfig", commands.ask_command),
     "probe": Group("Test a model's single spatial skills.", _PROBE_ACTIONS),

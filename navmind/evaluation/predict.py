@@ -137,12 +137,6 @@ class _PredictionRun:
         theirs: dict[str, object] = {"source": line.source, "gt_map": line.gt_map}
         ours: dict[str, object] = {"source": self._planner.label, "gt_map": self._config.gt_map}
         if line.provenance and line.provenance != self._provenance:  # older files have none
-            theirs |= _flat(line.provenance)
-            ours |= _flat(self._provenance)
+            theirs |= line.provenance.flat()
+            ours |= self._provenance.flat()
         check_same_run(self._config.out, "planner", theirs, ours)
-
-
-def _flat(provenance: Provenance) -> dict[str, object]:
-    """With the prompt's hash last, since a difference in any other field is easier to act on."""
-    named = provenance.model_dump(exclude={"settings", "prompt"})
-    return {**named, **provenance.settings, "prompt": provenance.prompt}

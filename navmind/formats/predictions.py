@@ -35,6 +35,10 @@ class Provenance(Record):
     settings: dict[str, JsonValue] = {}
     """The rest, such as token limits, the temperature or a baseline's seed."""
 
+    def flat(self) -> dict[str, object]:
+        """With the prompt's hash last, since a difference in any other field is easier to act on."""
+        return {**self.model_dump(exclude={"settings", "prompt"}), **self.settings, "prompt": self.prompt}
+
 
 class Prediction(Record):
     """A model's raw answer, in either text form."""

@@ -14,7 +14,11 @@ from navmind.training.config import RlConfig, TrainConfig
 from tests.support.paths import ROOT
 
 CONFIGS = ROOT / "configs"
-EVERY_COMMAND = COMMANDS | {f"probe {name}": action for name, action in COMMANDS["probe"].actions.items()}
+EVERY_COMMAND = COMMANDS | {
+    f"{group} {name}": action
+    for group in ("probe", "objectnav")
+    for name, action in COMMANDS[group].actions.items()
+}
 
 
 def settings(tmp_path, text, *flags):

@@ -37,7 +37,7 @@ def test_source_files_exist(page):
 
 @each_page
 def test_commands_have_their_flags(page, capsys):
-    commands = r"^(?:\$ )?navmind ((?:probe )?[\w-]+) ([^#\n]*)"
+    commands = r"^(?:\$ )?navmind ((?:probe |objectnav )?[\w-]+) ([^#\n]*)"
     for command, arguments in re.findall(commands, text(page).replace("\\\n", ""), re.MULTILINE):
         with pytest.raises(SystemExit):
             main([*command.split(), "--help"])
