@@ -17,7 +17,7 @@ from navmind.benchmarks.metrics import ProbeMetrics, RunMetrics, run_metrics
 from navmind.benchmarks.scoring import ItemResult, by_cell, mark, read_answers
 from navmind.benchmarks.transformeval import results as transform_results
 from navmind.core.errors import InputError
-from navmind.core.files import write_json
+from navmind.core.files import write_json, written_together
 from navmind.reporting.page import image_url, write_page
 from navmind.reporting.table import plain
 from navmind.reporting.text import clipped, printable
@@ -26,27 +26,29 @@ _KINDS = {
     "transformeval": ("TransformEval", transform_results.tables, transform_results.plots),
     "largest-circle": ("Largest Circle Puzzle", circle_results.tables, circle_results.plots),
 }
+_OPTIONAL_PLOTS = ("corner_gaps.png", "tokens_successes.png", "tokens_all.png")
 _MAX_NAME_CHARS, _MAX_SAMPLE_CHARS, _MAX_SAMPLES = 200, 4000, 10
 
 
 def report(config: ReportProbeConfig) -> str:
     """Write the files, and return the tables as text."""
-    found, out = read_items(config.items), config.out
+    found = read_items(config.items)
     metrics, marks = _measure(found, config)
     heading, make_tables, draw_plots = _KINDS[metrics.probe]
-    write_json(out / "metrics.json", metrics)
     tables, notices = make_tables(metrics), _notices(metrics, len(found.items))
-    write_page(
-        out / "report.html",
-        __package__,
-        "probe.html.jinja",
-        title=heading,
-        metrics=metrics,
-        notices=notices,
-        tables=tables,
-        plots={title: image_url(path.read_bytes()) for title, path in draw_plots(metrics, out).items()},
-        samples=_samples(found.root, marks),
-    )
+    with written_together(config.out / "metrics.json", *_OPTIONAL_PLOTS) as out:
+        write_json(out / "metrics.json", metrics)
+        write_page(
+            out / "report.html",
+            __package__,
+            "probe.html.jinja",
+            title=heading,
+            metrics=metrics,
+            notices=notices,
+            tables=tables,
+            plots={title: image_url(path.read_bytes()) for title, path in draw_plots(metrics, out).items()},
+            samples=_samples(found.root, marks),
+        )
     texts = [plain(table, intervals=False) for table in tables]  # intervals would outgrow a terminal
     return "\n".join(texts + [f"{stamp}: {words}" for stamp, words in notices])
 

@@ -41,9 +41,12 @@ def run_command(name: str, command: Command | Group, arguments: Sequence[str]) -
     """Parse the settings of ``navmind name`` and run it, or the action that the first argument names."""
     if isinstance(command, Command):
         from navmind.cli.settings import parse_settings
+        from navmind.runtime.locks import lock_out_folder
 
         config = pkgutil.resolve_name(f"navmind.{command.config}")
-        command.run(parse_settings(config, name, command.summary, arguments, command.positional))
+        settings = parse_settings(config, name, command.summary, arguments, command.positional)
+        with _room_for(getattr(settings, "out", None)), lock_out_folder(settings):
+            command.run(settings)
         return
     action, *rest = arguments or ["--help"]
     if action in ("-h", "--help"):
@@ -53,6 +56,21 @@ def run_command(name: str, command: Command | Group, arguments: Sequence[str]) -
     else:
         hint = suggest(action, command.actions) or f" There are {', '.join(command.actions)}."
         raise InputError(f"there is no action '{action}'.{hint}")
+
+
+@contextmanager
+def _room_for(out: object) -> Iterator[None]:
+    """Turn a full disk into one message, whichever library meets it."""
+    from navmind.core.files import lack_of_room
+
+    try:
+        yield
+    except Exception as error:
+        if isinstance(error, InputError) or (cause := lack_of_room(error)) is None:
+            raise
+        place = getattr(error, "filename", None) or out
+        advice = "What was saved before is kept: make room, then run the same command."
+        raise InputError(f"{place}: {cause}. {advice}" if place else f"{cause}. {advice}") from None
 
 
 @contextmanager

@@ -14,6 +14,7 @@ from navmind.cli.settings import parse_settings
 from navmind.core.config import Config, OutFolder
 from navmind.core.errors import InputError
 from navmind.core.seeds import digest
+from navmind.runtime.locks import lock_out_folder
 from navmind.runtime.shards import local_rank
 from navmind.training.config import CogrsConfig, RlConfig, TrainConfig, TrainerConfig
 
@@ -52,6 +53,11 @@ class PipelineConfig(Config):
         if self.nodes > 1 and not (self.processes and self.rendezvous):
             raise ValueError("several nodes need processes and rendezvous")
         return self
+
+    @property
+    def out_folder(self) -> Path | None:
+        """Several nodes rightly share it. Each step still locks its own output."""
+        return self.out if self.nodes == 1 else None
 
 
 def _flags(**settings: object) -> list[str]:
@@ -93,7 +99,8 @@ def run_pipeline(config: PipelineConfig) -> Path:
     for number, (name, (command, arguments)) in enumerate(_steps(config).items()):
         log.info("\n== %s", name)
         if not config.processes:
-            _run_in_process(parse_settings(_SETTINGS[command], command, "", arguments))
+            with lock_out_folder(settings := parse_settings(_SETTINGS[command], command, "", arguments)):
+                _run_in_process(settings)
         # New processes for each step, since DeepSpeed gives back neither its memory nor its global state.
         elif subprocess.call([*_torchrun(config, number), "-m", "navmind", command, *arguments]):
             raise InputError(f"{name} failed, as shown above. The same command resumes.")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
-from typing import Annotated, Any, TypeVar, Union
+from typing import Annotated, Any, TypeVar, Union, get_args
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, model_validator
 from pydantic.fields import FieldInfo
@@ -67,6 +67,14 @@ class Config(BaseModel):
                 changed[field.alias or name] = value
         return changed
 
+    @property
+    def out_folder(self) -> Path | None:
+        """The folder that the command writes, and so locks: its ``out``, if that is an `OutFolder`."""
+        if (field := type(self).model_fields.get("out")) is None or getattr(self, "dry_run", False):
+            return None
+        is_folder = _IS_FOLDER in field.metadata or OutFolder in get_args(field.annotation)
+        return dict(self)["out"] if is_folder else None
+
 
 C = TypeVar("C", bound=Config)
 FilePath = Union[str, "os.PathLike[str]"]
@@ -78,7 +86,8 @@ def _not_a_file(path: Path) -> Path:
     return path
 
 
-OutFolder = Annotated[Path, AfterValidator(_not_a_file)]
+_IS_FOLDER = AfterValidator(_not_a_file)
+OutFolder = Annotated[Path, _IS_FOLDER]
 
 
 def flag(name: str) -> str:

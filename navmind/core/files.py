@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import re
 import shutil
@@ -20,6 +21,12 @@ R = TypeVar("R", bound=BaseModel)
 MAX_BYTES = 4_000_000_000
 # An escaped backslash, a surrogate pair, or (group 1) half of one.
 _SURROGATES = re.compile(r"\\(?:\\|ud[89ab]\w\w\\ud[c-f]\w\w|(ud[89a-f]\w\w))", re.IGNORECASE)
+_NO_ROOM = {
+    errno.ENOSPC: "the disk is full",
+    errno.EDQUOT: "the disk is full, by your quota",
+    errno.EFBIG: "a file is larger than the system allows",
+}
+_SHORT_WRITE = re.compile("PytorchStreamWriter failed writing|inline_container.* unexpected pos")
 
 
 class _Versioned(BaseModel):
@@ -70,6 +77,47 @@ def write_bytes(path: Path, data: bytes, fsync: bool = False) -> None:
         raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def written_together(main: Path, *outdated: str) -> Iterator[Path]:
+    """Give a folder in which to write ``main`` and the files that go with it, and then move all into place.
+
+    However the process ends, old files never lie beside new ones. ``outdated`` are patterns for the files of
+    an earlier set, which go even if this one has none of that name.
+    """
+    folder, drafts = main.parent, main.with_name(f".{main.name}.drafts")
+    shutil.rmtree(drafts, ignore_errors=True)  # a killed run's
+    drafts.mkdir(parents=True)
+    try:
+        yield drafts
+        names = sorted((path.name for path in drafts.iterdir()), key=lambda name: name != main.name)
+        earlier = [folder / name for name in names if (folder / name).exists()]
+        for path in earlier:
+            shutil.copymode(path, drafts / path.name)
+        for path in {*earlier, *(path for pattern in outdated for path in folder.glob(pattern))} - {main}:
+            path.unlink()
+        for name in names:
+            (drafts / name).replace(folder / name)
+    finally:
+        shutil.rmtree(drafts, ignore_errors=True)
+
+
+def lack_of_room(error: BaseException | None) -> str | None:
+    """Why there was no room to write, if that caused the error.
+
+    safetensors and tokenizers tell it only in a message, and torch says only that a write fell short.
+    """
+    cause = None
+    while error:
+        named = re.search(r"\(os error (\d+)\)", str(error))
+        code = int(named[1]) if named else getattr(error, "errno", None)
+        if code in _NO_ROOM:
+            return _NO_ROOM[code]
+        if isinstance(error, RuntimeError) and _SHORT_WRITE.search(str(error)):
+            cause = "a write fell short, so the disk is probably full"
+        error = error.__cause__ or error.__context__
+    return cause
 
 
 def write_text(path: Path, text: str) -> None:

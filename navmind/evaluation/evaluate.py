@@ -6,7 +6,7 @@ import logging
 
 from navmind import __version__
 from navmind.core.errors import InputError
-from navmind.core.files import write_json, write_jsonl
+from navmind.core.files import write_json, write_jsonl, written_together
 from navmind.core.seeds import digest
 from navmind.evaluation.config import EvaluateConfig
 from navmind.evaluation.plots import PLOT_NAME, plot_success_by_length
@@ -60,11 +60,12 @@ def evaluate(config: EvaluateConfig) -> Metrics:
         protocol=Protocol(agent=dataset.manifest.agent),
         navmind_version=__version__,
     )
-    write_jsonl(config.out / "episodes.jsonl", results)
-    write_json(config.out / "metrics.json", metrics)
     caption = " ".join([metrics.setting, *metrics.warnings, metrics.interval_caption])
-    plot_success_by_length(
-        {metrics.source or "predictions": metrics.by_length}, caption, config.out / f"{PLOT_NAME}.png"
-    )
-    write_report(config.out / "report.html", dataset, episodes, submission.answers, results, metrics)
+    with written_together(config.out / "metrics.json") as out:
+        write_jsonl(out / "episodes.jsonl", results)
+        write_json(out / "metrics.json", metrics)
+        plot_success_by_length(
+            {metrics.source or "predictions": metrics.by_length}, caption, out / f"{PLOT_NAME}.png"
+        )
+        write_report(out / "report.html", dataset, episodes, submission.answers, results, metrics)
     return metrics

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import codecs
-import glob
 import os
 import threading
 import uuid
@@ -12,11 +11,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from filelock import FileLock, Timeout
+from filelock import FileLock
 from pydantic import BaseModel, ValidationError
 
 from navmind.core.errors import InputError, explain
 from navmind.core.files import write_bytes
+from navmind.runtime.locks import lock_file
 from navmind.runtime.shards import Shard
 
 R = TypeVar("R", bound=BaseModel)
@@ -55,27 +55,13 @@ class ResultLog(Generic[R]):
     @contextmanager
     def claim(self, shard: Shard | None = None) -> Iterator[None]:
         """Keep a second run from paying for the same answers. Other shards of as many may share the file."""
-        advice = ", or give each its own --shard" if shard else ""
-        shard = shard or Shard()
-        lock = self._lock(f"{shard.index}-of-{shard.count}.lock")
-        try:
-            with self._lock("lock"):
-                for other in self._file.parent.glob(f".{glob.escape(self._file.name)}.*-of-*.lock"):
-                    if not other.name.endswith(f"-of-{shard.count}.lock"):
-                        with FileLock(other, timeout=0):
-                            pass
-                lock.acquire(timeout=0)
-        except Timeout:
-            raise InputError(f"{self.path}: another run is writing it. Wait for that one{advice}.") from None
-        try:
+        with lock_file(self.path, shard):
             self._catch_up()
             yield
-        finally:
-            lock.release()
 
     def append(self, record: R) -> None:
         """Add the record, unless another process has answered it in the meantime."""
-        with self._threads, self._lock("lock"):
+        with self._threads, self._turn():
             self._catch_up()
             if self.is_done(getattr(record, self._key)):
                 return
@@ -91,7 +77,7 @@ class ResultLog(Generic[R]):
         place = {key: index for index, key in enumerate(dict.fromkeys([*order, *self.records]))}
         if self._is_tidy(place):  # before any lock, so that a finished file may be read-only
             return
-        with self._threads, self._lock("lock"):
+        with self._threads, self._turn():
             self._catch_up()
             keys = sorted(self._lines, key=lambda key: place.get(key, len(place)))
             write_bytes(self._file, b"".join(self._lines[key] + b"\n" for key in keys), fsync=True)
@@ -102,9 +88,10 @@ class ResultLog(Generic[R]):
         in_order = list(self._lines) == sorted(self._lines, key=place.__getitem__)
         return whole and in_order and self._line_count == len(self._lines)
 
-    def _lock(self, suffix: str) -> FileLock:
+    def _turn(self) -> FileLock:
+        """The shards that share the file wait for each other, for as long as one write takes."""
         self._file.parent.mkdir(parents=True, exist_ok=True)
-        return FileLock(self._beside(suffix))
+        return FileLock(self._beside("lock"))
 
     def _beside(self, suffix: str) -> Path:
         return self._file.with_name(f".{self._file.name}.{suffix}")

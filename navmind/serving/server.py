@@ -19,12 +19,12 @@ from navmind import __version__
 from navmind.core.errors import InputError, NoRoute, Unavailable
 from navmind.planners.base import TourPlanner
 from navmind.planners.table import open_planner
+from navmind.runtime.locks import lock_folder
 from navmind.serving.config import ServeConfig
 from navmind.serving.endpoints import endpoints
 from navmind.serving.guard import Guard
 from navmind.serving.jobs import Jobs
 from navmind.serving.pages import add_pages
-from navmind.serving.store_folder import sole_use
 from navmind.serving.wire import ENDPOINT_STATUS, NO_ROUTE_STATUS, TOKEN_VARIABLE, Refusal, read_token
 
 log = logging.getLogger(__name__)
@@ -77,7 +77,7 @@ def create_app(planner: TourPlanner, config: ServeConfig, token: str) -> FastAPI
 
 def serve(config: ServeConfig) -> None:
     token = read_token()
-    store = sole_use(config.store) if config.store else nullcontext()
+    store = lock_folder(config.store) if config.store else nullcontext()
     # Taken first, so that a port or a store in use is reported before a model takes minutes to load.
     with _listen(config.host, config.port) as listener, store:
         address, port = listener.getsockname()[:2]

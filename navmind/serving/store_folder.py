@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import errno
 import os
 import shutil
 import time
@@ -10,18 +9,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-import filelock
 from fastapi import HTTPException
 
 from navmind.api.planner import restore
 from navmind.core.errors import InputError
-from navmind.core.files import read_json, write_bytes
+from navmind.core.files import lack_of_room, read_json, write_bytes
 from navmind.core.records import Pose, Record
 from navmind.planners.base import MappedTour, TourPlanner
 from navmind.planners.memory import read_memory
 from navmind.serving.preview import Preview
 
-_LOCK, _DRAFTS = ".navmind-lock", ".navmind-drafts"
+_DRAFTS = ".navmind-drafts"
 _ABOUT, _MEMORY, _VIDEO = "place.json", "memory.json", "preview.mp4"
 
 
@@ -34,32 +32,18 @@ class _About(Record):
 
 
 @contextmanager
-def sole_use(root: Path) -> Iterator[None]:
-    """Keep other servers out of a store. The system releases the lock if this one is killed."""
-    try:
-        root.mkdir(parents=True, exist_ok=True)
-        held = filelock.FileLock(root / _LOCK).acquire(blocking=False)
-    except filelock.Timeout:
-        raise InputError(f"{root}: another server is using this store. Stop it, or give another.") from None
-    except OSError as error:
-        raise InputError(f"{root}: it cannot be used as a store ({error.strerror})") from None
-    with held:
-        yield
-
-
-@contextmanager
 def disk_space() -> Iterator[None]:
     """Tell the client of a full disk, which it can mend by deleting a place."""
     try:
         yield
     except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+        if not lack_of_room(error):
             raise
         raise HTTPException(507, "the server's disk is full") from None
 
 
 class StoreFolder:
-    """Reads and writes the places of a store, of which the caller has `sole_use`."""
+    """Reads and writes the places of a store, which the caller has locked."""
 
     def __init__(self, root: Path) -> None:
         self._root, self.drafts = root, root / _DRAFTS

@@ -13,7 +13,7 @@ import numpy as np
 import torch
 
 from navmind.core.errors import InputError
-from navmind.core.files import read_jsonl, write_bytes, write_json, write_jsonl
+from navmind.core.files import read_jsonl, write_bytes, write_json, write_jsonl, written_together
 from navmind.core.records import Episode, Landmark
 from navmind.core.seeds import digest
 from navmind.formats.dataset import Dataset, Tour, by_tour
@@ -22,6 +22,8 @@ from navmind.models.conversation import Conversation
 from navmind.models.images import ShownFrames
 from navmind.models.loading import load_for_inference
 from navmind.models.run import RUN_FILE, Run, finished_run
+from navmind.runtime.locks import lock_file
+from navmind.runtime.shards import Shard
 from navmind.training import processes
 from navmind.training.config import DEFAULT_QUANTILES, CogrsConfig
 from navmind.training.loss import token_nll
@@ -42,6 +44,11 @@ def select(config: CogrsConfig) -> None:
     run.check_reads(dataset)
     if config.out.is_dir():
         raise InputError(f"{config.out} is a folder. Give the subset a file name.")
+    with lock_file(config.out, Shard().of_this_process()):
+        _select(config, run, dataset, episodes)
+
+
+def _select(config: CogrsConfig, run: Run, dataset: Dataset, episodes: Sequence[Episode]) -> None:
     key = digest(run.id, *(episode.model_dump_json() for episode in episodes))[:16]
     earlier = read_subset(config.out) if config.out.exists() else None
     folder = config.out.with_name(f"{config.out.name}.decisions-{key}")
@@ -66,9 +73,10 @@ def _write_band(config: CogrsConfig, scores: Sequence[Score], dataset_id: str, k
         dataset_id=dataset_id, model=config.model, scored_by=key, per=per, bounds=(low, high), episodes=scores
     )
     # Both are written even if the band is empty, since they show where a better one lies.
-    write_json(config.out, subset)
     histogram = config.out.with_suffix(".png")
-    write_bytes(histogram, draw_histogram(subset))
+    with written_together(config.out) as drafts:
+        write_json(drafts / config.out.name, subset)
+        write_bytes(drafts / histogram.name, draw_histogram(subset))
     kept = sum(score.kept for score in scores)
     if not kept:
         raise InputError(

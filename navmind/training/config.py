@@ -7,7 +7,7 @@ from typing import Literal
 
 from pydantic import Field, model_validator
 
-from navmind.core.config import Config
+from navmind.core.config import Config, OutFolder
 from navmind.core.errors import InputError
 from navmind.core.extras import require_extra
 from navmind.formats.text_forms import TextForm
@@ -26,7 +26,7 @@ class TrainerConfig(Config):
 
     data: Path
     """The dataset, from 'navmind generate'."""
-    out: Path
+    out: OutFolder
     """The run's folder. The same command resumes it."""
     model: str = DEFAULT_MODEL
     """A model's name or folder, a finished run to continue, or a small new Qwen3-VL: tiny, or tiny-planner

@@ -6,6 +6,7 @@ import logging
 import math
 import shutil
 from collections.abc import Iterator
+from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -25,6 +26,7 @@ from navmind.models.run import FROM_SCRATCH, RUN_FILE, TINY_PLANNER, AnswerLimit
 from navmind.models.tiny import build_tiny
 from navmind.models.tiny_planner import planner_design
 from navmind.models.tour_tokens import takes_features
+from navmind.runtime.locks import contents
 from navmind.runtime.shards import local_rank
 from navmind.training import processes
 from navmind.training.budget import answer_limits, check_budget, count_tokens
@@ -39,7 +41,15 @@ from navmind.training.preview import describe_counts, describe_sample
 from navmind.training.recipe import TINY_FOLDER, Recipe, plan_run
 from navmind.training.reporting import LocalLog, WandbLog
 from navmind.training.reward import Reward
-from navmind.training.run_folder import CACHE, CHECKPOINTS, is_done, last_checkpoint, share_weights
+from navmind.training.run_folder import (
+    CACHE,
+    CHECKPOINTS,
+    clearing_drafts,
+    flush,
+    is_done,
+    last_checkpoint,
+    share_weights,
+)
 from navmind.training.subset import training_episodes
 from navmind.training.tour_cache import Frames, cache_tours
 from navmind.training.trainable import load_trainable
@@ -127,11 +137,18 @@ def train(config: TrainConfig, rl: GrpoConfig | None = None) -> None:
             episodes,
             resuming,
         )
-    trainer.train(resume_from_checkpoint=str(checkpoint) if checkpoint else None)
+    with ExitStack() as stack:
+        if processes.is_main():
+            stack.enter_context(clearing_drafts(out))
+            trainer.add_callback(stack.enter_context(closing(LocalLog(out, RL_PANELS if rl else PANELS))))
+            if config.wandb:
+                trainer.add_callback(WandbLog(config.wandb, out, job.run))
+        trainer.train(resume_from_checkpoint=str(checkpoint) if checkpoint else None)
 
     trainer.save_model(str(out))
     if processes.is_main():
         processor.save_pretrained(out)
+        flush(contents(out))  # before the checkpoint goes
         engine = f"{trainer.engine}, {'bfloat16' if trainer.args.bf16 else 'float32'}"
         ending = {"limits": limits, "parameters": parameters, "engine": engine}
         write_json(out / RUN_FILE, job.run.model_copy(update=ending))
@@ -182,10 +199,6 @@ def _trainer(
         partial(validation_scores, job.dataset, groups, talk, limits, job.run.gt_map) if groups else None,
         config.validation_steps or math.ceil(recipe.steps / _VALIDATIONS),
     )
-    if processes.is_main():
-        trainer.add_callback(LocalLog(config.out, RL_PANELS if recipe.rl else PANELS))
-        if config.wandb:
-            trainer.add_callback(WandbLog(config.wandb, config.out, job.run))
     return trainer, parameters
 
 

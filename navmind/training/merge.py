@@ -10,23 +10,28 @@ import torch
 from navmind.core.errors import InputError
 from navmind.core.files import write_json
 from navmind.models.loading import load
-from navmind.models.run import RUN_FILE, finished_run
+from navmind.models.run import RUN_FILE, Run, finished_run
+from navmind.runtime.locks import lock_file
 from navmind.training.config import MergeConfig
-from navmind.training.run_folder import share_weights
+from navmind.training.run_folder import flush, share_weights
 
 
 def merge(config: MergeConfig) -> None:
     run, out = finished_run(config.model), config.out
     if run is None:
         raise InputError(f"{config.model} is not a run: it has no {RUN_FILE}")
-    if out.exists() and (not out.is_dir() or any(out.iterdir())):
-        raise InputError(f"{out} is not an empty folder. Give another --out.")
+    with lock_file(out):  # beside the folder, which appears whole
+        if out.exists() and (not out.is_dir() or any(out.iterdir())):
+            raise InputError(f"{out} is not an empty folder. Give another --out.")
+        _write(config, run, out)
+
+
+def _write(config: MergeConfig, run: Run, out: Path) -> None:
     network, processor = load(config.model, run, torch.float32 if run.lora_rank else "auto")
     if run.lora_rank:
         network = network.merge_and_unload(safe_merge=True)
     if config.precision:
         network.to(getattr(torch, config.precision))
-    out.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=f".{out.name}.", dir=out.parent) as scratch:
         draft = Path(scratch, "model")
         network.save_pretrained(draft)
@@ -36,4 +41,5 @@ def merge(config: MergeConfig) -> None:
             draft / RUN_FILE, run.model_copy(update={"lora_rank": 0, "base": None, "settings": settings})
         )
         share_weights(draft)
+        flush(draft.rglob("*"))
         draft.replace(out)

@@ -61,6 +61,12 @@ class LocalLog(TrainerCallback):
     def __init__(self, folder: Path, panels: Panels) -> None:
         self._folder, self._panels = folder, panels
         self._plotted_at = time.monotonic()
+        self._bar: Any = None
+
+    def close(self) -> None:
+        """End the bar, so that an error's message has the last line."""
+        if self._bar is not None:
+            self._bar.close()
 
     def on_train_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
         self._bar = progress(range(state.max_steps - state.global_step), "train", "step")
@@ -83,7 +89,6 @@ class LocalLog(TrainerCallback):
             self._plot(state)
 
     def on_train_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
-        self._bar.close()
         self._plot(state)
 
     def _plot(self, state: Any) -> None:

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import os
 import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from navmind.core.errors import InputError
 from navmind.models.run import RUN_FILE, Run, read_run
+from navmind.runtime.locks import contents
 from navmind.training.config import GrpoConfig
 from navmind.training.recipe import Recipe
 
@@ -23,7 +26,7 @@ def is_done(folder: Path, run: Run) -> bool:
     """Whether the folder already holds this run, finished. Refuses one that holds any other work."""
     earlier = read_run(folder)
     if earlier is None:
-        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        if folder.is_file() or contents(folder):
             raise InputError(f"{folder} is neither empty nor a run. Give another --out.")
         return False
     # A run that failed before its first checkpoint, say for lack of memory, has nothing to lose.
@@ -43,12 +46,27 @@ def refuse_changes(folder: Path, before: dict[str, Any], now: dict[str, Any]) ->
         )
 
 
-def keep_checkpoint(draft: Path) -> None:
-    """Move a checkpoint that every process has finished into place, and only then drop the older ones."""
-    for path in draft.rglob("*"):
-        if path.is_file():
+@contextmanager
+def clearing_drafts(folder: Path) -> Iterator[None]:
+    """Give back the room of a checkpoint that was cut short, as by a full disk."""
+    shutil.rmtree(folder / DRAFTS, ignore_errors=True)
+    try:
+        yield
+    finally:
+        shutil.rmtree(folder / DRAFTS, ignore_errors=True)
+
+
+def flush(files: Iterable[Path]) -> None:
+    """Put files on the disk. NFS may say only now that it is full."""
+    for path in files:
+        if path.is_file() and os.access(path, os.W_OK):
             with path.open("r+b") as file:
                 os.fsync(file.fileno())
+
+
+def keep_checkpoint(draft: Path) -> None:
+    """Move a checkpoint that every process has finished into place, and only then drop the older ones."""
+    flush(draft.rglob("*"))
     kept = draft.rename(draft.parents[1] / draft.name)
     for older in kept.parent.glob("checkpoint-*"):
         if older != kept:

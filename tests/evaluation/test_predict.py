@@ -181,7 +181,7 @@ def test_tidying_twice_misleads_no_reader_and_keeps_the_files_mode(tmp_path):
 def test_the_same_run_cannot_be_started_twice(dataset, tmp_path, capsys):
     with result_log(tmp_path / "out").claim(Shard(0, 2)):
         assert predict(dataset, tmp_path / "out", "--shard", "0/2") == 2
-        assert "another run is writing it" in capsys.readouterr().err
+        assert "another command is writing it" in capsys.readouterr().err
         assert predict(dataset, tmp_path / "out", "--shard", "1/3") == 2
         assert predict(dataset, tmp_path / "out", "--shard", "1/2") == 0
     assert predict(dataset, tmp_path / "out", "--shard", "0/2") == 0

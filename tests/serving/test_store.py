@@ -63,7 +63,7 @@ def test_a_server_killed_in_the_middle_of_a_mapping_loses_no_place(
             before = everything(url)
             job = post(url, contents(files[0].parent)).json()["id"]
             until(lambda: jobs(url)[job]["stage"] == "Mapping")
-            assert main(command) == 2 and "another server is using this store" in capsys.readouterr().err
+            assert main(command) == 2 and "another command is writing it" in capsys.readouterr().err
             assert list(store.rglob("poses.csv"))
         finally:
             server.kill()
@@ -131,4 +131,4 @@ def test_a_write_that_fails_or_is_refused_changes_nothing(memory, tmp_path, monk
 
 def test_a_file_is_no_store(memory, capsys):
     assert main(["serve", "--planner", "world2mind", "--port", "0", "--store", str(memory)]) == 2
-    assert "cannot be used as a store" in capsys.readouterr().err
+    assert "a file stands where a folder is needed" in capsys.readouterr().err

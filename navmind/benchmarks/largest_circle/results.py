@@ -119,8 +119,6 @@ def plots(metrics: ProbeMetrics, out: Path) -> dict[str, Path]:
         if any(curve.points for curves in panels.values() for curve in curves.values()):
             _plot(panels, largest, label, caption, path)
             drawn[title] = path
-        else:
-            path.unlink(missing_ok=True)  # an earlier report's
     return drawn
 
 

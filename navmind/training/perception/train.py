@@ -21,6 +21,7 @@ from navmind.core.errors import InputError
 from navmind.core.files import read_json, write_bytes, write_json
 from navmind.core.records import Record
 from navmind.core.seeds import digest, stream
+from navmind.runtime.locks import contents
 from navmind.runtime.progress import progress
 from navmind.training import processes
 from navmind.training.muon import Muon
@@ -91,7 +92,7 @@ def train_perception(config: TrainPerceptionConfig) -> None:
 def _is_done(folder: Path, settings: dict[str, Any]) -> bool:
     """Whether the folder holds this head, finished. Refuses one that holds any other work."""
     if not (folder / RECIPE_FILE).exists():
-        if folder.exists() and any(path.name != CACHE for path in folder.iterdir()):
+        if any(path.name != CACHE for path in contents(folder)):
             raise InputError(f"{folder} is neither empty nor a train-perception run. Give another --out.")
         return False
     is_finished = (folder / RECORD_FILE).exists()

@@ -179,7 +179,7 @@ def save_head(head: Head, folder: Path) -> None:
     weights = {
         name: (value.half() if value.dim() > 1 else value).cpu() for name, value in head.state_dict().items()
     }
-    write_bytes(folder / WEIGHTS_FILE, save(weights))
+    write_bytes(folder / WEIGHTS_FILE, save(weights), fsync=True)
     write_json(folder / RECORD_FILE, head.record)
 
 

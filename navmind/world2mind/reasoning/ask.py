@@ -5,11 +5,11 @@ from __future__ import annotations
 from contextlib import closing
 from functools import partial
 
-from navmind.core.files import write_bytes, write_json
+from navmind.core.files import write_bytes, write_json, written_together
 from navmind.models.chat import chat_settings, open_chat
 from navmind.world2mind.reasoning.config import AskConfig
 from navmind.world2mind.reasoning.lazy_scene import LazyScene, annotated
-from navmind.world2mind.reasoning.loop import MAX_MAPS, reason
+from navmind.world2mind.reasoning.loop import reason
 from navmind.world2mind.reasoning.reconstructions import ReconstructionCache
 from navmind.world2mind.reasoning.trace import Trace
 from navmind.world2mind.reasoning.viewing import viewer
@@ -34,11 +34,8 @@ def ask(config: AskConfig) -> Trace:
     with closing(open_chat(loop)) as chat:
         reasoning = reason(chat, config.question, views, scene, loop.max_rounds, loop.token_limit)
     trace = reasoning.trace.model_copy(update={"model": model})
-    write_json(config.out / TRACE_FILE, trace)
-    for number in range(1, MAX_MAPS + 1):
-        picture = config.out / f"trace-map-{number}.png"
-        if number <= len(reasoning.maps):
-            write_bytes(picture, reasoning.maps[number - 1])
-        else:
-            picture.unlink(missing_ok=True)  # an earlier question's
+    with written_together(config.out / TRACE_FILE, "trace-map-[0-9].png") as out:
+        write_json(out / TRACE_FILE, trace)
+        for number, picture in enumerate(reasoning.maps, start=1):
+            write_bytes(out / f"trace-map-{number}.png", picture)
     return trace

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from navmind.core.files import write_bytes, write_text
+from navmind.core.files import write_bytes, write_text, written_together
 from navmind.world2mind.perception.sources import Perception
 from navmind.world2mind.pipeline import reconstruct
 from navmind.world2mind.tree.annotated import annotated_scene
@@ -20,8 +20,9 @@ def export_tree(config: TreeConfig) -> Tree:
         scene = reconstruct(*Perception(config.perception).open(config.tour.recording()), square=False)
     tree = build_tree(scene)
     routes = route_map(tree, config.grid)
-    write_text(config.out / "tree.yaml", tree_yaml(tree))
-    write_text(config.out / "route_map.txt", route_text(routes))
-    write_bytes(config.out / "tree.png", draw_tree(tree))
-    write_bytes(config.out / "route_map.png", draw_routes(routes, tree))
+    with written_together(config.out / "tree.yaml") as out:
+        write_text(out / "tree.yaml", tree_yaml(tree))
+        write_text(out / "route_map.txt", route_text(routes))
+        write_bytes(out / "tree.png", draw_tree(tree))
+        write_bytes(out / "route_map.png", draw_routes(routes, tree))
     return tree
