@@ -18,9 +18,10 @@ import shapely
 
 from navmind.core.embodiment import Camera
 from navmind.core.records import SEEN_SHARE, Pose
+from navmind.core.storeys import on_storey
 from navmind.formats.dataset import Dataset
 from navmind.generation.filming import SEEN_FRAMES
-from navmind.mapping.cleaning import foreground, is_plausible, on_storey, tidy
+from navmind.mapping.cleaning import foreground, is_plausible, tidy
 from navmind.mapping.landmarks import select_landmarks
 from navmind.runtime.progress import progress
 from navmind.scenes.layout import find_scenes

@@ -23,7 +23,7 @@ from navmind.core.floor import Floor
 from navmind.core.geometry import Point
 from navmind.core.labels import is_background
 from navmind.core.records import MAX_COORDINATE_M, Room
-from navmind.mapping.cleaning import on_storey
+from navmind.core.storeys import on_storey
 from navmind.planners.base import MappedTour
 from navmind.reporting.captions import INK, Caption, plate, write_captions
 from navmind.reporting.map_drawing import draw_landmarks, map_points

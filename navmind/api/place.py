@@ -13,9 +13,8 @@ from navmind.core.config import FilePath
 from navmind.core.errors import NoRoute
 from navmind.core.files import write_bytes
 from navmind.core.records import CognitiveMap, Pose, Room
+from navmind.core.storeys import STOREY_GAP_M
 from navmind.planners.base import MappedTour, Query
-
-_STOREY_M = 2.0  # over a camera's height, and under a ceiling's
 
 
 class Place:
@@ -98,7 +97,7 @@ class Place:
         """Convert a pose to NavMind's frame, and refuse one that is upstairs or in other axes."""
         pose = pose_from(self._up, given)
         height = min(self._tour.floor_heights(pose.point), key=lambda y: abs(y - pose.y), default=pose.y)
-        if abs(height - pose.y) > _STOREY_M:
+        if abs(height - pose.y) > STOREY_GAP_M:
             raise NoRoute(
                 f"the start is at the height {self._up} {pose.y:.1f}, and the tour's floor at {height:.1f}. "
                 f"A place is one storey, and this one has {self._up} up."

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from statistics import fmean
 
 import numpy as np
@@ -18,6 +18,8 @@ from navmind.generation.tours import TourRecord
 from navmind.reporting.plots import new_figure, plot_bytes
 from navmind.reporting.table import Table, grid
 from navmind.scenes.mesh import Credit
+from navmind.sim.navmesh import body
+from navmind.sim.storeys import Coverage
 
 _LONG_VIDEO_S = 240
 _COLOURS = ("#74b3e8", "#2f7fd1", "#123f78")
@@ -47,6 +49,8 @@ def write_card(
     if episodes:
         sections += [_figures(tours, episodes), "![Statistics](card.png)"]
         write_bytes(dataset.root / "card.png", _plots(statistics, tours, episodes))
+    if statistics.coverage:
+        sections += ["## Floor left out", " ".join(statistics.warnings), _coverage(statistics.coverage)]
     if statistics.failed:
         rows = [[_plain(id), _plain(reason)] for id, reason in statistics.failed.items()]
         sections += ["## Scenes that failed", grid(Table(["scene", "reason"], rows), "github")]
@@ -54,6 +58,22 @@ def write_card(
         rows = sorted([_plain(text) for text in credit.model_dump().values()] for credit in credits)
         sections += ["## Credits for the furniture", grid(Table([*Credit.model_fields], rows), "github")]
     write_text(dataset.root / "README.md", "\n\n".join(sections) + "\n")
+
+
+def _coverage(scenes: Mapping[str, Coverage]) -> str:
+    titles = ["scene", "toured, m²", "left out, m²", "share toured", "its own navmesh was for"]
+    rows = [
+        [
+            _plain(id),
+            f"{one.toured_m2:.1f}",
+            f"{one.left_out_m2:.1f}",
+            f"{one.toured_m2 / (one.toured_m2 + one.left_out_m2):.0%}",
+            body(one.replaced_navmesh) if one.replaced_navmesh else "",
+        ]
+        for id, one in scenes.items()
+    ]
+    shown = slice(None if any(row[-1] for row in rows) else -1)
+    return grid(Table(titles[shown], [row[shown] for row in rows]), "github")
 
 
 def _figures(tours: Sequence[TourRecord], episodes: Sequence[Episode]) -> str:

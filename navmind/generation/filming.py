@@ -15,11 +15,12 @@ from navmind.core.files import write_bytes, write_json, write_text
 from navmind.core.floor import Floor
 from navmind.core.labels import canonical, is_wall
 from navmind.core.records import SEEN_SHARE, Pose, SceneObject
+from navmind.core.storeys import STOREY_BAND_M
 from navmind.formats.dataset import Tour
 from navmind.mapping.walls import Walls, thin
 from navmind.recordings.rgbd import CAMERA_FILE, CATEGORIES_FILE, DepthCamera, image_path
 from navmind.recordings.video import write_video
-from navmind.reporting.floor_plan import wall_mask
+from navmind.reporting.floor_plan import filled, wall_mask
 from navmind.sim.base import Observation, Simulator
 
 SEEN_FRAMES = 3
@@ -105,12 +106,22 @@ def _write_png(path: Path, image: np.ndarray) -> None:
 
 
 _CUT_M = 1.95  # over most furniture, under the lintels
+_UNEVEN_M = 0.2  # less than a ceiling is thick
+_MARGIN_M = 0.1  # from the free space to the edge of the floor
 WALL_RGB = (52, 56, 64)
 
 
 def draw_floorplan(simulator: Simulator, floor: Floor, walls: Walls, path: Path) -> None:
-    """Render the storey from above. Walls have no top at the cut, so they are drawn from the tour's scan."""
-    image = simulator.top_down(floor.view, floor.height + _CUT_M).copy()
+    """Render the storey from above. Walls have no top at the cut, so they are drawn from the tour's scan.
+
+    The view ends just under the floor, or the storey below would show around it and through its stairwell.
+    Only over the free space does it reach deeper, to the floor of a sunken room.
+    """
+    shallow, deep = (
+        simulator.top_down(floor.view, floor.height + _CUT_M, _CUT_M + _UNEVEN_M + sunk_m)
+        for sunk_m in (0, STOREY_BAND_M)
+    )
+    image = np.where(filled([floor.polygon.buffer(_MARGIN_M)], floor.view)[..., None], deep, shallow)
     image[~image.any(axis=2)] = 255
     image[wall_mask(walls.points, floor.view)] = WALL_RGB
     Image.fromarray(image).save(path)

@@ -5,10 +5,13 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from pydantic import Field
+
 from navmind.core.records import SPLITS, STRATA, Difficulty, Record, Split
 from navmind.generation.episodes import KEPT
 from navmind.generation.tours import TourRecord
 from navmind.reporting.table import Cell, Row, Table, grid
+from navmind.sim.storeys import Coverage
 
 
 class Routes(Record):
@@ -29,9 +32,16 @@ class Statistics(Record):
     """Objects on the maps that could be neither a start nor a goal, by cause."""
     failed: dict[str, str]
     """The scenes that are missing from the dataset, wholly or in part, and why."""
+    coverage: dict[str, Coverage] = Field(default={}, exclude_if=lambda scenes: not scenes)
+    """The scenes of which some floor is left out, or whose navmesh was replaced."""
 
     @classmethod
-    def of(cls, tours: Sequence[TourRecord], failed: dict[str, str]) -> Statistics:
+    def of(
+        cls,
+        tours: Sequence[TourRecord],
+        failed: dict[str, str],
+        coverage: dict[str, Coverage] | None = None,
+    ) -> Statistics:
         counts = Counter(
             (split, episode.difficulty)
             for tour in tours
@@ -50,11 +60,27 @@ class Statistics(Record):
             routes=routes,
             unusable=sum((Counter(tour.unusable) for tour in tours), Counter()),
             failed=failed,
+            coverage=coverage or {},
         )
 
     @property
     def total(self) -> int:
         return sum(sum(strata.values()) for strata in self.episodes.values())
+
+    @property
+    def warnings(self) -> list[str]:
+        """What the scenes lost on the way, a sentence for each kind of loss."""
+        notes = []
+        if partial := [one for one in self.coverage.values() if one.left_out_m2]:
+            left_out_m2 = sum(one.left_out_m2 for one in partial)
+            share = left_out_m2 / (left_out_m2 + sum(one.toured_m2 for one in partial))
+            notes.append(
+                f"In {len(partial)} scene(s), {left_out_m2:.1f} m² of floor ({share:.0%}) is on no tour: "
+                "it is cut off from the rest of its storey, too small, or unfurnished."
+            )
+        if count := sum(bool(one.replaced_navmesh) for one in self.coverage.values()):
+            notes.append(f"{count} scene(s) came with a navmesh for another agent, so a new one was baked.")
+        return notes
 
     def table(self, style: str = "simple") -> str:
         routes = self.routes.values()

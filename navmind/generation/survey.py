@@ -14,16 +14,18 @@ from navmind.core.floor import Floor, box_shape
 from navmind.core.labels import is_wall
 from navmind.core.records import SceneObject, TourPose
 from navmind.core.seeds import stream
+from navmind.core.storeys import on_storey
 from navmind.formats.dataset import POSE_COLUMNS, Manifest, Tour
 from navmind.generation.filming import WALL_RGB, draw_floorplan, film
 from navmind.generation.walk import plan_walk
-from navmind.mapping.cleaning import foreground, on_storey
+from navmind.mapping.cleaning import foreground
 from navmind.mapping.walls import SPACING_M, Walls
 from navmind.navigation.navigator import Navigator
 from navmind.reporting.floor_plan import wall_mask
 from navmind.scenes.mesh import SceneMesh
 from navmind.sim.base import Simulator
-from navmind.sim.embedded import storeys_of
+from navmind.sim.embedded import MeshFloors
+from navmind.sim.storeys import Coverage
 
 _IN_REACH_M = 2.0  # of the floor. Anything farther off is in a room that cannot be entered.
 _FLOOR_GREY, _OBJECT_GREY, _OUTLINE_GREY = 235, 200, 140
@@ -40,6 +42,8 @@ class Surveyor(Protocol):
 
     def storeys(self) -> list[Navigator]: ...
 
+    def coverage(self) -> Coverage: ...
+
     def survey(self, navigator: Navigator, tour: Tour) -> Survey:
         """Survey a storey, and write its floor plan and whatever was recorded."""
 
@@ -49,11 +53,12 @@ class Surveyor(Protocol):
 class CameraSurveyor:
     def __init__(self, simulator: Simulator, manifest: Manifest) -> None:
         self._simulator, self._manifest = simulator, manifest
-        self.storeys, self.close = simulator.storeys, simulator.close
+        self.storeys, self.coverage, self.close = simulator.storeys, simulator.coverage, simulator.close
 
     def survey(self, navigator: Navigator, tour: Tour) -> Survey:
         simulator, manifest = self._simulator, self._manifest
-        poses = plan_walk(navigator, manifest.agent, manifest.fps, stream("walk", manifest.seed, tour.id))
+        rng = stream("walk", manifest.seed, tour.id)
+        poses = plan_walk(navigator, manifest.agent, manifest.fps, rng, manifest.is_portable)
         objects, walls = film(simulator, manifest.camera, poses, manifest.fps, tour, manifest.has_depth)
         write_csv(tour.folder / "poses.csv", poses, POSE_COLUMNS)
         draw_floorplan(simulator, navigator.floor, walls, tour.floorplan)
@@ -61,12 +66,10 @@ class CameraSurveyor:
         return Survey(objects, walls, poses)
 
 
-class MeshSurveyor:
+class MeshSurveyor(MeshFloors):
     def __init__(self, mesh: SceneMesh, manifest: Manifest) -> None:
-        self._mesh, self._manifest = mesh, manifest
-
-    def storeys(self) -> list[Navigator]:
-        return storeys_of(self._mesh, self._manifest.agent)
+        super().__init__(mesh, manifest.agent, manifest.is_portable)
+        self._manifest = manifest
 
     def survey(self, navigator: Navigator, tour: Tour) -> Survey:
         floor, every = navigator.floor, self._mesh.objects

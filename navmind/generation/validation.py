@@ -15,7 +15,8 @@ from navmind.mapping.referents import referents
 from navmind.navigation.execution import execute
 from navmind.recordings.video import count_frames
 from navmind.runtime.progress import progress
-from navmind.sim.backends import open_navigator, simulator_version
+from navmind.sim.backends import floor_agent, open_navigator, simulator_version
+from navmind.sim.navmesh import body
 
 _CHECKS = ("schema", "frames", "descriptions", "sightings", "chains", "leaks")
 _OF_THE_VIDEO = ("frames", "sightings")
@@ -77,6 +78,9 @@ def _sightings(tour: Tour) -> Iterator[str]:
 def _chains(
     dataset: Dataset, tour: Tour, episodes: Sequence[Episode], simulator: SimulatorName
 ) -> Iterator[str]:
+    agent, recorded = floor_agent(dataset, tour), dataset.manifest.agent
+    if agent != recorded:
+        yield f"{tour.id}: its navmesh is for {body(agent)}, but the manifest says {body(recorded)}"
     if episodes:
         navigator = open_navigator(simulator, dataset, tour, episodes[0].scene_id)
         for episode in episodes:

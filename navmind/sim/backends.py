@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import importlib.util
+import logging
 import os
 import tempfile
+from collections import Counter
+from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
 
@@ -17,6 +20,9 @@ from navmind.navigation.polygon_navigator import PolygonNavigator
 from navmind.runtime.gpus import gpu_count
 from navmind.scenes.layout import SceneFiles, find_scenes
 from navmind.sim.base import Simulator
+from navmind.sim.navmesh import baked_for, body
+
+log = logging.getLogger(__name__)
 
 
 def default_simulator() -> SimulatorName:
@@ -51,17 +57,52 @@ def default_gpu() -> int:
 
 
 def open_simulator(
-    name: SimulatorName, files: SceneFiles, camera: Camera, agent: Agent, gpu: int | None = None
+    name: SimulatorName,
+    files: SceneFiles,
+    camera: Camera,
+    agent: Agent,
+    gpu: int | None = None,
+    portable: bool = False,
 ) -> Simulator:
-    """Load a scene. ``gpu`` is Habitat's CUDA device, or -1 for the CPU; by default the first, if any."""
+    """Load a scene. ``gpu`` is Habitat's CUDA device, or -1 for the CPU; by default the first, if any.
+
+    ``portable`` makes the embedded simulator's floors and depth the same on every platform.
+    """
     if name == "embedded":
         from navmind.sim.embedded import EmbeddedSimulator
 
-        return EmbeddedSimulator(files, camera, agent)
+        return EmbeddedSimulator(files, camera, agent, portable)
     _require_habitat()
     from navmind.sim.habitat import HabitatSimulator
 
     return HabitatSimulator(files, camera, agent, default_gpu() if gpu is None else gpu)
+
+
+def floor_agent(dataset: Dataset, tour: Tour) -> Agent:
+    """The agent for whose body a tour's floor was made.
+
+    Earlier releases used a scene's navmesh as it came, so this need not be the manifest's agent.
+    """
+    agent = dataset.manifest.agent
+    return baked_for(tour.navmesh, agent) if tour.navmesh.exists() else agent
+
+
+def walking_agent(dataset: Dataset, tour_ids: Iterable[str]) -> tuple[Agent, dict[str, Agent]]:
+    """The agent that walks most of these tours, and by id the tours that another walks.
+
+    It warns of each that is not the manifest's.
+    """
+    agents = {id: floor_agent(dataset, dataset.tour(id)) for id in sorted(set(tour_ids))}
+    counts, recorded = Counter(agents.values()), dataset.manifest.agent
+    for agent, count in counts.items():
+        if agent != recorded:
+            log.warning(
+                "%d of %d tours have a navmesh for %s, and are walked so. The manifest says %s: "
+                "generate the dataset again for that.",
+                *(count, len(agents), body(agent), body(recorded)),
+            )
+    usual = max(counts, key=counts.__getitem__, default=recorded)
+    return usual, {id: agent for id, agent in agents.items() if agent != usual}
 
 
 def open_navigator(name: SimulatorName, dataset: Dataset, tour: Tour, scene_id: str) -> Navigator:

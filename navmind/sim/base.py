@@ -11,8 +11,10 @@ import numpy as np
 from navmind.core.floor import PlanView
 from navmind.core.records import Pose, SceneObject
 from navmind.navigation.navigator import Navigator
+from navmind.sim.storeys import Coverage
 
 NOTHING = -1
+MAX_DEPTH_M = 1000.0  # Habitat's default
 
 
 @dataclass(frozen=True)
@@ -33,10 +35,13 @@ class Simulator(Protocol):
     def storeys(self) -> list[Navigator]:
         """The furnished storeys, from the lowest up."""
 
+    def coverage(self) -> Coverage:
+        """How much of the scene's floor those storeys hold."""
+
     def observe(self, pose: Pose) -> Observation: ...
 
-    def top_down(self, view: PlanView, cut_height: float) -> np.ndarray:
-        """An orthographic RGB image of all that lies below ``cut_height``; black where there is nothing."""
+    def top_down(self, view: PlanView, cut_height: float, depth_m: float = MAX_DEPTH_M) -> np.ndarray:
+        """An orthographic RGB image of the ``depth_m`` below ``cut_height``; black where that is empty."""
 
     def save_navmesh(self, path: Path) -> None:
         """Write what this simulator's navigators need besides their floors, if anything."""

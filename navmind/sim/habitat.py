@@ -7,27 +7,27 @@ import json
 import math
 import os
 import tempfile
-from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 
 import habitat_sim
 import numpy as np
-import shapely
 
 from navmind.core.embodiment import Agent, Camera
 from navmind.core.errors import InputError
 from navmind.core.files import write_text
 from navmind.core.floor import Floor, PlanView
 from navmind.core.records import Pose, SceneObject
+from navmind.core.storeys import MAX_LIFT_M
 from navmind.navigation.navigator import Navigator
 from navmind.scenes.layout import SceneFiles
-from navmind.sim.base import NOTHING, Observation
-from navmind.sim.habitat_navigator import HabitatNavigator, agent_state
-from navmind.sim.storeys import MIN_AREA_M2, STOREY_BAND_M, furnished, levels
+from navmind.sim.base import MAX_DEPTH_M, NOTHING, Observation
+from navmind.sim.habitat_navigator import HabitatNavigator, agent_state, islands
+from navmind.sim.navmesh import baked_for, level_surfaces
+from navmind.sim.storeys import MIN_AREA_M2, Coverage, coverage_of, furnished
 
 _WALKER, _OVERHEAD = 0, 1  # agent ids
 _UNIT_CORNERS = np.array(list(itertools.product((-1, 1), (-1, 1), (-1, 1), (1,))))
-_MAX_NAVMESH_LIFT_M = 0.35
 
 
 def _sensor(name: str, kind: habitat_sim.SensorType, width: int, height: int) -> habitat_sim.CameraSensorSpec:
@@ -77,8 +77,20 @@ class HabitatSimulator:
         agents = [_walker(camera, agent), habitat_sim.AgentConfiguration()]
         metadata = _unlit_metadata(settings) if gpu < 0 else None
         self._sim = habitat_sim.Simulator(habitat_sim.Configuration(settings, agents, metadata))
-        if not self._sim.pathfinder.is_loaded:
+        # On a navmesh for another body, the agent would walk with that body and be recorded with its own.
+        owner = self._navmesh_owner()
+        self._replaced_navmesh = None if owner == agent else owner
+        if owner != agent:
             self._bake_navmesh()
+
+    def _navmesh_owner(self) -> Agent | None:
+        """The agent for which the scene's own navmesh was baked, if it has one."""
+        if not self._sim.pathfinder.is_loaded:
+            return None
+        with tempfile.TemporaryDirectory() as folder:  # Habitat does not say which file it loaded
+            path = Path(folder, "scene.navmesh")
+            self.save_navmesh(path)
+            return baked_for(path, self._agent)
 
     def _bake_navmesh(self) -> None:
         settings = habitat_sim.NavMeshSettings()
@@ -115,26 +127,22 @@ class HabitatSimulator:
         return objects
 
     def storeys(self) -> list[Navigator]:
-        floors = furnished(self._walkable_floors(), self.objects())
+        floors = furnished(self._floors, self.objects())
         return [HabitatNavigator(self._sim.pathfinder, floor, self._agent) for floor in floors]
 
-    def _walkable_floors(self) -> Iterator[Floor]:
-        """The navmesh's islands, cut by height: HM3D marks no levels, and stairs join storeys."""
-        pathfinder = self._sim.pathfinder
-        for island in range(pathfinder.num_islands):
-            if pathfinder.island_area(island) < MIN_AREA_M2:
-                continue
-            vertices = np.array([tuple(vertex) for vertex in pathfinder.build_navmesh_vertices(island)])
-            triangles = vertices[pathfinder.build_navmesh_vertex_indices(island)].reshape(-1, 3, 3)
-            for navmesh_height in levels(triangles, STOREY_BAND_M):
-                height = self._ground_height(triangles.mean(axis=1), navmesh_height)
-                level = triangles[(abs(triangles[:, :, 1] - height) <= STOREY_BAND_M).all(axis=1)]
-                surface = shapely.union_all(
-                    shapely.make_valid(shapely.polygons(level[:, :, ::2])), grid_size=1e-3
-                )
-                for part in shapely.get_parts(shapely.simplify(surface, 0.002)):
-                    if part.area >= MIN_AREA_M2:
-                        yield Floor.from_polygon(part, height)
+    def coverage(self) -> Coverage:
+        measured = coverage_of(self._floors, self.objects())
+        return measured.model_copy(update={"replaced_navmesh": self._replaced_navmesh})
+
+    @cached_property
+    def _floors(self) -> list[Floor]:
+        floors = []
+        for triangles in islands(self._sim.pathfinder):
+            for height, surface in level_surfaces(triangles):
+                if surface.area >= MIN_AREA_M2:  # the others are not toured, so not worth rendering for
+                    height = self._ground_height(triangles.mean(axis=1), height)
+                floors.append(Floor.from_polygon(surface, height))
+        return floors
 
     def _ground_height(self, points: np.ndarray, navmesh_height: float) -> float:
         """The height at which the depth camera sees the floor; a navmesh floats up to a cell above it."""
@@ -145,7 +153,7 @@ class HabitatSimulator:
         for index, (x, _, z) in enumerate(points[:: len(points) // 16 + 1]):
             depth = self.observe(Pose(x=x, y=navmesh_height, z=z, yaw=100 * index)).depth
             drop = depth * slopes - camera.elevation_m
-            drops.append(drop[(drop > -0.05) & (drop < _MAX_NAVMESH_LIFT_M)])
+            drops.append(drop[(drop > -0.05) & (drop < MAX_LIFT_M)])
         # Rugs and the feet of walls raise the upper part of the sample.
         lift_m = np.quantile(np.concatenate(drops), 0.7) if any(map(len, drops)) else 0.0
         return round(navmesh_height - float(lift_m), 2)
@@ -158,13 +166,14 @@ class HabitatSimulator:
         ids = np.where(depth > 0, images["ids"].astype(np.int32), NOTHING)
         return Observation(np.ascontiguousarray(images["rgb"][:, :, :3]), depth, ids)
 
-    def top_down(self, view: PlanView, cut_height: float) -> np.ndarray:
+    def top_down(self, view: PlanView, cut_height: float, depth_m: float = MAX_DEPTH_M) -> np.ndarray:
         overhead = self._sim.get_agent(_OVERHEAD)
         name = f"plan{len(overhead.agent_config.sensor_specifications)}"
         sensor = _sensor(name, habitat_sim.SensorType.COLOR, view.width, view.height)
         sensor.sensor_subtype = habitat_sim.SensorSubType.ORTHOGRAPHIC
         sensor.ortho_scale = view.pixels_per_m / view.width  # the image spans 1 / ortho_scale metres
         sensor.position, sensor.orientation = [0.0, 0.0, 0.0], [-math.pi / 2, 0.0, 0.0]
+        sensor.far = sensor.near + depth_m
         self._sim.add_sensor(sensor, _OVERHEAD)
         x, z = view.to_world([view.width / 2, view.height / 2])
         overhead.set_state(agent_state(x, cut_height + sensor.near, z, yaw_deg=180))

@@ -22,7 +22,7 @@ _NEAR_M = 0.01
 _CHUNK_FACES = 128
 _PLANE_SLOTS = 2048
 # From this far up, perspective differs from an orthographic view by under a millimetre.
-_TOP_DOWN_DISTANCE_M = 1e5
+TOP_DOWN_DISTANCE_M = 1e5
 _CORNERS = np.array([[i & 1, i >> 1 & 1, i >> 2] for i in range(8)], dtype=bool)
 
 Vector = tuple[float, float, float]
@@ -36,7 +36,8 @@ def camera_axes(forward: np.ndarray) -> np.ndarray:
 
 
 class Rasteriser:
-    def __init__(self, mesh: SceneMesh) -> None:
+    def __init__(self, mesh: SceneMesh, portable: bool = False) -> None:
+        self._portable = portable
         order = np.argsort(mesh.face_objects, kind="stable")
         self._triangles = np.ascontiguousarray(mesh.vertices[mesh.faces[order]], dtype=np.float32)
         self._colours = np.ascontiguousarray(mesh.colours[mesh.faces[order]], dtype=np.uint8)
@@ -60,10 +61,10 @@ class Rasteriser:
 
     def top_down(self, view: PlanView, cut_height: float) -> Observation:
         x, z = view.to_world([view.width / 2, view.height / 2])
-        eye = np.array([x, cut_height + _TOP_DOWN_DISTANCE_M, z])
+        eye = np.array([x, cut_height + TOP_DOWN_DISTANCE_M, z])
         axes = np.array([[1.0, 0, 0], [0, 0, 1], [0, -1, 0]])
-        focal_px = view.pixels_per_m * _TOP_DOWN_DISTANCE_M
-        return self._render(eye, axes, focal_px, view.width, view.height, _TOP_DOWN_DISTANCE_M)
+        focal_px = view.pixels_per_m * TOP_DOWN_DISTANCE_M
+        return self._render(eye, axes, focal_px, view.width, view.height, TOP_DOWN_DISTANCE_M)
 
     def aimed(
         self, eye: np.ndarray, target: np.ndarray, focal_px: float, width: int, height: int
@@ -92,6 +93,8 @@ class Rasteriser:
             np.empty_like(faces),
         )
         _shade(self._triangles, self._colours, self._ids, matrix, nearness, faces, *images)
+        if self._portable:  # `_shade` estimates the reciprocal, and each make of CPU does so differently
+            np.divide(1, nearness, out=images[1], where=faces >= 0, casting="same_kind")
         return Observation(*images)
 
 

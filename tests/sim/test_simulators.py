@@ -187,6 +187,9 @@ def test_shortest_paths_go_round_walls_and_to_the_nearest_goal(navigator):
     assert navigator.shortest_path((4.0, 3.0), [(6.2, 3.0), (1.5, 3.0)])[-1] == pytest.approx((1.5, 3))
     assert geodesic_m(navigator, (4.0, 3.0), [(4.0, 3.0)]) == 0
     assert geodesic_m(navigator, (4.0, 3.0), []) == math.inf
+    length_m = path_length(path)
+    assert navigator.shortest_path((4.0, 3.0), [(6.2, 3.0)], within_m=length_m + 0.05) == path
+    assert navigator.shortest_path((4.0, 3.0), [(6.2, 3.0)], within_m=length_m - 0.05) is None
 
 
 def test_a_walk_is_made_of_whole_steps_and_turns(navigator):

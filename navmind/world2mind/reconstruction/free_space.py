@@ -18,6 +18,7 @@ from scipy.spatial import cKDTree
 from navmind.core.embodiment import Agent
 from navmind.core.floor import Floor
 from navmind.core.labels import is_background, is_wall
+from navmind.core.storeys import STOREY_GAP_M
 from navmind.mapping.outlines import standing_room
 from navmind.mapping.walls import thin
 from navmind.reporting.floor_plan import closed, square
@@ -27,7 +28,7 @@ from navmind.world2mind.reconstruction.voxels import VOXEL_M
 log = logging.getLogger(__name__)
 
 _AGENT = Agent()
-_LOWEST_CAMERA_M, _HIGHEST_CAMERA_M = 0.15, 2.0
+_LOWEST_CAMERA_M = 0.15
 _WALL_BAND_M = (1.3, 1.7)
 _LONGEST_STRIDE_M = 0.75
 _MIN_HITS, _MIN_BLOB_HITS = 3, 30
@@ -69,7 +70,7 @@ def _is_furniture(points: np.ndarray, under: np.ndarray, height: float, cameras:
 
     Much goes on down past the layer, and the camera kept off it, as it would not beside a stairwell.
     """
-    deepest = np.median(cameras[:, 1]) - _HIGHEST_CAMERA_M
+    deepest = np.median(cameras[:, 1]) - STOREY_GAP_M
     if (under[:, 1] > deepest).sum() <= _UNDER_SHARE * len(points):
         return False
     layer = cKDTree(points[abs(points[:, 1] - height) < 1.5 * VOXEL_M, ::2])
@@ -81,7 +82,7 @@ def from_storey(alignment: Alignment, height: float) -> Alignment:
 
     def is_here(positions: np.ndarray) -> np.ndarray:
         levels = positions[:, 1] // LEVEL_M
-        return (levels >= height // LEVEL_M) & (levels <= (height + _HIGHEST_CAMERA_M) // LEVEL_M)
+        return (levels >= height // LEVEL_M) & (levels <= (height + STOREY_GAP_M) // LEVEL_M)
 
     here, walk = is_here(alignment.cameras), alignment.walk
     if here.all() or not here.any():

@@ -13,7 +13,8 @@ from scipy.sparse.csgraph import connected_components
 
 from navmind.core.geometry import Box, advance, bearing_deg
 from navmind.core.records import Room
-from navmind.mapping.cleaning import foreground, on_storey
+from navmind.core.storeys import on_storey
+from navmind.mapping.cleaning import foreground
 from navmind.mapping.doorways import either_side, find_doorways
 from navmind.mapping.walls import Walls
 from navmind.world2mind.reconstruction.scene import MAX_ROOMS, Instance, Scene
