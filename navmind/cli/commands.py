@@ -72,14 +72,15 @@ def validate_command(config: ValidateConfig) -> None:
 
 def map_command(config: MapConfig) -> None:
     """Build and draw a cognitive map of each storey from a CSV of boxes."""
-    from navmind.core.files import write_bytes, write_json
+    from navmind.core.files import write_bytes, write_json, written_together
     from navmind.mapping.annotations import storey_maps
     from navmind.reporting.map_drawing import draw_map
 
     for path, (height, cognitive_map) in storey_maps(config).items():
         image = path.with_suffix(".png")
-        write_json(path, cognitive_map)
-        write_bytes(image, draw_map(cognitive_map))
+        with written_together(path) as drafts:
+            write_json(drafts / path.name, cognitive_map)
+            write_bytes(drafts / image.name, draw_map(cognitive_map))
         counts = ", ".join(f"{len(items)} {name}" for name, items in cognitive_map)
         print(f"{counts}, on the storey at y = {height:g}\nMap: {path}\nPicture: {image}")
 
