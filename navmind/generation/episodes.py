@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections import Counter, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -33,6 +33,7 @@ from navmind.mapping.cleaning import foreground
 from navmind.mapping.cognitive_map import Entity
 from navmind.mapping.descriptions import describe, phrase_query
 from navmind.mapping.map_search import MapSearch
+from navmind.mapping.naming import stays_put
 from navmind.mapping.stops import MAX_OBJECT_DISTANCE_M, MapStops, Stop, roomiest
 from navmind.navigation.execution import execute, surely_succeeds
 from navmind.navigation.navigator import Navigator
@@ -54,6 +55,8 @@ class Site:
     stops: list[Stop]
     start: Point
     """Its standing place with most clearance."""
+    can_start: bool = True
+    """False for a scan's belongings: one is sent for a towel, but does not set out from it."""
 
     @property
     def places(self) -> list[Point]:
@@ -66,12 +69,13 @@ def find_sites(
     map_stops: MapStops,
     paths: Paths,
     queries: Queries = "all",
+    is_scan: bool = False,
 ) -> tuple[list[Site], Counter[str]]:
     """The objects of a map that can be a start or a goal, and a count of the others by cause."""
     sites = []
     unusable: Counter[str] = Counter()
     entities = [entity for entity in entities if entity.is_landmark or queries == "all"]
-    descriptions = describe([entity.thing for entity in entities], foreground(seen))
+    descriptions = describe([entity.thing for entity in entities], foreground(seen), is_scan=is_scan)
     for entity in entities:
         obj, stops = entity.thing, map_stops.thing.get(entity.thing.id)
         if entity.dist_m > MAX_OBJECT_DISTANCE_M:
@@ -81,7 +85,8 @@ def find_sites(
         elif not descriptions[obj.id] or (queries != "all" and descriptions[obj.id] != [f"the {obj.label}"]):
             unusable["no unambiguous description"] += 1
         else:
-            sites.append(Site(obj, entity.landmark, descriptions[obj.id], stops, roomiest(stops, paths)))
+            start, can_start = roomiest(stops, paths), not is_scan or stays_put(obj)
+            sites.append(Site(obj, entity.landmark, descriptions[obj.id], stops, start, can_start))
     return sites, unusable
 
 
@@ -116,9 +121,18 @@ class EpisodeSampler:
     walks: bool = True
     """Whether a chain is walked step by step, or only measured along shortest paths, which is far quicker."""
 
-    def sample(self, quota: Quota, rng: np.random.Generator) -> TourEpisodes:
-        """Sample episodes up to each split's quota. A start and a goal are never asked about twice."""
-        owner = deal(self._landmark_pairs(rng), quota)
+    def sample(
+        self,
+        quota: Quota,
+        rng: np.random.Generator,
+        taken: Mapping[tuple[int, int], Split | None] | None = None,
+    ) -> TourEpisodes:
+        """Sample episodes up to each split's quota. A start and a goal are never asked about twice.
+
+        ``taken`` gives the landmark pairs that other tours of the storey have asked about, each with its
+        split, or ``None`` if no split may have it.
+        """
+        owner = {**deal(self._landmark_pairs(rng), quota), **(taken or {})}
         outcomes: dict[Difficulty, Counter[str]] = {name: Counter() for name in STRATA}
         episodes: dict[Split, list[Episode]] = {}
         for split, wanted in quota.items():
@@ -154,7 +168,7 @@ class EpisodeSampler:
 
     def _routes(self, ends: Sequence[tuple[Site, ...]]) -> Iterator[_Route]:
         for start, goal in ends:
-            if goal.object.box.distance(start.start) >= _MIN_GOAL_DISTANCE_M:
+            if start.can_start and goal.object.box.distance(start.start) >= _MIN_GOAL_DISTANCE_M:
                 path = self.navigator.shortest_path(start.start, goal.places)
                 stratum = difficulty(round(path_length(path), 3)) if path else None
                 if path and stratum and path_length(path) >= _MIN_ROUTE_M:

@@ -5,18 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TypeVar
 
-from navmind.core.labels import canonical, is_background, longest_plausible_side_m
+from navmind.core.labels import class_name, is_background, longest_plausible_side_m
 from navmind.core.records import SceneObject
+from navmind.core.storeys import on_storey as on_storey
 
 T = TypeVar("T", bound=SceneObject)
 
 _MAX_HEIGHT_M = 4.0
-_STOREY_HEIGHT_M = 2.3
 
 
 def tidy(obj: T) -> T:
-    """A copy with a canonical label, and ordered bounds rounded to the centimetre."""
-    changes: dict[str, object] = {"label": canonical(obj.label)}
+    """A copy with a canonical label that has no number, and ordered bounds rounded to the centimetre."""
+    changes: dict[str, object] = {"label": class_name(obj.label)}
     for axis in "xyz":
         names = f"{axis}min", f"{axis}max"
         changes.update(zip(names, sorted(round(getattr(obj, name), 2) + 0.0 for name in names)))
@@ -27,10 +27,6 @@ def is_plausible(obj: SceneObject) -> bool:
     """Whether a tidy box could be what its label says."""
     longest_m = max(obj.box.size)
     return 0 < longest_m <= longest_plausible_side_m(obj.label) and obj.ymax - obj.ymin <= _MAX_HEIGHT_M
-
-
-def on_storey(obj: SceneObject, floor_height: float) -> bool:
-    return obj.ymax > floor_height - 0.2 and -0.5 <= obj.ymin - floor_height <= _STOREY_HEIGHT_M
 
 
 def foreground(objects: Iterable[T]) -> list[T]:

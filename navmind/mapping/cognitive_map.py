@@ -11,6 +11,7 @@ from navmind.core.geometry import Box
 from navmind.core.records import DOORWAY, MAX_COORDINATE_M, CognitiveMap, Landmark, Region, SceneObject
 from navmind.mapping.cleaning import foreground, is_plausible
 from navmind.mapping.landmarks import attach, select_landmarks
+from navmind.mapping.naming import is_nameable, stays_put
 from navmind.mapping.regions import cluster, name_region
 
 _OVERHEAD_M = 1.8
@@ -28,11 +29,22 @@ class Entity:
 
 
 def build_map(
-    objects: Sequence[SceneObject], floor_height: float, doorways: Sequence[Box], max_landmarks: int
+    objects: Sequence[SceneObject],
+    floor_height: float,
+    doorways: Sequence[Box],
+    max_landmarks: int,
+    is_scan: bool = False,
 ) -> tuple[CognitiveMap, list[Entity]]:
-    """Map the tidy ``objects`` of one storey. Doorways are numbered last, and do not count to the limit."""
+    """Map the tidy ``objects`` of one storey. Doorways are numbered last, and do not count to the limit.
+
+    A scan's map holds only what a person would name, and its landmarks stay put.
+    """
     objects = [t for t in foreground(objects) if is_plausible(t) and t.ymin - floor_height <= _OVERHEAD_M]
-    anchors = select_landmarks(objects, floor_height, max_landmarks)
+    if is_scan:
+        objects = list(filter(is_nameable, objects))
+    anchors = select_landmarks(
+        [t for t in objects if not is_scan or stays_put(t)], floor_height, max_landmarks
+    )
     if not anchors:
         return CognitiveMap(landmarks=[]), []
     boxes = [(anchor.label, anchor.box) for anchor in anchors] + [(DOORWAY, box) for box in doorways]

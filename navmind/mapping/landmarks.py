@@ -9,6 +9,7 @@ from itertools import islice
 from navmind.core.geometry import Box, advance, bearing_deg, nearest_bearing
 from navmind.core.labels import canonical
 from navmind.core.records import DOORWAY, CognitiveMap, MapObject, SceneObject
+from navmind.core.things import is_nameless, kind_of
 
 MIN_FOOTPRINT_M2 = 0.25
 _HIGHEST_BASE_M = 0.8
@@ -22,11 +23,13 @@ def rests_on(obj: SceneObject, support: SceneObject) -> bool:
     return support.box.distance(obj.box.centre) == 0 and obj.box.overlap(support.box) >= obj.box.area / 2
 
 
+def could_be_landmark(obj: SceneObject) -> bool:
+    return obj.box.area >= MIN_FOOTPRINT_M2 and not is_nameless(obj.label) and kind_of(obj.label) != "fitting"
+
+
 def select_landmarks(objects: Sequence[SceneObject], floor_height: float, limit: int) -> list[SceneObject]:
-    """The largest footprints that neither hang overhead nor lie on another, in order of first sighting."""
-    large = [
-        t for t in objects if t.box.area >= MIN_FOOTPRINT_M2 and t.ymin - floor_height <= _HIGHEST_BASE_M
-    ]
+    """The largest whole things that neither hang overhead nor lie on another, in order of first sighting."""
+    large = [obj for obj in objects if could_be_landmark(obj) and obj.ymin - floor_height <= _HIGHEST_BASE_M]
     large.sort(key=lambda obj: (-round(obj.box.area, 4), obj.id))
     standing = (obj for obj in large if not any(rests_on(obj, other) for other in large))
     return sorted(islice(standing, limit), key=lambda obj: (obj.first_frame or 0, obj.id))

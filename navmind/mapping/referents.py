@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 
-from navmind.core.labels import head_word, noun_phrase
+from navmind.core.labels import canonical, head_word, noun_phrase
 from navmind.core.records import SceneObject
 from navmind.mapping.landmarks import rests_on
 
@@ -20,10 +20,11 @@ _TIE_RATIO = 1.1
 def may_mean(words: str, label: str) -> bool:
     """Whether a person might use these words for an object with that label.
 
-    A coffee table is a table and an armchair a chair; and a plain "table" may be a coffee table.
+    A coffee table is a table, an armchair a chair and a washer/dryer a dryer; and a plain "table" may be a
+    coffee table.
     """
-    name = noun_phrase(label)
-    return name.endswith(noun_phrase(words)) or name == head_word(words)
+    said, names = noun_phrase(words), map(noun_phrase, canonical(label).split("/"))
+    return any(name.endswith(said) or name == head_word(words) or head_word(name) == said for name in names)
 
 
 def called(words: str, objects: Sequence[SceneObject]) -> list[SceneObject]:

@@ -76,11 +76,67 @@ def test_labels_that_look_alike_are_one_label(tmp_path):
     assert [lm["label"] for lm in mapped(tmp_path, text)["landmarks"][:2]] == ["sofa", "secr\u00e9taire"]
 
 
-def test_one_storey_at_a_time(tmp_path, capsys):
-    text = CSV + "5,bed,0,2,3,3.5,0,2,upstairs\n"
-    assert "bed" not in str(mapped(tmp_path, text))
-    assert "Dropped 1 not on the storey at y = 0" in capsys.readouterr().err
-    assert [lm["label"] for lm in mapped(tmp_path, text, "--floor-height", "3")["landmarks"]] == ["bed"]
+def labels_of(cognitive_map, part="landmarks"):
+    return [one["label"] for one in cognitive_map[part]]
+
+
+def test_each_storey_is_written_and_the_fullest_is_the_main_one(tmp_path, capsys):
+    text = CSV + (
+        "5,washer,0,0.6,-2.7,-1.8,0,0.6,cellar\n6,bed,0,2,3,3.5,0,2,attic\n"
+        "7,chandelier,3,4.2,2.6,3.05,3,4.2,lounge\n8,ceiling fan,0,1.3,5.2,5.7,0,1.3,attic\n"
+        "9,cabinet,3,5,5.1,5.7,0,0.5,attic\n"
+    )
+    main_map = mapped(tmp_path, text)
+    storeys = [json.loads(path.read_text()) for path in sorted(tmp_path.glob("map-*.json"))]
+    assert list(map(labels_of, storeys)) == [["washing machine"], ["sofa", "desk", "doorway"], ["bed"]]
+    assert main_map == storeys[1] and (tmp_path / "map-f2.png").exists()
+    assert "Z-up" not in capsys.readouterr().err
+
+
+def test_one_storey_may_be_chosen(tmp_path, capsys):
+    assert labels_of(mapped(tmp_path, CSV + "5,bed,0,2,3,3.5,0,2,attic\n", "--floor-height", "3")) == ["bed"]
+    assert "Dropped 4 not on the storey at y = 3" in capsys.readouterr().err
+    assert not list(tmp_path.glob("map-*"))
+
+
+def test_too_many_storeys_are_refused(tmp_path, capsys):
+    beds = "".join(f"{9 + n},bed,0,2,{3 * n},{3 * n + 0.5},0,2,\n" for n in range(51))
+    assert mapped(tmp_path, CSV + beds) == 2 and "more than 50 storeys" in capsys.readouterr().err
+
+
+def test_numbered_labels(tmp_path, capsys):
+    text = CSV.replace("Couch", "sofa_27").replace("desk", "CoffeeTable.001").replace("door", "Door2")
+    cognitive_map = mapped(tmp_path, text + "5,Wall.056,0,4,0,2.5,2,2.2,\n")
+    assert labels_of(cognitive_map) == ["sofa", "coffee table", "doorway"]
+    assert not capsys.readouterr().err
+
+
+def test_labels_are_kept_whole_or_the_cut_is_told(tmp_path, capsys):
+    text = CSV.replace("Couch", "沙发").replace("desk", "Washer / Dryer").replace("mug, blue", "=cmd()")
+    cognitive_map = mapped(tmp_path, text + "5,shelf /w clutter,9,10,0,2,0,0.4,\n")
+    assert labels_of(cognitive_map) == ["沙发", "washer/dryer", "shelf", "doorway"]
+    assert labels_of(cognitive_map, "objects") == ["cmd()"]
+    assert "shortened 2 labels: '=cmd()' to 'cmd()', 'shelf /w clutter' to 'shelf'" in capsys.readouterr().err
+
+
+def test_parts_are_no_landmarks_or_doorways_but_make_a_whole(tmp_path):
+    text = CSV + (
+        "5,shower wall,9,10,0,2,0,0.1,bath\n6,shower door,9,10,0,2,0.9,1,bath\n"
+        "7,shower floor,9,10,0,0.05,0,1,bath\n8,shower hose,9,9.6,0.1,1.8,0.1,0.7,bath\n"
+        "9,decoration,2,3,0,1,3,4,lounge\n10,harpsichord,0,2,0,1,5,6,lounge\n"
+    )
+    cognitive_map = mapped(tmp_path, text)
+    assert labels_of(cognitive_map) == ["sofa", "desk", "shower", "harpsichord", "doorway"]
+    assert cognitive_map["landmarks"][2]["bbox"] == [9, 10, 0, 1]
+
+
+@pytest.mark.parametrize("labels", [("sofa", "desk", "bed"), ("沙发", "书桌", "床")])
+def test_z_up_boxes_are_noticed(tmp_path, capsys, labels):
+    rows = "1,{},0,2,0,0.9,0,0.8\n2,{},4,5.5,1,1.8,0,0.75\n3,{},0,2,4,5.6,0.02,0.5\n".format(*labels)
+    mapped(tmp_path, "id,label,xmin,xmax,ymin,ymax,zmin,zmax\n" + rows)
+    assert "looks Z-up" in capsys.readouterr().err
+    mapped(tmp_path, "id,label,xmin,xmax,zmin,zmax,ymin,ymax\n" + rows)
+    assert not capsys.readouterr().err
 
 
 def test_dirty_annotations(tmp_path, shared_data, capsys):

@@ -8,8 +8,9 @@ from navmind.core.floor import Floor
 from navmind.core.geometry import Box
 from navmind.core.labels import canonical, is_background
 from navmind.core.records import Step
+from navmind.core.storeys import on_storey
 from navmind.mapping.chains import ChainFinder
-from navmind.mapping.cleaning import on_storey, tidy
+from navmind.mapping.cleaning import tidy
 from navmind.mapping.cognitive_map import build_map
 from navmind.mapping.descriptions import describe
 from navmind.mapping.doorways import find_doorways

@@ -10,7 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from navmind.core.errors import InputError
-from navmind.core.records import Episode, Pose
+from navmind.core.records import Endpoint, Episode, Pose, SceneObject
+from navmind.core.things import owner_of
 from navmind.evaluation.replay.config import ReplayConfig
 from navmind.evaluation.replay.frame import HEIGHT, WIDTH, Composer
 from navmind.evaluation.replay.map_panel import PANEL_HEIGHT, PANEL_WIDTH, MapPanel
@@ -69,12 +70,18 @@ def replay(config: ReplayConfig) -> None:
         draft.replace(config.out)
 
 
+def _is_in_place(obj: SceneObject, endpoint: Endpoint) -> bool:
+    if owner_of(obj.label) == endpoint.label:  # a thing annotated in parts has the id of one of them
+        return endpoint.bbox.distance(obj.box.centre) <= _SAME_PLACE_M
+    return obj.box.distance(endpoint.bbox.centre) <= _SAME_PLACE_M
+
+
 def _check_scene(simulator: Simulator, files: SceneFiles, episode: Episode) -> None:
     """Check that the scene holds the episode's objects, since every seed has its own house-0000."""
-    boxes = {one.id: tidy(one).box for one in simulator.objects()}
+    objects = {one.id: tidy(one) for one in simulator.objects()}
     plan = episode.plan
     for id, endpoint in ((episode.start_object, plan.start), (episode.goal_object, plan.goal)):
-        if id not in boxes or boxes[id].distance(endpoint.bbox.centre) > _SAME_PLACE_M:
+        if id not in objects or not _is_in_place(objects[id], endpoint):
             raise InputError(
                 f"{files.stage} is not the scene that the dataset was made from: "
                 f"the episode's {endpoint.label} (object {id}) is not in its place"

@@ -12,7 +12,7 @@ import numpy as np
 
 from navmind.core.errors import InputError
 from navmind.core.files import read_text
-from navmind.core.labels import canonical, noun_phrase
+from navmind.core.labels import canonical, noun_phrase, warn_of_cuts
 from navmind.recordings.frames import DepthFrame
 from navmind.recordings.layers import match_frames, read_layer
 from navmind.recordings.plugin_checks import checked_array
@@ -46,9 +46,9 @@ class RecordedLabels:
                 "--save-depth, give --labels for a recording of your own, or use --masks-from siglip."
             )
         self._names_file = recording.labels / CATEGORIES_FILE
-        recorded = [
-            canonical(line) for line in read_text(self._names_file, _MAX_CATEGORIES_BYTES).splitlines()
-        ]
+        lines = read_text(self._names_file, _MAX_CATEGORIES_BYTES).splitlines()
+        warn_of_cuts(lines, self._names_file)
+        recorded = list(map(canonical, lines))
         self.categories = distinct(wanted or recorded)
         if not self.categories:
             raise InputError(f"{self._names_file}: it names no category")

@@ -1,0 +1,100 @@
+"""Finding, among a scan's raw annotations, the things that a person would name and could see."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from scipy.sparse.csgraph import connected_components
+
+from navmind.core.labels import head_word, is_background
+from navmind.core.records import SceneObject
+from navmind.core.things import kind_of, owner_of
+
+_LEAST_FACE_M = 0.2
+_LEAST_HEIGHT_M = {"wardrobe": 1.5, "closet": 1.5}  # a lower one is something else, mislabelled
+_TOUCHING_M = 0.25
+_MAX_IN_A_ROOM = 500  # of one kind, since all pairs are compared
+# The parts that give a thing its shape. A tap or a hose only hangs on it.
+_BODY = {"door", "drawer", "frame", "glass", "panel", "seat", "top", "base"}
+_SHOWER_BODY = _BODY | {"wall", "floor", "tray", "screen", "curtain"}
+
+
+def has_raw_labels(objects: Iterable[SceneObject]) -> bool:
+    """Whether some labels name no known thing, as in every scan. A generated house has none."""
+    return any(
+        obj.label == "unknown" or not (is_background(obj.label) or kind_of(obj.label)) for obj in objects
+    )
+
+
+def is_nameable(obj: SceneObject) -> bool:
+    """Whether its label names a known thing, and enough of it was scanned to make it out.
+
+    The list of things is English, so a label in another script is taken on trust.
+    """
+    kind, height_m = kind_of(obj.label), round(obj.ymax - obj.ymin, 2)
+    if kind == "fitting" or (kind is None and obj.label.isascii()):
+        return False
+    is_tall_enough = height_m > _LEAST_HEIGHT_M.get(head_word(obj.label), 0)
+    return is_tall_enough and min(largest_face_m(obj)) >= _LEAST_FACE_M
+
+
+def largest_face_m(obj: SceneObject) -> list[float]:
+    """The two longest sides of its box."""
+    return sorted(round(side, 2) for side in (*obj.box.size, obj.ymax - obj.ymin))[1:]
+
+
+def stays_put(obj: SceneObject) -> bool:
+    """Whether one could steer by it."""
+    return kind_of(obj.label) != "belonging"
+
+
+def join_parts(objects: Sequence[SceneObject]) -> list[SceneObject]:
+    """The tidy objects, with each thing that is annotated only in parts made whole.
+
+    A shower's walls, floor and door become a shower, and a row of cabinet doors a cabinet. The whole takes
+    the place and the id of its largest part.
+    """
+    parts, by_noun = defaultdict(list), defaultdict(list)
+    for obj in objects:
+        owner, noun = owner_of(obj.label) or "", head_word(obj.label)
+        by_noun[noun, obj.room].append(obj)
+        if kind_of(owner) and noun in (_SHOWER_BODY if owner == "shower" else _BODY):
+            parts[owner, obj.room].append(obj)
+    wholes = {}
+    for (owner, room), pieces in parts.items():
+        annotated = by_noun[head_word(owner), room]
+        if owner == "shower":  # its walls may be those around a bath
+            annotated = annotated + by_noun["bathtub", room]
+        for group in _touching_groups(pieces[:_MAX_IN_A_ROOM]):
+            whole = _whole(owner, group)
+            if not any(_is_at(whole, obj) for obj in annotated[:_MAX_IN_A_ROOM]):
+                wholes[whole.id] = whole
+    return [wholes.get(obj.id, obj) for obj in objects]
+
+
+def _is_at(whole: SceneObject, obj: SceneObject) -> bool:
+    rise_m = max(whole.ymin - obj.ymax, obj.ymin - whole.ymax)
+    return max(rise_m, obj.box.distance(whole.box.centre)) <= _TOUCHING_M
+
+
+def _bounds(objects: Sequence[SceneObject]) -> tuple[np.ndarray, np.ndarray]:
+    """The lowest and the highest corners, each (n, 3)."""
+    bounds = np.array([(one.xmin, one.ymin, one.zmin, one.xmax, one.ymax, one.zmax) for one in objects])
+    return bounds[:, :3], bounds[:, 3:]
+
+
+def _touching_groups(objects: Sequence[SceneObject]) -> list[list[SceneObject]]:
+    low, high = _bounds(objects)
+    reaches = np.all([low[:, None, axis] <= high[:, axis] + _TOUCHING_M for axis in range(3)], axis=0)
+    count, group_of = connected_components(reaches & reaches.T)
+    return [[objects[index] for index in np.flatnonzero(group_of == group)] for group in range(count)]
+
+
+def _whole(label: str, parts: Sequence[SceneObject]) -> SceneObject:
+    low, high = _bounds(parts)
+    names = ("xmin", "ymin", "zmin", "xmax", "ymax", "zmax")
+    bounds = dict(zip(names, [*low.min(axis=0).tolist(), *high.max(axis=0).tolist()]))
+    largest = parts[int(np.linalg.norm(high - low, axis=1).argmax())]
+    return largest.model_copy(update={"label": label, **bounds})
