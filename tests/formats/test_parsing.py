@@ -92,20 +92,24 @@ FAILURES = [
     (json.dumps({**PLAN, "steps": PLAN["steps"] * 4}), "looping: the same step is repeated 4 times"),
     (f"{JSON}\n" * 4, "looping: the whole answer"),
     (json.dumps({**PLAN, "steps": PLAN["steps"][:1] * 1000}), "1000 steps, where at most 64"),
-    (json.dumps({**PLAN, "steps": []}), "at least 1"),
-    (json.dumps({"start": PLAN["start"], "steps": PLAN["steps"]}), "goal: Field required"),
+    (json.dumps({**PLAN, "steps": []}), "^the plan has no steps$"),
+    (json.dumps({"start": PLAN["start"], "steps": PLAN["steps"]}), "^the plan has no goal$"),
     (JSON.replace("}, {", ", "), "has two values"),
     (JSON.replace("3.9", "3.4 + 0.5"), "malformed JSON near"),
-    (JSON.replace("}, {", "}, ..., {"), "steps.1"),
-    (with_first_step(rel=30), "multiple of 45"),
-    *((with_first_step(rel=rel), "steps.0.rel") for rel in ("north", "left-right", 44.9, False, None)),
+    (JSON.replace("}, {", "}, ..., {"), "^step 2 is only '...', with no box$"),
+    (with_first_step(rel=30), "^step 1 has the bearing 30, which is not a multiple of 45"),
+    (with_first_step(rel=None), "^step 1 has no bearing$"),
+    (with_first_step(bbox=None), "^step 1 has no box$"),
+    (json.dumps({**PLAN, "goal": "bed"}), "^the goal is only 'bed', with no box$"),
+    (json.dumps({**PLAN, "steps": 3}), "^the steps are not a list$"),
+    *((with_first_step(rel=rel), "step 1 has the bearing") for rel in ("north", "left-right", 44.9, False)),
     *(
-        (with_first_step(bbox=[x, 1, 2, 3]), "steps.0.bbox")
+        (with_first_step(bbox=[x, 1, 2, 3]), "step 1 has the box")
         for x in (float("nan"), "inf", True, None, "1,5", "3 ft")
     ),
     *(
-        (with_first_step(bbox=box), "steps.0.bbox")
-        for box in ([1, 2, 3], [1, 2, 3, 4, 5], [[1, 2], [3, 4]], None)
+        (with_first_step(bbox=box), "step 1 has the box")
+        for box in ([1, 2, 3], [1, 2, 3, 4, 5], [[1, 2], [3, 4]])
     ),
     (with_first_step(bbox=[1e200, 1, 2, 3]), "within"),
 ]
@@ -115,6 +119,43 @@ FAILURES = [
 def test_unusable_plans_say_why(text, reason):
     with pytest.raises(UnusableAnswer, match=reason):
         parse_plan(text)
+
+
+def with_second_step(**changes):
+    return {**PLAN, "steps": [PLAN["steps"][0], {**PLAN["steps"][1], **changes}, *PLAN["steps"][2:]]}
+
+
+NORTH = with_second_step(rel="north")
+THREE_BOUNDS = {"id": 7, "label": "desk", "bbox": [1, 2, 3]}
+
+
+@pytest.mark.parametrize("before", ["", f"<think>{JSON}\n\n</think><|begin_of_box|>\r\n"])
+@pytest.mark.parametrize(
+    ("parse", "text", "fault"),
+    [
+        (parse_plan, json.dumps(NORTH), json.dumps(NORTH["steps"][1])),
+        (parse_plan, f"{JSON}\nNo:\n{ {'Plan': NORTH}!r}", repr(NORTH["steps"][1])),
+        (parse_plan, json.dumps({**PLAN, "goal": "bed"}, indent=2), '"goal": "bed"'),
+        (parse_plan, json.dumps(PLAN, indent=2).replace('"rel": 315', '"rel" 315'), "315"),
+        (parse_plan, JSON.replace('"rel": 315', '"rel": 315,\n"rel": 0'), '"rel": 0'),
+        (parse_plan, f"{JSON[:-30]}\n 1.5, 2", " 1.5, 2"),
+        (parse_plan, COMPACT.replace("\nend", "\n 4 bed 30 1 2 3 4 \nend"), "4 bed 30 1 2 3 4"),
+        (parse_plan, COMPACT.replace("\nend", "\nthen turn left\nend"), "then turn left"),
+        (parse_map, json.dumps({**MAP, "landmarks": [THREE_BOUNDS]}), json.dumps(THREE_BOUNDS)),
+    ],
+)
+def test_a_reason_points_at_its_fault_in_the_raw_answer(before, parse, text, fault):
+    raw = before + text
+    with pytest.raises(UnusableAnswer) as raised:
+        parse(raw)
+    assert raw[slice(*raised.value.span)] == fault and fault in raw.split("\n")[raised.value.line - 1]
+
+
+def test_a_landmarks_place_in_the_list_is_not_called_its_number():
+    with pytest.raises(
+        UnusableAnswer, match=r"^entry 1 of the landmarks has the box \[1, 2, 3\], which is not"
+    ):
+        parse_map(json.dumps({"landmarks": [THREE_BOUNDS]}))
 
 
 def test_a_region_does_not_pass_for_a_map_that_was_cut_off():
@@ -243,6 +284,7 @@ def test_damaged_text_gives_a_record_or_a_reason(text, edits):
             record = parse(text)
         except UnusableAnswer as reason:
             assert str(reason).encode()
+            assert reason.span is None or 0 <= reason.span[0] < reason.span[1] <= len(text)
         else:
             assert parse(record.model_dump_json()) == record
 
@@ -262,6 +304,6 @@ def test_any_value_in_a_step_leaves_the_other_steps_as_they_were(key, value):
     try:
         plan = parse_plan(with_first_step(**{key: value}))
     except UnusableAnswer as reason:
-        assert key in ("rel", "bbox") and str(reason).startswith(f"steps.0.{key}")
+        assert key in ("rel", "bbox") and str(reason).startswith("step 1 has")
     else:
         assert plan.steps[1:] == Plan(**PLAN).steps[1:] and plan.steps[0].rel in BEARINGS

@@ -51,9 +51,9 @@ def map_fields(draft: Fields) -> Fields:
 def _entries(draft: Fields, key: str, most: int) -> list[Any]:
     entries = draft.get(key)
     if not isinstance(entries, list):
-        raise UnusableAnswer(f"no list of {key}")
+        raise UnusableAnswer(f"the {key} are not a list", place=(key,))
     if len(entries) > most:
-        raise UnusableAnswer(f"{len(entries)} {key}, where at most {most} are allowed")
+        raise UnusableAnswer(f"{len(entries)} {key}, where at most {most} are allowed", place=(key, most))
     return entries
 
 

@@ -72,7 +72,7 @@ def reason(
     state = Reasoning(question, views)
     _consult(state, chat, scene, max_rounds, max_tokens)
     calls, last = state.trace.calls, state.replies[-1]
-    if last.error or (not calls and last.text.strip(" .\n") != prompts.READY):
+    if last.error or (not calls and strip_thinking(last.text).strip(" .\n") != prompts.READY):
         return state
     results = dict.fromkeys(f"{c.name} {c.arguments}\n{c.result}" for c in calls if not c.failed)
     if not results:
@@ -114,7 +114,7 @@ def _consult(state: Reasoning, chat: Chat, scene: LazyScene, max_rounds: int, ma
             return
         if made + len(calls) == MAX_CALLS:
             break
-        messages = [*messages, *_exchange(reply.text, requests, calls, made)]
+        messages = [*messages, *_exchange(strip_thinking(reply.text), requests, calls, made)]
     state.out_of_rounds = True
 
 
