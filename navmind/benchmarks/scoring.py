@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 from pydantic import JsonValue
 
-from navmind.benchmarks.answers import scored_words
 from navmind.benchmarks.asking import Response
 from navmind.benchmarks.folder import ItemSet
 from navmind.benchmarks.items import RIGHT, Item
 from navmind.core.errors import InputError
 from navmind.core.files import read_jsonl
 from navmind.core.records import Record
+from navmind.formats.parsing.statements import scored_words
 from navmind.reporting.intervals import Difference, Interval, mean_gap, wilson
 from navmind.runtime.result_log import replaces
 

@@ -1,9 +1,13 @@
 import json
+from pathlib import Path
 
 import pytest
 
 from navmind.benchmarks.answers import parse_choice, parse_label, parse_number
+from navmind.benchmarks.spatial_qa.questions import Question
+from navmind.benchmarks.spatial_qa.vsibench import score
 from navmind.models.replies import Completion
+from navmind.recordings.recording import Recording
 
 
 @pytest.mark.parametrize(
@@ -42,6 +46,14 @@ from navmind.models.replies import Completion
         "[THINK]The answer is A[/THINK]B",
         "<|begin_of_box|>B<|end_of_box|> and A is mirrored.",
         "A. no\nB. yes\nC. no\nD. no\nI choose B",
+        "答案是B",
+        "答案是B，因为A没有移动。",
+        "A不正确。正确答案：Ｂ。",
+        "不是A，而是B",
+        "选项A被镜像了，所以选B。",
+        "答えはBです",
+        "정답은 B입니다",
+        "OPTION_B",
     ],
 )
 def test_a_choice_is_read(text):
@@ -73,6 +85,7 @@ def test_the_letter_a_is_still_a_choice(text):
         "Option A is wrong.",
         "It is not A.",
         "The answer is not option A.",
+        "答案是A或B",
     ],
 )
 def test_no_choice_is_invented(text):
@@ -97,6 +110,27 @@ def test_no_choice_is_invented(text):
         ("The answer is 7, from 2 rooms", 7),
         ("<think>5</think>I see 3 then 4. <answer>7</answer>", 7),
         ("To get the answer:\n1. Measure 2 walls.\n\n4.5", 4.5),
+        ("2.5 meters (about 8.2 feet)", 2.5),
+        ("About 2.5 m, or roughly 8 ft.", 2.5),
+        ("2.5 m = 250 cm", 2.5),
+        ("20 square meters (4 m x 5 m)", 20),
+        ("20 = 4*5", 20),
+        ("4x5=20", 20),
+        ("3.5 - 1 = 2.5", 2.5),
+        ("length = 4, width = 5, area = 20", 20),
+        ("The area is 20 m², since the room is 4 m long and 5.1 m wide.", 20),
+        ("Since the room is 4 m long and 5 m wide, the area is 21 m².", 21),
+        ("The area is about 20 m². The room is 4 m by 5 m.", 20),
+        ("The room is 4 m long. It is 5 m wide. The area is 20 m².", 20),
+        ("2.5 meters. The sofa is at 1.0 and the table at 3.5.", 2.5),
+        ("It is 2.5 m away.\nExplanation: the sofa is 2 m long.", 2.5),
+        ("There are 3 chairs: 2 by the table and 1 by the desk.", 3),
+        ("There are 3 chairs around the 2 tables.", 3),
+        ("I see 2 in the kitchen, with 1 more in the hall, for a total of 3.", 3),
+        ("3 chairs. Wait, another is hidden, so 4.", 4),
+        ("Three chairs, one of which is red (frames 2 and 5).", 3),
+        ("答案是3", 3),
+        ("大约2.5米（250厘米）", 2.5),
         ("I cannot tell.", None),
         ("<think>5", None),
         ("9" * 400, None),
@@ -104,6 +138,22 @@ def test_no_choice_is_invented(text):
 )
 def test_a_number_is_read(text, number):
     assert parse_number(text) == number
+
+
+@pytest.mark.parametrize(
+    ("task", "truth"), [("object_abs_distance", "1.2"), ("object_size_estimation", "120")]
+)
+@pytest.mark.parametrize(
+    "text", ["1.2 m (120 cm)", "120 centimetres, or 1.2 metres", "Answer: 4 ft = 1.2 m = 120 cm"]
+)
+def test_of_several_units_the_one_that_was_asked_for_counts(task, truth, text):
+    assert score(Question("id", task, "How long?", Recording(Path("a.mp4")), truth, ""), text) == 1
+
+
+@pytest.mark.parametrize("unit", ["1 ", "1 x ", "1,", "(1 ", "1 m ", "as ", "frame 1, ", "a</think>", "9"])
+def test_a_looping_reply_is_read_without_an_error(unit):
+    assert parse_choice(unit * 20_000, "BCD") is None
+    parse_number(unit * 20_000)
 
 
 @pytest.mark.parametrize(

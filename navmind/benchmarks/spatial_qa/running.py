@@ -10,7 +10,7 @@ from typing import Any
 
 from pydantic import JsonValue
 
-from navmind.benchmarks.answers import parse_choice, parse_number, scored_words
+from navmind.benchmarks.answers import parse_choice, parse_number
 from navmind.benchmarks.asking import Response, ask_all, to_response
 from navmind.benchmarks.spatial_qa.config import BenchmarkConfig
 from navmind.benchmarks.spatial_qa.questions import Benchmark, Question, sample
@@ -18,6 +18,7 @@ from navmind.core.errors import InputError
 from navmind.core.files import read_text, write_json
 from navmind.core.records import Record
 from navmind.core.seeds import digest
+from navmind.formats.parsing.statements import scored_words
 from navmind.models.chat import Chat, chat_settings
 from navmind.recordings.recording import Recording
 from navmind.reporting.table import Table, grid, number

@@ -16,6 +16,7 @@ from pydantic import Field, model_validator
 from navmind.benchmarks.answers import parse_choice, parse_number
 from navmind.benchmarks.spatial_qa.questions import Benchmark, Inside, Question, Row, distinct, read_rows
 from navmind.core.files import read_text
+from navmind.formats.thinking import strip_thinking
 from navmind.recordings.recording import Recording
 
 NumericTask = Literal[
@@ -30,6 +31,7 @@ ChoiceTask = Literal[
     "obj_appearance_order",
 ]
 _NUMERIC = get_args(NumericTask)
+_UNITS = {"object_abs_distance": "m", "object_size_estimation": "cm", "room_size_estimation": "m2"}
 _DIRECTION = "object_rel_direction"
 # Computed as the authors compute them, since an answer can lie exactly on one.
 _TOLERANCES = 1 - np.linspace(0.5, 0.95, 10)
@@ -81,12 +83,12 @@ def relative_accuracy(answer: float | None, truth: float) -> float:
 def score(question: Question, text: str) -> float:
     if question.letters:
         return float(parse_choice(text, question.letters) == question.truth)
-    return relative_accuracy(parse_number(text), float(question.truth))
+    return relative_accuracy(parse_number(text, _UNITS.get(question.task, "")), float(question.truth))
 
 
 def _score_first_word(question: Question, text: str) -> float:
     """Score by the authors' own rule, by which "(B)" and "The answer is B" are wrong."""
-    word = text.partition(" ")[0].rstrip(".").strip()
+    word = strip_thinking(text).partition(" ")[0].rstrip(".").strip()
     if question.letters:
         return float(word.upper() == question.truth)
     return relative_accuracy(_number(word), float(question.truth))

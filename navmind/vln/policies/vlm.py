@@ -3,23 +3,22 @@
 from __future__ import annotations
 
 import logging
-import re
 from typing import Any
 
 import numpy as np
 
 from navmind.core.config import from_keywords
 from navmind.core.errors import InputError
-from navmind.formats.thinking import strip_thinking
+from navmind.formats.parsing.statements import scored_words
 from navmind.models.chat import ChatConfig, open_chat
 from navmind.models.endpoint import image_part, text_part
 from navmind.vln.observations import FORWARD, LEFT, RIGHT, STOP, Observations, sensor
+from navmind.vln.policies.action_words import parse_action
 
 log = logging.getLogger(__name__)
 
 _NAME = "The VLM policy"
 _WORDS = {"forward": FORWARD, "left": LEFT, "right": RIGHT, "stop": STOP}
-_WORD = re.compile(rf"\b({'|'.join(_WORDS)})\b")
 _RECALLED_ACTIONS = 20
 _OPENING = "You steer a robot through a home. These are its camera's views, oldest first; the last is now."
 _QUESTION = """Instruction: {instruction}
@@ -74,13 +73,13 @@ class VlmPolicy:
         reply = self._chat.submit([{"role": "user", "content": content}], self._max_tokens).result()
         if reply.error or reply.overflow:
             raise InputError(f"{_NAME} got no answer: {reply.error or reply.overflow}")
-        self._actions.append(self._read(reply.text))
+        self._actions.append(self._read(scored_words(reply.text, reply.cut_off)))
         return {"action": _WORDS[self._actions[-1]]}
 
     def _read(self, answer: str) -> str:
-        """The last action named, since reasons come first. With none, a turn: it is safe, and shows more."""
-        if words := _WORD.findall(strip_thinking(answer).lower()):
-            return words[-1]
+        """The action that the answer chooses. With none, a turn: it is safe, and shows more."""
+        if action := parse_action(answer):
+            return action
         if not self.unread:
             log.warning("The model named no action in %r. At each such answer the agent turns left.", answer)
         self.unread += 1
