@@ -15,7 +15,17 @@ Split = Literal["train", "val", "test_seen", "test_unseen"]
 MapKind = Literal["paper", "rooms"]
 Difficulty = Literal["short", "medium", "long"]
 Distance = Literal["ne", "ne_waypoint"]
-Rate = Literal["sr_t", "sr_p", "spl", "sr_strict", "spl_strict", "landmark_iou", "landmark_f1", "parse_rate"]
+Rate = Literal[
+    "sr_t",
+    "sr_p",
+    "spl",
+    "sr_strict",
+    "spl_strict",
+    "landmark_iou",
+    "landmark_precision",
+    "landmark_f1",
+    "parse_rate",
+]
 Metric = Literal[Distance, Rate]
 SPLITS: tuple[Split, ...] = get_args(Split)
 STRATA: dict[Difficulty, float] = {"short": 6.0, "medium": 10.0, "long": 48.0}  # longest route, in metres

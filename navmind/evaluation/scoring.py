@@ -67,5 +67,7 @@ def _score_tour(
             result = unusable(episode, "cut off at the token limit")
         else:
             result = score_plan(answer.plan_text, episode, navigator, objects)
-        results.append(result.model_copy(update=map_scores(answer.map_text)) if scores_maps else result)
+        if scores_maps:
+            result = result.model_copy(update=map_scores(answer.map_text, cut_off=answer.map_cut_off))
+        results.append(result)
     return results

@@ -36,6 +36,8 @@ class Leg(Record):
     straight_m: float
     """Between the snapped waypoints, as the strict rule measures it."""
     arrived: bool
+    on_foot_m: float | None = None
+    """The shortest way between them. ``None`` if there is none, and in results of protocol version 1."""
 
 
 @dataclass(frozen=True)
@@ -81,12 +83,13 @@ def execute(plan: PredictedPlan, episode: Episode, navigator: Navigator) -> Exec
             break
         walk = navigator.walk(walked[-1], yaw_deg, target)
         walked += walk.points[1:]
-        straight_m = math.dist(previous, target)
-        legs.append(Leg(end=len(walked) - 1, straight_m=round(straight_m, 3), arrived=walk.arrived))
+        straight_m, on_foot_m = math.dist(previous, target), geodesic_m(navigator, previous, [target])
+        finite_m = on_foot_m if on_foot_m < math.inf else None
+        legs.append(Leg(end=len(walked) - 1, straight_m=straight_m, arrived=walk.arrived, on_foot_m=finite_m))
         if not walk.arrived:
             violation = Violation(f"step {index + 1} cannot be reached", index)
             break
-        bad_leg = bad_leg or _judge_leg(index, straight_m, geodesic_m(navigator, previous, [target]))
+        bad_leg = bad_leg or _judge_leg(index, straight_m, on_foot_m)
         yaw_deg, previous = walk.yaw_deg, target
 
     violation = violation or _judge_miss(walked[-1], episode)

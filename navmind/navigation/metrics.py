@@ -2,24 +2,39 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from statistics import fmean
 from typing import Union, get_args
 
 from navmind.core.geometry import Point, path_length
 from navmind.core.records import STRATA, CognitiveMap, Difficulty, Distance, Episode, Rate, Record
-from navmind.formats.parsing import UnusableAnswer, parse_map, parse_predicted_plan
+from navmind.formats.parsing import NoDraft, UnusableAnswer, parse_map, parse_predicted_plan
 from navmind.formats.predictions import NO_ROUTE
+from navmind.formats.thinking import strip_thinking
 from navmind.navigation.causes import CAUSES, Cause, NamedBox, diagnose
 from navmind.navigation.execution import Leg, execute
-from navmind.navigation.map_metrics import landmark_f1, landmark_iou
+from navmind.navigation.map_metrics import landmark_f1, landmark_iou, landmark_precision
 from navmind.navigation.navigator import Navigator
 from navmind.navigation.target import finds_target, navigation_error
 
 DISTANCES, RATES = get_args(Distance), get_args(Rate)
 
 Summary = dict[str, Union[int, float, None]]
-OUTCOMES = {"success": "Success", "lenient": "Lenient only", "failure": "Failure", "unasked": "Not asked"}
+OUTCOMES = {
+    "success": "Success",
+    "lenient": "Passes the lenient rule only",
+    "failure": "Fails both rules",
+    "unasked": "Not asked",
+}
+
+# How a model, which is given no form for it, says that it has no route. It decides a cause, and no score.
+_DECLINES = re.compile(
+    r"(?:\b(?:cannot|unable|impossible|not (?:able|possible))|\b(?:can|could|do)(?: not|n?['’]t))\b"
+    r"[^.\n]{0,60}\b(?:route|path|way|plan|reach|find|locate|help|assist)|\bno (?:\w+ )?(?:route|path|way)\b",
+    re.IGNORECASE,
+)
+_MAX_REFUSAL_CHARS = 200
 
 
 class EpisodeResult(Record):
@@ -38,6 +53,7 @@ class EpisodeResult(Record):
     sr_strict: float = 0
     spl_strict: float = 0
     landmark_iou: float | None = None
+    landmark_precision: float | None = None
     landmark_f1: float | None = None
     parse_rate: float = 0
     failure: str | None = None
@@ -72,17 +88,20 @@ def spl(success: bool, shortest_m: float, walked_m: float) -> float:
     return 100 * success * efficiency
 
 
-def score_map(text: str | None, truth: CognitiveMap) -> dict[str, float | str]:
+def score_map(text: str | None, truth: CognitiveMap, cut_off: bool | None = None) -> dict[str, float | str]:
     """The map's fields of an `EpisodeResult`."""
-    nothing: dict[str, float | str] = {"landmark_iou": 0.0, "landmark_f1": 0.0}
+    nothing: dict[str, float | str] = {"landmark_iou": 0.0, "landmark_precision": 0.0, "landmark_f1": 0.0}
     if text is None:
         return nothing | {"map_failure": "no answer"}
+    if cut_off:  # where the prompt opened the thinking, nothing else tells a draft from the answer
+        return nothing | {"map_failure": "unusable map: cut off at the token limit"}
     try:
         predicted = parse_map(text)
     except UnusableAnswer as reason:
         return nothing | {"map_failure": f"unusable map: {reason}"}
     return {
         "landmark_iou": 100 * landmark_iou(predicted, truth),
+        "landmark_precision": 100 * landmark_precision(predicted, truth),
         "landmark_f1": 100 * landmark_f1(predicted, truth),
     }
 
@@ -95,15 +114,21 @@ def unusable(episode: Episode, reason: str) -> EpisodeResult:
     return EpisodeResult(**dict(episode), failure=f"unusable plan: {reason}", cause="unparsable")
 
 
+def _unanswered(episode: Episode, failure: str) -> EpisodeResult:
+    return EpisodeResult(**dict(episode), failure=failure, cause="no answer")
+
+
 def score_plan(
     text: str | None, episode: Episode, navigator: Navigator, objects: Sequence[NamedBox] = ()
 ) -> EpisodeResult:
     """Walk a plan and score it. The tour's true ``objects`` explain a failure, and decide no score."""
     if text is None or text.startswith(NO_ROUTE):
-        return EpisodeResult(**dict(episode), failure=text or "no answer", cause="no answer")
+        return _unanswered(episode, text or "no answer")
     try:
         plan = parse_predicted_plan(text)
     except UnusableAnswer as reason:
+        if isinstance(reason, NoDraft) and _DECLINES.search(words := strip_thinking(text)):
+            return _unanswered(episode, NO_ROUTE + " ".join(words.split())[:_MAX_REFUSAL_CHARS])
         return unusable(episode, str(reason))
 
     run = execute(plan, episode, navigator)

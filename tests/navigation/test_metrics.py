@@ -93,6 +93,11 @@ def test_a_leg_through_a_wall_is_lenient_success_only():
     assert outcome(score(*route, [(10, 8.5), (11, 6)])) == (100, 100)
 
 
+def test_every_leg_keeps_the_length_that_the_strict_rule_judged():
+    result = score((9, 6), Box(11.5, 12.5, 5, 7), (11, 6), 4.59, [(11, 6), (11, 4)])
+    assert [leg.on_foot_m for leg in result.legs] == pytest.approx([4.586, 2], abs=1e-3)
+
+
 def test_a_strict_leg_is_six_metres_at_most():
     assert outcome(score((2, 1), Box(1, 3, 7.5, 9), (2, 7), 6, [(2, 7)])) == (100, 100)
     assert outcome(score((2, 1), Box(1, 3, 7.75, 9), (2, 7.25), 6.25, [(2, 7.25)])) == (100, 0)
@@ -119,6 +124,7 @@ def test_rates_cover_all_episodes_and_distances_the_usable_ones():
             "ne_waypoint": 1.0,
             "parse_rate": 50,
             "landmark_iou": None,
+            "landmark_precision": None,
             "landmark_f1": None,
         },
         **dict.fromkeys(["sr_t", "sr_p", "spl", "sr_strict", "spl_strict"], 25),
@@ -146,11 +152,19 @@ def test_map_metrics():
         ("doorway", (3, 4, 0, 1)),
     )
     assert score_map(map_text(guess, "json"), truth) == pytest.approx(
-        {"landmark_iou": 100 * (0.6 + 1 / 7) / 3, "landmark_f1": 100 * 2 * 1 / (4 + 3)}
+        {
+            "landmark_iou": 100 * (0.6 + 1 / 7) / 3,
+            "landmark_precision": 100 / 4,
+            "landmark_f1": 100 * 2 * 1 / (4 + 3),
+        }
     )
-    for text, why in (("no map", "unusable map: "), (None, "no answer")):
-        scores = score_map(text, truth)
-        assert scores.pop("map_failure").startswith(why) and scores == {"landmark_iou": 0, "landmark_f1": 0}
+    for text, cut_off, why in (
+        ("no map", False, "unusable map: "),
+        (None, False, "no answer"),
+        (f"A first draft is {map_text(truth, 'json')}, but", True, "unusable map: cut off"),
+    ):
+        scores = score_map(text, truth, cut_off)
+        assert scores.pop("map_failure").startswith(why) and list(scores.values()) == [0, 0, 0]
 
 
 def test_map_matching_is_optimal_not_greedy():
@@ -173,6 +187,17 @@ DESK = Step(lm=1, sem="Desk", rel=0, bbox=Box(10.5, 11.5, 3.5, 4.5))  # behind t
     ("stops", "more", "cause", "words"),
     [
         (None, {}, "no answer", "no answer"),
+        ("No route: the door is locked", {}, "no answer", "the door is locked"),
+        (
+            "[THINK]Is there one?[/THINK]I cannot find a route.",
+            {},
+            "no answer",
+            "No route: I cannot find a route.",
+        ),
+        ("There is no valid path to the bed.", {}, "no answer", "no valid path"),
+        ("I'm sorry, I can't help with that.", {}, "no answer", "can't help"),
+        ("<think>I cannot find a route.</think>Walk to the bed.", {}, "unparsable", "neither JSON"),
+        ('I cannot find a shorter route than {"steps": []}', {}, "unparsable", "has no steps"),
         ('{"steps": [', {}, "unparsable", "cut off"),
         ([(5, 5)], {"claimed": ELSEWHERE}, "wrong goal", "5.0 m from the true one"),
         ([DESK], {"claimed": ELSEWHERE}, "wrong goal", "5.0 m from the true one"),
