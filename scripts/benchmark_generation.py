@@ -53,7 +53,7 @@ def seconds(work: Callable[[], object]) -> float:
 
 
 def house(folder: Path, furniture: list[Path], camera=PAPER.camera):
-    files, _ = scene_files(ProceduralHouse(0), GenerateConfig(out=folder, furniture=furniture), folder)
+    files, *_ = scene_files(ProceduralHouse(0), GenerateConfig(out=folder, furniture=furniture), folder)
     simulator = open_simulator("embedded", files, camera, Agent())
     (navigator,) = simulator.storeys()
     return files, simulator, navigator, plan_walk(navigator, Agent(), 2, stream("benchmark"))

@@ -2,8 +2,9 @@
 
 Usage: python scripts/turned_houses.py DATA OUT [--pixels]
 
-DATA is from `navmind generate --save-depth`, with procedural houses. Places are kept in OUT, and not mapped
-again. The benchmarks of rooms, requests and instructions compare them with the houses' truth.
+DATA is from `navmind generate --save-depth`, with procedural houses and no --turn. Only the poses are turned,
+so that the truth keeps its tight, square boxes, with which the benchmarks of rooms, requests and instructions
+compare the places. These are kept in OUT, and not mapped again.
 """
 
 from __future__ import annotations
@@ -16,7 +17,7 @@ from functools import cached_property
 from pathlib import Path
 
 from navmind import Place, Planner, Pose, load_planner
-from navmind.core.geometry import Point, advance
+from navmind.core.geometry import Point, turned
 from navmind.core.seeds import stream
 from navmind.formats.dataset import Dataset, Tour
 from navmind.scenes.building.plan import HousePlan
@@ -45,22 +46,18 @@ class House:
         return design_house(manifest.seed, index, tuple(manifest.settings["rooms"]))[0]
 
     def to_place(self, pose: Pose) -> Pose:
-        x, z = _turned(pose.point, self.turn_deg)
+        x, z = turned(pose.point, self.turn_deg)
         return Pose(x=x, y=pose.y, z=z, yaw=(pose.yaw + self.turn_deg) % 360)
 
     def to_house(self, point: Point) -> Point:
-        return _turned(point, -self.turn_deg)
+        return turned(point, -self.turn_deg)
 
     def _watch(self) -> Place:
         poses = [(pose.time, self.to_place(pose)) for pose in self.tour.poses()]
         rows = "".join(f"{time},{at.x:.3f},{at.y},{at.z:.3f},{at.yaw:.2f}\n" for time, at in poses)
         with tempfile.TemporaryDirectory() as scratch:
-            (turned := Path(scratch, "poses.csv")).write_text(f"time,x,y,z,yaw\n{rows}")
-            return self.planner.watch(self.tour.video, turned, depth=self.tour.depth, labels=self.tour.labels)
-
-
-def _turned(point: Point, turn_deg: float) -> Point:
-    return advance(advance((0, 0), turn_deg, point[1]), turn_deg + 90, point[0])
+            (path := Path(scratch, "poses.csv")).write_text(f"time,x,y,z,yaw\n{rows}")
+            return self.planner.watch(self.tour.video, path, depth=self.tour.depth, labels=self.tour.labels)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -73,6 +70,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def houses(options: argparse.Namespace) -> Iterator[House]:
     dataset, source = Dataset(options.data), "head" if options.pixels else "recorded"
+    if dataset.manifest.is_turned:
+        raise SystemExit(f"{options.data} is turned already. Generate it without --turn.")
     planner = load_planner("world2mind", depth_from=source, masks_from=source)
     (folder := options.out / source).mkdir(parents=True, exist_ok=True)
     for id in sorted(path.name for path in (dataset.root / "tours").iterdir())[options.skip :][

@@ -80,6 +80,11 @@ def advance(point: Point, yaw_deg: float, distance_m: float) -> Point:
     return point[0] + distance_m * math.sin(yaw), point[1] + distance_m * math.cos(yaw)
 
 
+def turned(point: Point, angle_deg: float) -> Point:
+    """A point turned about the origin, so that its bearing grows by the angle."""
+    return advance(advance((0, 0), angle_deg, point[1]), angle_deg + 90, point[0])
+
+
 def waypoint(box: Box, rel: int) -> Point:
     """Half a metre out from the side or corner of ``box`` that lies at the bearing ``rel``."""
     centre_x, centre_z = box.centre

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -23,7 +24,7 @@ POSE_COLUMNS = ("frame", "time", "x", "y", "z", "yaw")
 
 SimulatorName = Literal["embedded", "habitat"]
 Queries = Literal["all", "landmarks"]
-LATER_SETTINGS: dict[str, Any] = {"video": True, "map": "paper", "queries": "all"}
+LATER_SETTINGS: dict[str, Any] = {"video": True, "map": "paper", "queries": "all", "turn": False, "tours": 1}
 """A manifest holds these only where they differ, so that an earlier command gives the same dataset."""
 
 
@@ -59,23 +60,37 @@ class Manifest(Record):
         return (LATER_SETTINGS | self.settings)["queries"]
 
     @property
+    def is_turned(self) -> bool:
+        return (LATER_SETTINGS | self.settings)["turn"]
+
+    @property
+    def is_portable(self) -> bool:
+        """Whether its outlines are the same with every GEOS. Square houses keep those of earlier releases."""
+        return self.is_turned
+
+    @property
     def scene_summary(self) -> str:
         """The counts of scenes for reports, such as "procedural houses: 10"."""
         houses = self.settings.get("houses", 0)
         others = len(self.settings.get("scenes", [])) + len(self.settings.get("unseen_scenes", [])) - houses
-        counts = {"procedural houses": houses, "scenes from files": others}
+        turned = "turned " if self.is_turned else ""
+        counts = {f"{turned}procedural houses": houses, "scenes from files": others}
         return ", ".join(f"{kind}: {count}" for kind, count in counts.items() if count)
 
 
 @dataclass(frozen=True)
 class Tour:
-    """The folder of one storey's tour."""
+    """The folder of one tour of a storey."""
 
     folder: Path
 
     @property
     def id(self) -> str:
         return self.folder.name
+
+    @property
+    def scene_id(self) -> str:
+        return self.id.rpartition("-f")[0]
 
     @property
     def video(self) -> Path:
@@ -156,6 +171,14 @@ class Dataset:
     def tour(self, tour_id: str) -> Tour:
         return Tour(self.root / "tours" / tour_id)
 
+    def first_tours(self) -> dict[str, list[Tour]]:
+        """The first tour of each storey, by the scene's id."""
+        scenes: dict[str, list[Tour]] = {}
+        for tour in map(Tour, sorted(self.root.glob("tours/*-f*"))):
+            if tour.id == storey_id(tour.id):
+                scenes.setdefault(tour.scene_id, []).append(tour)
+        return scenes
+
     def split_path(self, split: Split) -> Path:
         return self.root / "episodes" / f"{split}.jsonl"
 
@@ -167,6 +190,16 @@ class Dataset:
                 f"{path} is missing. Run the same 'navmind generate' again to finish the dataset."
             )
         return read_jsonl(path, Episode)
+
+
+def tour_ids(scene_id: str, storey: int, count: int) -> list[str]:
+    """The ids of a storey's tours: SCENE-f0, SCENE-f0-t1 and so on."""
+    return [f"{scene_id}-f{storey}" + (f"-t{number}" if number else "") for number in range(count)]
+
+
+def storey_id(tour_id: str) -> str:
+    """The id of the first tour of the same storey."""
+    return re.sub(r"-t\d+$", "", tour_id)
 
 
 def by_tour(episodes: Iterable[Episode]) -> dict[str, list[Episode]]:

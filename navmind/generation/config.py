@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
@@ -11,12 +11,15 @@ from navmind.core.config import Config, OutFolder
 from navmind.core.embodiment import Camera
 from navmind.core.records import SPLITS, MapKind, Split
 from navmind.formats.dataset import Queries, SimulatorName
+from navmind.generation.open_benchmark import BENCHMARKS, BenchmarkName
 from navmind.runtime.shards import ShardText
 from navmind.scenes.building.rooms import ROOM_LIMITS
 
 _DEFAULT_HOUSES = 10
 _DEFAULT_EPISODES = 60
 _PATH_LISTS = ("scenes", "unseen_scenes", "furniture")
+# These say how the work is done, not what comes of it.
+HOW_SETTINGS = {"out", "benchmark", "workers", "shard", "ray", "scene_timeout_s"}
 
 
 class Preset(NamedTuple):
@@ -37,6 +40,8 @@ PRESETS = {
 class GenerateConfig(Config):
     out: OutFolder
     """The dataset's folder. A rerun with the same settings resumes."""
+    benchmark: BenchmarkName | None = None
+    """Make this fixed benchmark, and check its episodes against their checksums."""
     preset: Literal["small", "paper"] = "small"
     """small: 320×240 at 2 fps, 16 landmarks. paper: 640×480 at 10 fps, 30 landmarks."""
     simulator: SimulatorName | None = None
@@ -55,6 +60,10 @@ class GenerateConfig(Config):
     """Procedural houses to build. By default 10, or none if scenes are given."""
     rooms: tuple[int, int] = ROOM_LIMITS
     """The fewest and the most rooms in a procedural house, from 4 to 12. Halls do not count."""
+    turn: bool = False
+    """Turn each procedural or ProcTHOR house by an angle of its own. Scans keep their frame."""
+    tours: int = Field(1, ge=1, le=100)
+    """Different tours of each storey, each with its own video, map and episodes."""
     episodes: PositiveInt | None = None
     """Episodes for each tour, over all its splits. By default 60."""
     val_share: float = Field(0.1, ge=0, le=1)
@@ -91,6 +100,22 @@ class GenerateConfig(Config):
     scene_timeout_s: float = Field(default=7200, gt=0, le=1e6)
     """A scene that takes longer counts as hung, and fails."""
 
+    @model_validator(mode="before")
+    @classmethod
+    def _from_the_benchmark(cls, values: Any) -> Any:
+        name = values.get("benchmark") if isinstance(values, dict) else None
+        return next((fixed.settings | values for known, fixed in BENCHMARKS.items() if known == name), values)
+
+    @model_validator(mode="after")
+    def _keeps_the_benchmark(self) -> GenerateConfig:
+        if self.benchmark:
+            fixed = BENCHMARKS[self.benchmark].settings
+            for name, field in type(self).model_fields.items():
+                is_free = name in HOW_SETTINGS or name == "save_depth"
+                if not is_free and getattr(self, name) != fixed.get(name, field.default):
+                    raise ValueError(f"the benchmark {self.benchmark} is fixed: leave out {name}")
+        return self
+
     @model_validator(mode="after")
     def _is_consistent(self) -> GenerateConfig:
         fewest, most = ROOM_LIMITS
@@ -102,6 +127,8 @@ class GenerateConfig(Config):
             raise ValueError("give either episodes (for each tour) or the totals, not both")
         if not self.video and (self.save_depth or self.simulator == "habitat"):
             raise ValueError("with no video, there is no depth to save and nothing for Habitat to do")
+        if not self.video and self.tours > 1:
+            raise ValueError("with no video, all tours of a storey would be the same")
         if self.houses == 0 and not (self.scenes or self.unseen_scenes):
             raise ValueError("there is nothing to tour: houses is 0 and no scenes are given")
         return self

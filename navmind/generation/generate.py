@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import logging
+import platform
 import shutil
 from collections.abc import Sequence
+from importlib.metadata import version
+from itertools import chain
 
 from tqdm.contrib.logging import logging_redirect_tqdm
 
@@ -15,6 +18,7 @@ from navmind.formats.dataset import Dataset, Manifest
 from navmind.generation.card import write_card
 from navmind.generation.config import GenerateConfig
 from navmind.generation.manifest import claim, make_manifest
+from navmind.generation.open_benchmark import BENCHMARKS, BenchmarkName, checksum
 from navmind.generation.scene_job import SceneJob, SceneRecord
 from navmind.generation.sources import Source, find_sources, likely_cost
 from navmind.generation.splits import quota
@@ -55,7 +59,28 @@ def generate(config: GenerateConfig) -> Statistics | None:
             f"{failures} of {len(own)} scenes failed, as listed above; their logs are in "
             f"{dataset.root / 'logs'}. The other scenes are kept, and the same command tries these again."
         )
+    if config.benchmark:
+        _check(dataset, config.benchmark, [id for scene in records.values() for id in scene.tours])
     return statistics
+
+
+def _check(dataset: Dataset, name: BenchmarkName, tour_ids: Sequence[str]) -> None:
+    """Hold the finished tours to the benchmark's checksums."""
+    checksums, wrong = BENCHMARKS[name].checksums, []
+    for id in tour_ids:
+        episodes = read_json(record_path(dataset.tour(id)), TourRecord).episodes
+        if checksum(chain(*episodes.values())) != checksums.get(id):
+            wrong.append(id)
+    if wrong:
+        versions = ", ".join(f"{library} {version(library)}" for library in ("numpy", "scipy", "shapely"))
+        raise InputError(
+            f"{dataset.root} is not {name}: the episodes of {len(wrong)} of {len(tour_ids)} tours differ "
+            f"({', '.join(wrong)}). Delete their folders in tours/ and run again. If they still differ, "
+            f"this platform computes them otherwise ({platform.machine()}, {versions}): please report it."
+        )
+    log.info(
+        "%d of the %d tours of %s are made, and match their checksums.", len(tour_ids), len(checksums), name
+    )
 
 
 def _jobs(config: GenerateConfig, sources: Sequence[Source], is_unseen: bool) -> list[SceneJob]:
@@ -102,9 +127,13 @@ def _assemble(dataset: Dataset, scenes: dict[str, SceneRecord]) -> Statistics:
     ]
     for split in SPLITS:
         write_jsonl(dataset.split_path(split), (e for tour in tours for e in tour.episodes.get(split, [])))
-    statistics = Statistics.of(tours, {id: scene.error for id, scene in scenes.items() if scene.error})
+    failed = {id: scene.error for id, scene in scenes.items() if scene.error}
+    coverage = {id: scene.coverage for id, scene in scenes.items() if scene.coverage}
+    statistics = Statistics.of(tours, failed, coverage)
     write_json(dataset.root / "stats.json", statistics)
     write_card(dataset, statistics, tours, {credit for scene in scenes.values() for credit in scene.credits})
+    for warning in statistics.warnings:
+        log.warning("%s The scenes are listed in %s.", warning, dataset.root / "README.md")
     if statistics.total < statistics.wanted:
         log.warning(
             "The tours have only %d distinct routes of the %d asked.", statistics.total, statistics.wanted

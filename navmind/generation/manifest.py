@@ -10,12 +10,11 @@ from navmind.core.errors import InputError
 from navmind.core.files import write_json
 from navmind.core.seeds import digest
 from navmind.formats.dataset import FORMAT_VERSION, LATER_SETTINGS, Dataset, Manifest
-from navmind.generation.config import PRESETS, GenerateConfig
+from navmind.generation.config import HOW_SETTINGS, PRESETS, GenerateConfig
 from navmind.generation.sources import Source
 from navmind.sim.backends import default_simulator, simulator_version
 
-# These say how the work is done, not what comes of it.
-_NOT_SETTINGS = {"out", "workers", "shard", "ray", "scene_timeout_s", "max_scenes"}
+_NOT_SETTINGS = {*HOW_SETTINGS, "max_scenes"}
 _OUTPUTS = ("tours", "episodes", "records", "scenes", "logs", "stats.json", "README.md", "card.png")
 
 

@@ -1,4 +1,4 @@
-"""One scene's share of a dataset: a tour for each of its storeys."""
+"""One scene's share of a dataset: the tours of each of its storeys."""
 
 from __future__ import annotations
 
@@ -8,17 +8,21 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from pydantic import Field
+
 from navmind.core.errors import InputError
 from navmind.core.files import read_json, write_json
 from navmind.core.records import Record
-from navmind.formats.dataset import Dataset, Tour
+from navmind.formats.dataset import Dataset, Tour, tour_ids
 from navmind.generation.config import GenerateConfig
 from navmind.generation.sources import Source, scene_files, scene_mesh
 from navmind.generation.splits import Quota
 from navmind.generation.survey import CameraSurveyor, MeshSurveyor, Surveyor
 from navmind.generation.tours import TourRecord, make_tour, record_path
+from navmind.scenes.layout import SceneFiles
 from navmind.scenes.mesh import Credit
 from navmind.sim.backends import open_simulator
+from navmind.sim.storeys import Coverage
 
 
 class SceneRecord(Record):
@@ -26,6 +30,10 @@ class SceneRecord(Record):
 
     tours: list[str] = []
     credits: list[Credit] = []
+    turn_deg: float = Field(default=0, exclude_if=lambda angle_deg: not angle_deg)
+    """What ``--turn`` added to each bearing."""
+    coverage: Coverage | None = Field(default=None, exclude_if=lambda coverage: coverage is None)
+    """Only if some floor is left out, or the navmesh was replaced."""
     error: str | None = None
 
 
@@ -34,7 +42,7 @@ class SceneJob:
     config: GenerateConfig
     source: Source
     quota: Quota
-    """For each storey or, if the config gives totals, for all of them together."""
+    """For each tour or, if the config gives totals, for all of them together."""
 
     @cached_property
     def dataset(self) -> Dataset:
@@ -53,8 +61,8 @@ class SceneJob:
         return self.config.out / ".drafts" / self.source.id
 
     def finished_tours(self) -> list[str]:
-        folders = (self.config.out / "tours").glob(f"{self.source.id}-f*")
-        return sorted(folder.name for folder in folders if folder.name.rpartition("-f")[0] == self.source.id)
+        tours = map(Tour, (self.config.out / "tours").glob(f"{self.source.id}-f*"))
+        return sorted(tour.id for tour in tours if tour.scene_id == self.source.id)
 
     def record(self) -> SceneRecord | None:
         return read_json(self.record_path, SceneRecord) if self.record_path.exists() else None
@@ -65,30 +73,42 @@ def run_job(job: SceneJob, gpu: int | None = None) -> None:
     manifest = dataset.manifest
     scene: Surveyor
     if manifest.has_video:
-        files, credits = scene_files(job.source, job.config, dataset.houses)
-        simulator = open_simulator(manifest.simulator, files, manifest.camera, manifest.agent, gpu)
+        files, credits, turn = scene_files(job.source, job.config, dataset.houses)
+        simulator = open_simulator(
+            manifest.simulator, files, manifest.camera, manifest.agent, gpu, manifest.is_portable
+        )
         scene, name = CameraSurveyor(simulator, manifest), str(files.stage)
     else:
-        mesh = scene_mesh(job.source, job.config)
+        mesh, turn = scene_mesh(job.source, job.config)
         scene, name, credits = MeshSurveyor(mesh, manifest), scene_id, mesh.credits
     with closing(scene):
         storeys = scene.storeys()
         if not storeys:
             raise InputError(f"{name}: no walkable floor has annotated furniture on it")
-        tours = [dataset.tour(f"{scene_id}-f{index}") for index in range(len(storeys))]
+        coverage, from_files = scene.coverage(), isinstance(job.source, SceneFiles)
+        tours = [
+            list(map(dataset.tour, tour_ids(scene_id, index, job.config.tours)))
+            for index in range(len(storeys))
+        ]
         job.drafts.mkdir(parents=True, exist_ok=True)
         owed = dict(job.quota)
         landmarks = 0
         # Smallest first, so that what a landing cannot give passes to a larger storey.
-        ordered = sorted(zip(tours, storeys), key=lambda pair: pair[1].floor.polygon.area)
-        for index, (tour, navigator) in enumerate(ordered):
+        ordered = [
+            (tour, navigator, its_tours[:number])
+            for its_tours, navigator in sorted(
+                zip(tours, storeys), key=lambda pair: pair[1].floor.polygon.area
+            )
+            for number, tour in enumerate(its_tours)
+        ]
+        for index, (tour, navigator, earlier) in enumerate(ordered):
             if not tour.folder.exists():
-                share = {split: count // (len(tours) - index) for split, count in owed.items()}
+                share = {split: count // (len(ordered) - index) for split, count in owed.items()}
                 quota = share if job.config.has_totals else job.quota
                 # Made in a hidden folder, so that the tour appears whole or not at all.
                 draft = Tour(Path(tempfile.mkdtemp(dir=job.drafts), tour.id))
                 draft.folder.mkdir()
-                make_tour(scene, navigator, draft, scene_id, manifest, quota)
+                make_tour(scene, navigator, draft, scene_id, manifest, quota, turn, earlier, from_files)
                 tour.folder.parent.mkdir(exist_ok=True)
                 draft.folder.rename(tour.folder)
             record = read_json(record_path(tour), TourRecord)
@@ -96,4 +116,10 @@ def run_job(job: SceneJob, gpu: int | None = None) -> None:
             landmarks += len(record.landmarks)
     if not landmarks:
         raise InputError(f"{name}: its tours saw no landmark. Does the semantic mesh match the scene?")
-    write_json(job.record_path, SceneRecord(tours=[tour.id for tour in tours], credits=list(credits)))
+    ended = SceneRecord(
+        tours=[tour.id for its_tours in tours for tour in its_tours],
+        credits=list(credits),
+        turn_deg=turn.angle_deg if turn else 0,
+        coverage=coverage if coverage.is_notable else None,
+    )
+    write_json(job.record_path, ended)

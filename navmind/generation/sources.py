@@ -10,6 +10,7 @@ from typing import Union
 from navmind.core.errors import InputError
 from navmind.generation.config import GenerateConfig
 from navmind.generation.splits import choose_unseen
+from navmind.generation.turning import Turn, turn_house
 from navmind.scenes.house import build_house, room_count
 from navmind.scenes.layout import SceneFiles, find_scenes
 from navmind.scenes.library import FurnitureLibrary
@@ -59,9 +60,12 @@ def find_sources(config: GenerateConfig) -> tuple[list[Source], list[Source]]:
             )
         if not config.procthor_assets.is_file():
             raise InputError(f"{config.procthor_assets}: no such file")
-    if config.furniture:
-        if all(isinstance(source, SceneFiles) for source in sources):
+    if all(isinstance(source, SceneFiles) for source in sources):
+        if config.furniture:
             raise InputError("--furniture furnishes procedural and ProcTHOR houses, and there are none")
+        if config.turn:
+            raise InputError("--turn turns procedural and ProcTHOR houses, and there are none")
+    if config.furniture:
         FurnitureLibrary(config.furniture)  # refuses a bad file before any work is done
 
     unseen = {source.id for source in reserved}
@@ -77,17 +81,24 @@ def likely_cost(source: Source, config: GenerateConfig) -> int:
     return room_count(config.seed, source.index, config.rooms) if isinstance(source, ProceduralHouse) else 0
 
 
-def scene_files(source: Source, config: GenerateConfig, folder: Path) -> tuple[SceneFiles, Sequence[Credit]]:
-    """A scan's own files, or a house built and saved in ``folder``, with the credits for its models."""
+def scene_files(
+    source: Source, config: GenerateConfig, folder: Path
+) -> tuple[SceneFiles, Sequence[Credit], Turn | None]:
+    """A scan's own files, or a house built and saved in ``folder``, with its models' credits and its turn."""
     if isinstance(source, SceneFiles):
-        return source, ()
-    mesh = scene_mesh(source, config)
-    return write_hm3d(mesh, folder, source.id), mesh.credits
+        return source, (), None
+    mesh, turn = scene_mesh(source, config)
+    return write_hm3d(mesh, folder, source.id), mesh.credits, turn
 
 
-def scene_mesh(source: Source, config: GenerateConfig) -> SceneMesh:
+def scene_mesh(source: Source, config: GenerateConfig) -> tuple[SceneMesh, Turn | None]:
     if isinstance(source, SceneFiles):
-        return read_scene(source)
+        return read_scene(source), None
+    mesh = _build(source, config)
+    return turn_house(mesh, config.seed, source.id) if config.turn else (mesh, None)
+
+
+def _build(source: ProceduralHouse | ProcthorHouse, config: GenerateConfig) -> SceneMesh:
     library = FurnitureLibrary(config.furniture) if config.furniture else None
     if isinstance(source, ProceduralHouse):
         return build_house(config.seed, source.index, config.rooms, library)

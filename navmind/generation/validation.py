@@ -5,10 +5,11 @@ from __future__ import annotations
 import itertools
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cache
 
 from navmind.core.errors import InputError
 from navmind.core.records import DOORWAY, SPLITS, Episode, Split, difficulty
-from navmind.formats.dataset import Dataset, SimulatorName, Tour, by_tour
+from navmind.formats.dataset import Dataset, SimulatorName, Tour, by_tour, storey_id
 from navmind.generation.filming import SEEN_FRAMES
 from navmind.mapping.cleaning import foreground
 from navmind.mapping.referents import referents
@@ -88,20 +89,31 @@ def _chains(
                 yield f"{episode.episode_id}: {failure}"
 
 
-def _leaks(splits: dict[Split, list[Episode]]) -> Iterator[str]:
+def _leaks(dataset: Dataset, splits: dict[Split, list[Episode]]) -> Iterator[str]:
+    @cache
+    def boxes(tour_id: str) -> dict[int, str]:
+        """Each tour numbers its own landmarks, so only their boxes match from tour to tour."""
+        try:
+            return {one.id: str(list(one.bbox)) for one in dataset.tour(tour_id).map().landmarks}
+        except InputError:  # the schema check reports it
+            return {}
+
     ids = Counter(episode.episode_id for episodes in splits.values() for episode in episodes)
     yield from (f"{id} is repeated {count} times" for id, count in ids.items() if count > 1)
     scenes, pairs = defaultdict(set), defaultdict(set)
     for split, episodes in splits.items():
         for episode in episodes:
             scenes[episode.scene_id].add(split)
-            pairs[episode.tour_id, tuple(sorted(episode.landmark_pair))].add(split)
+            storey, named = storey_id(episode.tour_id), boxes(episode.tour_id)
+            landmarks = sorted(named.get(id, str(id)) for id in episode.landmark_pair)
+            pairs[storey, f"the landmark pair {' and '.join(landmarks)}"].add(split)
+            pairs[storey, f"the object pair {sorted((episode.start_object, episode.goal_object))}"].add(split)
     for scene, names in scenes.items():
         if "test_unseen" in names and len(names) > 1:
             yield f"the scene {scene} is in {' and '.join(sorted(names))}"
-    for (tour_id, pair), names in pairs.items():
+    for (storey, pair), names in pairs.items():
         if len(names) > 1:
-            yield f"{tour_id}: the landmark pair {pair} is in {' and '.join(sorted(names))}"
+            yield f"{storey}: {pair} is in {' and '.join(sorted(names))}"
 
 
 def validate(dataset: Dataset, simulator: SimulatorName | None = None) -> dict[str, list[str]]:
@@ -116,7 +128,7 @@ def validate(dataset: Dataset, simulator: SimulatorName | None = None) -> dict[s
             splits[split] = dataset.episodes(split)
         except InputError as error:
             errors["schema"].append(str(error))
-    errors["leaks"] += _leaks(splits)
+    errors["leaks"] += _leaks(dataset, splits)
 
     groups = by_tour(itertools.chain(*splits.values()))
     if not groups:

@@ -16,6 +16,7 @@ from navmind.core.embodiment import Agent
 from navmind.core.floor import Floor, Paths, geodesic_m
 from navmind.core.geometry import Point, bearing_deg, left_turn_deg
 from navmind.core.records import TourPose
+from navmind.mapping.outlines import simplified
 from navmind.navigation.polygon_navigator import PolygonNavigator
 
 _SPEED_M_S = 0.5
@@ -31,9 +32,11 @@ _BERTH_M = 0.18  # kept from walls where there is room, so that they do not fill
 _MAX_CANDIDATES = 1500
 
 
-def plan_walk(paths: Paths, agent: Agent, fps: int, rng: np.random.Generator) -> list[TourPose]:
+def plan_walk(
+    paths: Paths, agent: Agent, fps: int, rng: np.random.Generator, portable: bool = False
+) -> list[TourPose]:
     stops = choose_stops(paths.floor, rng)
-    return _poses(_legs(stops, paths, agent), paths.floor.height, fps, rng)
+    return _poses(_legs(stops, paths, agent, portable), paths.floor.height, fps, rng)
 
 
 def choose_stops(floor: Floor, rng: np.random.Generator) -> list[Point]:
@@ -66,9 +69,9 @@ def choose_stops(floor: Floor, rng: np.random.Generator) -> list[Point]:
         unseen &= ~in_view[best]
 
 
-def _legs(stops: list[Point], paths: Paths, agent: Agent) -> list[list[Point]]:
+def _legs(stops: list[Point], paths: Paths, agent: Agent, portable: bool) -> list[list[Point]]:
     """The shortest path to each stop in turn, nearest first. The first leg is its stop alone."""
-    inset = shapely.get_parts(paths.floor.polygon.buffer(-_BERTH_M, quad_segs=2).simplify(0.02))
+    inset = simplified(paths.floor.polygon.buffer(-_BERTH_M, quad_segs=2), 0.02, portable)
     roomy = [
         PolygonNavigator(Floor.from_polygon(part, paths.floor.height), agent)
         for part in inset

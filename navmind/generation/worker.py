@@ -5,7 +5,6 @@ Each scene has a process of its own, so that a crash or a hang costs that scene 
 
 from __future__ import annotations
 
-import errno
 import math
 import multiprocessing
 import os
@@ -22,7 +21,7 @@ from threadpoolctl import threadpool_limits
 
 from navmind.core.errors import InputError
 from navmind.core.extras import require_extra
-from navmind.core.files import write_json
+from navmind.core.files import lack_of_room, write_json
 from navmind.generation.scene_job import SceneJob, SceneRecord, run_job
 from navmind.runtime.gpus import gpu_count
 from navmind.runtime.workers import cause_of_death, follow_parent
@@ -101,10 +100,6 @@ def _context() -> multiprocessing.context.SpawnContext | multiprocessing.context
     return context
 
 
-def is_disk_full(error: Exception) -> bool:
-    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
-
-
 def supervise(job: SceneJob, gpu: int) -> str | None:
     """Run a job to its end, and give the reason if it failed. A full disk stops the whole run instead."""
     job.log_path.parent.mkdir(exist_ok=True)
@@ -155,5 +150,5 @@ def _work(job: SceneJob, gpu: int, outbox: Connection) -> None:
         run_job(job, gpu)
     except Exception as error:
         reason = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
-        outbox.send((is_disk_full(error), reason[:_MAX_MESSAGE_CHARS]))
+        outbox.send((bool(lack_of_room(error)), reason[:_MAX_MESSAGE_CHARS]))
         traceback.print_exc()

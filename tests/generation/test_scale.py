@@ -17,9 +17,9 @@ import numpy as np
 import pytest
 
 from navmind.cli.main import main
+from navmind.core.files import lack_of_room
 from navmind.core.records import SPLITS
 from navmind.formats.dataset import Dataset
-from navmind.generation import worker
 from navmind.recordings.video import write_video
 from navmind.scenes.writing import write_hm3d
 from navmind.sim.backends import gpu_slots
@@ -199,8 +199,8 @@ def test_a_full_disk_is_told_apart_from_a_bad_scene(tmp_path):
     (tmp_path / "video.mp4").symlink_to("/dev/full")
     with pytest.raises(OSError) as raised:
         write_video(tmp_path / "video.mp4", np.zeros((3, 16, 16, 3), np.uint8), 2, 16, 16)
-    assert worker.is_disk_full(raised.value)
-    assert not worker.is_disk_full(OSError(errno.EACCES, "denied"))
+    assert lack_of_room(raised.value)
+    assert not lack_of_room(OSError(errno.EACCES, "denied"))
 
 
 def test_other_settings_are_refused(scenes, unbroken, tmp_path, capsys):

@@ -42,8 +42,8 @@ def split_tours(roots: Sequence[Path], recipe: HeadRecipe) -> tuple[list[TourVie
             raise InputError(f"{root}: --data names this dataset twice")
         seeds[id] = dataset.manifest.seed
         tested += [(id, scene) for scene in settings.get("unseen_scenes", [])]
-        for folder in sorted((root / "tours").glob("*-f[0-9]*")):
-            scenes.setdefault((id, folder.name.rpartition("-f")[0]), []).append(Tour(folder))
+        for tour in map(Tour, sorted((root / "tours").glob("*-f[0-9]*"))):
+            scenes.setdefault((id, tour.scene_id), []).append(tour)
     unseen = set(map(place, tested))
     if not (names := sorted(name for name in scenes if place(name) not in unseen)):
         raise InputError("every scene in --data is kept for test_unseen, so there is nothing to train on")
