@@ -22,6 +22,7 @@ from navmind.formats.dataset import SimulatorName
 from navmind.generation.config import GenerateConfig
 from navmind.models.run import TINY
 from navmind.planners.table import BASELINES
+from navmind.runtime.locks import lock_out_folder
 from navmind.world2mind.perception.table import DINO, HEAD
 
 if TYPE_CHECKING:
@@ -54,7 +55,8 @@ def run_demo(config: DemoConfig) -> None:
 
     log.info("\n== Building houses, filming tours, writing maps and reasoning chains")
     settings = config.model_dump(include={"simulator", "houses", "episodes", "seed"})
-    statistics = generate(GenerateConfig(out=config.out / "data", save_depth=True, **settings))
+    with lock_out_folder(stage := GenerateConfig(out=config.out / "data", save_depth=True, **settings)):
+        statistics = generate(stage)
     assert statistics  # there are no shards
     log.info(statistics.table())
 
@@ -73,7 +75,8 @@ def run_demo(config: DemoConfig) -> None:
 
     print(f"\n{table({name: metrics.overall for name, metrics in results.rows.items()}, _COLUMNS)}\n")
     last = list(results.rows.values())[-1]
-    print(f"Procedural houses, {last.simulator} simulator. The four baselines read the ground truth.")
+    print(f"Procedural houses, {last.simulator} simulator. The baselines read the ground truth.")
+    print("track only retraces the camera's steps, so a map shows in spl_strict more than in sr_strict.")
     print(
         left_out or "The first row is World2Mind with its shipped head, in a house that the head never saw."
     )
@@ -116,9 +119,9 @@ class _Results:
         log.info("\n== Planning and walking: %s", name)
         task, answers = {"data": self.data, "split": words[1]}, folder / "predictions.jsonl"
         predict(PredictConfig.model_validate({**task, "out": answers, **settings}), watch)
-        self.rows[name] = evaluate(
-            EvaluateConfig.model_validate({**task, "predictions": answers, "out": folder})
-        )
+        scoring = EvaluateConfig.model_validate({**task, "predictions": answers, "out": folder})
+        with lock_out_folder(scoring):
+            self.rows[name] = evaluate(scoring)
         self.reports.append(folder / "report.html")
 
 

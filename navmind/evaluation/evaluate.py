@@ -19,7 +19,7 @@ from navmind.evaluation.submission import read_submission
 from navmind.formats.dataset import Dataset
 from navmind.navigation.metrics import count_causes, summarise
 from navmind.runtime.progress import progress
-from navmind.sim.backends import simulator_version
+from navmind.sim.backends import simulator_version, walking_agent
 
 log = logging.getLogger(__name__)
 
@@ -34,6 +34,7 @@ def evaluate(config: EvaluateConfig) -> Metrics:
     episodes = sample(whole_split, config.limit, config.limit_tours)
     simulator = config.simulator or dataset.manifest.simulator
     log.info("Simulator: %s %s", simulator, simulator_version(simulator))
+    agent, other_agents = walking_agent(dataset, (episode.tour_id for episode in episodes))
 
     scored = score_episodes(dataset, episodes, submission, simulator, config.workers)
     results = list(progress(scored, "Walking plans", "episode", len(episodes)))
@@ -57,7 +58,7 @@ def evaluate(config: EvaluateConfig) -> Metrics:
         provenance=submission.provenance,
         prompt_tokens=submission.tokens("prompt_tokens", episode_ids),
         completion_tokens=submission.tokens("completion_tokens", episode_ids),
-        protocol=Protocol(agent=dataset.manifest.agent),
+        protocol=Protocol(agent=agent, other_agents=other_agents),
         navmind_version=__version__,
     )
     caption = " ".join([metrics.setting, *metrics.warnings, metrics.interval_caption])

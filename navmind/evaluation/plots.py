@@ -17,6 +17,7 @@ _PANELS = {
     "sr_t": "Goal located (sr_t)",
     "sr_p": "Lenient rule (sr_p)",
     "sr_strict": "Strict rule (sr_strict)",
+    "spl_strict": "Strict, by path length (spl_strict)",
 }
 
 
@@ -27,7 +28,7 @@ def plot_success_by_length(runs: Mapping[str, Sequence[LengthBin]], caption: str
     for axes, (key, title) in zip(panels, _PANELS.items()):
         lines = [draw_curve(axes, _points(bins, key), *style) for bins, style in zip(runs.values(), styles())]
         _frame(axes, title, next(iter(runs.values())))
-    panels[0].set_ylabel("Success (%)")
+    panels[0].set_ylabel("Score (%)")
     finish_figure(figure, dict(zip(runs, lines)), caption, *paths)
 
 

@@ -21,7 +21,7 @@ class PredictConfig(SplitConfig):
     """The predictions file (JSON Lines). A rerun adds only what is missing."""
     planner: str = "vlm"
     """vlm, world2mind, or MODULE:FUNCTION that makes your own; map-search, which searches a given map; or a
-    baseline that reads the ground truth: reference, straight, goal-only or random."""
+    baseline that reads the ground truth: reference, track, straight, goal-only or random."""
     gt_map: bool = False
     """Give the planner the true map (the GT-map setting)."""
     map_from: Literal["world2mind"] | None = None

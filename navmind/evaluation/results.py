@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+from pydantic import Field, field_validator
+
 from navmind.core.embodiment import Agent
 from navmind.core.floor import MAX_SNAP_M
 from navmind.core.records import MAX_STEPS, STRATA, Record, Split
-from navmind.evaluation.statistics import SUCCESS_RATES, Intervals, LengthBin
+from navmind.evaluation.statistics import HEADLINE, Intervals, LengthBin
 from navmind.formats.dataset import FORMAT_VERSION, SimulatorName
 from navmind.formats.predictions import Provenance
 from navmind.navigation.causes import Cause
@@ -32,6 +34,8 @@ class Protocol(Record):
     max_steps: int = MAX_STEPS
     resamples: int = RESAMPLES
     agent: Agent = Agent()
+    other_agents: dict[str, Agent] = Field(default={}, exclude_if=lambda agents: not agents)
+    """By id, the tours whose navmesh was baked for another agent than that."""
 
 
 class Metrics(Record):
@@ -72,6 +76,12 @@ class Metrics(Record):
     protocol: Protocol = Protocol(version=1)
     navmind_version: str | None = None
     format_version: int = FORMAT_VERSION
+
+    @field_validator("overall", *STRATA)
+    @classmethod
+    def _has_every_column(cls, summary: Summary) -> Summary:
+        """A metric that is newer than the result was not measured."""
+        return dict.fromkeys(COLUMNS) | summary
 
     @property
     def strata(self) -> dict[str, Summary]:
@@ -118,9 +128,7 @@ def overview(metrics: Metrics) -> str:
     """All that ``navmind evaluate`` prints."""
     spans = metrics.intervals.get("overall", {})
     headline = [
-        f"{key} {metric_cell(key, metrics.overall[key], spans[key])}"
-        for key in SUCCESS_RATES
-        if spans.get(key)
+        f"{key} {metric_cell(key, metrics.overall[key], spans[key])}" for key in HEADLINE if spans.get(key)
     ]
     causes = [f"{cause} {count}" for cause, count in metrics.causes.get("overall", {}).items() if count]
     lines = [

@@ -14,7 +14,8 @@ from navmind.reporting.intervals import Difference, Interval, bootstrap, interva
 
 # The strata's bounds are among these, so that no bin straddles two.
 _LENGTH_EDGES_M = (0.0, 4.0, 6.0, 8.0, 10.0, 12.0, 15.0, 20.0, 30.0, STRATA["long"])
-SUCCESS_RATES = ("sr_t", "sr_p", "sr_strict")
+HEADLINE = ("sr_t", "sr_p", "sr_strict", "spl_strict")
+"""Success mostly measures finding the goal, so the path's length always stands beside it."""
 
 Intervals = dict[str, Optional[Interval]]
 
@@ -76,8 +77,8 @@ def by_length(results: Sequence[EpisodeResult]) -> list[LengthBin]:
                 to_m=_LENGTH_EDGES_M[place + 1],
                 n=len(group),
                 mean_length_m=mean(group, "geodesic_distance"),
-                rates={key: mean(group, key) for key in SUCCESS_RATES},
-                intervals={key: interval(group, key) for key in SUCCESS_RATES},
+                rates={key: mean(group, key) for key in HEADLINE},
+                intervals={key: interval(group, key) for key in HEADLINE},
             )
         )
     return bins

@@ -34,6 +34,16 @@ def landmark_iou(predicted: CognitiveMap, truth: CognitiveMap) -> float:
     return total / true if total else 0.0
 
 
+def _is_near(a: Box, b: Box) -> bool:
+    return math.dist(a.centre, b.centre) <= MATCH_M
+
+
+def landmark_precision(predicted: CognitiveMap, truth: CognitiveMap) -> float:
+    """The share of predicted landmarks that match a true one. Unlike the IoU, it falls with each guess."""
+    hits, found, _ = _match(predicted, truth, _is_near)
+    return hits / found if hits else 0.0
+
+
 def landmark_f1(predicted: CognitiveMap, truth: CognitiveMap) -> float:
-    hits, found, true = _match(predicted, truth, lambda a, b: math.dist(a.centre, b.centre) <= MATCH_M)
+    hits, found, true = _match(predicted, truth, _is_near)
     return 2 * hits / (found + true) if hits else 0.0

@@ -15,18 +15,9 @@ import numpy as np
 
 from navmind.core.errors import InputError, NoRoute
 from navmind.core.files import validated
-from navmind.core.geometry import STAND_OFF_M, Box
+from navmind.core.geometry import Box
 from navmind.core.plugins import load_function
-from navmind.core.records import (
-    MAX_COORDINATE_M,
-    MAX_STEPS,
-    PASSAGE,
-    CognitiveMap,
-    Endpoint,
-    Plan,
-    Pose,
-    Step,
-)
+from navmind.core.records import MAX_COORDINATE_M, MAX_STEPS, CognitiveMap, Endpoint, Plan, Pose
 from navmind.formats.dataset import Dataset
 from navmind.formats.parsing import UnusableAnswer, parse_plan
 from navmind.formats.text_forms import map_text, plan_text
@@ -34,7 +25,7 @@ from navmind.mapping.queries import plain
 from navmind.planners.base import Answer, MappedTour, PredictionJob, Query, TourPlanner
 from navmind.planners.config import PlannerConfig
 from navmind.planners.memory import Memory
-from navmind.planners.paths import planned_path
+from navmind.planners.paths import planned_path, step_to
 from navmind.recordings.conversion import write_own_layout
 from navmind.recordings.recording import Recording
 
@@ -180,12 +171,9 @@ class OwnTour(MappedTour):
 
 def _through(points: Sequence[tuple[float, float]], query: Query, origin: tuple[float, float]) -> Plan:
     """The plan whose steps have these waypoints. The last is taken for the goal's position."""
-    steps = [
-        Step(sem=PASSAGE, rel=0, bbox=Box.around((x, z - STAND_OFF_M), 0, 0).rounded(2)) for x, z in points
-    ]
     return Plan(
         start=Endpoint(label=_noun(query.start), bbox=Box.around(origin, 0, 0)),
-        steps=steps,
+        steps=list(map(step_to, points)),
         goal=Endpoint(label=_noun(query.goal), bbox=Box.around(points[-1], 0, 0)),
     )
 

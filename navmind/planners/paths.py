@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from navmind.core.floor import Floor
-from navmind.core.geometry import BEARINGS, Point, waypoint
-from navmind.core.records import CognitiveMap, Plan, Pose
+from navmind.core.geometry import BEARINGS, STAND_OFF_M, Box, Point, waypoint
+from navmind.core.records import PASSAGE, CognitiveMap, Plan, Pose, Step
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,11 @@ def planned_path(
     origin, yaw_deg = (start.point, start.yaw) if isinstance(start, Pose) else (start, None)
     legs = [[here, *corners(here, stop), stop] for here, stop in zip([origin, *stops], stops)]
     return PlannedPath(plan, cognitive_map, legs, yaw_deg, floor=floor)
+
+
+def step_to(point: Point) -> Step:
+    """The step in empty space whose waypoint this is, to the centimetre."""
+    return Step(sem=PASSAGE, rel=0, bbox=Box.around((point[0], point[1] - STAND_OFF_M), 0, 0).rounded(2))
 
 
 def nearest(places: Sequence[Point], target: Point) -> Point:

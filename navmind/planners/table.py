@@ -54,6 +54,7 @@ PLANNERS = {
         "navmind.planners.map_search:MapSearchPlanner", {"gt_map", "map_from"}, keeps_places=False
     ),
     "reference": _BASELINE,
+    "track": _BASELINE,
     "straight": _BASELINE,
     "goal-only": _BASELINE,
     "random": _BASELINE,

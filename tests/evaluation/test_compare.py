@@ -2,6 +2,7 @@
 
 import csv
 import html
+import json
 import re
 import shutil
 import subprocess
@@ -146,6 +147,23 @@ def test_names_a_baseline_and_columns_can_be_chosen(tmp_path, capsys):
     printed = " ".join(capsys.readouterr().out.split())
     assert "differences from B" in printed and "long -75.0 [" in printed and "SR_t" not in printed
     assert "Simulators differ: embedded 1, habitat 1" in printed
+
+
+def test_spl_strict_stands_beside_the_headline(tmp_path, capsys):
+    assert compare(result(tmp_path / "a", 2), result(tmp_path / "b", 11)) == 0
+    assert len(re.findall(r"SR_strict↑ +SPL_strict↑", capsys.readouterr().out)) == 2
+
+
+def test_a_result_from_before_a_metric_existed_is_compared_without_it(tmp_path):
+    old = result(tmp_path / "old", 2)
+    stored = json.loads((old / "metrics.json").read_text())
+    for stratum in ("overall", "short", "medium", "long"):
+        del stored[stratum]["landmark_precision"]
+    (old / "metrics.json").write_text(json.dumps(stored))
+    columns = "--columns", "sr_strict", "landmark_precision"
+    assert compare(old, result(tmp_path / "new", 3), *columns, "--out", tmp_path / "out") == 0
+    row = rows_of(tmp_path / "out" / "table.csv")[0]
+    assert (row["overall_sr_strict"], row["overall_landmark_precision"]) == ("58.3333", "")
 
 
 def test_no_differences_are_left_from_an_earlier_comparison(tmp_path):

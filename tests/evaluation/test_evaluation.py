@@ -40,9 +40,9 @@ def answers(dataset, tmp_path):
 
 
 def test_the_baselines_span_the_scale(dataset, tmp_path):
-    reference, straight, goal_only, random = (
+    reference, track, straight, goal_only, random = (
         baseline(dataset, tmp_path, planner, "train")
-        for planner in ("reference", "straight", "goal-only", "random")
+        for planner in ("reference", "track", "straight", "goal-only", "random")
     )
     assert reference["overall"]["spl"] > 88
     for key in ("sr_t", "sr_p", "sr_strict", "landmark_iou", "landmark_f1", "parse_rate"):
@@ -53,6 +53,8 @@ def test_the_baselines_span_the_scale(dataset, tmp_path):
         False,
     )
     assert (goal_only["overall"]["sr_p"], goal_only["long"]["sr_strict"]) == (100, 0)
+    assert track["overall"]["sr_strict"] > 85 and track["overall"]["landmark_f1"] is None
+    assert 55 < track["overall"]["spl_strict"] < reference["overall"]["spl_strict"] - 10
     assert straight["overall"]["sr_p"] > 90 and straight["long"]["sr_strict"] < 40
     assert random["overall"]["sr_t"] < 25 and random["overall"]["landmark_f1"] is None
 

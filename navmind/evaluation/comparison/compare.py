@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
-from navmind.core.files import write_text
+from navmind.core.files import write_text, written_together
 from navmind.evaluation.comparison import tables
 from navmind.evaluation.comparison.runs import ScoredRun, find_run, read_runs
 from navmind.evaluation.config import CompareConfig
 from navmind.evaluation.plots import PLOT_NAME, plot_success_by_length
-from navmind.evaluation.statistics import SUCCESS_RATES
+from navmind.evaluation.statistics import HEADLINE
 from navmind.reporting.table import Table, Value, csv_text, latex, markdown, plain
 
 _LATEX_HEAD = "% Needs \\usepackage{booktabs,graphicx}\n"
@@ -22,8 +22,10 @@ def compare(config: CompareConfig) -> str:
     baseline = runs[0] if config.baseline is None else find_run(runs, config.baseline)
     columns = list(dict.fromkeys(config.columns))
     if config.out:
-        _write(config.out, runs, baseline, columns or tables.DEFAULT_KEYS)
-    keys = columns or SUCCESS_RATES
+        outdated = [f"differences.{suffix}" for suffix in ("md", "tex", "csv")]
+        with written_together(config.out / "table.md", *outdated) as folder:
+            _write(folder, runs, baseline, columns or tables.DEFAULT_KEYS)
+    keys = columns or HEADLINE
     summary = [tables.interval_table(runs, keys)]
     if contrasts := tables.contrasts(runs, baseline, keys):
         summary.append(tables.difference_table(contrasts, runs, baseline))
@@ -41,9 +43,6 @@ def _write(folder: Path, runs: Sequence[ScoredRun], baseline: ScoredRun, keys: S
     if contrasts := tables.contrasts(runs, baseline, keys):
         differences = tables.difference_table(contrasts, runs, baseline)
         write_table("differences", [differences], tables.difference_rows(contrasts, baseline))
-    else:  # those of an earlier comparison would pass for this one's
-        for suffix in ("md", "tex", "csv"):
-            (folder / f"differences.{suffix}").unlink(missing_ok=True)
     plot_success_by_length(
         {run.name: run.metrics.by_length for run in runs},
         f"{tables.conditions(runs)} {baseline.metrics.interval_caption}",

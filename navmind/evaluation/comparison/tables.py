@@ -27,6 +27,7 @@ _NAMES = {
     "sr_strict": ("SR_strict", r"SR$_\mathrm{strict}$"),
     "spl_strict": ("SPL_strict", r"SPL$_\mathrm{strict}$"),
     "landmark_iou": ("Landmark IoU", "Landmark IoU"),
+    "landmark_precision": ("Landmark precision", "Landmark precision"),
     "landmark_f1": ("Landmark F1", "Landmark F1"),
     "parse_rate": ("Parsed", "Parsed"),
 }
