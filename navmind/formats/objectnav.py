@@ -91,10 +91,14 @@ def goals_key(stage: str, category: str) -> str:
     return f"{PurePosixPath(stage).name}_{category}"
 
 
+def episode_id(stage: str, number: int | str) -> str:
+    """SCENE:N. habitat-lab numbers the episodes of each file from 0, whatever ids the file gives them."""
+    return f"{PurePosixPath(stage).name.removesuffix('.glb').removesuffix('.basis')}:{number}"
+
+
 @dataclass(frozen=True)
 class ObjectNavEpisode:
     episode_id: str
-    """SCENE:N. habitat-lab numbers the episodes of each file from 0, whatever ids the file gives them."""
     stage: str
     category: str
     start: Position
@@ -153,7 +157,7 @@ def _episodes(file: LabFile, path: Path) -> Iterator[ObjectNavEpisode]:
         if not view_points[key]:
             raise InputError(f"{path}: episode {number} has no view points: see goals_by_category[{key!r}]")
         yield ObjectNavEpisode(
-            episode_id=f"{PurePosixPath(row.scene_id).name.partition('.')[0]}:{number}",
+            episode_id=episode_id(row.scene_id, number),
             stage=row.scene_id,
             category=category,
             start=row.start_position,

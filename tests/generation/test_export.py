@@ -13,6 +13,7 @@ from scipy.spatial.transform import Rotation
 from navmind.cli.main import main
 from navmind.core.files import write_json, write_jsonl
 from navmind.core.floor import geodesic_m
+from navmind.core.geometry import bearing_deg
 from navmind.formats.dataset import Dataset
 from navmind.formats.parsing import parse_plan
 from navmind.formats.text_forms import map_text, plan_text
@@ -168,6 +169,14 @@ def test_a_failed_export_keeps_the_earlier_one(copy, tmp_path, capsys):
     [
         ("pointnav", ["--frame-width", 64], "the pointnav format takes no --frame-width"),
         ("pointnav", ["--frame-choice", "uniform"], "the pointnav format takes no --frame-choice"),
+        ("pointnav", ["--categories", "bed"], "the pointnav format takes no --categories"),
+        ("objectnav", ["--frames", 2], "the objectnav format takes no --frames"),
+        (
+            "objectnav",
+            ["--categories", "unicorn"],
+            "no episode of val suits ObjectNav: 6 have goals of other",
+        ),
+        ("ms-swift", ["--simulator", "embedded"], "the ms-swift format takes no --simulator"),
         ("ms-swift", ["--scenes", "hm3d"], "the ms-swift format takes no --scenes"),
         ("ms-swift", ["--out", __file__], "is a file, and --out names a folder"),
     ],
@@ -214,6 +223,46 @@ def test_scans_are_found_through_the_scenes_flag(copy, tmp_path, capsys):
     assert not out.exists()
     assert export(copy, "pointnav", out, "--scenes", scans) == 0
     assert all(scans in Path(row["scene_id"]).parents for row in pointnav(out))
+
+
+def objectnav(dataset, out, *flags):
+    assert export(dataset, "objectnav", out, "--simulator", "embedded", *flags, split="test_unseen") == 0
+    return json.loads(gzip.decompress((out / "test_unseen" / "test_unseen.json.gz").read_bytes()))
+
+
+def test_objectnav_leads_to_every_instance_from_its_own_side_of_a_wall(dataset, tmp_path, capsys):
+    file = objectnav(dataset, tmp_path)
+    rows, ours = file["episodes"], {one.episode_id: one for one in dataset.episodes("test_unseen")}
+    assert f"Left out {len(ours) - len(rows)} of {len(ours)} episodes" in capsys.readouterr().err
+    assert len(rows) > 0.7 * len(ours)
+    tour = dataset.tour(rows[0]["info"]["tour_id"])
+    things, floor = {thing.id: thing for thing in tour.objects()}, tour.floor()
+    navigator = PolygonNavigator(floor, dataset.manifest.agent)
+    for row in rows:
+        episode = ours[row["info"]["episode_id"]]
+        assert math.dist(row["start_position"][::2], episode.start_pose.point) < 0.251
+        assert floor.clearance([row["start_position"][::2]]) > 0.1
+        assert yaw_error_deg(row["start_rotation"], episode.start_pose.yaw) < 1e-6
+        assert 1 <= row["info"]["geodesic_distance"] < 1.1 * episode.geodesic_distance
+        goals = file["goals_by_category"][f"{Path(row['scene_id']).name}_{row['object_category']}"]
+        found = {goal["object_id"]: goal["view_points"] for goal in goals}
+        thing = things[episode.goal_object]
+        assert {one.id for one in things.values() if one.label == thing.label} <= set(found)
+        points = [view["agent_state"]["position"][::2] for view in found[thing.id]]
+        assert 0.9 < max(map(thing.box.distance, points)) < 1.001
+        assert max(geodesic_m(navigator, tuple(point), episode.goal_places) for point in points[::15]) < 2
+        state = found[thing.id][0]["agent_state"]
+        assert yaw_error_deg(state["rotation"], bearing_deg(points[0], thing.box.centre)) < 0.01
+    assert max(map(len, file["goals_by_category"].values())) > 1
+
+
+def test_objectnav_can_keep_to_metas_categories_and_ids(dataset, tmp_path):
+    file = objectnav(dataset, tmp_path, "--categories", "Couch", "chair", "tv", "plants")
+    ids = {"chair": 0, "bed": 1, "plant": 2, "toilet": 3, "tv_monitor": 4, "sofa": 5}
+    assert file["category_to_task_category_id"] == file["category_to_scene_annotation_category_id"] == ids
+    assert {"chair", "plant"} <= {row["object_category"] for row in file["episodes"]} <= set(ids)
+    chairs = next(goals for key, goals in file["goals_by_category"].items() if key.endswith("_chair"))
+    assert {"chair", "office chair"} <= {goal["object_name"].partition("_")[0] for goal in chairs}
 
 
 @needs("habitat", "habitat_sim")

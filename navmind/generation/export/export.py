@@ -21,6 +21,13 @@ def export(config: ExportConfig) -> Path:
         path = config.out / f"{config.split}.json.gz"
         write_pointnav(dataset, episodes, config.scenes, path)
         return path
+    if config.format == "objectnav":
+        from navmind.generation.export.objectnav import write_objectnav
+
+        # As in Meta's datasets, and clear of a PointNav export in the same folder.
+        path = config.out / config.split / f"{config.split}.json.gz"
+        write_objectnav(dataset, episodes, config, path)
+        return path
 
     prompt = training_prompt(
         config.text_form or "compact",

@@ -12,12 +12,11 @@ from typing import Any
 from navmind.core.files import write_bytes
 from navmind.core.records import Episode
 from navmind.formats.dataset import Dataset
+from navmind.formats.objectnav import rotation_of
+from navmind.navigation.navmesh import LIFT_M
 from navmind.scenes.layout import SceneFiles, locate_scenes
 
 _GOAL_RADIUS_M = 0.2  # habitat-lab's default distance for success
-# Habitat's agent stands on the navmesh, which floats up to one 0.2 m cell above the floor, and that height
-# counts in its distances. Where the dataset does not record it, half a cell is never far off.
-_NAVMESH_LIFT_M = 0.1
 
 
 def write_pointnav(dataset: Dataset, episodes: Sequence[Episode], scans: Sequence[Path], path: Path) -> None:
@@ -30,8 +29,7 @@ def _pointnav_episode(episode: Episode, scene: SceneFiles) -> dict[str, Any]:
     start = episode.start_pose
     start_y, goal_y = episode.shortest_path[0][1], episode.shortest_path[-1][1]
     if all(y == start.y for _, y, _ in episode.shortest_path):  # the path lies on no navmesh
-        start_y = goal_y = round(start.y + _NAVMESH_LIFT_M, 3)
-    half_turn = math.radians(start.yaw - 180) / 2  # Habitat's agent looks along -Z
+        start_y = goal_y = round(start.y + LIFT_M, 3)
     # habitat-lab measures to the nearest of the goals, but its point-goal sensor reads only the first.
     path_end = episode.shortest_path[-1][::2]
     places = sorted(episode.goal_places, key=lambda place: math.dist(place, path_end))
@@ -41,7 +39,7 @@ def _pointnav_episode(episode: Episode, scene: SceneFiles) -> dict[str, Any]:
         "scene_id": str(scene.stage),
         "scene_dataset_config": str(scene.require_config()),
         "start_position": [start.x, start_y, start.z],
-        "start_rotation": [0.0, math.sin(half_turn), 0.0, math.cos(half_turn)],
+        "start_rotation": rotation_of(start.yaw),
         "goals": [{"position": [x, goal_y, z], "radius": _GOAL_RADIUS_M} for x, z in places],
         "info": episode.model_dump(include={"geodesic_distance", "difficulty", "query", "tour_id"}),
     }
