@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import errno
+import hashlib
 import os
 import re
 import shutil
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TextIO, TypeVar
 
@@ -58,6 +60,25 @@ def _opened(path: Path, max_bytes: int) -> Iterator[TextIO]:
 def read_text(path: Path, max_bytes: int = MAX_BYTES) -> str:
     with _opened(path, max_bytes) as file:
         return file.read()
+
+
+@dataclass(frozen=True)
+class Lines:
+    """A text file's lines, with their ends. Each loop reads them afresh, so that few are ever in memory."""
+
+    path: Path
+    max_bytes: int
+
+    def __iter__(self) -> Iterator[str]:
+        with _opened(self.path, self.max_bytes) as file:
+            yield from file
+
+    def digest(self) -> bytes:
+        found = hashlib.sha256()
+        with _opened(self.path, self.max_bytes) as file:
+            while block := file.buffer.read(1 << 20):
+                found.update(block)
+        return found.digest()
 
 
 def write_bytes(path: Path, data: bytes, fsync: bool = False) -> None:

@@ -26,7 +26,7 @@ def check_plausible(recording: Recording) -> None:
     """Refuse poses that no walk with an upright camera would give."""
     poses, up, pose_of = recording.stored_poses(), recording.up, recording.pose_of
     if poses.are_yaws:
-        feet = poses.trajectory(up, pose_of, 0).positions
+        feet = poses.feet(up)
         _check_vertical(poses.path, feet, up)
         _check_degrees(poses.path, feet, poses.turns, up)
     else:
@@ -63,11 +63,11 @@ def _check_degrees(path: Path, feet: np.ndarray, yaws: np.ndarray, up: Up) -> No
     """Refuse small yaws that follow the walk if read as radians. A straight corridor has small ones too."""
     dx, _, dz = np.diff(feet, axis=0).T
     walked_m = np.hypot(dx, dz).sum()
-    if walked_m < _FAR_M or max(map(abs, yaws)) > math.tau + 0.01:
+    if walked_m < _FAR_M or abs(yaws).max() > math.tau + 0.01:
         return
 
     def ahead(deg_per_unit: float) -> float:
-        bearings = np.radians([heading_from(up, yaw * deg_per_unit) for yaw in yaws[1:]])
+        bearings = np.radians(yaws[1:] * deg_per_unit + heading_from(up, 0))
         return float((dx * np.sin(bearings) + dz * np.cos(bearings)).sum() / walked_m)
 
     if ahead(math.degrees(1)) > max(_AHEAD, ahead(1) + _AHEAD_MARGIN):

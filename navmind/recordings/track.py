@@ -100,7 +100,11 @@ def interpolate(known: np.ndarray, positions: np.ndarray, turns: Rotation, wante
     """(n, 4, 4) poses at the wanted times. Outside the known times, the nearest pose stands in."""
     wanted = wanted.clip(known[0], known[-1])
     matrices = np.tile(np.eye(4), (len(wanted), 1, 1))
-    matrices[:, :3, :3] = (Slerp(known, turns)(wanted) if len(known) > 1 else turns).as_matrix()
+    if len(known) > 1:  # of poses at a high rate, only those on either side of a wanted time are needed
+        after = np.searchsorted(known, wanted).clip(1, len(known) - 1)
+        near = np.unique([0, 1, *after, *(after - 1)])
+        turns = Slerp(known[near], turns[near])(wanted)
+    matrices[:, :3, :3] = turns.as_matrix()
     matrices[:, :3, 3] = np.column_stack([np.interp(wanted, known, axis) for axis in positions.T])
     return matrices
 

@@ -48,6 +48,8 @@ class StoredPoses:
     frames: np.ndarray | None = None
     quarter_turns: int = 0
     """How often the images have been turned counter-clockwise since these poses were taken."""
+    qw_first: bool = False
+    """Whether the file itself says that its quaternions start with w."""
 
     @classmethod
     def of_matrices(cls, path: Path, matrices: np.ndarray, times: np.ndarray | None = None) -> StoredPoses:
@@ -91,7 +93,13 @@ class StoredPoses:
         """The poses' rotations, if they are stored as matrices or quaternions."""
         if self.turns.ndim == 3:
             return Rotation.from_matrix(self.turns)
-        return Rotation.from_quat(np.roll(self.turns, -1, axis=1) if qw_first else self.turns)
+        return Rotation.from_quat(
+            np.roll(self.turns, -1, axis=1) if qw_first or self.qw_first else self.turns
+        )
+
+    def feet(self, up: Up) -> np.ndarray:
+        """The positions in NavMind's frame, if the turns are yaws."""
+        return self.positions @ _to_ours(up).T
 
     def trajectory(
         self, up: Up, pose_of: PoseOf, camera_height_m: float, inverted: bool = False, qw_first: bool = False
@@ -102,14 +110,13 @@ class StoredPoses:
                 f"{self.path}: a pose is over {MAX_COORDINATE_M} m from the origin. "
                 "Give metres, from an origin nearby."
             )
-        to_ours = np.array([point_from(up, axis) for axis in np.eye(3).tolist()]).T
         if self.are_yaws:
-            feet, yaws = self.positions @ to_ours.T, [[heading_from(up, yaw)] for yaw in self.turns]
+            feet, yaws = self.feet(up), (self.turns[:, None] + heading_from(up, 0)) % 360
             level = Rotation.from_euler("y", yaws, degrees=True) * Rotation.from_euler("z", math.pi)
             cameras = feet + np.array([0, camera_height_m, 0])
             return Trajectory(self.path, self.times, self.frames, cameras, level, feet[:, 1])
 
-        positions, turns = self.positions, self.rotations(qw_first)
+        positions, turns, to_ours = self.positions, self.rotations(qw_first), _to_ours(up)
         if inverted:
             turns = turns.inv()
             positions = -turns.apply(positions)
@@ -125,6 +132,10 @@ class StoredPoses:
         # A hand that carries a camera bobs, and the floor does not.
         floors = np.full(len(self), np.median(positions[:, 1]) - camera_height_m)
         return Trajectory(self.path, self.times, self.frames, positions, rotations, floors)
+
+
+def _to_ours(up: Up) -> np.ndarray:
+    return np.array([point_from(up, axis) for axis in np.eye(3).tolist()]).T
 
 
 def are_rotations(turns: np.ndarray) -> np.ndarray:

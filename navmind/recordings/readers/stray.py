@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
 from pydantic import BaseModel, NonNegativeInt
 
+from navmind.core.csv_files import find_table
 from navmind.recordings.frame_source import open_frame_source
 from navmind.recordings.images import numbered_files
 from navmind.recordings.layers import SUFFIXES, read_layer
 from navmind.recordings.limits import MAX_FRAMES
-from navmind.recordings.pose_files import read_bounded, read_columns
+from navmind.recordings.pose_columns import read_columns
+from navmind.recordings.pose_files import read_bounded
 from navmind.recordings.readers.arkit import arkit_cameras, turn_upright
 from navmind.recordings.readers.assembly import assemble, image_size, numbered_frames
 from navmind.recordings.readers.camera_files import read_intrinsics
@@ -47,10 +50,10 @@ def recognises(path: Path) -> bool:
 
 def read(path: Path) -> Recording:
     file, frame_source = path / "odometry.csv", open_frame_source(path / "rgb.mp4")
-    text = read_bounded(file)
-    if "qw" not in text.lower():  # the first versions wrote no header
-        text = ",".join(_POSE) + "\n" + text
-    _, columns = read_columns(file, text, _Row, MAX_FRAMES)
+    lines: Iterable[str] = read_bounded(file)
+    if not any("qw" in line.lower() for line in lines):  # the first versions wrote no header
+        lines = [",".join(_POSE), *lines]
+    _, columns = read_columns(find_table(file, lines, _Row), MAX_FRAMES)
     table = np.column_stack([columns[name] for name in _POSE])
     numbers = columns.get("frame", np.arange(len(table), dtype=float))
     # The app has already turned ARKit's camera axes into optical ones.

@@ -63,9 +63,8 @@ def _listed(file: Path) -> dict[float, Path]:
 
 def _kinect(path: Path, size: tuple[int, int]) -> DepthImages:
     """Choose the camera by the sequence's name, which the lists' headers keep."""
-    named = re.search(
-        r"(?:freiburg|\bfr)([123])", f"{read_bounded(path / 'rgb.txt')[:500]} {path.resolve().name}"
-    )
+    head = "".join(read_bounded(path / "rgb.txt"))[:500]
+    named = re.search(r"(?:freiburg|\bfr)([123])", f"{head} {path.resolve().name}")
     fx, fy, cx, cy = _FREIBURG[named[1]] if named else _ANY_KINECT
     camera = DepthCamera(width=640, height=480, fx=fx, fy=fy, cx=cx, cy=cy, units_per_m=_UNITS_PER_M)
     return DepthImages(camera.resized(*size), path)
