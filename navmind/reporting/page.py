@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import hashlib
+import re
 from importlib import resources
 from pathlib import Path
 from typing import Any
@@ -27,6 +28,12 @@ def write_page(path: Path, package: str, template: str, script: str = "", **cont
     policy = f"default-src 'none'; img-src data:; style-src {_hash(style)}; script-src {_hash(script)}"
     page = templates.get_template(template).render(style=style, script=script, policy=policy, **context)
     write_bytes(path, page.encode(errors="replace"))
+
+
+def shared_scripts() -> str:
+    """The modules that the server's page loads too, as one script for a page that can import nothing."""
+    modules = "".join(read_asset(__package__, f"scripts/{name}.js") for name in ("elements", "labels"))
+    return re.sub(r"(?m)^import .*", "", modules)
 
 
 def read_asset(package: str, name: str) -> str:

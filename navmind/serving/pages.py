@@ -33,4 +33,5 @@ def add_pages(app: FastAPI) -> None:
         )
         return HTMLResponse(bytes(swagger.body).decode().replace(_SWAGGER, _SWAGGER + _OFFLINE))
 
+    app.mount("/page/shared", StaticFiles(packages=[("navmind.reporting", "scripts")]))
     app.mount("/page", StaticFiles(directory=_FOLDER))

@@ -1,7 +1,8 @@
 // The server's mapping jobs, a row each. The server holds them, so they outlast a reload.
 
+import { attempt, latest, sentence } from "./actions.js";
 import { call } from "./api.js";
-import { $, attempt, latest, sentence } from "./dom.js";
+import { $ } from "./shared/elements.js";
 import { inPageWords } from "./upload.js";
 
 const POLL_MS = 500;

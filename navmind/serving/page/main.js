@@ -1,9 +1,10 @@
 // Entering, and choosing, renaming, saving and deleting places. The address holds the id of the place on show.
 
+import { attempt, latest, on } from "./actions.js";
 import { call, useToken } from "./api.js";
-import { $, attempt, latest, make, on } from "./dom.js";
 import { followJobs } from "./jobs.js";
 import { showPlace } from "./place.js";
+import { $, html } from "./shared/elements.js";
 import { limitUploads } from "./upload.js";
 
 const [nextOpening, nextListing] = [latest(), latest()];
@@ -17,7 +18,7 @@ async function enter() {
   server = await call("/info");
   [$("login").hidden, $("adding").hidden, $("not-kept").hidden] = [true, false, server.keeps_places];
   $("unloaded").hidden = !server.unloaded.length;
-  $("causes").replaceChildren(...server.unloaded.map((cause) => make("li", {}, cause)));
+  $("causes").replaceChildren(...server.unloaded.map((cause) => html("li", {}, cause)));
   limitUploads(server.max_upload_bytes);
   followJobs(onMapped);
   await open(wanted() || undefined);
@@ -83,7 +84,7 @@ on("rename", "click", "fault", async () => {
 on("export", "click", "fault", async () => {
   const place = chosen();
   const href = URL.createObjectURL(await call(`${pathOf(place)}/memory`, { as: "blob" }));
-  make("a", { href, download: `${place.name}.place.json` }).click();
+  html("a", { href, download: `${place.name}.place.json` }).click();
   URL.revokeObjectURL(href);
 });
 on("delete", "click", "fault", async () => {

@@ -1,23 +1,16 @@
 // The map from above, in screen pixels so that its words keep their size on a phone.
 // +X runs to the right; with Y up +Z runs down, and with Z up +Y runs up. Upside down, that axis is reversed.
 
-import { make } from "./dom.js";
+import { add, html } from "./shared/elements.js";
+import { addNames, addPins, centre } from "./shared/labels.js";
 
 const MARGIN_M = 0.8;
-const [LEAST_HEIGHT_PX, AROUND_MAP_PX, PIN_PX, GAP_PX] = [360, 250, 9, 2];
-
-function add(parent, tag, attributes = {}, text = "") {
-  const element = document.createElementNS(parent.namespaceURI, tag);
-  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
-  element.textContent = text;
-  return parent.appendChild(element);
-}
+const [LEAST_HEIGHT_PX, AROUND_MAP_PX] = [360, 250];
 
 const corners = ([xmin, xmax, vmin, vmax]) => [[xmin, vmin], [xmax, vmin], [xmax, vmax], [xmin, vmax]];
 const area = ([xmin, xmax, vmin, vmax]) => (xmax - xmin) * (vmax - vmin);
 const range = (values) => values.reduce(([low, high], v) => [Math.min(low, v), Math.max(high, v)], [Infinity, -Infinity]);
 const bounds = (points) => [0, 1].flatMap((axis) => range(points.map((point) => point[axis])));
-const centre = ([left, right, top, bottom]) => [(left + right) / 2, (top + bottom) / 2];
 export const letter = (index) => String.fromCharCode(65 + (index % 26));
 
 // Hues are spread evenly, and dealt by the golden ratio so that rooms with near ids get far ones.
@@ -30,10 +23,10 @@ function paint(element, index, count) {
 
 // A language model's map has no rooms, only groups of landmarks.
 export function keys({ rooms, map }, choose) {
-  if (!rooms.length) return map.regions.map(({ label }, index, all) => paint(make("span", {}, label), index, all.length));
+  if (!rooms.length) return map.regions.map(({ label }, index, all) => paint(html("span", {}, label), index, all.length));
   return rooms.map(({ id, label }, index) => {
     const isShared = rooms.some((room) => room.label === label && room.id !== id);
-    const key = make("button", { type: "button", onclick: () => choose(`room #${id}`) }, isShared ? `${label} #${id}` : label);
+    const key = html("button", { type: "button", onclick: () => choose(`room #${id}`) }, isShared ? `${label} #${id}` : label);
     return paint(key, index, rooms.length);
   });
 }
@@ -41,7 +34,7 @@ export function keys({ rooms, map }, choose) {
 // The piece of the map around a box.
 export function smallMap(svg, box) {
   const [[x, y], side] = [centre(box), 1.3 * Math.max(box[1] - box[0], box[3] - box[2], 20)];
-  const piece = add(svg, "svg", { viewBox: `${x - side / 2} ${y - side / 2} ${side} ${side}`, "aria-hidden": true });
+  const piece = add(svg, "svg", { viewBox: `${x - side / 2} ${y - side / 2} ${side} ${side}`, "aria-hidden": "true" });
   for (const layer of svg.querySelectorAll(":scope > :is(image, .room, .landmark)")) piece.append(layer.cloneNode());
   return svg.removeChild(piece);
 }
@@ -63,23 +56,6 @@ function addTopView(svg, view, at) {
   }
 }
 
-// A pin that would cover an earlier one moves out along a spiral, and a line ties it to its point.
-function addPins(svg, pins, width, height) {
-  const taken = [];
-  const isFree = ([x, y]) => x > PIN_PX && x < width - PIN_PX && y > PIN_PX && y < height - PIN_PX &&
-    taken.every((other) => Math.hypot(other[0] - x, other[1] - y) > 2 * PIN_PX);
-  const spiral = [...Array(300).keys()].map((n) => [n, 5 * Math.sqrt(n)]);
-  for (const { point: [x, y] } of pins) {
-    taken.push(spiral.map(([n, out]) => [x + out * Math.cos(2.4 * n), y + out * Math.sin(2.4 * n)]).find(isFree) ?? [x, y]);
-    add(svg, "path", { class: "tie", d: `M${x} ${y}L${taken.at(-1)}` });
-  }
-  pins.forEach(({ kind, text }, index) => {
-    const [pin, [x, y]] = [add(svg, "g", { class: `pin ${kind}` }), taken[index]];
-    add(pin, "circle", { cx: x, cy: y, r: PIN_PX });
-    add(pin, "text", { x, y }, text);
-  });
-}
-
 // Points inside a shape, those nearest its middle first.
 function spotsIn(shape) {
   const { x, y, width, height } = shape.getBBox();
@@ -87,24 +63,6 @@ function spotsIn(shape) {
   return steps.flatMap((i) => steps.map((j) => [i, j])).sort((a, b) => Math.hypot(...a) - Math.hypot(...b))
     .map(([i, j]) => [x + (width * (i + 4)) / 8, y + (height * (j + 4)) / 8])
     .filter((spot) => shape.isPointInFill(new DOMPoint(...spot)));
-}
-
-// Writes each name at the first of its spots that is on the map and clear of the pins and the earlier names.
-function addNames(svg, names, width, height) {
-  const taken = [...svg.querySelectorAll(".pin, .scale")].map((element) => element.getBBox());
-  for (const { label, kind, spots } of names) {
-    const text = add(svg, "text", { class: `name ${kind}` }, label.slice(0, 30));
-    const size = text.getBBox();
-    const [reach, rise] = [size.width / 2 + GAP_PX, size.height / 2 + GAP_PX];
-    const spot = spots.find(([x, y]) => x > reach && x < width - reach && y > rise && y < height - rise &&
-      !taken.some((box) => x + reach > box.x && x - reach < box.x + box.width && y + rise > box.y && y - rise < box.y + box.height));
-    if (!spot) text.remove();
-    else {
-      text.setAttribute("x", spot[0]);
-      text.setAttribute("y", spot[1]);
-      taken.push(text.getBBox());
-    }
-  }
 }
 
 // A click calls `choose` with the words for an object or a room, or `pick` with a candidate.
@@ -129,7 +87,7 @@ export function draw(svg, { map, layout, rooms, up, upside_down }, { route, cand
 
   const roomNames = rooms.map(({ id, label, outline: points }, index) => {
     const room = button("room", points, `${label}, room #${id}`, () => choose(`room #${id}`));
-    return { label, kind: "of-room", spots: spotsIn(paint(room, index, rooms.length)) };
+    return { text: label, kind: "of-room", spots: spotsIn(paint(room, index, rooms.length)) };
   });
   if (layout.top_view) addTopView(svg, layout.top_view, at);
   shape("polyline", "track", layout.track);
@@ -156,13 +114,15 @@ export function draw(svg, { map, layout, rooms, up, upside_down }, { route, cand
   add(camera, "path", { d: "M0 0L28 -28A40 40 0 0 1 28 28Z" });
   add(camera, "circle", { r: 6 });
   addPins(svg, [
-    ...stops.map((stop, number) => ({ kind: number ? "stop" : "stop start", point: at(stop), text: number || "S" })),
+    ...stops.map((stop, number) => ({ class: number ? "stop" : "stop start", point: at(stop), text: number || "S" })),
     // A candidate's letter stands at its corner, and leaves it in sight.
-    ...candidates.map(boxOf).map(([, right, top], index) => ({ kind: "letter", point: [right, top], text: letter(index) })),
-  ], width, height);
-  const things = [...(route ? [route.goal] : []), ...map.landmarks].filter(({ label }) => label !== "doorway");
-  const objectNames = things.map((thing) => ({ label: thing.label, kind: "of-object", spots: [centre(boxOf(thing))] }));
-  addNames(svg, [...roomNames, ...objectNames], width, height);
+    ...candidates.map(boxOf).map(([, right, top], index) => ({ class: "letter", point: [right, top], text: letter(index) })),
+  ]);
+  addNames(svg, roomNames);
+  // A goal that is a landmark too is named once.
+  const things = new Map([...(route ? [route.goal] : []), ...map.landmarks].map((thing) => [`${thing.bbox}`, thing]));
+  const named = [...things.values()].filter(({ label }) => label !== "doorway");
+  addNames(svg, named.map((thing) => ({ text: thing.label, kind: "of-object", box: boxOf(thing) })), named.map(boxOf));
 
   return {
     boxOf,

@@ -1,8 +1,9 @@
 // The place on show: its video, and asking for routes in words or by clicks on the map.
 
+import { attempt, latest, on } from "./actions.js";
 import { call } from "./api.js";
-import { $, attempt, latest, make, on } from "./dom.js";
 import { draw, keys, letter, smallMap } from "./map.js";
+import { $, html } from "./shared/elements.js";
 
 const [video, ask] = [$("video"), $("ask").elements];
 const nextQuestion = latest();
@@ -36,7 +37,7 @@ function show({ route, candidates = [], note = route?.reading ?? "" }) {
   if ($("candidates").contains(document.activeElement)) $("plan").focus({ preventScroll: true });
   $("candidates").replaceChildren();
   $("reading").textContent = note;
-  $("steps").replaceChildren(...(route?.steps ?? []).map(({ instruction }) => make("li", {}, instruction)));
+  $("steps").replaceChildren(...(route?.steps ?? []).map(({ instruction }) => html("li", {}, instruction)));
   redraw();
 }
 
@@ -74,14 +75,14 @@ async function plan() {
 
 function candidateButton(candidate, index, signal) {
   const picture = smallMap($("map"), drawing.boxOf(candidate));
-  const button = make("button", { type: "button", onclick: () => pick(candidate) },
-    picture, make("b", {}, letter(index)), make("span", {}, candidate.description));
+  const button = html("button", { type: "button", onclick: () => pick(candidate) },
+    picture, html("b", {}, letter(index)), html("span", {}, candidate.description));
   button.onpointerenter = button.onfocus = () => drawing.light((answer.lit = index));
   button.onpointerleave = button.onblur = () => drawing.light((answer.lit = null));
   if (candidate.object !== null && place.layout.top_view?.has_colour) {
     call(`${place.path}/objects/${candidate.object}/image`, { signal, as: "blob" }).then((blob) => {
       const src = URL.createObjectURL(blob);
-      picture.replaceWith(make("img", { src, alt: "", onload: () => URL.revokeObjectURL(src) }));
+      picture.replaceWith(html("img", { src, alt: "", onload: () => URL.revokeObjectURL(src) }));
     }, () => {}); // the piece of the map stays
   }
   return button;

@@ -1,7 +1,8 @@
 // The form that adds a place: gathering dropped files, and sending them.
 
+import { attempt, on } from "./actions.js";
 import { send } from "./api.js";
-import { $, attempt, on } from "./dom.js";
+import { $ } from "./shared/elements.js";
 
 const form = $("upload");
 // Names that say nothing of the place.

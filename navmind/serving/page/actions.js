@@ -1,12 +1,6 @@
-// Making elements, and running what the user asks for. Text is only ever set as text.
+// Running what the user asks for, and showing why it failed.
 
-export const $ = (id) => document.getElementById(id);
-
-export function make(tag, properties = {}, ...children) {
-  const element = Object.assign(document.createElement(tag), properties);
-  element.append(...children);
-  return element;
-}
+import { $ } from "./shared/elements.js";
 
 // The server's messages begin in lower case. One that begins with a file's name is left so.
 export const sentence = (message) => message.replace(/^(?=[a-z]+ )./, (letter) => letter.toUpperCase());
