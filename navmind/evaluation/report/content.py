@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import io
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import shapely
@@ -16,7 +16,7 @@ from navmind.formats.dataset import Tour
 from navmind.formats.parsing import UnusableAnswer, parse_map, parse_predicted_plan
 from navmind.formats.predictions import Prediction
 from navmind.navigation.map_metrics import MATCH_M
-from navmind.navigation.metrics import EpisodeResult
+from navmind.navigation.metrics import DISTANCES, RATES, EpisodeResult
 from navmind.reporting.floor_plan import extent, read_backdrop
 from navmind.reporting.map_drawing import placed_objects
 from navmind.reporting.page import image_url
@@ -25,10 +25,9 @@ from navmind.reporting.text import clipped
 Json = dict[str, Any]
 
 # A model that reasons aloud answers last, so the end of a long text is kept as well as its start.
-HEAD_CHARS = TAIL_CHARS = 20_000
+_END_CHARS = 20_000
 _MAX_REASON_CHARS = 500
 _MAX_IMAGE_PX = 800  # a floor plan is only a backdrop, and most of a report's bytes
-_SCORES = {"ne", "ne_waypoint", "sr_t", "spl", "spl_strict", "landmark_iou", "landmark_f1"}
 
 
 def list_row(episode: Episode, result: EpisodeResult, tour_number: int) -> Json:
@@ -38,7 +37,7 @@ def list_row(episode: Episode, result: EpisodeResult, tour_number: int) -> Json:
         "tour": tour_number,
         "query": episode.query,
         "stratum": episode.difficulty,
-        "length_m": round(episode.geodesic_distance, 2),
+        "length_m": episode.geodesic_distance,
         "outcome": result.outcome,
         "cause": result.cause,
         "ne": None if result.ne is None else round(result.ne, 2),
@@ -53,14 +52,16 @@ def tour_content(
 ) -> Json:
     """A tour's floor plan, maps and episodes. Each distinct predicted map is stored once."""
     floor, truth = tour.floor(), tour.map()
-    map_numbers: dict[str, int] = {}
+    map_numbers: dict[tuple[str, str | None], int] = {}
     details = {}
     for episode in episodes:
         line = predictions.get(episode.episode_id)
         plan_text, map_text = (line.plan_text, line.map_text) if line else (None, None)
-        details[episode.episode_id] = _episode(episode, results[episode.episode_id], plan_text)
+        result = results[episode.episode_id]
+        details[episode.episode_id] = _episode(episode, result, plan_text)
         if map_text is not None:
-            details[episode.episode_id]["answer"] = map_numbers.setdefault(map_text, len(map_numbers))
+            answer = map_text, result.map_failure
+            details[episode.episode_id]["answer"] = map_numbers.setdefault(answer, len(map_numbers))
     webp = io.BytesIO()
     read_backdrop(tour.floorplan, _MAX_IMAGE_PX).save(webp, "WEBP", quality=65, method=2)
     rings = shapely.get_rings(floor.polygon.simplify(0.02))
@@ -69,7 +70,7 @@ def tour_content(
         "extent": extent(floor.view),
         "walkable": [_path(shapely.get_coordinates(ring).tolist()) for ring in rings],
         "map": _map(truth),
-        "answers": [_map_answer(text, truth) for text in map_numbers],
+        "answers": [_map_answer(text, failure, truth) for text, failure in map_numbers],
         "episodes": details,
     }
 
@@ -81,17 +82,16 @@ def _episode(episode: Episode, result: EpisodeResult, text: str | None) -> Json:
         for index, step in enumerate(plan["steps"]):
             step.update(leg=[], at_fault=index == result.faulty_step)
         for step, leg, points in zip(plan["steps"], result.legs, result.leg_paths):
-            lengths = {"straight_m": round(leg.straight_m, 2), "walked_m": round(path_length(points), 2)}
-            step.update(lengths, leg=_path(points))
+            step.update(straight=_metres(leg.straight_m), on_foot=_metres(leg.on_foot_m), leg=_path(points))
     return {
         "start": {"point": _point(episode.start_pose.point), "yaw": round(episode.start_pose.yaw)},
         "shortest_path": _path((x, z) for x, _, z in episode.shortest_path),
         "reference": _plan(episode.plan),
         "plan": plan,
         "walked_m": round(path_length(result.walked_path), 2) if plan else None,
-        "scores": {key: value and round(value, 2) for key, value in result if key in _SCORES},
+        "scores": {key: value and round(value, 2) for key, value in result if key in DISTANCES + RATES},
         "reason": result.failure and clipped(result.failure, _MAX_REASON_CHARS),
-        "text": None if text is None else _excerpt(text),
+        "text": None if text is None else _raw_answer(text, parse_predicted_plan, result.failure),
     }
 
 
@@ -113,13 +113,16 @@ def _endpoint(endpoint: Endpoint) -> Json:
     return {"label": clipped(endpoint.label), "bbox": endpoint.bbox.rounded(2)}
 
 
-def _map_answer(text: str, truth: CognitiveMap) -> Json:
+def _map_answer(text: str, failure: str | None, truth: CognitiveMap) -> Json:
     try:
         predicted = parse_map(text)
     except UnusableAnswer as reason:
-        return {"text": _excerpt(text), "fault": clipped(str(reason), _MAX_REASON_CHARS)}
+        failure = failure or str(reason)  # a map that was not scored has no failure yet
+    if failure:
+        fault = clipped(failure.removeprefix("unusable map: "), _MAX_REASON_CHARS)
+        return {"text": _raw_answer(text, parse_map, failure), "fault": fault}
     return {
-        "text": _excerpt(text),
+        "text": _raw_answer(text, parse_map, None),
         "map": _map(predicted) | {"unmatched": _unmatched(predicted, truth)},
         "missed": _unmatched(truth, predicted),
     }
@@ -160,9 +163,29 @@ def _map(cognitive_map: CognitiveMap) -> Json:
     }
 
 
+def _raw_answer(text: str, parse: Callable[[str], object], failure: str | None) -> Json:
+    """A text in parts. If the parser gave the failure, they are what precedes the fault, it and the rest."""
+    whole = {"parts": [_excerpt(text)]}
+    if failure is None:
+        return whole
+    try:
+        parse(text)
+    except UnusableAnswer as fault:
+        if fault.span and str(fault) in failure:
+            start, end = fault.span
+            parts = text[:start], text[start:end], text[end:]
+            return {"parts": [_excerpt(part) for part in parts], "line": fault.line}
+    return whole
+
+
 def _excerpt(text: str) -> Json:
-    omitted = max(len(text) - HEAD_CHARS - TAIL_CHARS, 0)
-    return {"head": text[:HEAD_CHARS], "omitted": omitted, "tail": text[HEAD_CHARS + omitted :]}
+    omitted = max(len(text) - 2 * _END_CHARS, 0)
+    return {"head": text[:_END_CHARS], "omitted": omitted, "tail": text[_END_CHARS + omitted :]}
+
+
+def _metres(length_m: float | None) -> str | None:
+    """A leg's length as its reason gives it. A script would round some lengths the other way."""
+    return None if length_m is None else f"{length_m:.1f} m"
 
 
 def _point(point: Point) -> Point:

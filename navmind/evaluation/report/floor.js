@@ -1,8 +1,6 @@
 // Drawing on a floor plan: +X to the right and +Z down. Boxes are [xmin, xmax, zmin, zmax], in metres.
 
-const centre = ([xmin, xmax, zmin, zmax]) => [(xmin + xmax) / 2, (zmin + zmax) / 2];
 const corners = ([xmin, xmax, zmin, zmax]) => [[xmin, zmin], [xmax, zmax]];
-const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
 function advance([x, z], bearingDeg, distance) {
   const angle = (bearingDeg * Math.PI) / 180;
@@ -17,23 +15,23 @@ function around(points, [xmin, xmax, zmin, zmax], margin) {
   return [Math.min(...xs) - margin, Math.max(...xs) + margin, Math.min(...zs) - margin, Math.max(...zs) + margin];
 }
 
-/** A picture of `view`, drawn in pixels so that lines and words keep their size at any scale. */
+/** A picture of `view` that fills the element `frame`, drawn in pixels so that lines and words keep their size at any scale. */
 class Sheet {
-  constructor(tour, view, width, maxHeight, description) {
+  constructor(frame, tour, view, maxHeight, description) {
     const MAX_PX_PER_M = 70;
-    const [xmin, xmax, zmin, zmax] = view;
+    const [[xmin, xmax, zmin, zmax], width] = [view, frame.clientWidth || 1];
     this.scale = Math.min(width / (xmax - xmin), maxHeight / (zmax - zmin), MAX_PX_PER_M);
     this.width = width;
     this.height = clamp((zmax - zmin) * this.scale, Math.min(0.7 * width, maxHeight), maxHeight);
     this.middle = centre(view);
-    this.taken = [];
     this.element = svg("svg", { viewBox: `0 0 ${width} ${this.height}`, role: "img", "aria-label": description });
+    frame.replaceChildren(this.element);
     this.add("image", { ...this.rectangle(tour.extent), href: tour.picture, preserveAspectRatio: "none" });
     this.scaleBar();
   }
 
-  add(tag, attributes, ...children) {
-    return this.element.appendChild(svg(tag, attributes, ...children));
+  add(...element) {
+    return add(this.element, ...element);
   }
 
   pixels([x, z]) {
@@ -66,47 +64,32 @@ class Sheet {
     return this.add("circle", { cx, cy, r, ...attributes }, svg("title", {}, title));
   }
 
-  /** A lettered disc. One that lies off the sheet waits at its edge, hollow, rather than vanish. */
-  pin(point, letters, attributes, title) {
-    const R = 10;
-    const exact = this.pixels(point);
-    const [x, y] = [clamp(exact[0], R + 2, this.width - R - 2), clamp(exact[1], R + 2, this.height - R - 2)];
-    const beyond = x !== exact[0] || y !== exact[1];
-    this.taken.push([x - R, x + R, y - R, y + R]);
-    return this.add(
-      "g",
-      { ...attributes, class: `pin ${attributes.class} ${beyond ? "beyond" : ""}`, transform: `translate(${x} ${y})` },
-      svg("title", {}, beyond ? `${title}, beyond the picture` : title),
-      svg("circle", { r: R }),
-      svg("text", {}, letters),
-    );
+  /** Lettered discs. One that lies off the sheet waits at its edge, dashed, rather than vanish. */
+  pins(pins) {
+    const edge = PIN_PX + 3;
+    addPins(this.element, pins.map((pin) => {
+      const exact = this.pixels(pin.point);
+      const point = nearestIn([edge, this.width - edge, edge, this.height - edge], exact);
+      return { ...pin, point, class: `${point}` === `${exact}` ? pin.class : `${pin.class} beyond` };
+    }));
   }
 
-  /** Words beside a box, in the first free place. With none they are left out, unless they `must` show. */
-  label(box, words, className, must = false) {
-    const { x, y, width, height } = this.rectangle(box);
-    if (x > this.width || y > this.height || x + width < 0 || y + height < 0) return;
-    const text = words.length > 32 ? `${words.slice(0, 31)}…` : words;
-    const half = text.length * 3.2 + 2;
-    const [midX, midY] = [x + width / 2, y + height / 2];
-    const inside = height > 22 && width > half ? [[midX, midY]] : [];
-    const beside = [[midX, y - 9], [midX, y + height + 9], [x + width + half + 3, midY], [x - half - 3, midY]];
-    const places = [...inside, ...beside, [midX, y - 25], [midX, y + height + 25]]
-      .map(([px, py]) => [clamp(px, half, this.width - half), clamp(py, 8, this.height - 8)])
-      .map(([px, py]) => [px - half, px + half, py - 6.5, py + 6.5]);
-    const isFree = (a) => !this.taken.some((b) => a[0] < b[1] && b[0] < a[1] && a[2] < b[3] && b[2] < a[3]);
-    const place = places.find(isFree) ?? (must && places[0]);
-    if (!place) return;
-    this.taken.push(place);
-    const [px, py] = centre(place);
-    this.add("text", { x: px, y: py, class: `label ${className}` }, text);
+  /** Names the boxes {bbox, text, kind}, clear of `things`. Returns those for which there is no room. */
+  names(names, things = []) {
+    const boxOf = ({ bbox }) => edges(this.rectangle(bbox));
+    return addNames(this.element, names.map((name) => ({ ...name, box: boxOf(name) })), things.map(boxOf));
+  }
+
+  /** Names landmarks; where there is no room for a name, by the number alone. */
+  landmarkNames(landmarks, kind, things = landmarks) {
+    const names = landmarks.map((one, index) => ({ ...one, text: one.doorway ? `${one.id}` : `${one.id} ${one.label}`, kind: kind(one, index) }));
+    this.names(this.names(names, things).map((name) => ({ ...name, text: `${name.id}` })), things);
   }
 
   scaleBar() {
     const length = [1, 2, 5, 10].find((candidate) => candidate * this.scale >= 40) ?? 20;
     const [y, end] = [this.height - 12, 12 + length * this.scale];
-    this.add("path", { d: `M12 ${y - 4}V${y}H${end}V${y - 4}`, class: "scale" });
-    this.add("text", { x: end + 6, y: y - 2, class: "label axes" }, `${length} m    x →  z ↓`);
-    this.taken.push([0, end + 100, y - 12, this.height]);
+    const bar = svg("path", { d: `M12 ${y - 4}V${y}H${end}V${y - 4}` });
+    this.add("g", { class: "scale" }, bar, svg("text", { x: end + 6, y: y - 2 }, `${length} m    x →  z ↓`));
   }
 }

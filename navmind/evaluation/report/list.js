@@ -3,9 +3,10 @@
 const ROW_PX = 74;
 
 class EpisodeList {
-  constructor(element, onChoose) {
+  constructor(element, onChoose, describe) {
     this.element = element;
     this.onChoose = onChoose;
+    this.describe = describe;
     this.rows = [];
     this.chosen = null;
     element.style.setProperty("--row", `${ROW_PX}px`);
@@ -15,7 +16,7 @@ class EpisodeList {
       const by = { ArrowDown: 1, ArrowUp: -1, PageDown: page, PageUp: -page, End: Infinity, Home: -Infinity }[event.key];
       if (!by) return;
       event.preventDefault();
-      this.move(by);
+      this.move(by, event);
     });
     new ResizeObserver(() => this.draw()).observe(element);
   }
@@ -29,9 +30,9 @@ class EpisodeList {
     this.draw();
   }
 
-  move(by) {
+  move(by, key) {
     const row = this.rows[clamp(this.rows.indexOf(this.chosen) + by, 0, this.rows.length - 1)];
-    if (row) this.onChoose(row);
+    if (row) this.onChoose(row, key.repeat);
   }
 
   draw() {
@@ -59,7 +60,7 @@ class EpisodeList {
       },
       html("span", { class: "query" }, row.query),
       html("span", { class: `badge ${row.outcome}` }, row.cause ?? OUTCOMES[row.outcome]),
-      html("small", {}, metres(row.length_m), row.outcome === "lenient" && " · lenient"),
+      html("small", {}, this.describe(row), row.outcome === "lenient" && " · lenient"),
     );
     option.style.top = `${index * ROW_PX}px`;
     return option;

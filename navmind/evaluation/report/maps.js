@@ -1,7 +1,7 @@
 // The predicted and the true cognitive map, side by side at one scale.
 
-function drawMap(tour, map, side, view, width) {
-  const sheet = new Sheet(tour, view, width, 620, `The ${side} map on the floor plan`);
+function drawMap(frame, tour, map, side, view) {
+  const sheet = new Sheet(frame, tour, view, 620, `The ${side} map on the floor plan`);
   const unmatched = new Set(map.unmatched);
   const kind = (landmark, index) => (landmark.doorway ? "doorway" : unmatched.has(index) ? "unmatched" : side);
   map.landmarks.forEach((landmark, index) => {
@@ -9,11 +9,7 @@ function drawMap(tour, map, side, view, width) {
     sheet.box(landmark.bbox, { class: `landmark ${kind(landmark, index)}` }, title);
   });
   for (const { point, label } of map.objects) sheet.dot(point, 2, { class: `object ${side}` }, label);
-  map.landmarks.forEach((landmark, index) => {
-    const words = landmark.doorway ? `${landmark.id}` : `${landmark.id} ${landmark.label}`;
-    sheet.label(landmark.bbox, words, kind(landmark, index));
-  });
-  return sheet.element;
+  sheet.landmarkNames(map.landmarks, kind);
 }
 
 /** Regions, landmarks and objects as nested words, since a picture has no room for them all. */
@@ -55,7 +51,7 @@ function mapFigures(tour, answer, whyNone, picture) {
         map?.unmatched?.length > 0 && html("span", { class: "unmatched" }, `${map.unmatched.length} ${fault}`),
       ),
       map
-        ? [picture((width) => drawMap(tour, map, side, view, width)), mapOutline(map)]
+        ? [picture((frame) => drawMap(frame, tour, map, side, view)), mapOutline(map)]
         : html("p", { class: "empty" }, answer ? `Unusable map: ${answer.fault}` : whyNone),
     );
   return [

@@ -9,7 +9,8 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from navmind.core.records import STRATA, Episode
+from navmind.core.records import Episode
+from navmind.evaluation import glossary
 from navmind.evaluation.report.content import list_row, tour_content
 from navmind.evaluation.results import Metrics, metric_cell
 from navmind.formats.dataset import Dataset, by_tour
@@ -17,18 +18,11 @@ from navmind.formats.predictions import Prediction
 from navmind.navigation.causes import CAUSES
 from navmind.navigation.map_metrics import MATCH_M
 from navmind.navigation.metrics import OUTCOMES, EpisodeResult
-from navmind.reporting.page import read_asset, write_page
+from navmind.reporting.page import read_asset, shared_scripts, write_page
 from navmind.reporting.text import clipped
 
-# They share one scope, in this order.
-_SCRIPTS = ("dom", "floor", "route", "maps", "episode", "list", "chart", "main")
-_COLUMN_GROUPS = {
-    "Strict rule": ("sr_strict", "spl_strict"),
-    "Lenient rule": ("sr_p", "spl"),
-    "Goal": ("sr_t", "ne", "ne_waypoint"),
-    "Map": ("landmark_iou", "landmark_f1"),
-    "Answer": ("parse_rate",),
-}
+# They share one scope with the shared scripts, in this order.
+_SCRIPTS = ("values", "floor", "route", "maps", "episode", "list", "chart", "main")
 _MAX_FACT_CHARS = 300
 # Pillow and zlib release the interpreter's lock, which the rest of a tour's work holds.
 _THREADS = 2
@@ -50,7 +44,10 @@ def write_report(
 
     with ThreadPoolExecutor(_THREADS) as pool:
         tours = list(pool.map(packed, groups))
+    metric_groups, causes = glossary.metric_groups(metrics.protocol), glossary.causes(metrics.protocol)
+    terms = {key: term for group in (*metric_groups.values(), causes) for key, term in group.items()}
     index = {
+        "terms": {key: term._asdict() for key, term in terms.items()},
         "rows": [
             list_row(episode, scored[episode.episode_id], number)
             for number, group in enumerate(groups.values())
@@ -63,13 +60,16 @@ def write_report(
         path,
         __package__,
         "report.html.jinja",
-        "\n".join(read_asset(__package__, f"{name}.js") for name in _SCRIPTS),
+        shared_scripts() + "\n".join(read_asset(__package__, f"{name}.js") for name in _SCRIPTS),
         metrics=metrics,
         source=clipped(metrics.source or "Unnamed planner", _MAX_FACT_CHARS),
         facts=_facts(metrics),
-        column_groups=_COLUMN_GROUPS,
+        metric_groups=metric_groups,
+        terms=terms,
+        splits=glossary.SPLITS,
+        settings=glossary.SETTINGS,
         cell=metric_cell,
-        strata=STRATA,
+        strata=glossary.strata(),
         outcomes=OUTCOMES,
         causes=CAUSES,
         near_m=MATCH_M,
@@ -100,7 +100,7 @@ def _facts(metrics: Metrics) -> dict[str, str]:
 
 
 def pack(record: object) -> str:
-    """Encode a record for ``unpack`` in dom.js.
+    """Encode a record for ``unpack`` in values.js.
 
     The JSON is ASCII, so even a lone surrogate survives. As base64 it holds no character that HTML reads.
     """

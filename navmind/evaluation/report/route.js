@@ -1,10 +1,10 @@
 // An episode's route on the floor plan, and its steps as a table.
 
 const LAYERS = { whole: "Whole floor", reference: "Reference chain", landmarks: "True landmarks", walkable: "Walkable floor" };
-const shownLayers = new Set();
+let shownLayers = new Set();
 const ARROWS = { 0: "↓", 45: "↘", 90: "→", 135: "↗", 180: "↑", 225: "↖", 270: "←", 315: "↙" };
 
-function drawRoute(tour, episode, width) {
+function drawRoute(frame, tour, episode) {
   const { plan, reference, start } = episode;
   const steps = plan?.steps ?? [];
   const points = [
@@ -16,7 +16,7 @@ function drawRoute(tour, episode, width) {
     ...(shownLayers.has("whole") ? corners(around(corners(tour.extent), tour.extent, -1.5)) : []),
   ];
   const height = clamp(innerHeight - 300, 340, 640);
-  const sheet = new Sheet(tour, around(points, tour.extent, 1.5), width, height, "The route on the floor plan");
+  const sheet = new Sheet(frame, tour, around(points, tour.extent, 1.5), height, "The route on the floor plan");
 
   if (shownLayers.has("walkable")) sheet.area(tour.walkable, { class: "walkable" });
   const landmarks = shownLayers.has("landmarks") ? tour.map.landmarks : [];
@@ -27,30 +27,32 @@ function drawRoute(tour, episode, width) {
   const mark = (step, index, name) => ({ class: `${name} ${step.at_fault ? "fault" : ""}`, "data-step": index + 1 });
   steps.forEach((step, index) => {
     sheet.box(step.bbox, mark(step, index, "anchor"), `Step ${index + 1}: ${step.sem}`);
-    const [xmin, xmax, zmin, zmax] = step.bbox;
-    const foot = [clamp(step.waypoint[0], xmin, xmax), clamp(step.waypoint[1], zmin, zmax)];
-    sheet.line([foot, step.waypoint], mark(step, index, "tether"));
+    sheet.line([nearestIn(step.bbox, step.waypoint), step.waypoint], mark(step, index, "tether"));
     if (step.at_fault) sheet.line([steps[index - 1]?.waypoint ?? start.point, step.waypoint], { class: "intended" });
-    sheet.line(step.leg, mark(step, index, "walked"));
+    if (step.leg.length) sheet.line(step.leg, mark(step, index, "walked"));
   });
   sheet.line(episode.shortest_path, { class: "shortest" });
 
-  if (shownLayers.has("reference")) {
-    reference.steps.forEach((step, index) => {
-      sheet.pin(step.waypoint, index + 1, { class: "true" }, `Reference step ${index + 1}: ${step.sem}`);
-    });
-  }
   sheet.line([start.point, advance(start.point, start.yaw, 19 / sheet.scale)], { class: "heading" });
-  sheet.pin(start.point, "S", { class: "start" }, `Start: ${reference.start.label}`);
-  steps.forEach((step, index) => {
-    const kind = step.leg.length || step.at_fault ? "predicted" : "predicted unwalked";
-    sheet.pin(step.waypoint, index + 1, mark(step, index, kind), `Waypoint ${index + 1}: ${step.sem}`);
-  });
+  const pin = (step, index, name) => ({ point: step.waypoint, text: index + 1, title: `${name} ${index + 1}: ${step.sem}` });
+  sheet.pins([
+    { point: start.point, text: "S", title: `Start: ${reference.start.label}`, class: "start" },
+    ...steps.map((step, index) => {
+      const kind = step.leg.length || step.at_fault ? "predicted" : "predicted unwalked";
+      return { ...pin(step, index, "Waypoint"), ...mark(step, index, kind) };
+    }),
+    ...(shownLayers.has("reference") ? reference.steps : []).map((step, index) => ({ ...pin(step, index, "Reference step"), class: "true" })),
+  ]);
 
-  sheet.label(reference.goal.bbox, `goal: ${reference.goal.label}`, "true", true);
-  if (plan && !episode.scores.sr_t) sheet.label(plan.goal.bbox, `predicted: ${plan.goal.label}`, "predicted", true);
-  for (const { id, label, bbox } of landmarks) sheet.label(bbox, `${id} ${label}`, "plain");
-  return sheet.element;
+  const goals = [{ ...reference.goal, text: `goal: ${reference.goal.label}`, kind: "true" }];
+  if (plan && !episode.scores.sr_t) goals.push({ ...plan.goal, text: `predicted: ${plan.goal.label}`, kind: "predicted" });
+  const things = [...goals, ...steps, ...landmarks];
+  sheet.names(sheet.names(goals, things)); // a goal is named even if that covers a box
+  sheet.landmarkNames(landmarks, () => "plain", things);
+
+  for (const entry of frame.parentElement.querySelectorAll("[data-explains]")) {
+    entry.hidden = !frame.querySelector(entry.dataset.explains);
+  }
 }
 
 function highlightStep(number) {
@@ -60,7 +62,7 @@ function highlightStep(number) {
 }
 
 function stepsTable(steps, predicted) {
-  const headings = ["", "landmark", "side", ...(predicted ? ["straight", "walked"] : [])];
+  const headings = ["", "landmark", "side", ...(predicted ? ["straight", "on foot"] : [])];
   const rows = steps.map((step, index) => {
     const [light, dim] = [() => highlightStep(index + 1), () => highlightStep(null)];
     const linked = { "data-step": index + 1, tabindex: 0, onmouseenter: light, onfocus: light, onmouseleave: dim, onblur: dim };
@@ -70,7 +72,7 @@ function stepsTable(steps, predicted) {
       html("td", {}, html("span", { class: `number ${predicted ? "predicted" : "true"}` }, index + 1)),
       html("td", { class: "words" }, html("bdi", {}, step.sem), step.lm != null && html("small", {}, ` #${step.lm}`)),
       html("td", {}, `${step.rel}° ${ARROWS[step.rel]}`),
-      predicted && [html("td", {}, metres(step.straight_m)), html("td", {}, metres(step.walked_m))],
+      predicted && [html("td", {}, step.straight ?? "–"), html("td", {}, step.on_foot ?? "–")],
     );
   });
   const head = html("tr", {}, headings.map((name) => html("th", { scope: "col", class: name === "landmark" && "words" }, name)));
@@ -84,6 +86,6 @@ function layerSwitches(redraw) {
       else shownLayers.delete(layer);
       redraw();
     };
-    return html("label", {}, html("input", { type: "checkbox", checked: shownLayers.has(layer), onchange }), name);
+    return html("label", {}, html("input", { type: "checkbox", id: `layer-${layer}`, checked: shownLayers.has(layer), onchange }), name);
   });
 }
