@@ -14,6 +14,7 @@ from transformers import Qwen3VLProcessor
 from transformers.video_utils import VideoMetadata
 
 from navmind.core.records import TourPose
+from navmind.formats.thinking import marks_thinking, strip_thinking
 from navmind.models.images import ShownFrames
 from navmind.models.prompts import Prompt
 from navmind.models.tour_tokens import TourTokens
@@ -30,6 +31,15 @@ Content = list[dict[str, str]]
 def without_tiling(processor: Any) -> dict[str, bool]:
     """The options with which this processor leaves a picture whole."""
     return {name: False for name in _TILING_OPTIONS if hasattr(processor.image_processor, name)}
+
+
+def decode_answer(tokenizer: Any, ids: Sequence[int]) -> str:
+    """An answer's text, without its special tokens unless they tell the thinking from the rest."""
+    spelt, plain = (
+        tokenizer.decode(ids, skip_special_tokens=skip, clean_up_tokenization_spaces=False)
+        for skip in (False, True)
+    )
+    return spelt if strip_thinking(spelt) != strip_thinking(plain) and marks_thinking(spelt) else plain
 
 
 class Conversation:
@@ -123,8 +133,7 @@ class Conversation:
 
     def decode(self, ids: Sequence[int]) -> str:
         """The words of an answer."""
-        text = self._tokenizer.decode(ids, skip_special_tokens=True, clean_up_tokenization_spaces=False)
-        return text.removeprefix(self._before_answer)
+        return decode_answer(self._tokenizer, ids).removeprefix(self._before_answer)
 
     def spell(self, ids: Sequence[int]) -> str:
         """Decode tokens, control tokens included."""

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import base64
-import io
 import json
 import re
 import threading
@@ -17,10 +15,11 @@ from PIL import Image
 from transformers import BatchFeature
 
 from navmind.core.errors import InputError
-from navmind.formats.thinking import strip_thinking
-from navmind.models.conversation import without_tiling
+from navmind.formats.thinking import opened_thinking, strip_thinking
+from navmind.models.conversation import decode_answer, without_tiling
 from navmind.models.decoding import greedy
 from navmind.models.loading import context_tokens, load_for_inference, load_text_only
+from navmind.models.messages import open_image, parts_of
 from navmind.models.replies import Reply, ToolCall
 from navmind.models.run import finished_run
 
@@ -78,21 +77,18 @@ class LocalChat:
         inputs = BatchFeature(dict(inputs)).to(network.device, network.dtype)
         whole = network.generate(**inputs, generation_config=settings)
         tokens = whole[0, read:].tolist()
-        text = tokenizer.decode(tokens, skip_special_tokens=True, clean_up_tokenization_spaces=False).strip()
-        if prompt.rstrip().endswith("<think>"):  # or thinking that is cut off would pass for the answer
-            text = f"<think>{text}"
+        # With the prompt's opening mark, or thinking that is cut off would pass for the answer.
+        text = opened_thinking(prompt) + decode_answer(tokenizer, tokens).strip()
         text, calls = _take_calls(text, f"call_{len(messages)}") if tools else (text, ())
         return Reply(text, tokens[-1] not in stop, read, len(tokens), tool_calls=calls)
 
 
 def _turn(message: Mapping[str, Any], images: list[Image.Image]) -> dict[str, Any]:
     """The message as chat templates read it. Its pictures are added to ``images``."""
-    content = message.get("content") or ""
-    parts: list[Any] = [{"type": "text", "text": content}] if isinstance(content, str) else list(content)
+    parts = parts_of(message)
     for index, part in enumerate(parts):
         if part["type"] == "image_url":
-            data = base64.b64decode(part["image_url"]["url"].partition(";base64,")[2])
-            images.append(Image.open(io.BytesIO(data)).convert("RGB"))
+            images.append(open_image(part).convert("RGB"))
             parts[index] = {"type": "image"}
     return {**message, "content": parts}
 

@@ -225,11 +225,12 @@ class VlmTour(MappedTour):
         pose = query.start if isinstance(query.start, Pose) else None
         landmark, words = whereabouts(self.map, pose.point) if pose else (None, query.start)
         *_, answer = self._answers([Query.between(words, query.goal)])
+        if answer.cut_off:  # a whole plan within it may be only a draft in the model's thinking
+            raise NoRoute("the model's answer is not a plan: cut off at the token limit. See --plan-tokens.")
         try:
             plan = parse_plan(answer.text)
         except UnusableAnswer as reason:
-            advice = " See --plan-tokens." if answer.cut_off else ""
-            raise NoRoute(f"the model's answer is not a plan: {reason}.{advice}") from None
+            raise NoRoute(f"the model's answer is not a plan: {reason}.") from None
         if pose and landmark:
             plan = _by_way_of(landmark, pose.point, plan)
         return replace(answer, query=query, path=planned_path(plan, self.map, pose))

@@ -76,9 +76,10 @@ def test_a_pose_is_put_in_the_words_of_the_models_own_map(model, watch):
 
 def test_a_bad_answer_is_no_route_and_an_outage_is_neither_that_nor_final(model, watch):
     place = watch()[1]
-    model.fault = lambda request: completion('{"start": {"label": "be', "length")
-    with pytest.raises(NoRoute, match=r"cut off.*--plan-tokens"):
-        place.route("the bed", "the sofa")
+    for text in '{"start": {"label": "be', f"A first draft is {json.dumps(PLAN)}, but":
+        model.fault = lambda request, text=text: completion(text, "length")
+        with pytest.raises(NoRoute, match=r"cut off.*--plan-tokens"):
+            place.route("the bed", "the sofa")
     for status in (503, 404):
         model.fault = lambda request, status=status: failure(status)
         with pytest.raises(Unavailable, match=f"HTTP {status}"):
