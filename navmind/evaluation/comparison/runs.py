@@ -77,5 +77,9 @@ def _check_paired(run: ScoredRun, first: ScoredRun) -> None:
             f"{refusal}: they cover different samples, of {len(ours)} and {len(theirs)} episodes with "
             f"{len(ours & theirs)} in common. Evaluate both with the same --limit."
         )
-    if run.metrics.protocol != first.metrics.protocol:
-        raise InputError(f"{refusal}: they were scored under different protocols. Evaluate both again.")
+    for (rule, value), (_, other) in zip(run.metrics.protocol, first.metrics.protocol):
+        if value != other:
+            raise InputError(
+                f"{refusal}: they were scored under different protocols "
+                f"(its {rule} is {value}, not {other}). Evaluate both again, which needs no new predictions."
+            )
