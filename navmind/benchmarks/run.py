@@ -12,7 +12,7 @@ from navmind.benchmarks.folder import ItemSet, read_items
 from navmind.benchmarks.items import IMAGE, Item
 from navmind.core.errors import InputError
 from navmind.models.chat import Chat
-from navmind.models.endpoint import encoded_image_part, text_part
+from navmind.models.messages import encoded_image_part, text_part
 from navmind.runtime.runner import Worker, run_missing
 
 _ANSWER_TOKENS, _REASONING_TOKENS = 2048, 32_768

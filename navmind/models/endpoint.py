@@ -2,63 +2,34 @@
 
 from __future__ import annotations
 
-import base64
-import io
 import logging
 import os
-import re
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from concurrent.futures import CancelledError, Future
 from functools import cache
 from typing import Any
 from urllib.parse import urlsplit
 
 import anyio
-import numpy as np
 import openai
 from anyio.from_thread import BlockingPortal
-from PIL import Image
 from pydantic import ValidationError
 
-from navmind.core.errors import InputError, Unavailable
+from navmind.core.errors import InputError
 from navmind.core.files import whole_characters
 from navmind.models.endpoint_config import DEFAULT_KEY_VARIABLE, EndpointConfig
+from navmind.models.endpoint_failures import Failures
+from navmind.models.messages import Message
 from navmind.models.replies import Completion, Reply
+from navmind.models.truncation import PromptCounts
 
 log = logging.getLogger(__name__)
 
-Message = Mapping[str, Any]
-
-# Failures in a row after which the cause is taken to be the endpoint's, and not one request's.
-PATIENCE = 16
-_PATIENCE_AT_START = 3
-
 _CONNECT_TIMEOUT_S = 10.0
 _LONGEST_BACKOFF_S = 120.0
-_JPEG_QUALITY = 90
-_MAX_CAUSE_CHARS = 400
-_SHORTEST_REAL_KEY = 8
-_PASSING_STATUSES = (408, 409, 429)
-_FILTERED = ("content_filter", "content_policy_violation", "invalid_prompt")
-_OVERFLOW = re.compile(r"context.(length|window|size)|prompt is too long|maximum model length", re.IGNORECASE)
 # A looping answer has to reach its limit in time, or it would pass for the network's failure.
 _LEAST_TIMEOUT_S, _SLOWEST_TOKENS_PER_S = 600.0, 10
-
-
-def text_part(text: str) -> dict[str, Any]:
-    return {"type": "text", "text": text}
-
-
-def image_part(rgb: np.ndarray) -> dict[str, Any]:
-    jpeg = io.BytesIO()
-    Image.fromarray(rgb).save(jpeg, "JPEG", quality=_JPEG_QUALITY)
-    return encoded_image_part(jpeg.getvalue(), "image/jpeg")
-
-
-def encoded_image_part(data: bytes, media_type: str) -> dict[str, Any]:
-    url = f"data:{media_type};base64,{base64.b64encode(data).decode()}"
-    return {"type": "image_url", "image_url": {"url": url}}
 
 
 @cache
@@ -80,6 +51,7 @@ class ChatClient:
 
     An error that every request would meet, such as a wrong key, is raised as `InputError` by that request and
     all later ones. Any other comes back as `Reply.error`. Retries back off, and obey Retry-After.
+    A rate limit without one is waited out for a minute.
     """
 
     def __init__(
@@ -102,9 +74,8 @@ class ChatClient:
             log.warning(
                 "The key goes unencrypted to %s. To send none, pass --api-key-env ''.", address.hostname
             )
-        self._proven, self._long_lived, self._has_answered = proven, long_lived, False
-        self._failures_in_a_row = 0
-        self._verdict: str | None = None
+        self._failures = Failures(config, model, self._key, proven, long_lived)
+        self._counts = PromptCounts()
         self._lock, self._closed = threading.Lock(), False
         self._connect()
 
@@ -114,6 +85,7 @@ class ChatClient:
             base_url=self._config.base_url,
             api_key=self._key or "none",  # the client insists on one; a local server ignores it
             max_retries=self._config.retries,
+            http_client=openai.DefaultAsyncHttpxClient(event_hooks={"response": [self._failures.pace]}),
         )
         self._slots = self._portal.call(anyio.Semaphore, self._config.concurrency)
         self._unanswered: set[anyio.CancelScope] = set()
@@ -165,8 +137,7 @@ class ChatClient:
         deadline_s = timeout_s + self._config.retries * (timeout_s + _LONGEST_BACKOFF_S)
         timeout = openai.Timeout(timeout_s, connect=min(timeout_s, _CONNECT_TIMEOUT_S))
         async with self._slots:
-            if self._verdict:
-                raise InputError(self._verdict)
+            self._failures.check()
             try:
                 with anyio.fail_after(deadline_s):
                     response = await self._client.chat.completions.with_raw_response.create(
@@ -174,72 +145,27 @@ class ChatClient:
                     )
                 completion = Completion.model_validate_json(whole_characters(response.text))
             except (openai.APITimeoutError, TimeoutError):
-                return self._failed(f"timed out (--timeout-s is {timeout_s:g})")
+                return self._failures.failed(f"timed out (--timeout-s is {timeout_s:g})")
             except openai.APIStatusError as error:
-                return self._refused(error)
+                return self._failures.refused(error)
             except openai.APIConnectionError as error:
                 cause = f"no connection: {error.__cause__ or error}"
-                return self._failed(cause, "Check --base-url, and that the server is up.")
+                return self._failures.failed(cause, "Check --base-url, and that the server is up.")
             except ValidationError:
-                return self._failed(f"not a chat completion: {response.text}", "Check --base-url.")
+                return self._failures.failed(f"not a chat completion: {response.text}", "Check --base-url.")
             if completion.choices[0].finish_reason in ("error", "abort"):
-                return self._failed("the server gave up part of the way through")
-            self._has_answered, self._failures_in_a_row = not self._long_lived, 0
-            return completion.reply()
+                return self._failures.failed("the server gave up part of the way through")
+            self._check_was_read_whole(messages, completion.prompt_tokens_read)
+            return self._failures.answered(completion.reply())
 
-    def _refused(self, error: openai.APIStatusError) -> Reply:
-        status, words = error.status_code, _words(error.body)
-        if status == 401:  # the body is left out, since servers quote parts of the key
-            variable = self._config.api_key_env
-            if self._key:
-                raise self._stop(f"HTTP 401: it refuses the key in {variable}.")
-            raise self._stop(f"HTTP 401: it needs a key. Set {variable or '--api-key-env'}.")
-        cause = f"HTTP {status}: {words}"
-        if status == 402 or error.code == "insufficient_quota":
-            raise self._stop(f"{self._safe(cause)} The account has no credit left.")
-        if status == 400 and _OVERFLOW.search(f"{error.code} {words}"):
-            return Reply(cut_off=True, overflow=self._safe(cause))
-        about_the_request = error.code in _FILTERED or (self._proven and status in (400, 413, 422))
-        if status >= 500 or status in _PASSING_STATUSES or about_the_request:
-            return self._failed(cause)
-        if status in (404, 405):
-            advice = f"Check that it serves '{self._model}', and --base-url, which mostly ends in /v1."
-        elif not self._config.reasoning and ("max_completion_tokens" in words or "temperature" in words):
-            advice = "A reasoning model needs --reasoning."
-        else:
-            advice = "Check the model's name and the settings."
-        return self._failed(cause, advice)
-
-    def _failed(self, cause: str, advice: str | None = None) -> Reply:
-        """Count a failed request. ``advice`` marks one that points to settings not yet known to work."""
-        cause = self._safe(cause)
-        if advice and not self._has_answered:
-            raise self._stop(f"{cause} {advice}")
-        if self._long_lived:
-            raise Unavailable(f"the model could not be asked: {cause}")
-        self._failures_in_a_row += 1
-        if self._failures_in_a_row >= (PATIENCE if self._has_answered else _PATIENCE_AT_START):
-            raise self._stop(
-                f"{self._failures_in_a_row} requests in a row failed. The last: {cause} "
-                "The same command resumes."
+    def _check_was_read_whole(self, messages: Sequence[Message], counted: int | None) -> None:
+        if not self._config.ignore_token_counts and (fewest := self._counts.shortfall(messages, counted)):
+            raise self._failures.stop(
+                f"it read {counted:,} tokens of a prompt that has at least {fewest:,}, so it drops what its "
+                "context has no room for, as Ollama does. Serve the model with a longer context "
+                "(OLLAMA_CONTEXT_LENGTH) or lower --frames, and delete any answers that it has given. "
+                "If it only counts no images or cached tokens, pass --ignore-token-counts."
             )
-        return Reply(error=cause)
-
-    def _stop(self, message: str) -> InputError:
-        message = self._hide_key(f"{self._config.base_url}: {message}")
-        if self._long_lived:
-            return Unavailable(f"the model could not be asked: {message}")
-        self._verdict = self._verdict or message
-        return InputError(self._verdict)
-
-    def _safe(self, cause: str) -> str:
-        """A server's words as one short sentence. The key goes first, or the cut could leave half of it."""
-        return " ".join(self._hide_key(cause).split())[:_MAX_CAUSE_CHARS].rstrip(".: ") + "."
-
-    def _hide_key(self, text: str) -> str:
-        # A stand-in such as "x" is hidden only as a whole word, or no message would be legible.
-        edge = r"\b" if self._key.isalnum() and len(self._key) < _SHORTEST_REAL_KEY else ""
-        return re.sub(edge + re.escape(self._key) + edge, "[key]", text) if self._key else text
 
 
 def _read_key(variable: str) -> str:
@@ -250,10 +176,3 @@ def _read_key(variable: str) -> str:
     if not (key.isascii() and key.isprintable()):
         raise InputError("the endpoint's key has a character that a key cannot have. Copy it again.")
     return key
-
-
-def _words(body: object) -> str:
-    """The message in an error's body: OpenAI's and vLLM's ``message``, or FastAPI's ``detail``."""
-    if isinstance(body, dict):
-        body = body.get("message") or body.get("detail") or body
-    return str(body or "")

@@ -33,6 +33,8 @@ class EndpointConfig(Config):
     """For reasoning models: send max_completion_tokens and no temperature, and leave room to think."""
     extra_body: dict[str, JsonValue] | None = None
     """More fields for every request, as JSON, such as '{"reasoning_effort": "low"}'."""
+    ignore_token_counts: bool = False
+    """Go on though the endpoint counts too few prompt tokens, as one that leaves out images does."""
 
     @field_validator("base_url")
     @classmethod

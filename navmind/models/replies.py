@@ -79,8 +79,13 @@ class _Details(BaseModel):
     reasoning_tokens: NonNegativeInt | None = None
 
 
+class _PromptDetails(BaseModel):
+    cached_tokens: NonNegativeInt | None = None
+
+
 class _Usage(_Details):
     prompt_tokens: NonNegativeInt | None = None
+    prompt_tokens_details: _PromptDetails | None = None
     completion_tokens: NonNegativeInt | None = None
     total_tokens: NonNegativeInt | None = None
     completion_tokens_details: _Details | None = None
@@ -110,6 +115,13 @@ class _Usage(_Details):
 class Completion(BaseModel):
     choices: list[_Choice] = Field(min_length=1)
     usage: _Usage | None = None
+
+    @property
+    def prompt_tokens_read(self) -> int | None:
+        """With the cached ones, where they are too many to have been counted among the rest."""
+        usage = self.usage or _Usage()
+        counted, cached = usage.prompt_tokens, (usage.prompt_tokens_details or _PromptDetails()).cached_tokens
+        return counted + cached if counted and cached and cached > counted else counted
 
     def reply(self) -> Reply:
         choice, usage = self.choices[0], self.usage or _Usage()

@@ -9,9 +9,9 @@ from navmind.core.errors import InputError, Unavailable
 from navmind.core.records import CognitiveMap, Plan, Record
 from navmind.formats.thinking import strip_thinking
 from navmind.models.chat import Chat
-from navmind.models.endpoint import Message, image_part, text_part
 from navmind.models.endpoint_schemas import response_format
 from navmind.models.images import ShownFrames
+from navmind.models.messages import Message, image_part, text_part
 from navmind.models.prompts import Prompt
 from navmind.models.replies import Reply
 from navmind.planners.base import Answer, Query

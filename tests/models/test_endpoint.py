@@ -9,15 +9,17 @@ import threading
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import anyio
 import pytest
 
 from navmind.cli.main import main
 from navmind.core.files import read_jsonl
 from navmind.core.records import CognitiveMap, Plan
+from navmind.evaluation.estimate import text_tokens
 from navmind.evaluation.selection import sample
 from navmind.formats.dataset import by_tour
 from navmind.formats.predictions import Prediction
-from navmind.models.endpoint import PATIENCE
+from navmind.models.endpoint_failures import PATIENCE
 from navmind.models.endpoint_schemas import response_format
 
 pytestmark = pytest.mark.slow
@@ -27,9 +29,9 @@ LIMIT = 8
 GIVE_UP_S = 60  # only a failing test waits this long
 
 
-def completion(text, finish_reason="stop"):
+def completion(text, finish_reason="stop", **usage):
     choice = {"message": {"role": "assistant", "content": text}, "finish_reason": finish_reason}
-    return 200, {"choices": [choice], "usage": {"prompt_tokens": 100, "completion_tokens": 10}}
+    return 200, {"choices": [choice], "usage": {"prompt_tokens": 100, "completion_tokens": 10} | usage}
 
 
 def failure(status, message="it broke", **more):
@@ -60,7 +62,8 @@ class Handler(BaseHTTPRequestHandler):
         with suppress(ConnectionError):
             self.send_response(status)
             self.send_header("Content-Type", "text/html" if isinstance(body, str) else "application/json")
-            self.send_header("Retry-After-Ms", "1")
+            for header in stub.headers.items():
+                self.send_header(*header)
             self.end_headers()
             for chunk in [json.dumps(body)] if isinstance(body, dict) else body:
                 self.wfile.write(chunk.encode())
@@ -75,7 +78,7 @@ class Stub(ThreadingHTTPServer):
     def __init__(self, dataset, out):
         super().__init__(("127.0.0.1", 0), Handler)
         self.requests, self.lock, self.over = [], threading.Lock(), threading.Event()
-        self.fault = lambda request: None
+        self.fault, self.headers = lambda request: None, {"Retry-After-Ms": "1"}
         self.out, self.episodes = out, sample(dataset.episodes("train"), LIMIT)
         self.command = ["predict", "--data", str(dataset.root), "--split", "train", "--out", str(out)]
         self.command += ["--base-url", f"http://127.0.0.1:{self.server_port}/v1", "--model", "some-model"]
@@ -257,6 +260,75 @@ def test_a_reasoning_model_gets_only_what_it_takes(stub, capsys):
     # Thinking past the limit is the model's failure, so it is not asked again.
     assert {(line.plan_text, line.cut_off, line.error) for line in stub.lines} == {("", True, None)}
     assert f"{LIMIT} of {LIMIT} plans ran into the token limit" in capsys.readouterr().out
+
+
+def test_a_limit_that_is_reported_as_an_error_is_a_cut_off_answer(stub):
+    words = "Could not finish the message because max_tokens or model output limit was reached."
+    stub.fault = lambda request: failure(400, words, type="invalid_request_error")
+    assert stub.predict("--reasoning") == 0 and len(stub.requests) == 2 + LIMIT
+    assert {(x.plan_text, x.cut_off, x.map_cut_off, x.error) for x in stub.lines} == {("", True, True, None)}
+    assert stub.predict("--reasoning") == 0 and not stub.requests
+
+
+@pytest.fixture
+def waits(monkeypatch):
+    """The seconds of each pause between tries, none of which is really taken."""
+    waits, sleep = [], anyio.sleep
+
+    async def note(seconds):
+        waits.append(seconds)
+        await sleep(0)
+
+    monkeypatch.setattr(anyio, "sleep", note)
+    return waits
+
+
+@pytest.mark.parametrize(("headers", "quota_s"), [({}, 60), ({"Retry-After": "2"}, 2)])
+def test_a_rate_limit_is_waited_out_for_as_long_as_it_says_or_else_a_minute(stub, waits, headers, quota_s):
+    stub.headers, stub.fault = headers, lambda _: failure(429) if sum(waits) < quota_s else None
+    assert stub.predict("--retries", 1, "--limit", 1) == 0 and sum(waits) == quota_s
+
+
+def test_an_empty_account_is_not_waited_for(stub, waits, capsys):
+    stub.headers, stub.fault = {}, lambda _: failure(429, "quota", code="insufficient_quota")
+    assert stub.predict("--retries", 4, "--limit", 1) == 2 and "no credit left" in capsys.readouterr().err
+    assert len(stub.requests) == 1 and not any(waits)
+
+
+def ollama(context, image_tokens=300, cached=False):
+    """A server that drops whole messages from the front, and then the start of what is left."""
+
+    def tokens(message):
+        parts = [{"text": message["content"]}] if isinstance(message["content"], str) else message["content"]
+        return sum(text_tokens(part["text"]) if "text" in part else image_tokens for part in parts)
+
+    def answer(request):
+        counts = [tokens(message) for message in request["messages"]]
+        while len(counts) > 1 and sum(counts) > context:
+            counts.pop(0)
+        known = counts.pop(0) if cached and len(counts) > 1 else 0
+        read = min(sum(counts), context)
+        return completion("a word " * 200, prompt_tokens=read, prompt_tokens_details={"cached_tokens": known})
+
+    return answer
+
+
+@pytest.mark.parametrize(
+    ("context", "flags", "requests"),
+    [(4096, ["--frames", 16], 2), (2048, ["--frames", 64], 1), (8192, ["--frames", 64, "--gt-map"], 1)],
+)
+def test_a_server_that_drops_the_start_of_the_prompt_stops_the_run(stub, capsys, context, flags, requests):
+    stub.fault = ollama(context)
+    assert stub.predict("--limit", 1, *flags) == 2 and len(stub.requests) == requests
+    assert "longer context (OLLAMA_CONTEXT_LENGTH)" in capsys.readouterr().err
+    assert not stub.out.exists() or not any(line.plan_text for line in stub.lines)
+    assert stub.predict("--limit", 1, *flags, "--ignore-token-counts") == 0
+
+
+@pytest.mark.parametrize("counting", [{}, {"image_tokens": 64}, {"cached": True}])
+def test_a_server_that_reads_it_all_is_believed(stub, counting):
+    stub.fault = ollama(10**6, **counting)
+    assert stub.predict("--limit", 1, "--frames", 16) == 0
 
 
 VLLM_OVERFLOW = failure(

@@ -58,6 +58,14 @@ def test_each_cue_comes_from_one_modality_and_all_meet_at_the_end(ask, model, tm
     assert [one.picture for one in trace.calls] == [1, None] and (tmp_path / "out/trace-map-1.png").exists()
 
 
+def test_thinking_neither_hides_that_the_model_is_ready_nor_reaches_the_next_stage(ask, model):
+    script = consulting(COUNT)
+    ask(lambda request: f"[THINK]secret[/THINK]{said}" if isinstance(said := script(request), str) else said)
+    assert stage(model.requests[-1]) == "resolve" and "secret" not in json.dumps(model.requests)
+    trace = ask(lambda request: "◁think▷No tool.◁/think▷READY" if "tools" in request else "Answer: 4")
+    assert [turn.stage for turn in trace.turns] == ["judge", "direct"]
+
+
 def test_a_blind_model_gets_no_picture_of_any_kind(ask, model, tmp_path):
     ask(consulting(MAP))
     model.requests.clear()

@@ -11,7 +11,7 @@ from navmind.core.config import from_keywords
 from navmind.core.errors import InputError
 from navmind.formats.parsing.statements import scored_words
 from navmind.models.chat import ChatConfig, open_chat
-from navmind.models.endpoint import image_part, text_part
+from navmind.models.messages import image_part, text_part
 from navmind.vln.observations import FORWARD, LEFT, RIGHT, STOP, Observations, sensor
 from navmind.vln.policies.action_words import parse_action
 

@@ -9,14 +9,12 @@ from typing import Any
 
 from navmind.formats.thinking import strip_thinking
 from navmind.models.chat import Chat
-from navmind.models.endpoint import encoded_image_part, text_part
+from navmind.models.messages import Part, encoded_image_part, text_part
 from navmind.models.replies import Reply, ToolCall
 from navmind.world2mind.reasoning import prompts
 from navmind.world2mind.reasoning.calls import read_arguments, run_call, schemas
 from navmind.world2mind.reasoning.lazy_scene import LazyScene, ToolError
 from navmind.world2mind.reasoning.trace import Call, Stage, Trace, Turn
-
-Part = dict[str, Any]
 
 MAX_CALLS = 32
 MAX_MAPS = 4

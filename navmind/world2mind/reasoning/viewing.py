@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
-from navmind.models.endpoint import image_part
+from navmind.models.messages import image_part
 from navmind.recordings.frames import spread
 from navmind.recordings.recording import Recording
 
