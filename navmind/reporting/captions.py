@@ -11,6 +11,8 @@ import numpy as np
 import shapely
 from matplotlib.axes import Axes
 
+from navmind.reporting.fonts import choose_fonts
+
 INK = "#1f2937"
 
 _PAD_PX = 6
@@ -46,6 +48,7 @@ def write_captions(
     shapes = [shapely.MultiPoint(axes.transData.transform(one.outline)).convex_hull for one in captions]
     for caption, shape in zip(captions, shapes):
         text = axes.text(0, 0, caption.text, ha="center", va="center", parse_math=False, **caption.style)
+        choose_fonts(text)
         half = np.divide(text.get_window_extent().size, 2) + _PAD_PX
         centres = _candidates(shape, half)
         boxes = shapely.box(*(centres - half).T, *(centres + half).T)

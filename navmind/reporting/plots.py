@@ -14,6 +14,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from navmind.core.files import write_bytes
+from navmind.reporting.fonts import AnyScriptFigure
 from navmind.reporting.intervals import Interval
 from navmind.reporting.text import clipped
 
@@ -34,7 +35,7 @@ def styles() -> Iterator[tuple[str, str]]:
 def new_figure(height_in: float, series: int = 0, width_in: float = 11) -> Figure:
     """A figure with room below that height for a legend of so many series."""
     legend_rows = -(-series // _LEGEND_COLUMNS)
-    return Figure(figsize=(width_in, height_in + 0.22 * legend_rows), layout="constrained")
+    return AnyScriptFigure(figsize=(width_in, height_in + 0.22 * legend_rows), layout="constrained")
 
 
 def draw_curve(axes: Axes, points: Sequence[CurvePoint], colour: str, marker: str, line: str = "-") -> Artist:

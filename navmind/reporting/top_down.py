@@ -22,6 +22,7 @@ from navmind.core.records import Episode
 from navmind.formats.dataset import Tour
 from navmind.reporting.captions import INK, plate
 from navmind.reporting.floor_plan import extent, read_backdrop
+from navmind.reporting.fonts import AnyScriptFigure
 from navmind.reporting.plots import add_legend
 
 DPI = 140
@@ -40,7 +41,7 @@ def map_axes(points: ArrayLike, size_in: ArrayLike | None = None) -> Axes:
     low, high = points.min(axis=0) - _MARGIN_M, points.max(axis=0) + _MARGIN_M
     scale = np.divide(_MAP_IN if size_in is None else size_in, high - low).min()
     size = np.maximum((high - low) * scale, _LEAST_IN if size_in is None else size_in)
-    axes = FigureCanvasAgg(Figure(tuple(size), DPI)).figure.add_axes((0, 0, 1, 1))
+    axes = FigureCanvasAgg(AnyScriptFigure(tuple(size), DPI)).figure.add_axes((0, 0, 1, 1))
     (left, top), (right, bottom) = (low + high) / 2 + np.outer((-1, 1), size / scale / 2)
     axes.set(xlim=(left, right), ylim=(bottom, top), autoscale_on=False)
     axes.set_xlabel("x (m)", color="0.35", size=9)

@@ -19,7 +19,7 @@ from scipy.spatial.transform import Rotation
 
 from navmind.benchmarks.folder import read_items
 from navmind.benchmarks.transformeval.scenes import Vehicle, draw_scene
-from navmind.reporting.text import font
+from navmind.reporting.fonts import font
 
 WAYS = {"left": -1, "right": 1, "up": -1j, "away": -1j, "down": 1j, "towards": 1j}
 

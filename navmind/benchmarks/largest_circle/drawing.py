@@ -12,7 +12,7 @@ import numpy as np
 from navmind.benchmarks.largest_circle.layout import TAG_PX, TAG_REACH_PX, side_px
 from navmind.benchmarks.largest_circle.records import Circle
 from navmind.benchmarks.pen import fill, ring, stroke
-from navmind.reporting.text import font
+from navmind.reporting.fonts import font
 
 _BLACK, _WHITE, _LINE_PX = 0, 255, 2
 _OUTLINES = {

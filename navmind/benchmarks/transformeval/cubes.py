@@ -11,7 +11,7 @@ from navmind.benchmarks.pen import fill, stroke
 from navmind.benchmarks.transformeval.distractors import Setting, tumbles
 from navmind.benchmarks.transformeval.records import Tumble
 from navmind.benchmarks.transformeval.studio import Studio
-from navmind.reporting.text import font
+from navmind.reporting.fonts import font
 from navmind.scenes.shapes import box, join, wide
 
 _RULES = (

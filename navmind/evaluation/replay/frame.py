@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cache
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
 
 from navmind.core.geometry import path_length
 from navmind.evaluation.replay.map_panel import FAULT, PANEL_HEIGHT, PANEL_WIDTH, PREDICTED, MapPanel
@@ -13,7 +13,8 @@ from navmind.evaluation.replay.motion import Moment
 from navmind.evaluation.replay.story import Story
 from navmind.navigation.metrics import OUTCOMES
 from navmind.reporting.captions import INK
-from navmind.reporting.text import font, one_line
+from navmind.reporting.fonts import draw_line, font, line_width
+from navmind.reporting.text import one_line
 
 _BAND, _MARGIN = 80, 20
 WIDTH, HEIGHT = 2 * PANEL_WIDTH, PANEL_HEIGHT + 2 * _BAND
@@ -21,10 +22,10 @@ _FAINT = "#aab1bb"
 _VERDICT_COLOURS = {"success": "#15803d", "lenient": "#8a5a00", "failure": FAULT}
 
 
-def _fitted(text: str, face: ImageFont.FreeTypeFont, width: float) -> str:
+def _fitted(text: str, size: int, bold: bool, width: float) -> str:
     """One printable line, cut to ``width`` pixels."""
     line = one_line(text[:400])
-    while face.getlength(line) > width and len(line) > 1:
+    while line_width(line, size, bold) > width and len(line) > 1:
         line = line[:-2] + "…"
     return line
 
@@ -63,17 +64,17 @@ class Composer:
         image = Image.new("RGB", (WIDTH, HEIGHT), INK)
         draw, top, room = ImageDraw.Draw(image), _BAND + PANEL_HEIGHT, WIDTH - 2 * _MARGIN
 
-        def write(y: int, text: str, face: ImageFont.FreeTypeFont, colour: str, width: int = room) -> None:
-            draw.text((_MARGIN, y), _fitted(text, face, width), colour, face, "lm")
+        def write(y: int, text: str, size: int, colour: str, bold: bool = False, width: int = room) -> None:
+            draw_line(draw, (_MARGIN, y), _fitted(text, size, bold, width), colour, size, bold)
 
-        size = next((size for size in (21, 18) if font(size).getlength(episode.query) <= room), 15)
-        write(30, episode.query, font(size), "white")
-        write(60, f"{episode.episode_id} · {episode.difficulty}", font(14), _FAINT)
+        size = next((size for size in (21, 18) if line_width(episode.query, size) <= room), 15)
+        write(30, episode.query, size, "white")
+        write(60, f"{episode.episode_id} · {episode.difficulty}", 14, _FAINT)
         if not finished:
-            write(top + 30, step_caption(self._story, legs_done), font(21, bold=True), "white", room - 380)
+            write(top + 30, step_caption(self._story, legs_done), 21, "white", bold=True, width=room - 380)
             return image
         draw.rectangle((0, top, WIDTH, HEIGHT), _VERDICT_COLOURS[result.outcome])
         verdict = ": ".join(filter(None, [OUTCOMES[result.outcome], result.cause]))
-        write(top + 30, verdict, font(21, bold=True), "white")
-        write(top + 60, result.failure or f"Both rules are met. SPL {result.spl:.0f}", font(16), "white")
+        write(top + 30, verdict, 21, "white", bold=True)
+        write(top + 60, result.failure or f"Both rules are met. SPL {result.spl:.0f}", 16, "white")
         return image
