@@ -55,12 +55,22 @@ class Site:
     stops: list[Stop]
     start: Point
     """Its standing place with most clearance."""
-    can_start: bool = True
-    """False for a scan's belongings: one is sent for a towel, but does not set out from it."""
+    is_in_scan: bool = False
 
     @property
     def places(self) -> list[Point]:
         return [stop.point for stop in self.stops]
+
+    def wordings(self, other_end: Site) -> list[str]:
+        """Its descriptions for a route. Nobody asks the way from the bed to "the lamp nearest the bed"."""
+        mention = f" the {other_end.object.label}"
+        return [words for words in self.descriptions if not (self.is_in_scan and words.endswith(mention))]
+
+    def leads_to(self, goal: Site) -> bool:
+        """Whether a person would ask for this route. One is sent for a towel, but never from it."""
+        return not self.is_in_scan or bool(
+            stays_put(self.object) and self.wordings(goal) and goal.wordings(self)
+        )
 
 
 def find_sites(
@@ -85,8 +95,8 @@ def find_sites(
         elif not descriptions[obj.id] or (queries != "all" and descriptions[obj.id] != [f"the {obj.label}"]):
             unusable["no unambiguous description"] += 1
         else:
-            start, can_start = roomiest(stops, paths), not is_scan or stays_put(obj)
-            sites.append(Site(obj, entity.landmark, descriptions[obj.id], stops, start, can_start))
+            start = roomiest(stops, paths)
+            sites.append(Site(obj, entity.landmark, descriptions[obj.id], stops, start, is_scan))
     return sites, unusable
 
 
@@ -168,7 +178,7 @@ class EpisodeSampler:
 
     def _routes(self, ends: Sequence[tuple[Site, ...]]) -> Iterator[_Route]:
         for start, goal in ends:
-            if start.can_start and goal.object.box.distance(start.start) >= _MIN_GOAL_DISTANCE_M:
+            if start.leads_to(goal) and goal.object.box.distance(start.start) >= _MIN_GOAL_DISTANCE_M:
                 path = self.navigator.shortest_path(start.start, goal.places)
                 stratum = difficulty(round(path_length(path), 3)) if path else None
                 if path and stratum and path_length(path) >= _MIN_ROUTE_M:
@@ -182,7 +192,7 @@ class EpisodeSampler:
         if steps is None:
             return "no chain"
         height = self.navigator.floor.height
-        words = [site.descriptions[rng.integers(len(site.descriptions))] for site in (start, goal)]
+        words = [some[rng.integers(len(some))] for some in (start.wordings(goal), goal.wordings(start))]
         episode = Episode(
             episode_id=episode_id,
             scene_id=self.scene_id,

@@ -66,7 +66,7 @@ def describe(
         if not rivals and (not is_scan or stays_put(obj)):
             found = [f"the {obj.label}"]
         elif is_scan:
-            found = _first(_in_scan(obj, rivals, seen, nearby))
+            found = _in_scan(obj, rivals, seen, nearby)
         else:
             found = _first(_in_house(obj, rivals, seen, nearby)) or _first(
                 _in_house(obj, rivals, seen, anchors)
@@ -90,16 +90,19 @@ def _in_house(obj: SceneObject, rivals: Objects, seen: Objects, anchors: Objects
     yield from _by_farness(obj, rivals, anchors)
 
 
-def _in_scan(obj: SceneObject, rivals: Objects, seen: Objects, anchors: Objects) -> Iterator[str]:
-    """Only what a person in the room could check at a glance.
+def _in_scan(obj: SceneObject, rivals: Objects, seen: Objects, anchors: Objects) -> list[str]:
+    """The plainest kind of description that a person in the room could check at a glance.
 
     Sizes are left out, since a scan's box may hold half an object, or a slanting one.
     """
     anchors = [one for one in anchors if _stands_out(one) and not rests_on(obj, one)]
-    yield from _by_support(obj, rivals, seen, [support for support in seen if _holds(support, obj)])
-    yield from _by_nearness(obj, rivals, anchors, _BESIDE_M)
-    if rivals and all(rival.room == obj.room for rival in rivals):
-        yield from _by_farness(obj, rivals, anchors)
+    supports = [support for support in seen if _holds(support, obj)]
+    is_of_a_pair = kind_of(obj.label) == "furniture" and [rival.room for rival in rivals] == [obj.room]
+    return (
+        _first(_by_support(obj, rivals, seen, supports))
+        or _first(_by_nearness(obj, rivals, anchors, _BESIDE_M))
+        or _first(_by_farness(obj, rivals, anchors if is_of_a_pair else []))
+    )
 
 
 def _stands_out(obj: SceneObject) -> bool:

@@ -15,7 +15,7 @@ from navmind.mapping.landmarks import could_be_landmark
 _LEAST_M3 = 0.1  # of furniture on a storey
 _LOWEST_UNKNOWN_M = 0.45  # anything flatter may hang from the ceiling
 _LEVEL_M = 0.15
-_LEAST_PIECES = 3
+_ENOUGH_PIECES = 3
 _BY_CHANCE = 0.15  # the share of pairs that may line up along walls
 
 
@@ -39,9 +39,10 @@ def floor_heights(objects: Sequence[SceneObject]) -> list[float]:
 def looks_z_up(objects: Sequence[SceneObject]) -> bool:
     """Whether the bases of tidy furniture are level in z far more often than in y."""
     standing = [obj for obj in objects if kind_of(obj.label) == "furniture"]
-    if len(standing) < _LEAST_PIECES:  # the labels may be in another language
+    if len(standing) < _ENOUGH_PIECES:  # the labels may be in another language
         standing += [obj for obj in foreground(objects) if not kind_of(obj.label) and could_be_landmark(obj)]
-    if len(standing) < _LEAST_PIECES:
+    # Two pieces alone that are a storey apart may well share a z.
+    if len(standing) < 2 or (len(standing) == 2 and abs(standing[0].ymin - standing[1].ymin) >= STOREY_GAP_M):
         return False
     in_y, in_z = _level_share([obj.ymin for obj in standing]), _level_share([obj.zmin for obj in standing])
     return in_z > max(2 * in_y, _BY_CHANCE)

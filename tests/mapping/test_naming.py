@@ -103,13 +103,16 @@ def test_a_scan_is_asked_only_about_what_a_person_would_name():
     navigator = navigator_in(shapely.box(0, 0, 14, 7))
     stops = MapStops(cognitive_map, entities, navigator, Walls(np.empty((0, 2))))
     sites, _ = find_sites(entities, SCAN, stops, navigator, is_scan=True)
-    assert [(site.descriptions, site.can_start) for site in sites] == [
-        (["the sofa"], True),
-        (["the table nearest the sofa"], True),
-        (["the 沙发"], True),
-        (["the suitcase nearest the sofa"], False),
-        (["the book on the table", "the book nearest the sofa"], False),
+    assert [site.descriptions for site in sites] == [
+        ["the sofa"],
+        ["the table nearest the sofa"],
+        ["the 沙发"],
+        ["the suitcase nearest the sofa"],
+        ["the book on the table"],
     ]
+    sofa, table, _, suitcase, book = sites
+    assert sofa.leads_to(book) and table.leads_to(suitcase)
+    assert not (book.leads_to(sofa) or sofa.leads_to(table) or table.leads_to(book))
     assert all(referents(words, SCAN) == [site.object] for site in sites for words in site.descriptions)
 
 
@@ -131,3 +134,17 @@ def test_in_a_scan_on_is_not_in_or_above(label, base_m, support, is_on):
         thing(3, support, (0, 1), (0, 1), (0, 1)),
     ]
     assert (f"the {label} on the {support}" in describe(things, things, is_scan=True)[1]) == is_on
+
+
+def test_in_a_scan_farthest_only_tells_a_pair_of_furniture_apart():
+    def described(label, *rooms):
+        others = [
+            thing(n, label, (2 * n, 2 * n + 0.5), (0, 0.5), room=room) for n, room in enumerate(rooms, 1)
+        ]
+        things = [thing(0, "desk", (0, 1), (0, 1), room="a"), *others]
+        return describe(things, things, is_scan=True)[len(rooms)]
+
+    assert described("chair", "a", "a") == ["the chair farthest from the desk"]
+    assert (
+        described("chair", "b", "a") == described("chair", "a", "a", "a") == described("box", "a", "a") == []
+    )
