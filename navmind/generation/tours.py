@@ -75,7 +75,8 @@ def make_tour(
         cognitive_map, entities = build_map(seen, floor.height, doorways, manifest.max_landmarks, is_scan)
     search = None
     if manifest.map_kind == "rooms":
-        cognitive_map, ids = renumbered(rooms_map(cognitive_map, floor))
+        in_rooms = turn.rooms_map(cognitive_map, floor, entities) if turn else rooms_map(cognitive_map, floor)
+        cognitive_map, ids = renumbered(in_rooms)
         entities = [replace(entity, landmark=ids[entity.landmark]) for entity in entities]
         search = MapSearch(cognitive_map) if entities else None
 

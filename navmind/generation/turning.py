@@ -12,8 +12,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import shapely
 
-from navmind.core.floor import Paths
+from navmind.core.floor import Floor, Paths, box_shape
 from navmind.core.geometry import BEARINGS, Box, Point, bearing_deg, nearest_bearing, turned, waypoint
 from navmind.core.records import CognitiveMap, SceneObject
 from navmind.core.seeds import stream
@@ -22,6 +23,7 @@ from navmind.generation.episodes import Site, find_sites
 from navmind.mapping.cleaning import foreground
 from navmind.mapping.cognitive_map import Entity, build_map
 from navmind.mapping.referents import referents
+from navmind.mapping.rooms import rooms_map
 from navmind.mapping.stops import REACH_M, MapStops, Places
 from navmind.mapping.walls import Walls
 from navmind.scenes.mesh import SceneMesh, boxed_object
@@ -65,6 +67,17 @@ class Turn:
             objects.append(obj.model_copy(update=place))
         landmarks = [one.model_copy(update={"bbox": boxes[one.id]}) for one in own_map.landmarks]
         return CognitiveMap(regions=own_map.regions, landmarks=landmarks, objects=objects), entities
+
+    def rooms_map(
+        self, cognitive_map: CognitiveMap, floor: Floor, entities: Sequence[Entity]
+    ) -> CognitiveMap:
+        own_boxes = {entity.thing.box: self.own_boxes[entity.thing.id] for entity in entities}
+
+        def footprint(box: Box) -> shapely.Polygon:
+            corners = box_shape(own_boxes[box]).exterior.coords
+            return shapely.Polygon([turned(corner, self.angle_deg) for corner in corners])
+
+        return rooms_map(cognitive_map, floor, footprint)
 
     def stops(
         self, cognitive_map: CognitiveMap, entities: Sequence[Entity], paths: Paths, walls: Walls

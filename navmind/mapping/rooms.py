@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import shapely
@@ -21,8 +21,13 @@ def _parts(floor: Floor, doorways: Sequence[Box]) -> np.ndarray:
     return shapely.get_parts(floor.polygon.difference(shapely.union_all(list(map(box_shape, doorways)))))
 
 
-def rooms_map(cognitive_map: CognitiveMap, floor: Floor) -> CognitiveMap:
-    """The same landmarks, with rooms as their regions. A doorway that parts no two rooms is left out."""
+def rooms_map(
+    cognitive_map: CognitiveMap, floor: Floor, footprint: Callable[[Box], shapely.Polygon] = box_shape
+) -> CognitiveMap:
+    """The same landmarks, with rooms as their regions. A doorway that parts no two rooms is left out.
+
+    ``footprint`` gives the shape of the furniture that has a box, if that box may reach into other rooms.
+    """
     doorways = [one for one in cognitive_map.landmarks if one.label == DOORWAY]
     parts = _parts(floor, [one.bbox for one in doorways])
     areas = shapely.area(parts)
@@ -38,7 +43,7 @@ def rooms_map(cognitive_map: CognitiveMap, floor: Floor) -> CognitiveMap:
         if landmark.id in sides:
             rooms = [part for part in sides[landmark.id] if is_large[part] or exits[part] > 1]
         else:
-            gaps_m = shapely.distance(parts, box_shape(landmark.bbox))
+            gaps_m = shapely.distance(parts, footprint(landmark.bbox))
             rooms = [int(np.where(is_large, gaps_m, np.inf).argmin())] if len(parts) else [0]
         if landmark.id not in sides or len(rooms) == 2:
             landmarks.append(landmark.model_copy(update={"rooms": rooms}))
