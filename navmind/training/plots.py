@@ -15,7 +15,7 @@ Panels = dict[str, dict[str, str]]
 
 PANELS: Panels = {
     "mean NLL of a token": {"loss_map": "map", "loss_think": "plan"},
-    "validation (%)": {"val_sr_t": "sr_t", "val_sr_strict": "sr_strict"},
+    "validation (%)": {"val_sr_t": "sr_t", "val_sr_strict": "sr_strict", "val_spl_strict": "spl_strict"},
     "episodes a second": {"episodes_per_s": ""},
 }
 RL_PANELS: Panels = {
@@ -27,7 +27,7 @@ HEAD_PANELS: Panels = {
     "validation (%)": {"val_abs_rel": "depth error", "val_miou": "mIoU"},
     "views a second": {"views_per_s": ""},
 }
-_GREY, _BLUE, _AMBER = "#b9c0c8", "#2368b0", "#dba468"
+_GREY, _BLUE, _AMBER, _GREEN = "#b9c0c8", "#2368b0", "#dba468", "#009e73"
 _BINS = 30
 _LEAST_NLL = 1e-7  # about the resolution of float32 next to a probability of 1
 
@@ -37,7 +37,9 @@ def draw_curves(lines: Sequence[Mapping[str, float]], keys: Panels) -> bytes:
     figure = new_figure(3.2)
     losses, validation, speed = panels = figure.subplots(1, len(keys), sharex=True)
     for axes, (title, series) in zip(panels, keys.items()):
-        for (key, label), colour in zip(series.items(), (_AMBER, _BLUE)[-len(series) :]):
+        for (key, label), colour in zip(
+            series.items(), (_AMBER, _BLUE, _GREEN) if len(series) > 1 else [_BLUE]
+        ):
             if points := [(line["step"], line[key]) for line in lines if key in line]:
                 marker = "o" if len(points) < 30 else None
                 axes.plot(*zip(*points), label=label, color=colour, marker=marker, ms=4)

@@ -46,5 +46,5 @@ def validation_scores(
         answers = mapped.plan([Query(episode.query) for episode in episodes])
         navigator = PolygonNavigator(tour.floor(), dataset.manifest.agent)
         results += [score_plan(answer.text, episode, navigator) for answer, episode in zip(answers, episodes)]
-    scores = gather_object([(result.sr_t, result.sr_strict) for result in results])
-    return dict(zip(("val_sr_t", "val_sr_strict"), map(fmean, zip(*scores))))
+    scores = gather_object([(result.sr_t, result.sr_strict, result.spl_strict) for result in results])
+    return dict(zip(("val_sr_t", "val_sr_strict", "val_spl_strict"), map(fmean, zip(*scores))))
