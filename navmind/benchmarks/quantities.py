@@ -38,18 +38,22 @@ _ANY = rf"{_DIGITS}(?: *(?:{'|'.join(_UNITS.values())})(?![a-z0-9]))?"
 _ABOUT = r"(?:about|approx(?:imately|\.)?|around|roughly|大?约|[~≈])"
 _RESTATES = re.compile(rf"(?:[ ,(=/]|{_ABOUT}|or|i\.e\.|(?:that|which) is|equivalent to|或|即)+")
 _BARE = re.compile(rf"\W*{_ABOUT}? *{_ANY}(?: ?[^\W\d]+){{0,2}}\W*")
-_CONCLUDES = r"(?:\b(?:so|thus|therefore|hence|total|altogether|gives|giving|makes|making)\b|所以|因此|共)"
+_CONCLUDES = (
+    r"(?:\b(?:so|thus|therefore|hence|(?<!in )total|gives|giving|makes|making)\b|所以|因此|共"
+    r"|(?<![\w.])(?=[0-9]+(?: \w+)? (?:in total|altogether)))"
+)
+_LIST_NUMBER = re.compile(r"^ *[0-9]+[.)] (?=\S.*\n)|(?<=\n) *[0-9]+[.)] ", re.MULTILINE)
 # Numbers that count or measure nothing, and the terms of a sum or a product.
 _NO_RESULT = re.compile(
-    rf"\b(?:frame|image|view|step)s? #?[0-9]+(?:(?:,|,? and| to|-) ?[0-9]+)*|^ *[0-9]+[.)] "
-    rf"|{_DIGITS} (?:frames|images|views)\b"
+    rf"\b(?:frame|image|view|step)s? #?[0-9]+(?:(?:,|,? and| to|-) ?[0-9]+)*"
+    rf"|{_DIGITS}(?: ?%| (?:frames|images|views|in each)\b)"
     rf"|{_ANY}(?: [a-z]+)?(?: (?:[x×+/÷]|by|times|plus|minus|[-−](?=[^=]{{1,30}}=)) {_ANY})+"
 )
 _OPERATOR = re.compile(r"(?<=[0-9m]) ?([x×+÷]) ?(?=[0-9])")
 # Working that follows a result, up to the next conclusion.
 _WORKING = re.compile(
     r"\([^()]*\)|(?:\b(?:because|since|as|based on|given|assuming|judging|considering|using|including|with"
-    rf"|[0-9]+ of (?:which|them|these))\b|因为|其中|根据).*?(?={_CONCLUDES}|$)"
+    rf"|(?:al)?though|[0-9]+ of (?:which|them|these))\b|因为|其中|根据).*?(?={_CONCLUDES}|$)"
 )
 _EXPLAINS = re.compile(r"\W*(?:explanation|reason|note|this (?:\w+ ){0,2}(?:because|based|assumes))")
 _CLAUSE_END = re.compile(rf",(?![0-9]{{3}}\b)|[;:=≈]|\b(?:and|but)\b|{_CONCLUDES}")
@@ -60,7 +64,7 @@ def result_in(text: str, is_stated: bool, unit: str = "") -> float | None:
 
     Where a result is given in several units, ``unit`` chooses: m, cm or m2. None is converted.
     """
-    text = _OPERATOR.sub(r" \1 ", text.lower())
+    text = _OPERATOR.sub(r" \1 ", _LIST_NUMBER.sub("", text.lower()))
     in_digits = _SPELT.sub(lambda words: str(sum(_WORDS[word] for word in words.groups() if word)), text)
     for version in text, in_digits:
         results = [_results(sentence, unit) for sentence in sentences(version)]

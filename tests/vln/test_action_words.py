@@ -19,6 +19,7 @@ REPLIES = {
         "<answer>RIGHT</answer> and then forward",
         "I will turn slightly to the right.",
         "Turn right, then move forward.",
+        "Turn right to face the doorway and move forward.",
         "Turn right because going forward hits the wall.",
         "The sofa is not left, so: right",
         "I could go forward, but I will turn right instead of turning left.",

@@ -34,7 +34,9 @@ _NOT_CHOSEN = re.compile(
         ]
     )
 )
-_LATER = re.compile(r"\b(?:because|since|until|before|so that|in order to|then|as)\b|\(|因为|然后")
+_LATER = re.compile(
+    rf"\b(?:because|since|until|before|so that|in order to|then|as|and(?= {_VERB}))\b|\(|因为|然后"
+)
 _CONCLUSION = re.compile(r"\b(?:so|therefore|thus|but)\b(?! that)")
 
 
