@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import compress
 
 import numpy as np
 from scipy.sparse.csgraph import connected_components
@@ -89,7 +90,7 @@ def _touching_groups(objects: Sequence[SceneObject]) -> list[list[SceneObject]]:
     low, high = _bounds(objects)
     reaches = np.all([low[:, None, axis] <= high[:, axis] + _TOUCHING_M for axis in range(3)], axis=0)
     count, group_of = connected_components(reaches & reaches.T)
-    return [[objects[index] for index in np.flatnonzero(group_of == group)] for group in range(count)]
+    return [list(compress(objects, group_of == group)) for group in range(count)]
 
 
 def _whole(label: str, parts: Sequence[SceneObject]) -> SceneObject:

@@ -2,9 +2,12 @@ import numpy as np
 import pytest
 import shapely
 
+from navmind.cli.main import main
 from navmind.core.labels import class_name, head_word, is_background
 from navmind.core.things import is_nameless, kind_of
+from navmind.formats.dataset import Dataset
 from navmind.generation.episodes import find_sites
+from navmind.generation.validation import validate
 from navmind.mapping.cognitive_map import build_map
 from navmind.mapping.descriptions import describe
 from navmind.mapping.naming import has_raw_labels, join_parts
@@ -12,7 +15,8 @@ from navmind.mapping.referents import may_mean, referents
 from navmind.mapping.stops import MapStops
 from navmind.mapping.walls import Walls
 from navmind.scenes.house import design_house
-from tests.support.toy import navigator_in, thing
+from navmind.scenes.writing import write_hm3d
+from tests.support.toy import GREY, mesh_of, navigator_in, thing, two_rooms
 
 
 @pytest.mark.parametrize(
@@ -148,3 +152,19 @@ def test_in_a_scan_farthest_only_tells_a_pair_of_furniture_apart():
     assert (
         described("chair", "b", "a") == described("chair", "a", "a", "a") == described("box", "a", "a") == []
     )
+
+
+def test_a_dataset_from_a_scan_has_its_shower_and_no_decoration(tmp_path):
+    raw = [
+        thing(20, "shower wall", (9.1, 9.2), (5, 6), (0, 2), room="1"),
+        thing(21, "shower door", (8.2, 9.2), (5, 5.05), (0, 2), room="1"),
+        thing(22, "decoration", (1, 2), (1, 2), room="0"),
+    ]
+    write_hm3d(mesh_of([*two_rooms(), *((obj, GREY) for obj in raw)]), tmp_path / "scans", "flat")
+    flags = "--no-video --episodes 12 --workers 1".split()
+    paths = ["--unseen-scenes", str(tmp_path / "scans"), "--out", str(tmp_path / "data")]
+    assert main(["generate", *paths, *flags]) == 0
+    dataset = Dataset(tmp_path / "data")
+    goals = {episode.goal_description for episode in dataset.episodes("test_unseen")}
+    assert goals == {"the shower", "the bed", "the wardrobe", "the refrigerator"}
+    assert not any(validate(dataset).values())
