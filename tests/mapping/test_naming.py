@@ -161,7 +161,7 @@ def test_a_dataset_from_a_scan_has_its_shower_and_no_decoration(tmp_path):
         thing(22, "decoration", (1, 2), (1, 2), room="0"),
     ]
     write_hm3d(mesh_of([*two_rooms(), *((obj, GREY) for obj in raw)]), tmp_path / "scans", "flat")
-    flags = "--no-video --episodes 12 --workers 1".split()
+    flags = ["--no-video", "--episodes", "12", "--workers", "1"]
     paths = ["--unseen-scenes", str(tmp_path / "scans"), "--out", str(tmp_path / "data")]
     assert main(["generate", *paths, *flags]) == 0
     dataset = Dataset(tmp_path / "data")
