@@ -12,7 +12,7 @@ from navmind.core.records import DOORWAY, MAX_COORDINATE_M, CognitiveMap, Landma
 from navmind.mapping.cleaning import foreground, is_plausible
 from navmind.mapping.landmarks import attach, select_landmarks
 from navmind.mapping.naming import is_nameable, stays_put
-from navmind.mapping.regions import cluster, name_region
+from navmind.mapping.regions import cluster, fits_its_room, name_region
 
 _OVERHEAD_M = 1.8
 
@@ -41,7 +41,7 @@ def build_map(
     """
     objects = [t for t in foreground(objects) if is_plausible(t) and t.ymin - floor_height <= _OVERHEAD_M]
     if is_scan:
-        objects = list(filter(is_nameable, objects))
+        objects = [obj for obj in objects if is_nameable(obj) and fits_its_room(obj, objects)]
     anchors = select_landmarks(
         [t for t in objects if not is_scan or stays_put(t)], floor_height, max_landmarks
     )

@@ -25,6 +25,7 @@ _BESIDE_M = 2.0
 _MAX_DESCRIPTIONS = 4
 _ANCHOR_FACE_M2 = 0.5
 _SUNK_M = 0.15
+_OVER_M = 0.6
 # Things are put on top of the first, and lie in view below the top of the second.
 _TOPS = {
     *("table", "desk", "counter", "island", "nightstand", "dresser", "sideboard", "vanity", "cabinet"),
@@ -96,7 +97,12 @@ def _in_scan(obj: SceneObject, rivals: Objects, seen: Objects, anchors: Objects)
     Sizes are left out, since a scan's box may hold half an object, or a slanting one.
     """
     anchors = [one for one in anchors if _stands_out(one) and not rests_on(obj, one)]
-    supports = [support for support in seen if _holds(support, obj)]
+    supports = [
+        support
+        for support in seen
+        if _holds(support, obj)
+        and not any(_is_over(rival, like) for like in called(support.label, seen) for rival in rivals)
+    ]
     is_of_a_pair = kind_of(obj.label) == "furniture" and [rival.room for rival in rivals] == [obj.room]
     return (
         _first(_by_support(obj, rivals, seen, supports))
@@ -116,6 +122,11 @@ def _holds(support: SceneObject, obj: SceneObject) -> bool:
     if obj.ymin >= support.ymax - _SUNK_M:
         return head_word(support.label) in _TOPS
     return head_word(support.label) in _OPEN and not stays_put(obj)
+
+
+def _is_over(obj: SceneObject, support: SceneObject) -> bool:
+    """Whether it may be on the support, though its box is not: a lamp's often holds only the shade."""
+    return support.box.distance(obj.box.centre) == 0 and support.ymin < obj.ymin <= support.ymax + _OVER_M
 
 
 def _by_support(obj: SceneObject, rivals: Objects, seen: Objects, supports: Objects) -> Iterator[str]:

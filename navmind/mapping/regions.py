@@ -10,6 +10,7 @@ from scipy.spatial.distance import pdist, squareform
 from sklearn.cluster import spectral_clustering
 
 from navmind.core.geometry import Point
+from navmind.core.records import SceneObject
 
 # How strongly each label speaks for a kind of room.
 SIGNS: dict[str, dict[str, float]] = {
@@ -67,3 +68,13 @@ def name_region(labels: Iterable[str]) -> str:
     present = set(labels)
     scores = {room: sum(signs.get(label, 0) for label in present) for room, signs in SIGNS.items()}
     return max(scores, key=scores.__getitem__) if any(scores.values()) else "room"
+
+
+def fits_its_room(obj: SceneObject, objects: Iterable[SceneObject]) -> bool:
+    """False for a "kitchen shelf" in a room with signs of a bathroom, and none of a kitchen."""
+    said = obj.label.partition(" ")[0]
+    if said not in SIGNS:
+        return True
+    labels = {one.label for one in objects if one.room == obj.room}
+    kinds = {kind for kind, signs in SIGNS.items() if labels & signs.keys()}
+    return not kinds or said in kinds

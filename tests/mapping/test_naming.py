@@ -140,6 +140,20 @@ def test_in_a_scan_on_is_not_in_or_above(label, base_m, support, is_on):
     assert (f"the {label} on the {support}" in describe(things, things, is_scan=True)[1]) == is_on
 
 
+def test_a_lamp_annotated_by_its_shade_is_on_its_table_too():
+    tables = [thing(n, "table", (x, x + 1), (0, 1), (0, 0.6)) for n, x in enumerate((0, 5))]
+    lamp = thing(2, "lamp", (0.2, 0.6), (0.2, 0.6), (0.6, 1.2))
+    for base_m, words in (0.9, []), (0, ["the lamp on the table"]):
+        things = [*tables, lamp, thing(3, "lamp", (5.2, 5.6), (0.2, 0.6), (base_m, 1.2))]
+        assert describe(things, things, is_scan=True)[2] == words
+
+
+@pytest.mark.parametrize(("beside", "is_mapped"), [("toilet", False), ("stove", True), ("chair", True)])
+def test_a_label_that_names_the_wrong_room_is_left_out(beside, is_mapped):
+    things = [thing(1, "kitchen shelf", (0, 1), (0, 1)), thing(2, beside, (2, 3), (0, 1))]
+    assert ("kitchen shelf" in str(build_map(things, 0, [], 30, is_scan=True)[0])) == is_mapped
+
+
 def test_in_a_scan_farthest_only_tells_a_pair_of_furniture_apart():
     def described(label, *rooms):
         others = [
