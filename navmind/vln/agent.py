@@ -7,7 +7,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from navmind.api.route import Guide, Route
+from navmind.api.route import Guide, Route, RouteStep
 from navmind.api.user_frame import on_floor, pose_from, pose_to
 from navmind.core.axes import Up
 from navmind.core.errors import InputError, NoRoute
@@ -38,7 +38,7 @@ class GuidedAgent:
     The pose is ``observations["pose"]``, in the guide's frame, or else is read from habitat-lab's ``env``.
     A leg ends at the policy's stop or within ``arrival_m`` of its waypoint; the last only at the stop.
     After ``patience`` actions that bring the waypoint no nearer, the route is planned afresh from where
-    the agent stands, at most ``max_replans`` times.
+    the agent stands, at most ``max_replans`` times. What it was told to go by, and has, is not gone by again.
     """
 
     def __init__(
@@ -64,6 +64,7 @@ class GuidedAgent:
         """Why the agent stopped at once: the planner had no route."""
         self._goal = goal
         self._start: Pose | None = None
+        self._passed: list[RouteStep] = []
         self._nearest_m, self._idle = math.inf, 0
         self._policy_has_acted = False
         self.policy.reset()
@@ -73,7 +74,7 @@ class GuidedAgent:
         pose = self._pose(observations)
         self._start = self._start or pose
         if self.route is None and self.failure is None:
-            self._goal = _goal_in(self._goal or observations.get("instruction"))
+            self._goal = goal_in(self._goal or observations.get("instruction"))
             self.failure = self._plan(pose)
         elif self._idle >= self._patience:
             self._get_unstuck(pose)
@@ -97,6 +98,7 @@ class GuidedAgent:
                 if last or action_id(action) != STOP:
                     self._note_progress(distance_m)
                     return action
+            self._passed.append(step)
             self._begin_leg(self.leg + 1)
 
     def _note_progress(self, distance_m: float) -> None:
@@ -123,8 +125,20 @@ class GuidedAgent:
         except NoRoute as reason:
             log.warning("No route to %r: %s", self._goal, reason)
             return str(reason)
-        self._begin_leg(0)
+        self._begin_leg(self._legs_done(self.route))
         return None
+
+    def _legs_done(self, route: Route) -> int:
+        """How many legs of a new route only lead back to what the request names and the agent has passed."""
+        passed, request = {step.bbox for step in self._passed}, f"{self._goal} {route.reading}"
+        done = 0
+        for number, step in enumerate(route.steps[:-1], 1):
+            is_named = bool(step.sem) and step.sem in request
+            if is_named and step.bbox not in passed:
+                break
+            if is_named or (0 < done == number - 1 and step.bbox in passed):
+                done = number
+        return done
 
     def _begin_leg(self, leg: int) -> None:
         self.leg, self._nearest_m, self._idle = leg, math.inf, 0
@@ -168,7 +182,7 @@ class GuidedAgent:
         return habitat_pose(state.position, state.rotation)
 
 
-def _goal_in(instruction: Any) -> str:
+def goal_in(instruction: Any) -> str:
     """The route starts where the agent stands, so a start that the words name is left out."""
     text = instruction.get("text") if isinstance(instruction, Mapping) else instruction
     if not (isinstance(text, str) and text):

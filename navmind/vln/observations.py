@@ -18,6 +18,7 @@ Observations = Mapping[str, Any]
 STOP, FORWARD, LEFT, RIGHT = range(4)
 POINT_GOAL = "pointgoal_with_gps_compass"
 DEPTH_RANGE_M = (0.0, 10.0)  # what lab's depth sensor scales to 0..1 by default
+ORIGIN = Pose(x=0, y=0, z=0, yaw=0)  # the start, in the frame of an agent that has only odometry
 
 _ACTION_IDS = {"stop": STOP, "move_forward": FORWARD, "turn_left": LEFT, "turn_right": RIGHT}
 
@@ -37,6 +38,24 @@ def sensor(observations: Observations, name: str, reader: str) -> Any:
     if name not in observations:
         raise InputError(f"{reader} needs observations[{name!r}], and has only {', '.join(observations)}")
     return observations[name]
+
+
+def depth_in_metres(
+    observations: Observations, reader: str, range_m: tuple[float, float] | None = DEPTH_RANGE_M
+) -> np.ndarray:
+    """Lab's ``depth`` as (height, width), with 0 for no reading. With no range, it is in metres already."""
+    depth = np.asarray(sensor(observations, "depth", reader))
+    depth = depth.reshape(depth.shape[:2])
+    if not range_m:
+        return depth
+    if (depth > 1).any():
+        raise InputError(
+            f"{reader} expects depth from 0 to 1, as habitat-lab scales it, and got more. "
+            "For depth in metres, pass depth_range_m=None."
+        )
+    near_m, far_m = range_m
+    # Lab clips to the range, so neither end is a reading.
+    return np.where((depth > 0) & (depth < 1), near_m + depth * (far_m - near_m), 0)
 
 
 def point_goal(pose: Pose, goal: Point) -> np.ndarray:

@@ -1,8 +1,8 @@
-"""One episode's two walks on the floor plan, above the scores of all."""
+"""One episode's walks on the floor plan, above the scores of all."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -10,8 +10,8 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
-from navmind.core.records import Difficulty, Episode
-from navmind.evaluation.guidance.results import ARMS, MEASURES, Arm, Comparison, Measure, Trial
+from navmind.core.records import Episode
+from navmind.evaluation.guidance.results import MEASURES, Arm, Comparison, Trial
 from navmind.formats.dataset import Dataset
 from navmind.reporting.captions import INK
 from navmind.reporting.plots import finish_figure, new_figure, styles
@@ -19,29 +19,30 @@ from navmind.reporting.top_down import draw_episode, draw_path, draw_stop
 
 FIGURE_NAME = "guidance.png"
 
-_COLOURS = {arm: colour for arm, (colour, _) in zip(ARMS, styles())}
-_BAR_WIDTH = 0.38
+_COLOURS = {arm: colour for arm, (colour, _) in zip(("alone", "guided", "exploring"), styles())}
+_BARS_WIDTH = 0.76
 
 
 def draw_comparison(
     comparison: Comparison, trials: Sequence[Trial], episodes: Sequence[Episode], dataset: Dataset, path: Path
 ) -> None:
-    longest = list(comparison.strata)[-1]
+    longest, arms = list(comparison.strata)[-1], comparison.setting.arms
+    mapped = list(arms)[:2]
     # The median gain, so that the example flatters neither arm.
     pairs = [(trial, episode) for trial, episode in zip(trials, episodes) if trial.difficulty == longest]
-    pairs.sort(key=lambda pair: pair[0].alone.actions - pair[0].guided.actions)
+    pairs.sort(key=lambda pair: getattr(pair[0], mapped[0]).actions - pair[0].guided.actions)
     trial, episode = pairs[len(pairs) // 2]
 
-    figure = new_figure(8, len(ARMS) + 1)
+    figure = new_figure(8, len(arms) + 1)
     panels = figure.subplot_mosaic(
-        [[arm for arm in ARMS for _ in range(2)], list(MEASURES)], height_ratios=(5, 2.4)
+        [[arm for arm in mapped for _ in range(2)], list(MEASURES)], height_ratios=(5, 2.4)
     )
-    for arm in ARMS:
+    for arm in mapped:
         shortest = draw_episode(panels[arm], dataset.tour(trial.tour_id), episode, INK, 8)
         _walk(panels[arm], trial, arm)
     for key in MEASURES:
-        _bars(panels[key], key, {name: measures[key] for name, measures in comparison.strata.items()})
-    series: dict[str, Artist] = {arm: Patch(color=colour) for arm, colour in _COLOURS.items()}
+        _bars(panels[key], key, comparison)
+    series: dict[str, Artist] = {name: Patch(color=_COLOURS[arm]) for arm, name in arms.items()}
     series["shortest path, from the start (S); numbers are waypoints"] = shortest
     example = f"The maps show the {longest} route with the median difference in actions: “{episode.query}”"
     finish_figure(figure, series, f"{comparison.caption} {example}", path)
@@ -58,17 +59,18 @@ def _walk(axes: Axes, trial: Trial, arm: Arm) -> None:
     axes.set_title(f"{arm.capitalize()}: {outcome} after {attempt.actions} actions", color=colour)
 
 
-def _bars(axes: Axes, key: str, strata: Mapping[Difficulty, Measure]) -> None:
-    for side, arm in zip((-0.5, 0.5), ARMS):
-        places = np.arange(len(strata)) + side * _BAR_WIDTH
-        estimates = [getattr(measure, arm) for measure in strata.values()]
-        axes.bar(places, [estimate.mean or 0 for estimate in estimates], _BAR_WIDTH, color=_COLOURS[arm])
-        for place, estimate in zip(places, estimates):
+def _bars(axes: Axes, key: str, comparison: Comparison) -> None:
+    strata = {name: comparison.estimates(name, key) for name in comparison.strata}
+    for stratum, (_, estimates) in enumerate(strata.values()):
+        width = _BARS_WIDTH / len(estimates)
+        places = stratum + width * (np.arange(len(estimates)) - (len(estimates) - 1) / 2)
+        for place, (arm, estimate) in zip(places, estimates.items()):
             if estimate.mean is not None:
                 low, high = estimate.interval or (estimate.mean, estimate.mean)
+                axes.bar(place, estimate.mean, width, color=_COLOURS[arm])
                 axes.vlines(place, low, high, color="black", linewidth=1.2)
                 axes.text(place, high, f"{estimate.mean:.1f}", ha="center", va="bottom", fontsize=9)
-    axes.set_xticks(range(len(strata)), [f"{name}\nn = {measure.n}" for name, measure in strata.items()])
+    axes.set_xticks(range(len(strata)), [f"{name}\nn = {measure.n}" for name, (measure, _) in strata.items()])
     axes.set_title(MEASURES[key], fontsize=10)
     axes.margins(y=0.1)
     axes.set(xlim=(-0.6, len(strata) - 0.4), ylim=(0, None if key.startswith("actions") else 110))

@@ -2,36 +2,38 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
 from functools import partial
 
-from navmind.api.place import Place
-from navmind.api.route import Guide, Route
-from navmind.core.errors import InputError, NoRoute
-from navmind.core.files import write_json
-from navmind.core.plugins import load_function
-from navmind.core.records import Episode, Pose
+from navmind.core.errors import InputError
+from navmind.core.files import write_json, written_together
 from navmind.core.seeds import digest
 from navmind.evaluation.guidance.config import GuidanceConfig
 from navmind.evaluation.guidance.figure import FIGURE_NAME, draw_comparison
+from navmind.evaluation.guidance.perception import Perceiver, check_perception, open_head, uses_head
+from navmind.evaluation.guidance.policies import policy_kind
 from navmind.evaluation.guidance.results import Comparison, Setting, Trial, summarise
-from navmind.evaluation.guidance.walker import World, walk_alone, walk_guided
+from navmind.evaluation.guidance.trials import walk_tour
 from navmind.evaluation.selection import sample, split_episodes
-from navmind.formats.dataset import Dataset, Manifest, by_tour
+from navmind.formats.dataset import Dataset, by_tour
 from navmind.planners.base import TourPlanner
 from navmind.planners.config import PlannerConfig
 from navmind.planners.table import make_planner
 from navmind.runtime.result_log import ResultLog, check_same_run
 from navmind.runtime.runner import Worker, run_missing
-from navmind.scenes.layout import SceneFiles, locate_scenes
-from navmind.sim.backends import open_navigator, open_simulator
-from navmind.vln.agent import GuidedAgent
-from navmind.vln.policies.base import Policy
+from navmind.scenes.layout import locate_scenes
+from navmind.world2mind.perception.config import PerceptionConfig
 
-_LOCAL_IMAGE = 128, 96
+_MAPPED_IMAGE, _HEAD_IMAGE = (160, 120), (320, 240)  # as much of a tour's frames as World2Mind uses
 # A run may resume with these changed, since they change no answer.
-_PLUMBING = {"base_url", "api_key_env", "concurrency", "timeout_s", "retries", "cached_tours"}
+_PLUMBING = {
+    "base_url",
+    "api_key_env",
+    "concurrency",
+    "timeout_s",
+    "retries",
+    "cached_tours",
+    "ignore_token_counts",
+}
 
 
 def compare_guidance(config: GuidanceConfig) -> Comparison:
@@ -44,8 +46,11 @@ def compare_guidance(config: GuidanceConfig) -> Comparison:
     episodes = sample(routes, config.limit, config.limit_tours)
     planning = config.planning.settled(dataset, (episode.tour_id for episode in whole_split))
     scenes = locate_scenes(dataset, {episode.scene_id for episode in episodes}, config.scenes)
+    perception = planning.perception.settled(has_labels=True) if config.explore else None
+    if perception:
+        check_perception(perception)
     planner = make_planner(planning)
-    setting = _setting(config, planning, planner, dataset)
+    setting = _setting(config, planning, perception, planner, dataset)
     by_id = {episode.episode_id: episode for episode in episodes}
 
     def check_is_ours(trial: Trial) -> None:
@@ -53,8 +58,9 @@ def compare_guidance(config: GuidanceConfig) -> Comparison:
 
     def start() -> Worker[Trial]:
         planner.start()
-        policy, close = _open_policy(config, dataset.manifest)
-        walk = partial(_walk_tour, dataset, scenes, setting, planner, policy)
+        perceiver = partial(Perceiver, perception, open_head(perception)) if perception else None
+        policy, close = policy_kind(config.policy).open(config, dataset.manifest)
+        walk = partial(walk_tour, dataset, scenes, setting, planner, policy, perceiver)
         return Worker(lambda ids: walk([by_id[id] for id in ids]), close=close)
 
     results = ResultLog(config.out / "walks.jsonl", Trial, "episode_id", check_is_ours)
@@ -67,17 +73,25 @@ def compare_guidance(config: GuidanceConfig) -> Comparison:
         scene_summary=dataset.manifest.scene_summary,
         partial=len(episodes) < len(routes),
         strata=summarise(trials),
+        against_exploring=summarise(trials, "exploring") if perception else {},
     )
-    write_json(config.out / "guidance.json", comparison)
-    draw_comparison(comparison, trials, episodes, dataset, config.out / FIGURE_NAME)
+    with written_together(config.out / "guidance.json") as out:
+        write_json(out / "guidance.json", comparison)
+        draw_comparison(comparison, trials, episodes, dataset, out / FIGURE_NAME)
     return comparison
 
 
 def _setting(
-    config: GuidanceConfig, planning: PlannerConfig, planner: TourPlanner, dataset: Dataset
+    config: GuidanceConfig,
+    planning: PlannerConfig,
+    perception: PerceptionConfig | None,
+    planner: TourPlanner,
+    dataset: Dataset,
 ) -> Setting:
     camera = dataset.manifest.camera
-    usual_size = _LOCAL_IMAGE if config.policy == "local" else (camera.width, camera.height)
+    usual_size = policy_kind(config.policy).image_size
+    if usual_size and perception:
+        usual_size = _HEAD_IMAGE if uses_head(perception) else _MAPPED_IMAGE
     chosen = sorted(item for item in planning.changed.items() if item[0] not in _PLUMBING)
     return Setting(
         dataset_id=dataset.manifest.dataset_id,
@@ -86,67 +100,8 @@ def _setting(
         planner=", ".join(filter(None, (planner.label, planner.truth_seen(dataset)))),
         planner_settings=digest(*chosen)[:8],
         simulator=config.simulator or dataset.manifest.simulator,
-        image_size=config.image_size or usual_size,
+        image_size=config.image_size or usual_size or (camera.width, camera.height),
         max_actions=config.max_actions,
+        perception=perception.in_a_dataset if perception else "",
+        given_pose=config.given_pose or not config.explore,
     )
-
-
-class _Unmapped:
-    """A guide for a tour that the planner failed to map. Its episodes fail, and the run goes on."""
-
-    def __init__(self, reason: str) -> None:
-        self._reason = reason
-
-    def route(self, start: str | Pose, goal: str) -> Route:
-        raise NoRoute(self._reason)
-
-
-def _walk_tour(
-    dataset: Dataset,
-    scenes: dict[str, SceneFiles],
-    setting: Setting,
-    planner: TourPlanner,
-    policy: Policy,
-    episodes: Sequence[Episode],
-) -> Iterator[Trial]:
-    """Walk each of one tour's episodes twice: with the policy alone, and with the same policy guided."""
-    tour, scene_id = dataset.tour(episodes[0].tour_id), episodes[0].scene_id
-    camera = dataset.manifest.camera.model_copy(update=dict(zip(("width", "height"), setting.image_size)))
-    navigator = open_navigator(setting.simulator, dataset, tour, scene_id)
-    simulator = open_simulator(setting.simulator, scenes[scene_id], camera, dataset.manifest.agent)
-    with closing(simulator):
-        world = World(simulator, navigator, setting.max_actions)
-        try:
-            guide: Guide = Place(planner.map_tour(tour.recording))
-        except NoRoute as reason:
-            guide = _Unmapped(str(reason))
-        agent = GuidedAgent(policy, guide)
-        for episode in episodes:
-            alone, guided = walk_alone(world, episode, policy), walk_guided(world, episode, agent)
-            yield Trial(
-                **dict(episode),
-                alone=alone,
-                guided=guided,
-                waypoints=agent.route.waypoints if agent.route else [],
-                replans=agent.replans,
-                setting=setting,
-            )
-
-
-def _open_policy(config: GuidanceConfig, manifest: Manifest) -> tuple[Policy, Callable[[], None]]:
-    """The policy, and how to close it."""
-    if config.policy == "vlm":
-        from navmind.vln.policies.vlm import VlmPolicy
-
-        url, key = config.policy_base_url, config.policy_api_key_env
-        policy = VlmPolicy(str(config.policy_model), base_url=url, api_key_env=key, whole_images=not url)
-        return policy, policy.close
-    if config.policy == "local":
-        from navmind.vln.policies.local import LocalNavigator
-
-        camera, radius_m = manifest.camera, manifest.agent.radius_m
-        local = LocalNavigator(
-            camera_height_m=camera.elevation_m, hfov_deg=camera.hfov_deg, radius_m=radius_m
-        )
-        return local, lambda: None
-    return load_function(config.policy, "--policy")(), lambda: None

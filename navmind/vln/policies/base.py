@@ -6,7 +6,9 @@ import inspect
 from collections.abc import Callable
 from typing import Any, Protocol
 
-from navmind.vln.observations import Observations
+import numpy as np
+
+from navmind.vln.observations import POINT_GOAL, Observations
 
 
 class Policy(Protocol):
@@ -32,3 +34,8 @@ def ask(policy: Policy, observations: Observations, info: Any, episode_id: Any) 
     else:
         arguments = info, episode_id
     return policy.act(observations, *arguments)
+
+
+def show(policy: Policy, observations: Observations, info: Any, episode_id: Any) -> None:
+    """Let a point navigator see a view while its leader turns on the spot. Its goal is where it stands."""
+    ask(policy, {**observations, POINT_GOAL: np.zeros(2, np.float32)}, info, episode_id)

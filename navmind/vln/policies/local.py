@@ -8,17 +8,18 @@ from typing import Any
 import numpy as np
 
 from navmind.core.embodiment import Agent, Camera
-from navmind.core.errors import InputError
-from navmind.core.geometry import Point, advance
+from navmind.core.geometry import Point
 from navmind.core.records import Pose
 from navmind.vln.observations import (
     DEPTH_RANGE_M,
     FORWARD,
     LEFT,
+    ORIGIN,
     POINT_GOAL,
     RIGHT,
     STOP,
     Observations,
+    depth_in_metres,
     goal_point,
     odometry_pose,
     sensor,
@@ -27,11 +28,9 @@ from navmind.vln.policies.cost_to_go import cost_to_go
 from navmind.vln.policies.obstacle_map import BLOCKED, CELL_M, ObstacleMap, obstacle_points
 
 _NAME = "The local navigator"
-_ORIGIN = Pose(x=0, y=0, z=0, yaw=0)
 _ARRIVAL_M = 0.2  # habitat-lab's distance for success
 _SIGHT_M = 6.0  # beyond this, a small image's points lie too far apart to make a wall
 _HORIZON_M = 25.0  # a farther goal is aimed at from this far, which bounds the grid
-_SLIP_M = 0.02
 _TURN_M = 0.08  # a turn is made if it saves this much walking
 _RUN_STEPS, _SAMPLES = 3, 5
 _SEARCH_SLACK_M = 1.0
@@ -70,10 +69,10 @@ class LocalNavigator:
         self._bumps_at_goal = 0
 
     def act(self, observations: Observations, info: Any = None, episode_id: Any = None) -> dict[str, int]:
-        pose = odometry_pose(_ORIGIN, observations, _NAME)
+        pose = odometry_pose(ORIGIN, observations, _NAME)
         distance_m, angle = sensor(observations, POINT_GOAL, _NAME)[:2]
-        bumped = self._feel(pose)
-        self._look(np.asarray(sensor(observations, "depth", _NAME)), pose)
+        bumped = self._map.add_move(self._stepped_from, pose.point, self._body.step_m)
+        self._look(depth_in_metres(observations, _NAME, self._depth_range_m), pose)
         self._bumps_at_goal += bumped and distance_m < _GOAL_SHIFT_M
         if distance_m < _ARRIVAL_M or self._bumps_at_goal >= _BUMPS_AT_GOAL:
             action = STOP
@@ -82,27 +81,7 @@ class LocalNavigator:
         self._stepped_from = pose if action == FORWARD else None
         return {"action": action}
 
-    def _feel(self, pose: Pose) -> bool:
-        """Whether the last step fell short. A level camera misses low things that are near."""
-        before = self._stepped_from or pose
-        self._map.add_walk(before.point, pose.point)
-        intended = advance(before.point, before.yaw, self._body.step_m)
-        bumped = self._stepped_from is not None and math.dist(intended, pose.point) > _SLIP_M
-        if bumped:
-            self._map.add_bump(pose.point, intended)
-        return bumped
-
     def _look(self, depth: np.ndarray, pose: Pose) -> None:
-        depth = depth.reshape(depth.shape[:2])
-        if self._depth_range_m:
-            if (depth > 1).any():
-                raise InputError(
-                    f"{_NAME} expects depth from 0 to 1, as habitat-lab scales it, and got more. "
-                    "For depth in metres, pass depth_range_m=None."
-                )
-            near_m, far_m = self._depth_range_m
-            # Lab clips to the range, so neither end is a reading.
-            depth = np.where((depth > 0) & (depth < 1), near_m + depth * (far_m - near_m), 0)
         height, width = depth.shape
         camera = Camera(
             width=width, height=height, hfov_deg=self._hfov_deg, elevation_m=self._camera_height_m

@@ -141,6 +141,11 @@ def with_words(wanted: Sequence[str]) -> list[str]:
     return [word for word in known.values() if word]
 
 
+def usual_length_m(word: str) -> float | None:
+    """The usual longer side of what a word names, if it is in the vocabulary."""
+    return size.length if (size := _SIZE_OF.get(word)) else None
+
+
 def size_fit(words: Sequence[str], lengths_m: np.ndarray, tops_m: np.ndarray) -> np.ndarray:
     """(objects, words): the log of how well each object's size suits each word, at most 0."""
     usual = np.array([_SIZE_OF.get(word, (math.nan,) * 3) for word in words]).T

@@ -1,0 +1,1 @@
+"""The agent that has seen no tour: it explores by frontiers, and stops when it recognises the goal."""
