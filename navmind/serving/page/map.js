@@ -119,9 +119,9 @@ export function draw(svg, { map, layout, rooms, up, upside_down }, { route, cand
     ...candidates.map(boxOf).map(([, right, top], index) => ({ class: "letter", point: [right, top], text: letter(index) })),
   ]);
   addNames(svg, roomNames);
-  // A goal that is a landmark too is named once.
+  // A goal that is a landmark or a room too is named once.
   const things = new Map([...(route ? [route.goal] : []), ...map.landmarks].map((thing) => [`${thing.bbox}`, thing]));
-  const named = [...things.values()].filter(({ label }) => label !== "doorway");
+  const named = [...things.values()].filter(({ label }) => label !== "doorway" && !rooms.some((room) => room.label === label));
   addNames(svg, named.map((thing) => ({ text: thing.label, kind: "of-object", box: boxOf(thing) })), named.map(boxOf));
 
   return {
