@@ -54,15 +54,15 @@ def metric_groups(rules: Protocol) -> dict[Term, Terms]:
     )
     return {
         Term("Strict rule", strict): {
-            "sr_strict": Term("Strict success", "The share of plans that meet the strict rule."),
+            "sr_strict": Term("Strict success", "The share of episodes that meet the strict rule."),
             "spl_strict": Term("Strict path score", f"Strict success {weighted}"),
         },
         Term("Lenient rule", lenient): {
-            "sr_p": Term("Lenient success", "The share of plans that meet the lenient rule."),
+            "sr_p": Term("Lenient success", "The share of episodes that meet the lenient rule."),
             "spl": Term("Lenient path score", f"Lenient success {weighted}"),
         },
         Term("Goal", "Whether the plan knows where the goal is. Errors are means over usable plans."): {
-            "sr_t": Term("Goal located", f"The share of plans with a goal error under {TARGET_M:g} m."),
+            "sr_t": Term("Goal located", f"The share of episodes with a goal error under {TARGET_M:g} m."),
             "ne": Term("Goal error", "Metres between the centres of the predicted goal and the true one."),
             "ne_waypoint": Term(
                 "Last waypoint error", "Metres from the last waypoint to the true goal's box."

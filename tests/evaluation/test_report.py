@@ -85,7 +85,7 @@ def results(dataset, cast, tmp_path_factory):
         update={"goal": goal.model_copy(update={"bbox": shifted(goal.bbox, 0.75)})}
     )
     spoil("right", plan_text=plan_text(near_miss, "json"))
-    spoil("endless", plan_text="\nIt begins" + " and again" * 300_000 + " and ends.")
+    spoil("endless", plan_text="\nIt begins" + " and again" * 300_000 + " and ends.", map_cut_off=True)
     spoil("unasked", plan_text=None, map_text=None, error=f"timed out {MARKUP}")
     bad_step = cast["bad step"].plan.model_dump()
     bad_step["steps"][1]["rel"] = "🧭 north"
@@ -340,6 +340,8 @@ def test_the_focus_is_never_lost(visit, cast):
     page.get_by_label("Whole floor").press("k")
     expect_episode(page, cast["endless"].episode_id)
     expect(page.get_by_label("Whole floor")).to_be_focused()
+    page.locator("#link").press("j")
+    expect(page.get_by_role("link", name=cast["bad step"].episode_id)).to_be_focused()
 
 
 def test_a_link_leads_to_its_episode_whatever_the_filters(visit, cast):
@@ -490,6 +492,7 @@ def test_the_maps_show_what_was_missed_or_why_there_is_none(visit, dataset, cast
     expect(visit(cast["right"]).locator("#episode .sheet .unmatched")).to_have_count(0)
     expect(visit(cast["bad map"]).locator("#predicted-map")).to_contain_text("Unusable map")
     expect(page.locator("#map-text")).to_have_text("I cannot tell.")
+    expect(visit(cast["endless"]).locator("#predicted-map")).to_contain_text("Unusable map: cut off")
     expect(visit(cast["missing"]).locator("#predicted-map")).to_contain_text("no map")
 
 

@@ -59,15 +59,16 @@ async function main() {
     list.show(shown, row);
     $("shown").textContent = `${count(shown.length)} of ${count(rows.length)} episodes`;
     if (!row) return say("No episode passes these filters.");
+    let focused = null;
     if (row.id !== $("episode").dataset.episode) {
       if (open.number !== row.tour) open = { number: row.tour, tour: unpack(`tour-${row.tour}`) };
       const tour = await open.tour;
       if (row !== list.chosen) return; // the reader moved on while the tour was unpacked
-      const focused = document.activeElement;
+      focused = document.activeElement;
       redraw = showEpisode(row, tour, index);
-      if (!focused.isConnected) ($(focused.id) ?? list.element).focus({ preventScroll: true });
     }
     $("link").href = fragment(row);
+    if (focused && !focused.isConnected) ($(focused.id) ?? list.element).focus({ preventScroll: true });
   }
 
   /** Shows the reader's choice and enters it in the history. A held key, or a typed search, is one entry. */

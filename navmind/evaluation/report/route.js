@@ -15,7 +15,7 @@ function drawRoute(frame, tour, episode) {
     ...steps.flatMap((step) => [step.waypoint, ...step.leg]),
     ...(shownLayers.has("whole") ? corners(around(corners(tour.extent), tour.extent, -1.5)) : []),
   ];
-  const height = clamp(innerHeight - 300, 340, 640);
+  const height = clamp(innerHeight - 340, 340, 640);
   const sheet = new Sheet(frame, tour, around(points, tour.extent, 1.5), height, "The route on the floor plan");
 
   if (shownLayers.has("walkable")) sheet.area(tour.walkable, { class: "walkable" });
