@@ -37,15 +37,15 @@ _ANY = rf"{_DIGITS}(?: *(?:{'|'.join(_UNITS.values())})(?![a-z0-9]))?"
 
 _ABOUT = r"(?:about|approx(?:imately|\.)?|around|roughly|大?约|[~≈])"
 _RESTATES = re.compile(rf"(?:[ ,(=/]|{_ABOUT}|or|i\.e\.|(?:that|which) is|equivalent to|或|即)+")
-_BARE = re.compile(rf"\W*{_ABOUT}? *{_ANY}(?: ?[^\W\d]+){{0,2}}\W*")
+_BARE = re.compile(rf"\W*(?:{_ABOUT} *)?{_ANY}(?: ?[^\W\d]{{1,20}}){{0,2}}\W*")
 _CONCLUDES = (
     r"(?:\b(?:so|thus|therefore|hence|(?<!in )total|gives|giving|makes|making)\b|所以|因此|共"
-    r"|(?<![\w.])(?=[0-9]+(?: \w+)? (?:in total|altogether)))"
+    r"|(?<![\w.,])(?=[0-9]+(?: \w+)? (?:in total|altogether)))"
 )
 _LIST_NUMBER = re.compile(r"^ *[0-9]+[.)] (?=\S.*\n)|(?<=\n) *[0-9]+[.)] ", re.MULTILINE)
 # Numbers that count or measure nothing, and the terms of a sum or a product.
 _NO_RESULT = re.compile(
-    rf"\b(?:frame|image|view|step)s? #?[0-9]+(?:(?:,|,? and| to|-) ?[0-9]+)*"
+    r"\b(?:frame|image|view|step)s? #?[0-9]+(?:(?:,|,? and| to|-) ?[0-9]+)*"
     rf"|{_DIGITS}(?: ?%| (?:frames|images|views|in each)\b)"
     rf"|{_ANY}(?: [a-z]+)?(?: (?:[x×+/÷]|by|times|plus|minus|[-−](?=[^=]{{1,30}}=)) {_ANY})+"
 )
@@ -56,7 +56,7 @@ _WORKING = re.compile(
     rf"|(?:al)?though|[0-9]+ of (?:which|them|these))\b|因为|其中|根据).*?(?={_CONCLUDES}|$)"
 )
 _EXPLAINS = re.compile(r"\W*(?:explanation|reason|note|this (?:\w+ ){0,2}(?:because|based|assumes))")
-_CLAUSE_END = re.compile(rf",(?![0-9]{{3}}\b)|[;:=≈]|\b(?:and|but)\b|{_CONCLUDES}")
+_CLAUSE_END = re.compile(rf",(?![0-9]{{3}}(?![0-9]))|[;:=≈]|\b(?:and|but)\b|{_CONCLUDES}")
 
 
 def result_in(text: str, is_stated: bool, unit: str = "") -> float | None:
@@ -99,7 +99,8 @@ def _choose(results: list[str], is_stated: bool, unit: str) -> float:
     results = [one for one in results if not _EXPLAINS.match(one)] or results
     first, *rest = map(_value, _QUANTITY.finditer("\n".join(results)))
     is_explained = len(rest) > 1 and any(math.isclose(first, whole) for whole in (sum(rest), math.prod(rest)))
-    if not re.search(_CONCLUDES, results[-1]) and (is_explained or _BARE.fullmatch(results[0])):
+    is_alone = _BARE.fullmatch(results[0]) and not any(map(_BARE.fullmatch, results[1:]))  # more are a list
+    if (is_explained or is_alone) and not re.search(_CONCLUDES, results[-1]):
         return first
     clauses = [found for one in _CLAUSE_END.split(results[-1]) if (found := list(_QUANTITY.finditer(one)))]
     if not is_stated or "=" in results[-1]:

@@ -164,7 +164,7 @@ class ChatClient:
                 f"it read {counted:,} tokens of a prompt that has at least {fewest:,}, so it drops what its "
                 "context has no room for, as Ollama does. Serve the model with a longer context "
                 "(OLLAMA_CONTEXT_LENGTH) or lower --frames, and delete any answers that it has given. "
-                "If it only counts no images or cached tokens, pass --ignore-token-counts."
+                "If its count just omits images or cached tokens, pass --ignore-token-counts."
             )
 
 

@@ -135,6 +135,8 @@ def test_no_choice_is_invented(text):
         ("1. Find the tv.\n2. Find the bed.\nThey are 2.7 m apart.", 2.7),
         ("3. They are by the table.", 3),
         ("Distance: 1.4 m\nConfidence: 80%", 1.4),
+        ("It is 1,200cm long", 1200),
+        ("- 2 chairs\n- 1 stool\nThere are 3 seats.", 3),
         ("答案是3", 3),
         ("大约2.5米（250厘米）", 2.5),
         ("I cannot tell.", None),
