@@ -57,6 +57,27 @@ def test_a_killed_run_walks_only_what_is_missing(dataset, out, tmp_path, monkeyp
     assert (tmp_path / "walks.jsonl").read_bytes() == whole
 
 
+def test_a_run_from_before_there_was_an_explorer_resumes(dataset, out, tmp_path, monkeypatch):
+    lines = [json.loads(line) for line in (out / "walks.jsonl").read_text().splitlines()]
+    for line in lines:
+        del line["setting"]["perception"], line["setting"]["given_pose"]
+    (tmp_path / "walks.jsonl").write_text("".join(f"{json.dumps(line)}\n" for line in lines))
+    monkeypatch.delattr(World, "walk")
+    assert guidance(dataset.root, tmp_path, "--limit", 3) == 0
+    assert (tmp_path / "guidance.json").read_text() == (out / "guidance.json").read_text()
+
+
+def test_the_guided_agent_finds_its_pose_and_is_compared_with_an_explorer(dataset, tmp_path, capsys):
+    assert guidance(dataset.root, tmp_path, "--limit", 1, "--explore") == 0
+    (trial,), comparison = walks(tmp_path), read_json(tmp_path / "guidance.json", Comparison)
+    assert trial.start_error_m < 0.2 and trial.guided.success and len(trial.exploring.path) > 20
+    actions = comparison.against_exploring["long"]["actions"]
+    assert actions.difference.mean == trial.guided.actions - trial.exploring.actions
+    assert comparison.strata["long"]["actions"].alone.mean == trial.alone.actions
+    printed = capsys.readouterr().out
+    assert "finds its own pose" in printed and "exploring" in printed and "told the goal" in printed
+
+
 def test_the_guided_walk_owes_nothing_to_the_true_goal(dataset, out, tmp_path):
     data = tmp_path / "data"
     shutil.copytree(dataset.root, data, ignore=shutil.ignore_patterns("tours", "map.json"))
@@ -99,6 +120,11 @@ def test_a_tour_with_no_map_fails_the_guided_arm_and_a_vlm_can_be_the_policy(dat
         (["--policy", "vlm"], "needs --policy-model"),
         (["--policy", "lokal"], "expected local, vlm or"),
         (["--policy-model", "m"], "is for --policy vlm"),
+        (["--explore", "--image-size", 128, 96], "its perception is ''"),
+        (["--given-pose"], "is for --explore"),
+        (["--explore", "--policy", "vlm", "--policy-model", "m"], "reads only words"),
+        (["--explore", "--planner", "vlm"], "Add --given-pose"),
+        (["--explore", "--depth-noise", 1], "each recorded or head"),
     ],
 )
 def test_a_run_that_does_not_fit_is_refused_and_loses_nothing(dataset, out, capsys, flags, cause):

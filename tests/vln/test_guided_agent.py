@@ -128,6 +128,26 @@ def test_a_stuck_agent_replans_a_few_times_and_then_passes_over_the_waypoint(ans
     assert policy.events.count("leg 0") == (15 if answers > 1 else 5) and agent.leg == 2
 
 
+@pytest.mark.parametrize(
+    "goal, leg",
+    [("the sofa via the desk", 2), ("the sofa via the desk and the piano", 2), ("the sofa", 0)],
+)
+def test_a_new_route_does_not_go_back_by_what_was_asked_for_and_has_been_passed(goal, leg):
+    class Errands(FixedGuide):
+        def route(self, start, goal):
+            route = super().route(start, goal)
+            door, desk, sofa = route.steps
+            piano = sofa.model_copy(update={"sem": "piano"})
+            steps = [door, desk.model_copy(update={"sem": "desk"}), piano, sofa]
+            return route.model_copy(update={"steps": steps})
+
+    agent = GuidedAgent(Scripted(), Errands(), patience=4, max_replans=1)
+    agent.reset(goal)
+    for point in [(0, 0), *STOPS[:2], *[(3, 4.5)] * 6]:
+        agent.act(at(*point))
+    assert (agent.replans, agent.leg) == (1, leg)
+
+
 def test_an_agent_that_gains_ground_is_left_alone():
     agent = GuidedAgent(Scripted(), guide := FixedGuide(), patience=4)
     for action in range(60):

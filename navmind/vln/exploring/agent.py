@@ -37,7 +37,7 @@ _LEAST_GAIN_M2 = 0.8
 _STILL_WORTH = 0.4  # the share of its gain that a look must keep
 _RETHINK_EVERY, _RECOGNISE_EVERY = 8, 4  # actions
 _AHEAD_M, _THERE_M, _PROGRESS_M = 1.5, 0.3, 0.1
-_PATIENCE = 25
+_PATIENCE, _PLANS_AN_ACTION = 25, 3
 _SPARE_SHARE, _SPARE_ACTIONS = 1.15, 15
 _FOR_A_GUESS = 50  # the most actions that are kept back for a goal that does not fit the words
 _BARRED_M = 0.4
@@ -110,10 +110,8 @@ class ExploringAgent:
             moved = math.dist(before.goal.box.centre, after.goal.box.centre) > _THERE_M
         else:
             moved = before.goal is not after.goal
-        return moved or (before.doubt.fits, before.doubt.elsewhere) != (
-            after.doubt.fits,
-            after.doubt.elsewhere,
-        )
+        old, new = before.doubt, after.doubt
+        return moved or old.fits != new.fits or old.elsewhere != new.elsewhere
 
     def _plan(self, pose: Pose) -> None:
         ways = self._map.ways(pose.point)
@@ -154,7 +152,7 @@ class ExploringAgent:
 
     def _follow(self, observations: Observations, pose: Pose, info: Any, episode_id: Any) -> int:
         """The next action along the path. At its end it turns to look, or stops at the goal."""
-        for _ in range(3):
+        for _ in range(_PLANS_AN_ACTION):
             look, end = self._look, tuple(self._path[-1])
             if self._actions - self._progress_at > _PATIENCE:
                 self._barred.append(end)

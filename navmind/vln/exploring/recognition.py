@@ -11,9 +11,9 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from navmind.core.embodiment import Camera
-from navmind.core.errors import NoRoute
+from navmind.core.errors import InputError, NoRoute
 from navmind.core.labels import head_word, is_wall
-from navmind.core.records import Pose
+from navmind.core.records import SEEN_SHARE, Pose
 from navmind.mapping.referents import may_mean
 from navmind.mapping.walls import Walls, thin
 from navmind.planners.requests.grammar import parse
@@ -37,10 +37,9 @@ from navmind.world2mind.reconstruction.scene import Instance
 from navmind.world2mind.reconstruction.voted_instances import voted_instances
 
 _FRAMES_TO_SQUARE = 12
-_LEAST_PIXELS = 0.001  # of a frame, as in mapping
 _STAND_OFF_M, _FARTHEST_M = 0.4, 1.5
 _FOR_NEARNESS = 30  # metres of walking that a metre nearer the stand-off is worth
-_TRIED_PLACES = 60
+_TRIED_PLACES = 240
 
 
 @dataclass(frozen=True)
@@ -66,7 +65,7 @@ class Finding:
         rows = np.flatnonzero((apart_m < _FARTHEST_M) & (np.any(sides, axis=0) if sides else True))
         costs = metres[rows] + _FOR_NEARNESS * (apart_m[rows] - _STAND_OFF_M).clip(0)
         rows = rows[costs.argsort(kind="stable")]
-        tried = rows[:: len(rows) // (4 * _TRIED_PLACES) + 1].tolist()
+        tried = rows[:: len(rows) // _TRIED_PLACES + 1].tolist()
         return next((row for row in tried if not self.walls.separate(tuple(points[row]), box)), None)
 
 
@@ -94,11 +93,8 @@ class GoalRecogniser:
         """The usual lengths of what is sought first, which is any anchor of the goal, and of the goal."""
         goal = self._phrases[0] if self._phrases else Phrase("")
         is_by_one = goal.relations and goal.relations[0].name != "farthest from"
-        first, last = (
-            usual_length_m(one.noun) or 0
-            for one in (goal.relations[0].anchors[0] if is_by_one else goal, goal)
-        )
-        return first, last
+        first = goal.relations[0].anchors[0] if is_by_one else goal
+        return usual_length_m(first.noun) or 0, usual_length_m(goal.noun) or 0
 
     def add_view(self, view: View, pose: Pose) -> None:
         if not self._names.keys() >= set(view.categories):
@@ -160,12 +156,15 @@ class GoalRecogniser:
     def _sought(self, frame: DepthFrame) -> DepthFrame | None:
         """The frame with depth only on what the words name, if it shows any."""
         kept = self._is_sought[self.masks(frame)] & (frame.depth > 0) & (frame.depth < MAX_DEPTH_M)
-        if np.bincount(self.masks(frame)[kept], minlength=1).max() < _LEAST_PIXELS * kept.size:
+        if np.bincount(self.masks(frame)[kept], minlength=1).max() < SEEN_SHARE * kept.size:
             return None
         return replace(frame, depth=frame.depth * kept)
 
     def _things(self, shown: Sequence[DepthFrame], rotation: np.ndarray, walls: Walls) -> list[Instance]:
-        alignment = align(shown, self)
+        try:
+            alignment = align(shown, self)
+        except InputError:  # all were specks, once the images were thinned
+            return []
         if self._views[0].naming is None:
             return find_instances(alignment, self.categories, walls)
         witness = Witness(self)
