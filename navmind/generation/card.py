@@ -50,7 +50,7 @@ def write_card(
         sections += [_figures(tours, episodes), "![Statistics](card.png)"]
         write_bytes(dataset.root / "card.png", _plots(statistics, tours, episodes))
     if statistics.coverage:
-        sections += ["## Floor left out", " ".join(statistics.warnings), _coverage(statistics.coverage)]
+        sections += ["## Floor coverage", " ".join(statistics.warnings), _coverage(statistics.coverage)]
     if statistics.failed:
         rows = [[_plain(id), _plain(reason)] for id, reason in statistics.failed.items()]
         sections += ["## Scenes that failed", grid(Table(["scene", "reason"], rows), "github")]

@@ -53,7 +53,7 @@ class HabitatNavigator:
         self._pathfinder = pathfinder
         self._agent = agent
         inside = (floor.polygon.buffer(-0.2) or floor.polygon).representative_point()
-        self.island = pathfinder.get_island(np.array([inside.x, floor.height, inside.y], np.float32))
+        self._island = pathfinder.get_island(np.array([inside.x, floor.height, inside.y], np.float32))
         self._lift = lru_cache(maxsize=8192)(self._on_navmesh)
 
     def snap(self, point: Point) -> Point | None:
@@ -96,7 +96,7 @@ class HabitatNavigator:
 
         def snapped(rise_m: float) -> Vector3:
             probe = Vector3(point[0], self.floor.height + rise_m, point[1])
-            return self._pathfinder.snap_point(probe, self.island)
+            return self._pathfinder.snap_point(probe, self._island)
 
         def is_over(end: Vector3) -> bool:
             return math.dist(point, (end.x, end.z)) <= _OVER_M and on_floor(self.floor, end.x, end.y, end.z)
