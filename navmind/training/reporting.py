@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 
 _KEYS = (
     *("step", "loss", "loss_map", "loss_think", "loss_aid", "reward", "sr_strict", "mixed_groups"),
-    *("val_sr_t", "val_sr_strict", "grad_norm", "learning_rate"),
+    *("val_sr_t", "val_sr_strict", "val_spl_strict", "grad_norm", "learning_rate"),
     *("seconds", "episodes_per_s", "tokens_per_s", "peak_memory_mb"),
 )
 _PLOT_EVERY_S = 60.0
