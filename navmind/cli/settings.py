@@ -119,6 +119,8 @@ def parse_settings(
     parsed, unknown = parser.parse_known_args(arguments)
     if unknown:
         word = unknown[0].partition("=")[0]
+        if positional and word == flag(positional):
+            raise InputError(f"give it with no {word}: navmind {command} {positional.upper()}")
         raise InputError(f"there is no option {word}.{suggest(word, map(flag, ['config', *fields]))}")
 
     flags = vars(parsed)

@@ -50,6 +50,11 @@ def test_a_path_in_yaml_may_begin_at_home(tmp_path):
     assert config == GenerateConfig(out=Path.home() / "data", scenes=[Path.home() / "hm3d", "~old"])
 
 
+def test_a_flag_for_a_positional_setting_is_not_suggested_in_its_own_place(capsys):
+    assert main(["validate", "--data", "x"]) == 2
+    assert "give it with no --data: navmind validate DATA" in capsys.readouterr().err
+
+
 @pytest.mark.parametrize(
     ("text", "flags", "message"),
     [
