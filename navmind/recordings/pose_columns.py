@@ -45,6 +45,7 @@ def _block_columns(
     table: Table[Any], block: Sequence[Row], columns: dict[str, tuple[int, float]]
 ) -> dict[str, list[Any]]:
     """Some rows' values in the file's own units. A column at a time is far quicker than a record a row."""
+    record: type = table.record
     cells, found = list(zip_longest(*(row for _, row in block), fillvalue="")), {}
     if len(cells) >= len(table.named) and not "".join(map("".join, cells[len(table.named) :])):
         for name, (index, _) in columns.items():
@@ -52,13 +53,13 @@ def _block_columns(
             if table.has_decimal_commas(name):
                 texts = (text.replace(",", ".") for text in texts)
             try:
-                found[name] = _validator(table.record, name).validate_python([one or None for one in texts])
+                found[name] = _validator(record, name).validate_python([one or None for one in texts])
             except ValidationError:
                 break
         else:
             return found
     records = [table.read(row, {name: (index, 1) for name, (index, _) in columns.items()}) for row in block]
-    return {name: [getattr(record, name) for record in records] for name in columns}
+    return {name: [getattr(one, name) for one in records] for name in columns}
 
 
 @cache
