@@ -11,7 +11,7 @@ import shapely
 
 from navmind.core.embodiment import Agent
 from navmind.core.floor import Floor, geodesic_m
-from navmind.core.geometry import advance
+from navmind.core.geometry import advance, bearing_deg
 from navmind.core.storeys import is_level
 from navmind.formats.objectnav import Position
 from navmind.mapping.corners import SLACK_M
@@ -20,6 +20,8 @@ from navmind.navigation.polygon_navigator import PolygonNavigator
 LIFT_M = 0.1
 """A navmesh floats up to one 0.2 m cell above the floor, and that height counts in Habitat's distances.
 Where it is unknown, half a cell is never far off."""
+COLLISION_M = 1e-4
+"""A step that ends this far from where it was aimed has hit something."""
 _SLIVER_M2 = 0.01
 
 
@@ -63,9 +65,10 @@ class PolygonNavMesh:
 
     def step(self, start: Position, yaw_deg: float, distance_m: float) -> Position | None:
         part = self._part(start)
+        x, z = end = advance(start[::2], yaw_deg, distance_m)
         here = part.floor.nearest(start[::2])
-        x, z = part.step(here, yaw_deg, distance_m)
-        return (x, self._y, z) if (x, z) == advance(here, yaw_deg, distance_m) else None
+        reached = part.step(here, bearing_deg(here, end), math.dist(here, end))
+        return (x, self._y, z) if math.dist(reached, end) < COLLISION_M else None
 
     def distance_m(self, start: Position, goals: Sequence[Position]) -> float:
         part = self._part(start)

@@ -12,10 +12,8 @@ from magnum import Vector3
 from navmind.core.errors import InputError
 from navmind.core.geometry import advance
 from navmind.formats.objectnav import Position
-from navmind.navigation.navmesh import Body
+from navmind.navigation.navmesh import COLLISION_M, Body
 from navmind.scenes.layout import SceneFiles
-
-_BUMP_M = 1e-4
 
 
 def bake(files: SceneFiles, body: Body) -> habitat_sim.PathFinder:
@@ -48,7 +46,7 @@ class HabitatNavMesh:
     def step(self, start: Position, yaw_deg: float, distance_m: float) -> Position | None:
         x, z = advance(start[::2], yaw_deg, distance_m)
         end = self._pathfinder.try_step_no_sliding(Vector3(start), Vector3(x, start[1], z))
-        return (end.x, end.y, end.z) if math.dist((end.x, end.z), (x, z)) < _BUMP_M else None
+        return (end.x, end.y, end.z) if math.dist((end.x, end.z), (x, z)) < COLLISION_M else None
 
     def distance_m(self, start: Position, goals: Sequence[Position]) -> float:
         query = habitat_sim.MultiGoalShortestPath()

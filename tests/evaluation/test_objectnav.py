@@ -30,8 +30,8 @@ ROOMS = Floor(
 NEAR, FAR = (3, 0.1, 1), (5.5, 0.1, 1)
 
 
-def score(waypoints, view_points=(NEAR, FAR), within_m=0.1, floor=ROOMS):
-    episode = ObjectNavEpisode("a:0", "a.glb", "chair", (1, 0.1, 1), 90, list(view_points))
+def score(waypoints, view_points=(NEAR, FAR), within_m=0.1, floor=ROOMS, start=(1, 0.1, 1), yaw_deg=90):
+    episode = ObjectNavEpisode("a:0", "a.glb", "chair", start, yaw_deg, list(view_points))
     line = RouteLine(episode_id="a:0", waypoints=waypoints)
     return score_route(PolygonNavMesh(floor, 0.1), episode, line, "a-f0", within_m)
 
@@ -66,6 +66,19 @@ def test_the_stop_is_measured_on_foot():
     assert score([(2.75, 1)], within_m=0.3).success == 100
     behind_the_wall = score([(4.7, 1)], [FAR], within_m=1)
     assert behind_the_wall.success == 0 and behind_the_wall.distance_to_goal > 4
+
+
+def test_a_turn_lifts_the_agent_onto_the_navmesh_as_in_habitat():
+    ahead, aside = (score([(3, 1)], start=(1, 0, 1), yaw_deg=yaw_deg) for yaw_deg in (90, 0))
+    assert aside.actions[:4] == [2, 2, 2, 1] and aside.path[:2] == [(1, 0, 1), (1, 0.1, 1)]
+    assert (ahead.spl, aside.spl) == pytest.approx(
+        [200 / (1.75 + math.hypot(0.25, 0.1)), 200 / 2.1], abs=1e-3
+    )
+
+
+def test_no_step_grazes_a_wall():
+    result = score([(3, 0.1)], [(3, 0.1, 0.11)], start=(1, 0.1, 0.1005))
+    assert result.success == 100 and all(z > 0.102 for _, _, z in result.path[2:])
 
 
 def test_passing_a_view_point_is_no_success():

@@ -89,6 +89,10 @@ def _read_routes(path: Path, episodes: Mapping[str, ObjectNavEpisode]) -> dict[s
 def _is_off_navmesh(episode: ObjectNavEpisode, navmesh: NavMesh, within_m: float) -> bool:
     """Whether a stop at most of the storey's view points would fail, as when they float above the mesh."""
     level = [point for point in episode.view_points if is_level(point[1], episode.start[1])]
-    stops = [(navmesh.snap(point, episode.start), point) for point in level[:: len(level) // _SAMPLED + 1]]
-    good = [stop for stop, point in stops if stop and navmesh.distance_m(stop, [point]) < within_m]
+    sampled = level[:: len(level) // _SAMPLED + 1]
+    # A centimetre aside, since Habitat ignores the height of a point that is exactly underfoot.
+    stops = [navmesh.snap((x + 0.01, y, z), episode.start) for x, y, z in sampled]
+    good = [
+        stop for stop, goal in zip(stops, sampled) if stop and navmesh.distance_m(stop, [goal]) < within_m
+    ]
     return len(good) < _ENOUGH * len(stops)

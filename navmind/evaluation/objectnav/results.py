@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from itertools import groupby
 from statistics import fmean
 
 from navmind.core.records import Record
@@ -39,6 +40,7 @@ class WalkResult(Record):
     actions: list[int] = []
     """habitat-lab's: 0 stop, 1 forward, 2 left, 3 right."""
     path: list[Position] = []
+    """The start, and each position that the agent moved to."""
 
     @property
     def scene(self) -> str:
@@ -76,7 +78,7 @@ def score_route(
     return result.model_copy(
         update={name: round(value, 4) for name, value in scores.items() if math.isfinite(value)}
         | {"failure": None if success else failure, "actions": list(actions)}
-        | {"path": [tuple(round(metres, 3) for metres in point) for point in path]}
+        | {"path": [tuple(round(metres, 3) for metres in point) for point, _ in groupby(path)]}
     )
 
 
