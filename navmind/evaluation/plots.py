@@ -17,13 +17,13 @@ _PANELS = {
     "sr_t": "Goal located (sr_t)",
     "sr_p": "Lenient rule (sr_p)",
     "sr_strict": "Strict rule (sr_strict)",
-    "spl_strict": "Strict, by path length (spl_strict)",
+    "spl_strict": "Strict SPL (spl_strict)",
 }
 
 
 def plot_success_by_length(runs: Mapping[str, Sequence[LengthBin]], caption: str, *paths: Path) -> None:
     """Plot a curve for each run. The runs share their episodes, and so their bins."""
-    figure = new_figure(3.7, len(runs))
+    figure = new_figure(3.7, len(runs), width_in=13)
     panels = figure.subplots(1, len(_PANELS), sharex=True, sharey=True, squeeze=False)[0]
     for axes, (key, title) in zip(panels, _PANELS.items()):
         lines = [draw_curve(axes, _points(bins, key), *style) for bins, style in zip(runs.values(), styles())]

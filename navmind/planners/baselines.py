@@ -14,7 +14,7 @@ from scipy.spatial import KDTree
 
 from navmind.core.embodiment import Agent
 from navmind.core.errors import InputError
-from navmind.core.geometry import BEARINGS, Point, waypoint
+from navmind.core.geometry import BEARINGS, Point, advance, bearing_deg, waypoint
 from navmind.core.records import DOORWAY, MAX_STEPS, CognitiveMap, Endpoint, Episode, Landmark, Plan, Step
 from navmind.core.seeds import stream
 from navmind.formats.dataset import Tour
@@ -28,7 +28,7 @@ from navmind.recordings.recording import Recording
 
 Rule = Callable[[Episode, "_TrueTour", np.random.Generator], Plan]
 
-_TRACK_LEG_M = 1.0
+_TRACK_LEG_M, _INTO_THE_ROOM_M = 2.0, 0.5
 _MEETING_M = 2 * Agent().radius_m  # no wall fits between two places of the agent that are this close
 
 
@@ -67,7 +67,10 @@ def _reference(episode: Episode, _: _TrueTour, __: np.random.Generator) -> Plan:
 
 def _track(episode: Episode, tour: _TrueTour, _: np.random.Generator) -> Plan:
     last = episode.plan.steps[-1]
-    points = tour.track.waypoints(episode.start_pose.point, waypoint(last.bbox, last.rel), MAX_STEPS - 1)
+    ends = (episode.start_pose.point, episode.plan.start.bbox), (waypoint(last.bbox, last.rel), last.bbox)
+    # Furniture stands against walls, so the track nearest to it may be in the next room.
+    start, goal = (advance(at, bearing_deg(box.centre, at), _INTO_THE_ROOM_M) for at, box in ends)
+    points = tour.track.waypoints(start, goal, MAX_STEPS - 1)
     return episode.plan.model_copy(update={"steps": [*map(step_to, points), last]})
 
 

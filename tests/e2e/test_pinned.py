@@ -21,11 +21,12 @@ from tempfile import TemporaryDirectory
 import pytest
 from PIL import Image
 
+from navmind.planners.table import BASELINES
 from tests.support.paths import FIXTURES
 
 PINNED = FIXTURES / "pinned"
 FLAGS = {
-    **{name: ["--planner", name] for name in ("reference", "straight", "goal-only", "random", "world2mind")},
+    **{name: ["--planner", name] for name in (*BASELINES, "world2mind")},
     # It knows these episodes by heart, so no token is near a tie that another CPU could break otherwise.
     "stored_run": ["--model", str(FIXTURES / "v1" / "run")],
     "endpoint": ["--model", "stub", "--frames", "3"],

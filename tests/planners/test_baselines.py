@@ -19,12 +19,9 @@ def track_through(*corners):
 
 def test_the_track_skips_a_loop_but_does_not_cross_a_wall():
     loop = track_through((0, 0), (6, 0), (6, 3), (3, 3), (3, -4))
-    assert loop.waypoints((0, 1), (4, -4), 63) == [
-        *((x, 0) for x in range(4)),
-        *((3, -z) for z in range(1, 5)),
-    ]
+    assert loop.waypoints((0, 1), (4, -4), 63) == [(0, 0), (2, 0), (3, -1), (3, -3), (3, -4)]
     hairpin = track_through((0, 0), (5, 0), (5, 0.3), (0, 0.3))
-    assert path_length(hairpin.waypoints((0, -1), (0, 1), 63)) > 9
+    assert path_length(hairpin.waypoints((0, -1), (0, 1), 63)) > 8
 
 
 def test_a_long_track_fits_the_limit_on_steps_and_a_still_camera_has_one():
