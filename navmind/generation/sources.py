@@ -95,7 +95,8 @@ def scene_mesh(source: Source, config: GenerateConfig) -> tuple[SceneMesh, Turn 
     if isinstance(source, SceneFiles):
         return read_scene(source), None
     mesh = _build(source, config)
-    return turn_house(mesh, config.seed, source.id) if config.turn else (mesh, None)
+    turn = turn_house(mesh, config.seed, source.id) if config.turn else None
+    return turn.mesh if turn else mesh, turn
 
 
 def _build(source: ProceduralHouse | ProcthorHouse, config: GenerateConfig) -> SceneMesh:

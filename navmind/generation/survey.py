@@ -75,7 +75,7 @@ class MeshSurveyor(MeshFloors):
         floor, every = navigator.floor, self._mesh.objects
         near = shapely.dwithin(floor.polygon, [box_shape(obj.box) for obj in every], _IN_REACH_M)
         objects = [obj for obj, is_near in zip(every, near) if is_near and on_storey(obj, floor.height)]
-        walls = _walls_at(self._mesh, floor.height + self._manifest.camera.elevation_m)
+        walls = walls_at(self._mesh, floor.height + self._manifest.camera.elevation_m)
         write_bytes(tour.floorplan, _diagram(floor, objects, walls))
         return Survey(objects, walls, [])
 
@@ -83,7 +83,7 @@ class MeshSurveyor(MeshFloors):
         """Nothing is held but memory."""
 
 
-def _walls_at(mesh: SceneMesh, height: float) -> Walls:
+def walls_at(mesh: SceneMesh, height: float) -> Walls:
     """Where the walls' triangles cross a level plane."""
     of_walls = np.isin(mesh.face_objects, [obj.id for obj in mesh.objects if is_wall(obj.label)])
     triangles = mesh.vertices[mesh.faces[of_walls]].astype(float)

@@ -18,7 +18,7 @@ from navmind.core.storeys import on_storey
 from navmind.formats.dataset import Manifest, Tour
 from navmind.generation.episodes import EpisodeSampler, TourEpisodes, find_sites
 from navmind.generation.splits import Quota
-from navmind.generation.survey import Surveyor
+from navmind.generation.survey import Surveyor, walls_at
 from navmind.generation.turning import Turn
 from navmind.mapping.chains import ChainFinder
 from navmind.mapping.cleaning import tidy
@@ -85,6 +85,8 @@ def make_tour(
     write_json(tour.folder / "floor.json", _FloorFile(**floor.model_dump(), floorplan=floor.view))
 
     if turn:
+        # The camera misses a wall that is hidden from both sides, and would let a goal be reached through it.
+        walls = walls_at(turn.mesh, floor.height + manifest.camera.elevation_m)
         stops = turn.stops(cognitive_map, entities, navigator, walls)
         sites, unusable = turn.find_sites(entities, seen, stops, navigator, walls, manifest.queries)
     else:

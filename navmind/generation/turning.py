@@ -47,6 +47,8 @@ class Turn:
     """What is added to each bearing. The house turns about the world's origin."""
     own_boxes: Mapping[int, Box]
     """Each object's box before the turn, by id."""
+    mesh: SceneMesh
+    """The house after the turn."""
 
     def _unturned(self, objects: Sequence[SceneObject]) -> list[SceneObject]:
         return [obj.model_copy(update=self.own_boxes[obj.id]._asdict()) for obj in objects]
@@ -129,7 +131,7 @@ class Turn:
         return places
 
 
-def turn_house(mesh: SceneMesh, seed: int, scene_id: str) -> tuple[SceneMesh, Turn]:
+def turn_house(mesh: SceneMesh, seed: int, scene_id: str) -> Turn:
     """Turn a house by an angle of its own, at least `_LEAST_SLANT_DEG` from any right angle."""
     rng = stream("turn", seed, scene_id)
     slant_deg = rng.uniform(_LEAST_SLANT_DEG, 90 - _LEAST_SLANT_DEG)
@@ -142,5 +144,5 @@ def turn_house(mesh: SceneMesh, seed: int, scene_id: str) -> tuple[SceneMesh, Tu
         boxed_object(obj.id, obj.label, obj.room, vertices[mesh.faces[mesh.face_objects == obj.id].ravel()])
         for obj in mesh.objects
     ]
-    turn = Turn(angle_deg, {obj.id: obj.box.rounded(2) for obj in mesh.objects})
-    return replace(mesh, vertices=vertices, objects=objects), turn
+    own_boxes = {obj.id: obj.box.rounded(2) for obj in mesh.objects}
+    return Turn(angle_deg, own_boxes, replace(mesh, vertices=vertices, objects=objects))
