@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from navmind.core.labels import class_name, is_background, longest_plausible_side_m
 from navmind.core.records import SceneObject
-from navmind.core.storeys import on_storey as on_storey
+
 
 T = TypeVar("T", bound=SceneObject)
 

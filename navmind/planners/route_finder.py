@@ -14,8 +14,9 @@ from navmind.core.errors import NoRoute
 from navmind.core.geometry import Box, Point, waypoint
 from navmind.core.labels import is_structure
 from navmind.core.records import CognitiveMap, Endpoint, Plan, Pose, Region, SceneObject, Step
+from navmind.core.storeys import on_storey
 from navmind.mapping.chains import ChainFinder
-from navmind.mapping.cleaning import foreground, on_storey
+from navmind.mapping.cleaning import foreground
 from navmind.mapping.cognitive_map import build_map
 from navmind.mapping.doorways import find_doorways
 from navmind.mapping.landmarks import attach
