@@ -113,8 +113,8 @@ class Turn:
             if descriptions := [words for words in site.descriptions if referents(words, rivals) == [obj]]:
                 points = {rel: turned(waypoint(site.object.box, rel), self.angle_deg) for rel in BEARINGS}
                 places = list(self._in_reach(obj, points, paths, walls).values())
-                changes = {"object": obj, "descriptions": descriptions, "own_places": places}
-                sites.append(_TurnedSite(**vars(site) | changes))
+                in_world = replace(site, object=obj, descriptions=descriptions)
+                sites.append(_TurnedSite(**vars(in_world), own_places=places))
             else:
                 unusable["no unambiguous description"] += 1
         return sites, unusable
