@@ -41,8 +41,8 @@ def _upright(rotation: Rotation) -> Rotation:
     return rotation
 
 
-Metres = Annotated[float, Field(ge=-MAX_COORDINATE_M, le=MAX_COORDINATE_M)]
-_Position = tuple[Metres, Metres, Metres]
+_Metres = Annotated[float, Field(ge=-MAX_COORDINATE_M, le=MAX_COORDINATE_M)]
+_Position = tuple[_Metres, _Metres, _Metres]
 _Category = Annotated[str, StringConstraints(pattern=r"[^\W_]", max_length=200)]
 
 

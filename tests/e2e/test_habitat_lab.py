@@ -58,6 +58,7 @@ def test_our_objectnav_scores_equal_habitat_labs(dataset, tmp_path, exporter):
     episodes = read_objectnav(path)
     routes.write_text("".join(json.dumps(line) + "\n" for line in flawed_routes(dataset, episodes)))
     assert main(["objectnav", "evaluate", *data, "--episodes", str(path), "--predictions", str(routes)]) == 0
+    assert not json.loads((tmp_path / "objectnav.json").read_text())["off_navmesh"]
 
     pairs = runpy.run_path(str(ROOT / "scripts" / "check_objectnav.py"))["replay"](path, tmp_path)
     assert len(pairs) == len(episodes) > 20

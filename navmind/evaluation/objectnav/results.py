@@ -16,7 +16,7 @@ from navmind.formats.objectnav import ObjectNavEpisode, Position
 from navmind.navigation.metrics import spl
 from navmind.navigation.navmesh import NavMesh
 from navmind.reporting.intervals import Interval, bootstrap, interval_note
-from navmind.reporting.table import Table, grid, number
+from navmind.reporting.table import Row, Table, grid, number
 from navmind.vln.observations import STOP
 
 FORMAT_VERSION = 1
@@ -123,8 +123,8 @@ class ObjectNavMetrics(Record):
 
 def overview(metrics: ObjectNavMetrics) -> str:
     """All that ``navmind objectnav evaluate`` prints."""
-    groups = [("all", metrics.overall), *[("toured", metrics.toured)] * bool(metrics.untoured)]
-    rows = [
+    groups = [("all", metrics.overall)] + ([("toured", metrics.toured)] if metrics.untoured else [])
+    rows: list[Row] = [
         [name, str(one.n), *(number(getattr(one, key), one.intervals[key]) for key in MEASURES)]
         for name, one in [*groups, *metrics.by_category.items()]
     ]

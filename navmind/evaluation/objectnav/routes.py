@@ -12,18 +12,20 @@ from pydantic import AfterValidator, Field
 from navmind.core.errors import InputError
 from navmind.core.files import check_version
 from navmind.core.labels import canonical
-from navmind.core.records import MAX_STEPS, Record
+from navmind.core.records import MAX_COORDINATE_M, MAX_STEPS, Record
 from navmind.core.seeds import digest
-from navmind.formats.objectnav import Metres, ObjectNavEpisode
+from navmind.formats.objectnav import ObjectNavEpisode
 from navmind.formats.predictions import Provenance
 
 FORMAT_VERSION = 1
+_FARTHEST_M = MAX_COORDINATE_M + 1  # a waypoint lies beside its box
+_Metres = Annotated[float, Field(ge=-_FARTHEST_M, le=_FARTHEST_M)]
 
 
 class RouteLine(Record):
     format_version: Annotated[int, AfterValidator(partial(check_version, newest=FORMAT_VERSION))] = 1
     episode_id: str
-    waypoints: list[tuple[Metres, Metres]] = Field(max_length=MAX_STEPS)
+    waypoints: list[tuple[_Metres, _Metres]] = Field(max_length=MAX_STEPS)
     """(x, z). Empty if the planner gave no route."""
     note: str | None = None
     """How the planner read the request, or why it gave no route."""

@@ -53,7 +53,8 @@ def write_objectnav(dataset: Dataset, episodes: Sequence[Episode], config: Expor
     _check_names([scenes[id] for id in by_scene])
     navmesh_under = navmesh_opener(simulator, dataset, BODY, set(by_scene), config.scenes)
 
-    rows, goals, tours = [], {}, dataset.first_tours()
+    rows: list[LabEpisode] = []
+    goals, tours = {}, dataset.first_tours()
     for scene_id, group in progress(by_scene.items(), "Finding view points", "scene"):
         files, navmeshes = scenes[scene_id], {tour: navmesh_under(tour) for tour in tours[scene_id]}
         found = _goals(dataset, files, navmeshes, {category for _, category in group}, simulator)
