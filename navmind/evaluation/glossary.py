@@ -25,7 +25,10 @@ SPLITS: Terms = {
     "test_unseen": Term("Test set, unseen houses", "Houses that appear in no other split."),
 }
 SETTINGS: Terms = {
-    "MN": Term("Mental navigation", "The planner is not given the true map."),
+    "MN": Term(
+        "Mental navigation",
+        "The query comes with no map. A baseline may read ground truth, as its title says.",
+    ),
     "GT-map": Term("True map given", "The planner is given the true map, so only its planning is tested."),
 }
 
@@ -87,8 +90,9 @@ def causes(rules: Protocol) -> Terms:
     """Why an episode fails the strict rule. The keys are plain words, and so their own names."""
     meanings = {
         "network failure": "The request failed, so the model was not asked. It is not the model's fault.",
-        "no answer": "There is no plan, or the planner said that it found no route.",
-        "unparsable": "The answer is cut off, loops, or cannot be read as a plan.",
+        "no answer": "The predictions hold no answer for the episode.",
+        "no route": "The planner declined to give a route, and said why.",
+        "unparsable": "The answer is cut off, loops, or holds no plan that can be read.",
         "wrong goal": f"The plan's goal and its last waypoint are both over {rules.success_m:g} m off.",
         "landmark not there": "The first bad step names an object that is not where the plan puts it.",
         "leg blocked": (

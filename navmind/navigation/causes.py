@@ -16,6 +16,7 @@ from navmind.navigation.target import finds_target, navigation_error
 Cause = Literal[
     "network failure",
     "no answer",
+    "no route",
     "unparsable",
     "wrong goal",
     "landmark not there",

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from statistics import fmean
 from typing import Union, get_args
 
 from navmind.core.geometry import Point, path_length
 from navmind.core.records import STRATA, CognitiveMap, Difficulty, Distance, Episode, Rate, Record
-from navmind.formats.parsing import NoDraft, UnusableAnswer, parse_map, parse_predicted_plan
+from navmind.formats.parsing import UnusableAnswer, parse_map, parse_predicted_plan
 from navmind.formats.predictions import NO_ROUTE
-from navmind.formats.thinking import strip_thinking
 from navmind.navigation.causes import CAUSES, Cause, NamedBox, diagnose
 from navmind.navigation.execution import Leg, execute
 from navmind.navigation.map_metrics import landmark_f1, landmark_iou, landmark_precision
@@ -27,14 +25,6 @@ OUTCOMES = {
     "failure": "Fails both rules",
     "unasked": "Not asked",
 }
-
-# How a model, which is given no form for it, says that it has no route. It decides a cause, and no score.
-_DECLINES = re.compile(
-    r"(?:\b(?:cannot|unable|impossible|not (?:able|possible))|\b(?:can|could|do)(?: not|n?['’]t))\b"
-    r"[^.\n]{0,60}\b(?:route|path|way|plan|reach|find|locate|help|assist)|\bno (?:\w+ )?(?:route|path|way)\b",
-    re.IGNORECASE,
-)
-_MAX_REFUSAL_CHARS = 200
 
 
 class EpisodeResult(Record):
@@ -114,21 +104,17 @@ def unusable(episode: Episode, reason: str) -> EpisodeResult:
     return EpisodeResult(**dict(episode), failure=f"unusable plan: {reason}", cause="unparsable")
 
 
-def _unanswered(episode: Episode, failure: str) -> EpisodeResult:
-    return EpisodeResult(**dict(episode), failure=failure, cause="no answer")
-
-
 def score_plan(
     text: str | None, episode: Episode, navigator: Navigator, objects: Sequence[NamedBox] = ()
 ) -> EpisodeResult:
     """Walk a plan and score it. The tour's true ``objects`` explain a failure, and decide no score."""
-    if text is None or text.startswith(NO_ROUTE):
-        return _unanswered(episode, text or "no answer")
+    if text is None:
+        return EpisodeResult(**dict(episode), failure="no answer", cause="no answer")
+    if text.startswith(NO_ROUTE):
+        return EpisodeResult(**dict(episode), failure=text, cause="no route")
     try:
         plan = parse_predicted_plan(text)
     except UnusableAnswer as reason:
-        if isinstance(reason, NoDraft) and _DECLINES.search(words := strip_thinking(text)):
-            return _unanswered(episode, NO_ROUTE + " ".join(words.split())[:_MAX_REFUSAL_CHARS])
         return unusable(episode, str(reason))
 
     run = execute(plan, episode, navigator)

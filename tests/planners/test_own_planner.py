@@ -254,7 +254,7 @@ def test_a_refusal_is_scored_as_no_answer_with_its_reason(answering, tmp_path, c
     predict(SCRIPTED, tmp_path)
     assert "8 of 8 queries got no route. The last: 'the planner gave 100 waypoints" in capsys.readouterr().out
     result = json.loads((tmp_path / "episodes.jsonl").read_text().splitlines()[0])
-    assert result["cause"] == "no answer" and "the limit is 64" in result["failure"]
+    assert result["cause"] == "no route" and "the limit is 64" in result["failure"]
 
 
 def test_all_answers_may_come_as_one_array(monkeypatch):

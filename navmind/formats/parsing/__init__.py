@@ -10,11 +10,10 @@ from navmind.formats.parsing.answers import (
     parse_plan,
     parse_predicted_plan,
 )
-from navmind.formats.parsing.drafts import NoDraft, UnusableAnswer
+from navmind.formats.parsing.drafts import UnusableAnswer
 
 __all__ = [
     "MAX_ANSWER_CHARS",
-    "NoDraft",
     "UnusableAnswer",
     "landmark_lines",
     "parse_map",

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from navmind.core.records import CognitiveMap, Endpoint, Landmark, Plan, PredictedPlan, Record
 from navmind.formats.parsing.compact import compact_maps, compact_plans, readable_landmarks
-from navmind.formats.parsing.drafts import Attempt, CutOff, Fields, NoDraft, UnusableAnswer
+from navmind.formats.parsing.drafts import Attempt, CutOff, Fields, UnusableAnswer
 from navmind.formats.parsing.fields import map_fields, plan_fields
 from navmind.formats.parsing.loose_json import json_drafts
 from navmind.formats.parsing.reasons import first_fault
@@ -97,7 +97,7 @@ def _parse(
                 return _build_last(attempts, build)
             except UnusableAnswer as reason:
                 raise _placed(reason, passage, text) from None
-    raise NoDraft(f'neither JSON with "{key}" nor compact lines' if passages else "empty")
+    raise UnusableAnswer(f'neither JSON with "{key}" nor compact lines' if passages else "empty")
 
 
 def _build_last(attempts: list[Attempt], build: Callable[[Fields], R]) -> R:

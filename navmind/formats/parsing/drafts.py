@@ -27,10 +27,6 @@ class CutOff(UnusableAnswer):
     """Raised when the text ends in the middle of a map, a plan or its thinking."""
 
 
-class NoDraft(UnusableAnswer):
-    """Raised when the text makes no attempt at a map or a plan."""
-
-
 class Draft(NamedTuple):
     fields: Fields
     locate: Callable[[Place], Span]
