@@ -20,6 +20,7 @@ from navmind.core.seeds import stream
 RESAMPLES = 5000
 FEW_SCENES = 10
 _TAILS = (0.025, 0.975)
+_SAME_MEAN = 1e-9
 
 
 class Interval(NamedTuple):
@@ -68,23 +69,33 @@ def bootstrap(values: Sequence[tuple[str, float]], possible: Interval) -> Interv
     count = len(scenes)
     if count < 2:
         return None
-    if possible.high < math.inf and len({value for _, value in values}) == 1:
-        return _unanimous(values[0][1], len(values), possible)
     sums, sizes = np.array([(math.fsum(scenes[name]), len(scenes[name])) for name in sorted(scenes)]).T
+    if np.ptp(sums / sizes) < _SAME_MEAN:
+        return _over_episodes(np.array([value for _, value in values]), possible)
     draws = _draws(count)
     centre = sums.sum() / sizes.sum()
     ends = np.quantile(draws @ sums / (draws @ sizes), _TAILS)
     # Plain percentiles are too narrow for few scenes, by the factor between Student's interval and the
     # normal one: 2.7 for 3 scenes, 1.2 for 10, 1.02 for 100.
     stretch = stdtrit(count - 1, _TAILS[1]) / ndtri(_TAILS[1]) * math.sqrt(count / (count - 1))
-    low, high = np.clip(centre + stretch * (ends - centre), *possible).round(4) + 0.0
-    return Interval(float(low), float(high))
+    return _within(centre + stretch * (ends - centre), possible)
 
 
-def _unanimous(value: float, episodes: int, possible: Interval) -> Interval:
-    """Clopper and Pearson's interval for values that are all equal, where resampling shows no spread."""
-    unseen = 1 - _TAILS[0] ** (1 / episodes)
-    return Interval(*(round(value + unseen * (end - value), 4) + 0.0 for end in possible))
+def _over_episodes(values: np.ndarray, possible: Interval) -> Interval:
+    """The interval where all scenes have one mean, so that resampling them shows no spread.
+
+    It is Student's. On a bounded scale it is at least Clopper and Pearson's for values that are all equal.
+    """
+    centre, count = values.mean(), len(values)
+    reach = np.full(2, stdtrit(count - 1, _TAILS[1]) * values.std(ddof=1) / math.sqrt(count))
+    if possible.high < math.inf:
+        unseen = 1 - _TAILS[0] ** (1 / count)
+        reach = np.maximum(reach, unseen * np.abs(np.subtract(possible, centre)))
+    return _within(centre + reach * (-1, 1), possible)
+
+
+def _within(ends: np.ndarray, possible: Interval) -> Interval:
+    return Interval(*map(float, np.clip(ends, *possible).round(4) + 0.0))
 
 
 @lru_cache(maxsize=1)  # one group's keys come in a row, and the table can be large

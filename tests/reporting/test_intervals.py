@@ -70,6 +70,17 @@ def test_a_difference_that_never_varies_is_not_certainty_either():
     assert paired_difference(always, never, "sr_strict").interval == pytest.approx((82.38, 100), abs=0.01)
 
 
+def test_scenes_with_one_mean_are_not_certainty():
+    halves = results([[0, 100] * 10] * 2)
+    assert interval(halves, "sr_strict") == pytest.approx((33.8, 66.2), abs=0.1)  # Student's, for 40
+    assert interval(results([[1, 3], [2, 2, 2]], "ne"), "ne") == pytest.approx((1.12, 2.88), abs=0.01)
+    assert interval(results([[0.1] * 3, [0.1] * 7], "ne"), "ne") == (0.1, 0.1)
+    nearly = results([[90] * 10, [89.9, 90.1] * 5], "spl")
+    assert interval(nearly, "spl") == interval(results([[90] * 10] * 2, "spl"), "spl")
+    swapped = results([[100, 0] * 10] * 2)
+    assert paired_difference(halves, swapped, "sr_strict").interval == pytest.approx((-32.4, 32.4), abs=0.1)
+
+
 def test_pairing_finds_a_small_gain_among_very_different_scenes():
     rng = np.random.default_rng(0)
     before = rng.uniform(0, 90, (12, 1)).repeat(5, axis=1)
