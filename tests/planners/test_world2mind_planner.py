@@ -174,6 +174,9 @@ def test_a_language_model_is_asked_only_what_the_rules_cannot_settle(scene, find
         names.choices("the armchair")
     start, _ = names.reader.ends("the sofa is what I want, once I am up")  # which the rules cannot split
     assert names.choices(start)[0] == bed
+    chat.reply = Reply(f"Let me see. It is surely not #{bed.id}, so", cut_off=True)
+    with pytest.raises(NoRoute, match="nothing on the map fits"):
+        names.choices("what Goldilocks tried last")
     chat.reply = Reply(error="timed out")
     with pytest.raises(InputError, match="timed out") as failure:
         names.choices("what Goldilocks tried last")

@@ -265,6 +265,8 @@ class RequestReader:
         reply = chat.submit([{"role": "user", "content": prompt}], _REPLY_TOKENS).result()
         if reply.error:
             raise InputError(f"the language model could not be asked: {reply.error}")
+        if reply.cut_off:  # a number in it may be only one that the model was weighing
+            return None
         numbers = set(re.findall(r"(?:#|^)(\d{1,9})", strip_thinking(reply.text)))
         named = {self.table.numbers[self.table.row_of[one.id]].partition("#")[2]: one for one in things}
         return named.get(numbers.pop()) if len(numbers) == 1 else None
