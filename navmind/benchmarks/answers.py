@@ -47,6 +47,8 @@ def parse_choice(text: str, letters: Iterable[str]) -> str | None:
         bare = part.strip(" \t\r\n.:()[]'")
         if len(bare) == 1 and bare.upper() in known:
             return bare.upper()
+        if (small := re.fullmatch(r"\(?([a-z])\) .*", part)) and small[1].upper() in known:
+            return small[1].upper()
         named = _named(part, known)
         if not named:
             continue

@@ -55,7 +55,12 @@ _WORKING = re.compile(
     r"\([^()]*\)|(?:\b(?:because|since|as|based on|given|assuming|judging|considering|using|including|with"
     rf"|(?:al)?though|[0-9]+ of (?:which|them|these))\b|因为|其中|根据).*?(?={_CONCLUDES}|$)"
 )
-_EXPLAINS = re.compile(r"\W*(?:explanation|reason|note|this (?:\w+ ){0,2}(?:because|based|assumes))")
+_EXPLAINS = re.compile(
+    r"\W*(?:explanation|reason|note|this (?:\w+ ){0,2}(?:because|based|assumes)"
+    r"|i \w+ (?:this|that|it) (?:from|by|using)\b)"
+)
+_NAMES_RESULT = re.compile(r"\W*(?:the )?(?:distance|area)(?: between \D+)?(?: is\b|:)")
+_DECIMAL_COMMA = re.compile(r"(?<![0-9,.])([0-9]+),(?=[0-9]{1,2} ?(?:[cm]?m|met(?:er|re)s?)(?![a-z]))")
 _CLAUSE_END = re.compile(rf",(?![0-9]{{3}}(?![0-9]))|[;:=≈]|\b(?:and|but)\b|{_CONCLUDES}")
 
 
@@ -64,7 +69,7 @@ def result_in(text: str, is_stated: bool, unit: str = "") -> float | None:
 
     Where a result is given in several units, ``unit`` chooses: m, cm or m2. None is converted.
     """
-    text = _OPERATOR.sub(r" \1 ", _LIST_NUMBER.sub("", text.lower()))
+    text = _OPERATOR.sub(r" \1 ", _LIST_NUMBER.sub("", _DECIMAL_COMMA.sub(r"\1.", text.lower())))
     in_digits = _SPELT.sub(lambda words: str(sum(_WORDS[word] for word in words.groups() if word)), text)
     for version in text, in_digits:
         results = [_results(sentence, unit) for sentence in sentences(version)]
@@ -95,8 +100,15 @@ def _in_one_unit(sentence: str, unit: str) -> str:
 
 
 def _choose(results: list[str], is_stated: bool, unit: str) -> float:
-    """The first number if it stands alone or the rest add up to it, or else the last clause's first."""
+    """The number that is named as the result, or the first if it stands alone or the rest add up to it.
+
+    Failing those, it is the last clause's first.
+    """
     results = [one for one in results if not _EXPLAINS.match(one)] or results
+    naming = [one for one in results if _NAMES_RESULT.match(one)]
+    terms = sum(len(_QUANTITY.findall(one)) for one in results if one not in naming)
+    if len(naming) == 1 and terms > 1 and not re.search(f"=|{_CONCLUDES}", results[-1]):
+        results = naming  # the rest is its working. A single later number may be a correction.
     first, *rest = map(_value, _QUANTITY.finditer("\n".join(results)))
     is_explained = len(rest) > 1 and any(math.isclose(first, whole) for whole in (sum(rest), math.prod(rest)))
     is_alone = _BARE.fullmatch(results[0]) and not any(map(_BARE.fullmatch, results[1:]))  # more are a list

@@ -19,6 +19,9 @@ _PAIRS = (
     (r"<\|START_THINKING\|>", r"<\|END_THINKING\|>"),  # Cohere
     (r"<\|inner_prefix\|>", r"<\|inner_suffix\|>"),  # Apertus
     (r"<\|content_thinking\|>", r"<\|content_text\|>"),  # Inkling
+    (r"<\|think\|>", r"<\|content\|>"),  # Solar
+    (r"<\|begin_of_thought\|>", r"<\|end_of_thought\|>"),  # Sky-T1, OpenThinker
+    ("<unused94>", "<unused95>"),  # MedGemma
 )
 # Apriel and Granite open it with words that any model might write, so only the close counts.
 _CLOSES_ALONE = (
@@ -32,7 +35,7 @@ _MARK = re.compile(
     re.IGNORECASE | re.DOTALL,
 )
 _CONTROL = re.compile(
-    r"""<\|(?:open|close|constrain|im_start|start|start_header_id)\|>[ ]?[a-z]+  # with its word
+    r"""<\|(?:open|close|constrain|begin|im_start|start|start_header_id)\|>[ ]?[a-z]+  # with its word
     |<[|｜][\w▁]{1,40}[|｜]>|\[\|\w{1,20}\|\]
     |</?(?:answer|response|s)>|<(?:end_of_\w{1,20}|(?:seed:)?eos|turn\|)>
     |\[e~\[|\[END[ ]FINAL[ ]RESPONSE\]""",

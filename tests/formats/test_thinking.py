@@ -46,6 +46,9 @@ FAMILIES = {
     ),
     "EXAONE": ("<thought>\n", "\n</thought>\n", "[|endofturn|]"),
     "Apertus": ("<|inner_prefix|>", "<|inner_suffix|>", ""),
+    "Solar": ("<|think|>", "<|end|><|begin|>assistant<|content|>", "<|end|>"),
+    "Sky-T1": ("<|begin_of_thought|>", "<|end_of_thought|><|begin_of_solution|>", "<|end_of_solution|>"),
+    "MedGemma": ("<unused94>thought\n", "<unused95>", "<end_of_turn>"),
     "Inkling": (
         "<|content_thinking|>",
         "<|end_message|><|message_model|><|content_text|>",

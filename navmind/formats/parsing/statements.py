@@ -18,10 +18,13 @@ _LEAD_IN = (
     r"(?: to (?:the|this|your) question)?"
     r"\s*(?:(?:is|would be|should be|must be)\b(?! not\b)\s*:?|[:=–—-](?!\d)|\n)"
     r"|\bI (?:choose|pick|select|go with)\b"
-    r"|(?:答案|正确选项)(?:应该?)?[是为為:]:?|[故应我以此]选(?!项)择?|答えは|정답은"
+    r"|(?:答案|正确选项|我认为)(?:应该?)?[是为為:]:?|[故应我以此]选(?!项)择?|答えは|정답은"
 )
 _ALONE = re.compile(r"[ \t(\[]*(?:option |circle )?([a-z]|none|[0-9]+(?:\.[0-9]+)?)[ \t.)\]]*", re.IGNORECASE)
-_SENTENCE_END = re.compile(r"\n|(?<=[a-z²)][.!?]) |(?<=\s\w[.!?]) |(?<=\d\d[.!?]) |(?<=\.\d[.!?]) ")
+_SENTENCE_END = re.compile(
+    r"\n|(?<!\bi\.e\.)(?<!\be\.g\.)(?<!\bapprox\.)(?<!\bsq\.)"
+    r"(?:(?<=[a-z²)][.!?])|(?<=\s\w[.!?])|(?<=\d\d[.!?])|(?<=\.\d[.!?])) "
+)
 
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {
     ord("。"): ord("\n"),

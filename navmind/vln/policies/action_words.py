@@ -7,7 +7,10 @@ import re
 from navmind.formats.parsing.statements import answer_candidates, sentences
 
 _SPELLINGS = {
-    "forward": r"forwards?|(?:go|move|walk|continue|going|moving) (?:straight|ahead)|前进|直行|向前",
+    "forward": (
+        r"forwards?|^straight(?=\W*$)|(?:go|move|walk|continue|going|moving) (?:straight|ahead)"
+        "|前进|直行|向前"
+    ),
     "left": "left|左转|向左",
     "right": "right|右转|向右",
     "stop": "stop|停止",
@@ -25,17 +28,18 @@ _NOT_CHOSEN = re.compile(
     "|".join(
         [
             r"(?:\b(?:not|cannot|no|never|instead of|rather than|avoid|without)|n['’]t|不[要能应])"
-            rf"(?: [\w'’]+){{0,3}}? ?(?:{_ACTION.pattern})",  # it is denied
+            rf"(?: (?!the\b)[\w'’]+){{0,3}}? ?(?:{_ACTION.pattern})",  # it is denied
             rf"{_ANY} (?:is|would be|looks|seems) (?:blocked|not|impossible|wrong|an? (?:wall|dead end))",
             r"\b(?:the|my|your|its|our) (?:far |front[ -])?(?:left|right)\b",  # it is a side
             r"\b(?:(?:left|right) (?:of|side)|right (?:now|here|there|ahead|in front|next|behind|by))\b",
             r"\b(?:have|has|already|just) (?:\w+ed )?(?:left|right|forward)\b",  # it is past
+            r"\b(?:there (?:is|are)|only) [\d.]+ ?\w+ left\b",  # it remains
             rf"{_ANY}(?:(?:,|,? or| ?/) ?{_ANY}){{2,}}|{_ANY} or (?:\w+ )?{_ANY}",  # it is one of several
         ]
     )
 )
 _LATER = re.compile(
-    rf"\b(?:because|since|until|before|so that|in order to|then|as|and(?= {_VERB}))\b|\(|因为|然后"
+    rf"\b(?:because|since|until|before|so that|in order to|then|as|and(?= {_VERB}| stop))\b|\(|因为|然后"
 )
 _CONCLUSION = re.compile(r"\b(?:so|therefore|thus|but)\b(?! that)")
 
