@@ -89,7 +89,11 @@ class ResultLog(Generic[R]):
         return whole and in_order and self._line_count == len(self._lines)
 
     def _turn(self) -> FileLock:
-        """The shards that share the file wait for each other, for as long as one write takes."""
+        """The shards that share the file wait for each other, for as long as one write takes.
+
+        Unlike `lock_file`, this must hold on a file system with no locks too, or shards would cut each
+        other's lines. There, filelock falls back on a file whose presence is the lock.
+        """
         self._file.parent.mkdir(parents=True, exist_ok=True)
         return FileLock(self._beside("lock"))
 
