@@ -70,12 +70,12 @@ class ScanMatcher:
         misfits = np.tile(priors, (len(yaws), 1))
         for points, field in zip(scan, self._misfits_m):
             points = thin(points, _COARSE_SPACING_M)
-            for row, yaw in enumerate(yaws if len(points) else ()):
+            for row, yaw in enumerate(yaws.tolist() if len(points) else ()):
                 offsets = np.rint(_turned(points, yaw) * _PIXELS_PER_M).astype(int) @ strides
                 misfits[row] += field.take(cells + offsets[:, None], mode="clip").mean(axis=0)
         fits = []
         for _ in range(_TRIED):
-            row, place = np.unravel_index(misfits.argmin(), misfits.shape)
+            row, place = divmod(int(misfits.argmin()), len(places))
             (x, z), yaw = places[place], yaws[row]
             pose, misfit_m = self.refine(scan, Pose(x=x, y=self._floor.height, z=z, yaw=yaw))
             fits.append((misfit_m + priors[place], pose))

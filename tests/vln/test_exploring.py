@@ -3,6 +3,7 @@
 import math
 from contextlib import closing
 from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -22,7 +23,7 @@ from navmind.vln.locating import LocatingAgent, ScanMatcher
 from navmind.vln.observations import STOP
 from navmind.vln.policies.local import LocalNavigator
 from navmind.vln.views import VIEW
-from navmind.world2mind.perception.base import FrameEstimate
+from navmind.world2mind.perception.base import FrameEstimate, Naming
 from navmind.world2mind.perception.config import PerceptionConfig
 from tests.support.toy import GREY, mesh_of, step_to, thing, two_rooms
 from tests.vln.test_guided_agent import FixedGuide
@@ -124,3 +125,17 @@ def test_estimated_depth_takes_its_scale_from_the_floor(world):
     estimate = FrameEstimate(1.3 * seen.depth, np.zeros_like(seen.depth), None)
     depth = grounded_depth(estimate, seen.ids == floor, CAMERA)
     assert (depth > 0).mean() > 0.95 and depth[depth > 0] == pytest.approx(seen.depth[depth > 0], rel=0.02)
+
+
+def test_from_pixels_the_head_sees_few_frames_and_the_simulators_depth_is_withheld(world):
+    seen, shape = world.simulator.observe(START), (6, 8)
+    naming = Naming(np.zeros((*shape, 1), int), np.ones((*shape, 1)))
+    estimate = FrameEstimate(np.full(shape, 4.0), np.zeros(shape), naming)
+    head = SimpleNamespace(categories=["sofa"], estimate_frame=lambda *given: estimate)
+    perceiver = Perceiver(PerceptionConfig().settled(False, has_depth=False), head, CAMERA, [])
+    poses = [Pose(x=0, y=0, z=z, yaw=yaw) for z, yaw in [(0, 0), (0.5, 0), (0.5, 30), (0.5, 60), (0.75, 0)]]
+    depths, views = zip(*(perceiver.perceive(seen, pose) for pose in poses))
+    assert [view() is not None for view in views] == [True, False, False, True, True]
+    assert not depths[1].any() and views[1](insist=True).categories == ["sofa"]
+    # What is far is too unsure to steer by.
+    assert (depths[0][:3] == 4).all() and not depths[0][3:].any() and (views[0]().depth == 4).all()

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 _UP = np.array([0.0, -1.0, 0.0])  # in a level camera's axes
 _NEW_PLACE_M, _NEW_HEADING_DEG = 0.7, 45
-_LEAST_CHANCE = 0.4
+_LEAST_CHANCE, _SURE_M = 0.4, 2.5
 _LEAST_FLOOR_SHARE, _LEAST_DROP = 0.02, 0.2
 _MOST_ERROR, _STEEPEST = 0.1, 0.06  # in log depth: the head's own estimate, and from pixel to pixel
 
@@ -60,7 +60,7 @@ def open_head(config: PerceptionConfig) -> TrainedHead | None:
 class Perceiver:
     """Gives depth and names for one walk's frames, from the simulator or from the head.
 
-    The head is slow, so it sees a frame only if it has seen none from near there with a like heading.
+    The head is slow, so unless an agent insists, it skips a frame from near an earlier one's pose.
     """
 
     def __init__(
@@ -75,12 +75,13 @@ class Perceiver:
         self._labels = {thing.id: canonical(thing.label) for thing in objects}
         self._looked_from: list[Pose] = []
 
-    def perceive(self, seen: Observation, pose: Pose) -> tuple[np.ndarray, Callable[[], View | None]]:
+    def perceive(self, seen: Observation, pose: Pose) -> tuple[np.ndarray, Callable[..., View | None]]:
         """The depth in metres, and a function that gives the view. A skipped frame has no estimated depth."""
-        if self._head and not self._is_new(pose):
-            return seen.depth * (not self._estimates_depth), lambda: None
-        view = cache(partial(self._view, seen))
-        return view().depth if self._estimates_depth else seen.depth, view
+        is_skipped, view = bool(self._head) and not self._is_new(pose), cache(partial(self._view, seen))
+        depth = seen.depth
+        if self._estimates_depth:
+            depth = np.zeros_like(depth) if is_skipped else view().steering_depth
+        return depth, lambda insist=False: None if is_skipped and not insist else view()
 
     def _is_new(self, pose: Pose) -> bool:
         for other in self._looked_from:
@@ -106,8 +107,10 @@ class Perceiver:
         else:
             depth = shrunk(seen.depth)
         if self._estimates_names:
-            return View(depth, self._head.categories, numbers, estimate.naming)
-        return self._true_names(depth, shrunk(seen.ids))
+            view = View(depth, self._head.categories, numbers, estimate.naming)
+        else:
+            view = self._true_names(depth, shrunk(seen.ids))
+        return view._replace(sure_m=_SURE_M) if self._estimates_depth else view
 
     def _true_names(self, depth: np.ndarray, ids: np.ndarray) -> View:
         """The categories in view, as a tour records them: without ids."""

@@ -28,7 +28,7 @@ from navmind.vln.observations import (
     sensor,
 )
 from navmind.vln.policies.base import Policy, ask, show
-from navmind.vln.views import VIEW
+from navmind.vln.views import VIEW, View
 
 _NAME = "The exploring agent"
 _LENGTHS_AWAY, _FAR_M = 8, (3.0, 5.5)  # how far off a thing is made out, by its length and in metres
@@ -88,8 +88,12 @@ class ExploringAgent:
                 self._camera, self._body, [self._for_anchor, self._for_goal, _SECOND_LOOK]
             )
         self._map.add_move(self._stepped_from, pose.point, self._body.step_m)
-        if view := sensor(observations, VIEW, _NAME)():
-            self._map.add_view(view.depth, pose)
+        self._add_view(sensor(observations, VIEW, _NAME)(), pose)
+
+    def _add_view(self, view: View | None, pose: Pose) -> None:
+        self._has_looked = view is not None
+        if view and self._recogniser:
+            self._map.add_view(view.steering_depth, pose)
             self._recogniser.add_view(view, pose)
 
     def _is_plan_stale(self) -> bool:
@@ -171,7 +175,9 @@ class ExploringAgent:
                     self._path = np.array([pose.point])
                     show(self.policy, observations, info, episode_id)
                     return LEFT if turn_deg > 0 else RIGHT
-            if look:
+            if look and not self._has_looked:
+                self._add_view(observations[VIEW](insist=True), pose)
+            elif look:
                 self._map.give_up(look)
             self._path = np.empty((0, 2))
             self._plan(pose)

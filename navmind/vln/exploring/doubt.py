@@ -15,7 +15,7 @@ from navmind.planners.requests.phrases import SIZE_OF, Phrase
 from navmind.planners.requests.table import PlaceTable
 from navmind.world2mind.reconstruction.scene import Instance
 
-_BELIEVED = 0.5
+_BELIEVED, _SURELY_NAMED = 0.5, 0.7
 _NEAR_M, _BESIDE_M = 5.5, 1.5  # from its anchor: the most for "nearest", and for "on" and the like
 _CLEARLY_M = 0.5  # nobody says "nearest" of a near tie
 _APART_M = 0.3  # nearer, two instances may be pieces of one object
@@ -50,7 +50,7 @@ def doubt_about(phrase: Phrase, goal: Instance | None, table: PlaceTable, meanin
     relation = phrase.relations[0].name if phrase.relations else ""
     anchors = things(phrase.relations[0].anchors[0]) if relation else []
     centres = [anchor.box.centre for anchor in anchors]
-    if not (goal and goal.belief >= _BELIEVED and things(phrase)):
+    if not (goal and _is_believed(goal) and things(phrase)):
         if not anchors or relation == "farthest from":
             return Doubt()
         return Doubt(centres, _NEAR_M if relation == "nearest" else _BESIDE_M, elsewhere=_LESS_LIKELY)
@@ -67,3 +67,9 @@ def doubt_about(phrase: Phrase, goal: Instance | None, table: PlaceTable, meanin
             return Doubt(centres[:1], _NEAR_M, elsewhere=_LESS_LIKELY)
         return Doubt(centres[:1], apart_m - _CLEARLY_M, elsewhere=0, fits=True)
     return Doubt(elsewhere=0, fits=True)
+
+
+def _is_believed(thing: Instance) -> bool:
+    """A network's object has a low score while it has few views, so it is enough that they agree."""
+    is_agreed = thing.is_on_the_map and thing.label_scores.get(thing.label, 0) >= _SURELY_NAMED
+    return is_agreed or thing.belief >= _BELIEVED

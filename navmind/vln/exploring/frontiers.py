@@ -117,7 +117,8 @@ class FrontierMap(ObstacleMap):
     def ways(self, here: Point) -> Ways:
         costs, (swept, tall) = self.costs(), self._more[:2]
         known = (cv2.dilate(swept, np.ones((3, 3), np.uint8)) > self._thick(tall)) | (self._trail > 0)
-        start = tuple(map(int, self.cells(here)))
+        row, column = map(int, self.cells(here))
+        start = row, column
         metres = cost_to_go(np.where(known, costs, np.inf), start, start, np.inf) * CELL_M
         return Ways(self, metres, np.isfinite(metres) & (costs < BLOCKED))
 
@@ -132,7 +133,7 @@ class FrontierMap(ObstacleMap):
         turns = abs((bearings - pose.yaw + 180) % 360 - 180) + abs((yaws - bearings + 180) % 360 - 180)
         actions = self.actions_for(metres)[:, None] + turns / turn_deg
         merits = gains * (gains >= least_m2) / (actions + _SETTING_OUT)
-        place, heading = best = np.unravel_index(merits.argmax(), merits.shape)
+        place, heading = best = divmod(int(merits.argmax()), len(yaws))
         look = Look(tuple(points[place]), yaws[heading] % 360, gains[best], worth, reach)
         return look if merits[best] else None
 
@@ -168,10 +169,10 @@ class FrontierMap(ObstacleMap):
         in_view = (np.arange(0, count, _RAYS_A_TURN)[:, None] + np.arange(-half, half + 1)) % count
         angles = np.radians(yaw) + np.arange(count) * math.tau / count
         cells = np.column_stack(self.cells(points))
-        limits = (metres / CELL_M for metres in (reach.near_m, reach.far_m - _SHORT_M, _PAST_THE_FRONTIER_M))
+        near, far, deepest = np.divide([reach.near_m, reach.far_m - _SHORT_M, _PAST_THE_FRONTIER_M], CELL_M)
         if seen is not None:
-            return _cast(unseen, cells, angles[in_view[0]], *limits, seen)
-        radii = _cast(unseen, cells, angles, *limits, np.zeros((0, 0), np.uint8))
+            return _cast(unseen, cells, angles[in_view[0]], near, far, deepest, seen)
+        radii = _cast(unseen, cells, angles, near, far, deepest, np.zeros((0, 0), np.uint8))
         return radii[:, in_view].sum(axis=2) * math.tau / count * CELL_M**2
 
     def _pixels(self, points: np.ndarray) -> np.ndarray:
