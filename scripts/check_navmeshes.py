@@ -28,7 +28,7 @@ from navmind.core.floor import Floor
 from navmind.core.storeys import on_floor
 from navmind.reporting.table import Cell, Row, Table, grid
 from navmind.sim.habitat_navigator import HabitatNavigator, islands, load_navmesh
-from navmind.sim.navmesh import baked_for, level_surfaces
+from navmind.sim.recast import baked_for, level_surfaces
 from navmind.sim.storeys import MIN_PATCH_M2
 
 LEVEL_M, STAIRS_SLOPE = 0.5, 0.2

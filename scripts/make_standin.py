@@ -32,7 +32,7 @@ from navmind.scenes.mesh import SceneMesh, boxed_object
 from navmind.scenes.shapes import NORMAL, POSITION, RGB, Shape, box, join
 from navmind.scenes.writing import write_hm3d
 from navmind.sim.habitat_navigator import islands, load_navmesh
-from navmind.sim.navmesh import level_surfaces
+from navmind.sim.recast import level_surfaces
 from navmind.sim.storeys import MIN_AREA_M2
 
 AGENT = Agent()

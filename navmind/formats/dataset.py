@@ -9,6 +9,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
+from pydantic import Field
+
 from navmind.core.csv_files import read_csv
 from navmind.core.embodiment import Agent, Camera
 from navmind.core.errors import InputError
@@ -42,6 +44,8 @@ class Manifest(Record):
     """How many frames of a tour the preset shows to a model."""
     simulator: SimulatorName
     simulator_version: str
+    screens_scans: bool = Field(default=False, exclude_if=lambda screens: not screens)
+    """Whether it has scans, and asks only for what a person would name. Earlier releases took any label."""
 
     @property
     def has_depth(self) -> bool:
@@ -69,12 +73,15 @@ class Manifest(Record):
         return self.is_turned
 
     @property
+    def scenes_from_files(self) -> int:
+        scenes = len(self.settings.get("scenes", [])) + len(self.settings.get("unseen_scenes", []))
+        return scenes - self.settings.get("houses", 0)
+
+    @property
     def scene_summary(self) -> str:
         """The counts of scenes for reports, such as "procedural houses: 10"."""
-        houses = self.settings.get("houses", 0)
-        others = len(self.settings.get("scenes", [])) + len(self.settings.get("unseen_scenes", [])) - houses
-        turned = "turned " if self.is_turned else ""
-        counts = {f"{turned}procedural houses": houses, "scenes from files": others}
+        houses, turned = self.settings.get("houses", 0), "turned " if self.is_turned else ""
+        counts = {f"{turned}procedural houses": houses, "scenes from files": self.scenes_from_files}
         return ", ".join(f"{kind}: {count}" for kind, count in counts.items() if count)
 
 

@@ -18,7 +18,7 @@ from navmind.generation.tours import TourRecord
 from navmind.reporting.plots import new_figure, plot_bytes
 from navmind.reporting.table import Table, grid
 from navmind.scenes.mesh import Credit
-from navmind.sim.navmesh import body
+from navmind.sim.recast import body
 from navmind.sim.storeys import Coverage
 
 _LONG_VIDEO_S = 240

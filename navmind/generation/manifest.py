@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import logging
 from collections.abc import Sequence
 
 from navmind.core.embodiment import Agent
@@ -12,7 +13,10 @@ from navmind.core.seeds import digest
 from navmind.formats.dataset import FORMAT_VERSION, LATER_SETTINGS, Dataset, Manifest
 from navmind.generation.config import HOW_SETTINGS, PRESETS, GenerateConfig
 from navmind.generation.sources import Source
+from navmind.scenes.layout import SceneFiles
 from navmind.sim.backends import default_simulator, simulator_version
+
+log = logging.getLogger(__name__)
 
 _NOT_SETTINGS = {*HOW_SETTINGS, "max_scenes"}
 _OUTPUTS = ("tours", "episodes", "records", "scenes", "logs", "stats.json", "README.md", "card.png")
@@ -33,6 +37,9 @@ def make_manifest(config: GenerateConfig, seen: Sequence[Source], unseen: Sequen
     }
     # Depth images change no episode, so one predictions file suits a dataset with them and one without.
     identity = {name: value for name, value in settings.items() if name != "save_depth"}
+    # The same settings gave other episodes of scans in earlier releases, so their ids must not recur.
+    if has_scans := any(isinstance(source, SceneFiles) for source in (*seen, *unseen)):
+        identity["screens_scans"] = True
     return Manifest(
         format_version=FORMAT_VERSION,
         dataset_id=digest(json.dumps(identity, sort_keys=True))[:6],
@@ -41,6 +48,7 @@ def make_manifest(config: GenerateConfig, seen: Sequence[Source], unseen: Sequen
         agent=Agent(),
         simulator=simulator,
         simulator_version=simulator_version(simulator),
+        screens_scans=has_scans,
         **PRESETS[config.preset]._asdict() | ({} if config.video else {"model_frames": 0}),
     )
 
@@ -61,4 +69,10 @@ def claim(dataset: Dataset, manifest: Manifest) -> None:
     if changed:
         raise InputError(
             f"{dataset.root} was made with other settings ({', '.join(changed)}). Choose another --out."
+        )
+    if manifest.screens_scans and not dataset.manifest.screens_scans:
+        log.warning(
+            "%s was begun by an earlier release, so it goes on as it began: any label of a scan can be a "
+            "goal, even 'door knob'. To keep to what a person would name, choose another --out.",
+            dataset.root,
         )

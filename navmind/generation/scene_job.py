@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import itertools
 import tempfile
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,7 +15,8 @@ from pydantic import Field
 from navmind.core.errors import InputError
 from navmind.core.files import read_json, write_json
 from navmind.core.records import Record
-from navmind.formats.dataset import Dataset, Tour, tour_ids
+from navmind.core.storeys import is_level
+from navmind.formats.dataset import Dataset, Tour, storey_id, tour_ids
 from navmind.generation.config import GenerateConfig
 from navmind.generation.sources import Source, scene_files, scene_mesh
 from navmind.generation.splits import Quota
@@ -64,6 +67,20 @@ class SceneJob:
         tours = map(Tour, (self.config.out / "tours").glob(f"{self.source.id}-f*"))
         return sorted(tour.id for tour in tours if tour.scene_id == self.source.id)
 
+    def storey_numbers(self, heights: Sequence[float]) -> list[int]:
+        """Number the storeys. A toured one keeps its number, as an earlier release may have missed others."""
+        toured = {
+            int(id.rpartition("-f")[2]): self.dataset.tour(id).floor().height
+            for id in self.finished_tours()
+            if id == storey_id(id)
+        }
+        unused = (number for number in itertools.count() if number not in toured)
+        numbers: list[int] = []
+        for height in heights:
+            level = (number for number, y in toured.items() if is_level(y, height) and number not in numbers)
+            numbers.append(next(itertools.chain(level, unused)))
+        return numbers
+
     def record(self) -> SceneRecord | None:
         return read_json(self.record_path, SceneRecord) if self.record_path.exists() else None
 
@@ -85,10 +102,10 @@ def run_job(job: SceneJob, gpu: int | None = None) -> None:
         storeys = scene.storeys()
         if not storeys:
             raise InputError(f"{name}: no walkable floor has annotated furniture on it")
-        coverage, from_files = scene.coverage(), isinstance(job.source, SceneFiles)
+        coverage, screens = scene.coverage(), manifest.screens_scans and isinstance(job.source, SceneFiles)
         tours = [
-            list(map(dataset.tour, tour_ids(scene_id, index, job.config.tours)))
-            for index in range(len(storeys))
+            list(map(dataset.tour, tour_ids(scene_id, number, job.config.tours)))
+            for number in job.storey_numbers([storey.floor.height for storey in storeys])
         ]
         job.drafts.mkdir(parents=True, exist_ok=True)
         owed = dict(job.quota)
@@ -108,7 +125,7 @@ def run_job(job: SceneJob, gpu: int | None = None) -> None:
                 # Made in a hidden folder, so that the tour appears whole or not at all.
                 draft = Tour(Path(tempfile.mkdtemp(dir=job.drafts), tour.id))
                 draft.folder.mkdir()
-                make_tour(scene, navigator, draft, scene_id, manifest, quota, turn, earlier, from_files)
+                make_tour(scene, navigator, draft, scene_id, manifest, quota, turn, earlier, screens)
                 tour.folder.parent.mkdir(exist_ok=True)
                 draft.folder.rename(tour.folder)
             record = read_json(record_path(tour), TourRecord)

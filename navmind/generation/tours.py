@@ -59,13 +59,13 @@ def make_tour(
     quota: Quota,
     turn: Turn | None,
     earlier: Sequence[Tour],
-    from_files: bool,
+    screens_labels: bool,
 ) -> None:
     """Survey a storey and write the tour's files. ``earlier`` are the storey's tours before this one."""
     floor = navigator.floor
     sighted, walls, poses = scene.survey(navigator, tour)
     seen = [obj for obj in map(tidy, sighted) if on_storey(obj, floor.height)]
-    is_scan = from_files and has_raw_labels(seen)
+    is_scan = screens_labels and has_raw_labels(seen)
     if is_scan:
         seen = join_parts(seen)
     doorways = sorted(find_doorways(floor, walls), key=lambda box: _first_visit(box, poses))

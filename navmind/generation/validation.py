@@ -3,21 +3,25 @@
 from __future__ import annotations
 
 import itertools
+import logging
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
 
 from navmind.core.errors import InputError
+from navmind.core.labels import is_background
 from navmind.core.records import DOORWAY, SPLITS, Episode, Split, difficulty
-from navmind.formats.dataset import Dataset, SimulatorName, Tour, by_tour, storey_id
+from navmind.formats.dataset import Dataset, Manifest, SimulatorName, Tour, by_tour, storey_id
 from navmind.generation.filming import SEEN_FRAMES
 from navmind.mapping.cleaning import foreground
-from navmind.mapping.referents import referents
+from navmind.mapping.referents import referents, spells
 from navmind.navigation.execution import execute
 from navmind.recordings.video import count_frames
 from navmind.runtime.progress import progress
 from navmind.sim.backends import floor_agent, open_navigator, simulator_version
-from navmind.sim.navmesh import body
+from navmind.sim.recast import body
+
+log = logging.getLogger(__name__)
 
 _CHECKS = ("schema", "frames", "descriptions", "sightings", "chains", "leaks")
 _OF_THE_VIDEO = ("frames", "sightings")
@@ -58,15 +62,32 @@ def _frames(tour: Tour, fps: int) -> Iterator[str]:
         yield f"{tour.id}: the poses are not frames 0, 1, 2... at {fps} fps"
 
 
-def _descriptions(tour: Tour, episodes: Sequence[Episode]) -> Iterator[str]:
-    objects = foreground(tour.objects())
+def _descriptions(tour: Tour, episodes: Sequence[Episode], manifest: Manifest) -> Iterator[str]:
+    every = tour.objects()
+    objects, outdated = foreground(every), 0
+
+    def held_when_made(words: str, meant: int) -> bool:
+        """An earlier release knew fewer synonyms. Those that it knew are in the labels that it stored."""
+        if manifest.screens_scans or not manifest.scenes_from_files:
+            return False
+        known = [obj for obj in every if obj.label in words or not is_background(obj.label)]
+        return [obj.id for obj in referents(words, known, spells)] == [meant]
+
     for e in episodes:
         for words, meant in ((e.start_description, e.start_object), (e.goal_description, e.goal_object)):
             fits = [obj.id for obj in referents(words, objects)]
             if words not in e.query:
                 yield f"{e.episode_id}: the query lacks {words!r}"
+            elif fits != [meant] and held_when_made(words, meant):
+                outdated += 1
             elif fits != [meant]:
                 yield f"{e.episode_id}: {words!r} fits the objects {fits}, not {meant} alone"
+    if outdated:
+        log.warning(
+            "%s: %d description(s) hold by the labels as stored, but not as this release reads labels. "
+            "A dataset that is generated afresh has none such.",
+            *(tour.id, outdated),
+        )
 
 
 def _sightings(tour: Tour) -> Iterator[str]:
@@ -139,7 +160,7 @@ def validate(dataset: Dataset, simulator: SimulatorName | None = None) -> dict[s
         checks = {
             "schema": _schema(tour, episodes),
             "frames": _frames(tour, dataset.manifest.fps),
-            "descriptions": _descriptions(tour, episodes),
+            "descriptions": _descriptions(tour, episodes, dataset.manifest),
             "sightings": _sightings(tour),
             "chains": _chains(dataset, tour, episodes, simulator),
         }

@@ -20,7 +20,7 @@ from navmind.navigation.polygon_navigator import PolygonNavigator
 from navmind.runtime.gpus import gpu_count
 from navmind.scenes.layout import SceneFiles, find_scenes
 from navmind.sim.base import Simulator
-from navmind.sim.navmesh import baked_for, body
+from navmind.sim.recast import baked_for, body
 
 log = logging.getLogger(__name__)
 

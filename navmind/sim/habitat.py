@@ -23,7 +23,7 @@ from navmind.navigation.navigator import Navigator
 from navmind.scenes.layout import SceneFiles
 from navmind.sim.base import MAX_DEPTH_M, NOTHING, Observation
 from navmind.sim.habitat_navigator import HabitatNavigator, agent_state, islands
-from navmind.sim.navmesh import baked_for, level_surfaces
+from navmind.sim.recast import baked_for, level_surfaces
 from navmind.sim.storeys import MIN_AREA_M2, Coverage, coverage_of, furnished
 
 _WALKER, _OVERHEAD = 0, 1  # agent ids

@@ -11,7 +11,7 @@ from navmind.core.embodiment import Agent
 from navmind.core.errors import InputError
 from navmind.core.floor import Floor
 from navmind.core.storeys import on_floor
-from navmind.sim.navmesh import baked_for, level_surfaces
+from navmind.sim.recast import baked_for, level_surfaces
 from navmind.sim.storeys import coverage_of, furnished
 from tests.support.navmeshes import navmesh_headers
 from tests.support.toy import thing

@@ -18,7 +18,7 @@ from navmind.generation.validation import validate
 from navmind.mapping.walls import Walls
 from navmind.scenes.writing import write_hm3d
 from navmind.sim.backends import open_simulator, walking_agent
-from navmind.sim.navmesh import baked_for
+from navmind.sim.recast import baked_for
 from tests.conftest import needs_habitat
 from tests.sim.test_agreement import reference_scores
 from tests.sim.test_simulators import opened
