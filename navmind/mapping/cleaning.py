@@ -8,7 +8,6 @@ from typing import TypeVar
 from navmind.core.labels import class_name, is_background, longest_plausible_side_m
 from navmind.core.records import SceneObject
 
-
 T = TypeVar("T", bound=SceneObject)
 
 _MAX_HEIGHT_M = 4.0

@@ -11,7 +11,7 @@ from navmind.core.geometry import Box
 from navmind.core.records import DOORWAY, MAX_COORDINATE_M, CognitiveMap, Landmark, Region, SceneObject
 from navmind.mapping.cleaning import foreground, is_plausible
 from navmind.mapping.landmarks import attach, select_landmarks
-from navmind.mapping.naming import is_nameable, stays_put
+from navmind.mapping.naming import is_nameable, is_underfoot, stays_put
 from navmind.mapping.regions import cluster, fits_its_room, name_region
 
 _OVERHEAD_M = 1.8
@@ -41,7 +41,8 @@ def build_map(
     """
     objects = [t for t in foreground(objects) if is_plausible(t) and t.ymin - floor_height <= _OVERHEAD_M]
     if is_scan:
-        objects = [obj for obj in objects if is_nameable(obj) and fits_its_room(obj, objects)]
+        named = [obj for obj in objects if is_nameable(obj) and fits_its_room(obj, objects)]
+        objects = [obj for obj in named if not is_underfoot(obj, floor_height)]
     anchors = select_landmarks(
         [t for t in objects if not is_scan or stays_put(t)], floor_height, max_landmarks
     )

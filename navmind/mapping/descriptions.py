@@ -96,6 +96,8 @@ def _in_scan(obj: SceneObject, rivals: Objects, seen: Objects, anchors: Objects)
 
     Sizes are left out, since a scan's box may hold half an object, or a slanting one.
     """
+    if not stays_put(obj) and any(_shuts_in(one, obj) for one in seen):
+        return []
     anchors = [one for one in anchors if _stands_out(one) and not rests_on(obj, one)]
     supports = [
         support
@@ -122,6 +124,12 @@ def _holds(support: SceneObject, obj: SceneObject) -> bool:
     if obj.ymin >= support.ymax - _SUNK_M:
         return head_word(support.label) in _TOPS
     return head_word(support.label) in _OPEN and not stays_put(obj)
+
+
+def _shuts_in(holder: SceneObject, obj: SceneObject) -> bool:
+    """Whether the object is in furniture that does not show what it holds, as a book in a wardrobe is."""
+    is_inside = rests_on(obj, holder) and obj.ymin < holder.ymax - _SUNK_M
+    return is_inside and is_nameable(holder) and head_word(holder.label) not in _OPEN
 
 
 def _is_over(obj: SceneObject, support: SceneObject) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import compress
 
 import numpy as np
@@ -12,6 +12,7 @@ from scipy.sparse.csgraph import connected_components
 from navmind.core.labels import head_word, is_background
 from navmind.core.records import SceneObject
 from navmind.core.things import kind_of, owner_of
+from navmind.mapping.cleaning import T
 
 _LEAST_FACE_M = 0.2
 _LEAST_HEIGHT_M = {"wardrobe": 1.5, "closet": 1.5}  # a lower one is something else, mislabelled
@@ -51,19 +52,34 @@ def stays_put(obj: SceneObject) -> bool:
     return kind_of(obj.label) != "belonging"
 
 
-def join_parts(objects: Sequence[SceneObject]) -> list[SceneObject]:
-    """The tidy objects, with each thing that is annotated only in parts made whole.
+def is_underfoot(obj: SceneObject, floor_height: float) -> bool:
+    """Whether it is a belonging that lies flat on the floor, where one would overlook it."""
+    return not stays_put(obj) and obj.ymax - floor_height < _LEAST_FACE_M
 
-    A shower's walls, floor and door become a shower, and a row of cabinet doors a cabinet. The whole takes
-    the place and the id of its largest part.
+
+def whole_of(label: str) -> str | None:
+    """The thing to which a part with this label gives its shape: "shower" for "shower wall"."""
+    owner = owner_of(label) or ""
+    is_body = head_word(label) in (_SHOWER_BODY if owner == "shower" else _BODY)
+    return owner if is_body and kind_of(owner) else None
+
+
+def join_parts(objects: Sequence[SceneObject]) -> list[SceneObject]:
+    """The tidy objects, with each of their `wholes` in the place of its largest part."""
+    by_id = {whole.id: whole for whole, _ in wholes(objects)}
+    return [by_id.get(obj.id, obj) for obj in objects]
+
+
+def wholes(objects: Sequence[T]) -> Iterator[tuple[T, list[T]]]:
+    """The things that are labelled only in parts, each with those, and with the id of the largest.
+
+    A shower's walls, floor and door make a shower, and a row of cabinet doors a cabinet.
     """
     parts, by_noun = defaultdict(list), defaultdict(list)
     for obj in objects:
-        owner, noun = owner_of(obj.label) or "", head_word(obj.label)
-        by_noun[noun, obj.room].append(obj)
-        if kind_of(owner) and noun in (_SHOWER_BODY if owner == "shower" else _BODY):
+        by_noun[head_word(obj.label), obj.room].append(obj)
+        if owner := whole_of(obj.label):
             parts[owner, obj.room].append(obj)
-    wholes = {}
     for (owner, room), pieces in parts.items():
         annotated = by_noun[head_word(owner), room]
         if owner == "shower":  # its walls may be those around a bath
@@ -71,8 +87,7 @@ def join_parts(objects: Sequence[SceneObject]) -> list[SceneObject]:
         for group in _touching_groups(pieces[:_MAX_IN_A_ROOM]):
             whole = _whole(owner, group)
             if not any(_is_at(whole, obj) for obj in annotated[:_MAX_IN_A_ROOM]):
-                wholes[whole.id] = whole
-    return [wholes.get(obj.id, obj) for obj in objects]
+                yield whole, group
 
 
 def _is_at(whole: SceneObject, obj: SceneObject) -> bool:
@@ -86,14 +101,14 @@ def _bounds(objects: Sequence[SceneObject]) -> tuple[np.ndarray, np.ndarray]:
     return bounds[:, :3], bounds[:, 3:]
 
 
-def _touching_groups(objects: Sequence[SceneObject]) -> list[list[SceneObject]]:
+def _touching_groups(objects: Sequence[T]) -> list[list[T]]:
     low, high = _bounds(objects)
     reaches = np.all([low[:, None, axis] <= high[:, axis] + _TOUCHING_M for axis in range(3)], axis=0)
     count, group_of = connected_components(reaches & reaches.T)
     return [list(compress(objects, group_of == group)) for group in range(count)]
 
 
-def _whole(label: str, parts: Sequence[SceneObject]) -> SceneObject:
+def _whole(label: str, parts: Sequence[T]) -> T:
     low, high = _bounds(parts)
     names = ("xmin", "ymin", "zmin", "xmax", "ymax", "zmax")
     bounds = dict(zip(names, [*low.min(axis=0).tolist(), *high.max(axis=0).tolist()]))

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import shapely
 
+from navmind import load_planner
 from navmind.cli.main import main
 from navmind.core.labels import class_name, head_word, is_background
 from navmind.core.things import is_nameless, kind_of
@@ -140,6 +141,16 @@ def test_in_a_scan_on_is_not_in_or_above(label, base_m, support, is_on):
     assert (f"the {label} on the {support}" in describe(things, things, is_scan=True)[1]) == is_on
 
 
+@pytest.mark.parametrize(("holder", "words"), [("shelf", ["the book on the shelf"]), ("wardrobe", [])])
+def test_nobody_is_sent_for_a_belonging_inside_furniture(holder, words):
+    things = [
+        thing(1, "book", (0.1, 0.4), (0.1, 0.4), (0.3, 0.6)),
+        thing(2, holder, (0, 1), (0, 0.6), (0, 2)),
+        thing(3, "desk", (1.5, 3), (0, 1)),
+    ]
+    assert describe(things, things, is_scan=True)[1] == words
+
+
 def test_a_lamp_annotated_by_its_shade_is_on_its_table_too():
     tables = [thing(n, "table", (x, x + 1), (0, 1), (0, 0.6)) for n, x in enumerate((0, 5))]
     lamp = thing(2, "lamp", (0.2, 0.6), (0.2, 0.6), (0.6, 1.2))
@@ -168,17 +179,34 @@ def test_in_a_scan_farthest_only_tells_a_pair_of_furniture_apart():
     )
 
 
-def test_a_dataset_from_a_scan_has_its_shower_and_no_decoration(tmp_path):
+def test_a_dataset_from_a_scan_has_its_shower_and_no_decoration_and_world2mind_finds_it(tmp_path):
     raw = [
         thing(20, "shower wall", (9.1, 9.2), (5, 6), (0, 2), room="1"),
         thing(21, "shower door", (8.2, 9.2), (5, 5.05), (0, 2), room="1"),
         thing(22, "decoration", (1, 2), (1, 2), room="0"),
     ]
     write_hm3d(mesh_of([*two_rooms(), *((obj, GREY) for obj in raw)]), tmp_path / "scans", "flat")
-    flags = ["--no-video", "--episodes", "12", "--workers", "1"]
+    flags = ["--simulator", "embedded", "--save-depth", "--episodes", "12", "--workers", "1"]
     paths = ["--unseen-scenes", str(tmp_path / "scans"), "--out", str(tmp_path / "data")]
     assert main(["generate", *paths, *flags]) == 0
     dataset = Dataset(tmp_path / "data")
     goals = {episode.goal_description for episode in dataset.episodes("test_unseen")}
     assert goals == {"the shower", "the bed", "the wardrobe", "the refrigerator"}
     assert not any(validate(dataset).values())
+
+    tour = dataset.tour("flat-f0")
+    place = load_planner("world2mind").watch(
+        tour.video, tour.folder / "poses.csv", depth=tour.depth, labels=tour.labels
+    )
+    assert place.route("the bed", "the shower").goal.bbox == pytest.approx((8.2, 9.2, 5, 6), abs=0.15)
+
+
+@pytest.mark.parametrize(
+    ("label", "base_m", "is_mapped"), [("plate", 3, False), ("plate", 3.8, True), ("bed", 3, True)]
+)
+def test_nobody_is_sent_for_what_lies_flat_on_the_floor(label, base_m, is_mapped):
+    things = [
+        thing(1, "counter", (0, 2), (0, 1), (3, 3.8)),
+        thing(2, label, (1.8, 2.1), (0.7, 1), (base_m, base_m + 0.1)),
+    ]
+    assert (label in str(build_map(things, 3, [], 30, is_scan=True)[0])) == is_mapped

@@ -2,6 +2,7 @@
 
 import math
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from types import SimpleNamespace
 
@@ -79,6 +80,12 @@ def test_it_explores_as_far_as_the_words_need(world, words, goal, most_actions):
     attempt = explore(world, words, goal)
     assert attempt.failure is None and attempt.actions <= most_actions
     assert (max(x for x, _ in attempt.path) > 4.5) == (words != "a plant")
+
+
+def test_it_recognises_a_thing_by_its_parts_as_the_planner_does(world):
+    as_a_part = FAR_PLANT.model_copy(update={"label": "shower wall"})
+    perceiver = partial(Perceiver, PerceptionConfig().settled(True), None, CAMERA, [as_a_part])
+    assert explore(replace(world, perceiver=perceiver), "the shower", FAR_PLANT).failure is None
 
 
 def test_with_few_actions_left_it_takes_the_best_fit_so_far(world):

@@ -19,14 +19,14 @@ _OFF_FLOOR_M = 0.25  # enough for two navmeshes to differ, and too little to pas
 
 
 @dataclass(frozen=True)
-class Coverage:
+class EpisodesByTour:
     episodes: list[ObjectNavEpisode]
     toured: dict[Tour, list[ObjectNavEpisode]]
     untoured: dict[str, str]
     """Why no tour covers an episode, by its id."""
 
 
-def cover(dataset: Dataset, path: Path) -> Coverage:
+def cover(dataset: Dataset, path: Path) -> EpisodesByTour:
     """Read the episodes, and give each to the first tour of the floor on which it starts."""
     by_scene, floor_of = dataset.first_tours(), cache(Tour.floor)
     episodes = read_objectnav(path)
@@ -47,7 +47,7 @@ def cover(dataset: Dataset, path: Path) -> Coverage:
             f"{dataset.root} covers no episode of {path} ({counted(untoured.values())}). The first is in "
             f"{episodes[0].stage}. Film the episodes' scenes with 'navmind generate --scenes'."
         )
-    return Coverage(episodes, dict(sorted(toured.items(), key=lambda pair: pair[0].id)), untoured)
+    return EpisodesByTour(episodes, dict(sorted(toured.items(), key=lambda pair: pair[0].id)), untoured)
 
 
 def counted(reasons: Iterable[str] | Mapping[str, int]) -> str:

@@ -14,6 +14,7 @@ from navmind.core.embodiment import Camera
 from navmind.core.errors import InputError, NoRoute
 from navmind.core.labels import head_word, is_wall
 from navmind.core.records import SEEN_SHARE, Pose
+from navmind.mapping.naming import whole_of
 from navmind.mapping.referents import may_mean
 from navmind.mapping.walls import Walls, thin
 from navmind.planners.requests.grammar import parse
@@ -146,7 +147,8 @@ class GoalRecogniser:
         self._phrases = parse(tokens).goals
         nouns = [token.name for token in tokens if isinstance(token, Noun)]
         is_plain = all(phrase.is_known for phrase in self._phrases)
-        is_sought = [not is_plain or any(may_mean(noun, name) for noun in nouns) for name in self._names]
+        kinds = [whole_of(name) or name for name in self._names]  # a shower may be labelled only in parts
+        is_sought = [not is_plain or any(may_mean(noun, kind) for noun in nouns) for kind in kinds]
         self.categories = [name if sought else "unknown" for name, sought in zip(self._names, is_sought)]
         self._is_sought, self._is_wall = (
             np.array([False, *is_sought]),

@@ -8,7 +8,9 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
+from navmind.core.geometry import Point
 from navmind.core.labels import canonical, is_structure
+from navmind.mapping.naming import whole_of, wholes
 from navmind.mapping.walls import Walls
 from navmind.world2mind.reconstruction.alignment import Alignment, density_filter
 from navmind.world2mind.reconstruction.cluster_refinement import join, split
@@ -23,9 +25,17 @@ _LEAST_SIDE_SHARE = 0.03  # less may be stray pixels
 
 
 def find_instances(alignment: Alignment, categories: Sequence[str], walls: Walls) -> list[Instance]:
-    """Cluster each category's voxels into instances, which are numbered by first sighting."""
+    """Cluster each category's voxels into instances, which are numbered by first sighting.
+
+    A thing that is labelled only in parts, as a scan's shower is, takes the place of its largest part.
+    """
     found = clusters_by_category(alignment.voxels, categories, walls)
-    return [make_instance(id, label, part, alignment) for id, (label, part) in enumerate(found)]
+    instances = [make_instance(id, label, part, alignment) for id, (label, part) in enumerate(found)]
+    for whole, parts in list(wholes(instances)):
+        outline = _hull(np.vstack([part.outline for part in parts]))
+        instances[whole.id] = whole.model_copy(update={"outline": outline})
+    kept = (one for one in instances if not is_structure(one.label))
+    return [one.model_copy(update={"id": id}) for id, one in enumerate(kept)]
 
 
 def clusters_by_category(voxels: Voxels, categories: Sequence[str], walls: Walls) -> list[tuple[str, Voxels]]:
@@ -34,7 +44,7 @@ def clusters_by_category(voxels: Voxels, categories: Sequence[str], walls: Walls
     found = [
         (label, part)
         for label, first, last in zip(map(canonical, categories), bounds, bounds[1:])
-        if last - first > _MIN_NEIGHBOURS and not is_structure(label)
+        if last - first > _MIN_NEIGHBOURS and (not is_structure(label) or whole_of(label))
         for part in _separate(voxels[first:last], label, walls)
     ]
     return sorted(found, key=lambda pair: pair[1].first_frames.min())
@@ -42,8 +52,8 @@ def clusters_by_category(voxels: Voxels, categories: Sequence[str], walls: Walls
 
 def _separate(voxels: Voxels, label: str, walls: Walls) -> list[Voxels]:
     clusters = _dbscan(*density_filter(voxels.points))
-    wholes = join(clusters, voxels.points, label, walls)
-    parts = (voxels[rows] for whole in wholes for rows in split(whole, voxels.points, label))
+    joined = join(clusters, voxels.points, label, walls)
+    parts = (voxels[rows] for whole in joined for rows in split(whole, voxels.points, label))
     return [part for part in parts if part.hits.sum() >= _MIN_HITS]
 
 
@@ -72,17 +82,20 @@ def make_instance(id: int, label: str, voxels: Voxels, alignment: Alignment) -> 
         for end, values in (("min", low), ("max", high))
         for axis, value in zip("xyz", values.tolist())
     }
-    plan = voxels.points[:, ::2]
-    corners = cv2.convexHull((plan - low[::2]).astype(np.float32), returnPoints=False).ravel()
     return Instance(
         id=id,
         label=label,
         **bounds,
         first_frame=voxels.first_frames.min(),
         score=round(float(np.average(voxels.shares, weights=voxels.hits)), 3),
-        outline=tuple(plan[corners].round(2).tolist()),
+        outline=_hull(voxels.points[:, ::2]),
         seen_from=_sightings(voxels, alignment),
     )
+
+
+def _hull(plan: np.ndarray) -> tuple[Point, ...]:
+    corners = cv2.convexHull((plan - plan.min(axis=0)).astype(np.float32), returnPoints=False).ravel()
+    return tuple((x, z) for x, z in plan[corners].round(2).tolist())
 
 
 def _sightings(voxels: Voxels, alignment: Alignment) -> tuple[Sighting, ...]:
