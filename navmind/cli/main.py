@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import logging
 import pkgutil
 import sys
@@ -87,6 +88,8 @@ def _logging_to_stderr() -> Iterator[None]:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name that the locale cannot spell must not end a run
+        sys.stdout.reconfigure(errors="backslashreplace")
     name, *rest = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
     if name in ("-h", "--help", "--version"):
         print(f"navmind {__version__}" if name == "--version" else _USAGE.format(rows=_rows(COMMANDS)))

@@ -1,4 +1,5 @@
 import importlib.util
+import io
 import re
 import subprocess
 import sys
@@ -139,3 +140,11 @@ def test_the_shipped_configs_are_valid(path):
         config, flags = RlConfig, [*flags, "--model", "run"]
     parsed = parse_settings(config, "", "", ["--config", str(path), "--out", "o", *flags])
     assert len(parsed.model_fields_set) > 2
+
+
+def test_what_the_locale_cannot_spell_is_printed_as_escapes(monkeypatch):
+    monkeypatch.setattr(sys, "stdout", stdout := io.TextIOWrapper(io.BytesIO(), "ascii"))
+    with pytest.raises(SystemExit, match="0"):
+        main(["generate", "--help"])
+    stdout.flush()
+    assert rb"320\xd7240" in stdout.buffer.getvalue()
