@@ -362,7 +362,9 @@ def test_an_edit_that_fails_leaves_the_file_as_it_was(tmp_path, monkeypatch, cap
         raise OSError(28, "No space left on device")
 
     monkeypatch.setattr(os, "fsync", full)
-    assert plan("--place", home, "--delete", "the sofa") != 0 and "No space left" in capsys.readouterr().err
+    assert (
+        plan("--place", home, "--delete", "the sofa") != 0 and "the disk is full" in capsys.readouterr().err
+    )
     assert home.read_bytes() == V1.read_bytes() and list(tmp_path.iterdir()) == [home]
 
 
