@@ -14,13 +14,14 @@ from navmind.core.embodiment import Camera
 from navmind.core.errors import InputError
 from navmind.core.extras import require_extra
 from navmind.core.geometry import left_turn_deg
-from navmind.core.labels import canonical, head_word
+from navmind.core.labels import canonical
 from navmind.core.records import Pose, SceneObject
 from navmind.recordings.rgbd import DepthCamera
 from navmind.sim.base import Observation
 from navmind.vln.views import View, sized
 from navmind.world2mind.perception.base import FrameEstimate
 from navmind.world2mind.perception.config import PerceptionConfig
+from navmind.world2mind.perception.head_sources import category_image, floor_categories
 from navmind.world2mind.perception.table import SHIPPED_HEAD
 
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ if TYPE_CHECKING:
 
 _UP = np.array([0.0, -1.0, 0.0])  # in a level camera's axes
 _NEW_PLACE_M, _NEW_HEADING_DEG = 0.7, 45
-_LEAST_CHANCE, _SURE_M = 0.4, 2.5
+_SURE_M = 2.5
 _LEAST_FLOOR_SHARE, _LEAST_DROP = 0.02, 0.2
 _MOST_ERROR, _STEEPEST = 0.1, 0.06  # in log depth: the head's own estimate, and from pixel to pixel
 
@@ -95,14 +96,10 @@ class Perceiver:
         if not self._head:
             return self._true_names(seen.depth, seen.ids)
         estimate = self._head.estimate_frame(seen.rgb, DepthCamera.of(self._camera).matrix(), _UP)
-        places, chances = estimate.naming
-        numbers = ((places[..., 0] + 1) * (chances[..., 0] >= _LEAST_CHANCE)).astype(np.uint16)
+        numbers = category_image(estimate.naming)
         shrunk = partial(cv2.resize, dsize=numbers.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
         if self._estimates_depth:
-            is_floor = [
-                False,
-                *(head_word(name) in ("floor", "rug", "mat") for name in self._head.categories),
-            ]
+            is_floor = [False, *floor_categories(self._head.categories)]
             depth = grounded_depth(estimate, np.take(is_floor, numbers), self._camera)
         else:
             depth = shrunk(seen.depth)

@@ -59,7 +59,7 @@ class HeadDepth:
         self.namings = {frame: estimate.naming for frame, estimate in zip(frames, estimates)}
         self.raw = _stacked(estimates, poses, camera)
         """As the network gave it."""
-        floor = np.array([head_word(name) in ("floor", "rug", "mat") for name in head.categories])
+        floor = floor_categories(head.categories)
         is_floor = np.array(
             [(floor[places] * chances).sum(axis=2) for places, chances in self.namings.values()]
         )
@@ -128,6 +128,16 @@ def track_for_a_head(recording: Recording) -> Track:
     return replace(recording, camera_height_m=height_m, pose_scale=recording.pose_scale or 1).track()
 
 
+def floor_categories(categories: Sequence[str]) -> np.ndarray:
+    """Whether each category lies flat on the floor."""
+    return np.array([head_word(name) in ("floor", "rug", "mat") for name in categories])
+
+
+def category_image(naming: Naming) -> np.ndarray:
+    """For each pixel, 1 + the index of its likeliest category, or 0 if that is doubtful."""
+    return ((naming.places[..., 0] + 1) * (naming.chances[..., 0] >= _LEAST_CHANCE)).astype(np.uint16)
+
+
 def sureness(namings: Collection[Naming], categories: Sequence[str]) -> float:
     """The mean chance of a pixel's likeliest category, over those on objects. It falls in strange places."""
     is_object = ~np.array(list(map(is_background, categories)))
@@ -182,5 +192,4 @@ class HeadMasks:
     def masks(self, frame: DepthFrame) -> np.ndarray:
         if (naming := self.naming(frame)) is None:
             return np.zeros(frame.depth.shape, np.uint16)
-        numbers = (naming.places[..., 0] + 1) * (naming.chances[..., 0] >= _LEAST_CHANCE)
-        return fit_to_depth(numbers.astype(np.uint16), frame, self.label)
+        return fit_to_depth(category_image(naming), frame, self.label)
