@@ -5,17 +5,8 @@ from __future__ import annotations
 import math
 import re
 
+from navmind.benchmarks.number_words import in_digits
 from navmind.formats.parsing.statements import sentences
-
-_SMALL = (
-    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
-    "seventeen eighteen nineteen"
-)
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_WORDS = {word: value for value, word in enumerate(_SMALL.split())}
-_WORDS |= {word: 20 + 10 * index for index, word in enumerate(_TENS.split())}
-_COMPOUND = rf"({'|'.join(_TENS.split())})[- ]({'|'.join(_SMALL.split()[1:10])})"
-_SPELT = re.compile(rf"\b(?:{_COMPOUND}|({'|'.join(_WORDS)}))\b", re.IGNORECASE)
 
 # A digit that follows a letter or a caret belongs to a name or a unit, as in m2 and m^2.
 _DIGITS = r"(?<![\w^.])[-−]?(?:[0-9]{1,3}(?:,[0-9]{3})+(?![0-9])|[0-9]+|(?=\.[0-9]))(?:\.[0-9]+)?"
@@ -59,6 +50,10 @@ _EXPLAINS = re.compile(
     r"\W*(?:explanation|reason|note|this (?:\w+ ){0,2}(?:because|based|assumes)"
     r"|i \w+ (?:this|that|it) (?:from|by|using)\b)"
 )
+# A remark on some of what was counted, as in "One is red".
+_OF_A_PART = re.compile(
+    rf"\W*([0-9]+) (?:of (?:them|these)|is|are|has|have)\b(?! (?:the|my|correct|right\W*$)|.*{_CONCLUDES})"
+)
 _NAMES_RESULT = re.compile(r"\W*(?:the )?(?:distance|area)(?: between \D+)?(?: is\b|:)")
 _DECIMAL_COMMA = re.compile(r"(?<![0-9,.])([0-9]+),(?=[0-9]{1,2} ?(?:[cm]?m|met(?:er|re)s?)(?![a-z]))")
 _CLAUSE_END = re.compile(rf",(?![0-9]{{3}}(?![0-9]))|[;:=≈]|\b(?:and|but)\b|{_CONCLUDES}")
@@ -70,8 +65,7 @@ def result_in(text: str, is_stated: bool, unit: str = "") -> float | None:
     Where a result is given in several units, ``unit`` chooses: m, cm or m2. None is converted.
     """
     text = _OPERATOR.sub(r" \1 ", _LIST_NUMBER.sub("", _DECIMAL_COMMA.sub(r"\1.", text.lower())))
-    in_digits = _SPELT.sub(lambda words: str(sum(_WORDS[word] for word in words.groups() if word)), text)
-    for version in text, in_digits:
+    for version in text, in_digits(text):
         results = [_results(sentence, unit) for sentence in sentences(version)]
         if results := [sentence for sentence in results if _QUANTITY.search(sentence)]:
             return _choose(results, is_stated, unit)
@@ -105,6 +99,8 @@ def _choose(results: list[str], is_stated: bool, unit: str) -> float:
     Failing those, it is the last clause's first.
     """
     results = [one for one in results if not _EXPLAINS.match(one)] or results
+    while len(results) > 1 and _is_of_a_part(results[-1], results[:-1]):
+        results = results[:-1]
     naming = [one for one in results if _NAMES_RESULT.match(one)]
     terms = sum(len(_QUANTITY.findall(one)) for one in results if one not in naming)
     if len(naming) == 1 and terms > 1 and not re.search(f"=|{_CONCLUDES}", results[-1]):
@@ -119,6 +115,12 @@ def _choose(results: list[str], is_stated: bool, unit: str) -> float:
         clauses.reverse()
     likeliest = [quantity for clause in clauses for quantity in clause]
     return _value(next((one for one in likeliest if one.lastgroup == unit), likeliest[0]))
+
+
+def _is_of_a_part(sentence: str, earlier: list[str]) -> bool:
+    part = _OF_A_PART.match(sentence)
+    counts = map(_value, _QUANTITY.finditer("\n".join(earlier)))
+    return part is not None and any(float(part[1]) <= count for count in counts)
 
 
 def _value(quantity: re.Match[str]) -> float:

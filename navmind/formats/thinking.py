@@ -22,6 +22,7 @@ _PAIRS = (
     (r"<\|think\|>", r"<\|content\|>"),  # Solar
     (r"<\|begin_of_thought\|>", r"<\|end_of_thought\|>"),  # Sky-T1, OpenThinker
     ("<unused94>", "<unused95>"),  # MedGemma
+    (r"\[unused16\]", r"\[unused17\]"),  # Pangu
 )
 # Apriel and Granite open it with words that any model might write, so only the close counts.
 _CLOSES_ALONE = (
@@ -38,7 +39,7 @@ _CONTROL = re.compile(
     r"""<\|(?:open|close|constrain|begin|im_start|start|start_header_id)\|>[ ]?[a-z]+  # with its word
     |<[|｜][\w▁]{1,40}[|｜]>|\[\|\w{1,20}\|\]
     |</?(?:answer|response|s)>|<(?:end_of_\w{1,20}|(?:seed:)?eos|turn\|)>
-    |\[e~\[|\[END[ ]FINAL[ ]RESPONSE\]""",
+    |\[e~\[|\[unused10\]|\[END[ ]FINAL[ ]RESPONSE\]""",
     re.VERBOSE | re.IGNORECASE,
 )
 _LONGEST_MARK_CHARS = 80

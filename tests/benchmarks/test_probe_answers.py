@@ -149,7 +149,22 @@ def test_no_choice_is_invented(text):
         ("The distance is 2 m. No, I misjudged. It is 3 m.", 3),
         ("The dining area has 4 chairs. The hall has 2. There are 6 chairs.", 6),
         ("The door is 0.8 m wide. I estimate that the gap is 3 m.", 3),
+        ("I count two. One is red.", 2),
+        ("There are 5 chairs. 4 of them stand at the table.", 5),
+        ("I see three beds. Two are upstairs. One has a canopy.", 3),
+        ("One is by the door. Two are by the bed. That is three chairs.", 3),
+        ("Perhaps 3. No, 4 is right.", 4),
+        ("I first counted 3. 4 is the right count.", 4),
+        ("Two are visible.", 2),
+        ("I first counted 3. 4 are visible.", 4),
+        ("There are 4 rooms. 2 are in the hall and 1 upstairs, so 3.", 3),
+        ("一百二十厘米", None),
         ("答案是3", 3),
+        ("答案是三", 3),
+        ("房间里一共有两把椅子。", 2),
+        ("大约二十一平方米", 21),
+        ("十二", 12),
+        ("我不一定能确定", None),
         ("大约2.5米（250厘米）", 2.5),
         ("I cannot tell.", None),
         ("<think>5", None),
@@ -170,7 +185,9 @@ def test_of_several_units_the_one_that_was_asked_for_counts(task, truth, text):
     assert score(Question("id", task, "How long?", Recording(Path("a.mp4")), truth, ""), text) == 1
 
 
-@pytest.mark.parametrize("unit", ["1 ", "1 x ", "1,", "(1 ", "1 m ", "as ", "frame 1, ", "a</think>", "9"])
+@pytest.mark.parametrize(
+    "unit", ["1 ", "1 x ", "1,", "(1 ", "1 m ", "as ", "frame 1, ", "a</think>", "9", "1 is x. ", "一"]
+)
 def test_a_looping_reply_is_read_without_an_error(unit):
     assert parse_choice(unit * 20_000, "BCD") is None
     parse_number(unit * 20_000)

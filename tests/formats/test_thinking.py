@@ -49,6 +49,7 @@ FAMILIES = {
     "Solar": ("<|think|>", "<|end|><|begin|>assistant<|content|>", "<|end|>"),
     "Sky-T1": ("<|begin_of_thought|>", "<|end_of_thought|><|begin_of_solution|>", "<|end_of_solution|>"),
     "MedGemma": ("<unused94>thought\n", "<unused95>", "<end_of_turn>"),
+    "Pangu": ("[unused16]", "[unused17]", "[unused10]"),
     "Inkling": (
         "<|content_thinking|>",
         "<|end_message|><|message_model|><|content_text|>",

@@ -27,6 +27,7 @@ _TURN_TO = re.compile(r"\b(?:turn|rotate)(?:ing)?(?: [\w°]+){0,2}? to (?:the|my
 _NOT_CHOSEN = re.compile(
     "|".join(
         [
+            rf"\bno(?! longer)(?: \w+){{1,3}}?(?<! to)(?= {_VERB} )",  # a remark that runs on into an order
             r"(?:\b(?:not|cannot|no|never|instead of|rather than|avoid|without)|n['’]t|不[要能应])"
             rf"(?: (?!the\b)[\w'’]+){{0,3}}? ?(?:{_ACTION.pattern})",  # it is denied
             rf"{_ANY} (?:is|would be|looks|seems) (?:blocked|not|impossible|wrong|an? (?:wall|dead end))",
