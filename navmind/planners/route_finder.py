@@ -30,8 +30,9 @@ from navmind.planners.given_frame import GivenFrame
 from navmind.planners.itinerary import Ground, Option, Way, points_in, surroundings, walk
 from navmind.planners.paths import PlannedPath, nearest, planned_path
 from navmind.planners.requests.looks import Looks
-from navmind.planners.requests.reader import Reading, RequestReader
+from navmind.planners.requests.reader import RequestReader
 from navmind.planners.requests.table import PlaceTable
+from navmind.planners.requests.wording import Reading
 from navmind.world2mind.recognition.matching import EmbedTexts, Matcher
 from navmind.world2mind.reconstruction.colours import ColourCloud
 from navmind.world2mind.reconstruction.scene import Scene
@@ -158,7 +159,10 @@ class RouteFinder:
         stops = self._nearer(way.plan, way.points)
         path = planned_path(way.plan, self.map, origin, stops, way.corners, way.paths.floor)
         return replace(
-            path, reading=self.reader.told(reading, way.reached, None if isinstance(start, Pose) else start)
+            path,
+            reading=self.reader.wording.told(
+                reading, way.reached, None if isinstance(start, Pose) else start
+            ),
         )
 
     def answer(self, plan: Plan) -> Plan:
@@ -240,4 +244,4 @@ class RouteFinder:
     def _at(self, thing: SceneObject) -> list[Stop]:
         if stops := self._stops_at(thing):
             return stops
-        raise NoRoute(f"the tour saw no place to stand at {self.reader.name(thing)}")
+        raise NoRoute(f"the tour saw no place to stand at {self.reader.wording.name(thing)}")

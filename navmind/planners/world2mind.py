@@ -21,8 +21,9 @@ from navmind.planners.base import Answer, MappedTour, PredictionJob, Query, Tour
 from navmind.planners.config import PlannerConfig
 from navmind.planners.given_frame import GivenFrame, up_axis
 from navmind.planners.memory import Memory, thinned
-from navmind.planners.requests.reader import Reading, as_start
+from navmind.planners.requests.reader import as_start
 from navmind.planners.requests.uses import prepare
+from navmind.planners.requests.wording import Reading
 from navmind.planners.route_finder import RouteFinder
 from navmind.recordings.recording import Recording
 from navmind.world2mind.perception.sources import Perception

@@ -4,17 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from itertools import compress
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from navmind.core.errors import InputError, NoRoute, suggest
 from navmind.core.labels import is_background, noun_phrase
-from navmind.core.records import DOORWAY, Candidate, SceneObject
+from navmind.core.records import DOORWAY, SceneObject
 from navmind.formats.thinking import strip_thinking
-from navmind.mapping.descriptions import describe
 from navmind.mapping.queries import MAX_WORDS_CHARS, split_query
 from navmind.models.sentences import sentence_encoder
 from navmind.planners.requests.grammar import Request, parse
@@ -22,6 +19,7 @@ from navmind.planners.requests.looks import Looks
 from navmind.planners.requests.meanings import Meanings, Notes
 from navmind.planners.requests.phrases import SIZE_OF, Phrase
 from navmind.planners.requests.table import PlaceTable
+from navmind.planners.requests.wording import Reading, Wording
 from navmind.planners.requests.words import FRONT_DOOR, ROOMS, Lexicon, split
 from navmind.world2mind.recognition.matching import Matcher, bare_noun
 
@@ -29,20 +27,9 @@ if TYPE_CHECKING:
     from navmind.models.chat import Chat
 
 _AS_GOOD, _WOULD_DO = 0.7, 0.3  # of the best fit: for the one that is meant, and for any of a kind
-_LISTED, _MOST_CLAUSES = 12, 12
+_MOST_CLAUSES = 12
 _REPLY_TOKENS = 1024
 _ONE_END = ("the start in this request: ", "the goal in this request: ")  # for a language model alone
-
-
-@dataclass(frozen=True)
-class Reading:
-    """What a request means. Of several things that would do, a route takes the nearest."""
-
-    goals: list[SceneObject]
-    via: list[list[SceneObject]] = field(default_factory=list)
-    avoid: list[SceneObject] = field(default_factory=list)
-    takes_farthest: bool = False
-    remarks: list[str] = field(default_factory=list)
 
 
 class RequestReader:
@@ -56,12 +43,13 @@ class RequestReader:
         looks: Looks | None = None,
         chat: Chat | None = None,
     ) -> None:
-        self.table, self._landmarks, self._chat = table, landmarks, chat
+        self.table, self._chat = table, chat
         self._meanings = Meanings(table, matcher, looks)
         self._lexicon = Lexicon(word for one in table.objects for word in (one.label, *one.label_scores))
         self._seen = [
             thing for thing in table.objects if thing.is_on_the_map and not is_background(thing.label)
         ]
+        self.wording = Wording(table, landmarks, self._seen)
 
     def ends(self, query: str) -> tuple[str, str]:
         """The words for a query's start and goal."""
@@ -101,34 +89,14 @@ class RequestReader:
             goals = goals or self._things(self._meanings.weights(phrase, Notes(least=0)), _AS_GOOD)
             goals, is_settled = goals[:1], bool(goals)
         if not is_settled:
-            raise self._ambiguous(words, request, goals) if goals else self._unfound(words, request, notes)
+            raise (
+                self.wording.ambiguous(words, request, goals)
+                if goals
+                else self._unfound(words, request, notes)
+            )
         is_farthest = phrase is not None and any(SIZE_OF.get(word) == "farthest" for word in phrase.modifiers)
         goals = goals if guess else [self._as_asked(goal, notes) for goal in goals]
         return Reading(goals, via, avoid, is_farthest, list(dict.fromkeys(notes.remarks)))
-
-    def name(self, thing: SceneObject) -> str:
-        """Such as "the sink (#12) in the kitchen"."""
-        row = self.table.row_of[thing.id]
-        return f"the {thing.label} ({self.table.numbers[row]}){self._where(thing)}"
-
-    def told(self, reading: Reading, reached: Sequence[SceneObject], start: SceneObject | None) -> str:
-        """A reading in words, with the things that a route chose: those that it goes by, and its goal."""
-        *passed, goal = map(self.name, reached)
-        words = f"From {self.name(start)} to {goal}" if start else f"To {goal}"
-        if len(reading.goals) > 1:
-            words += f", the {'farthest' if reading.takes_farthest else 'nearest'} of {len(reading.goals)}"
-        if passed:
-            words += f", by way of {', then '.join(passed)}"
-        if reading.avoid:
-            words += f", keeping away from {' and '.join(map(self.name, reading.avoid[:_LISTED]))}"
-        return " ".join([f"{words}.", *reading.remarks])
-
-    def _where(self, thing: SceneObject) -> str:
-        row = self.table.row_of[thing.id]
-        rooms = [room.label for room in compress(self.table.rooms, self.table.inside[row])]
-        if self.table.is_room[row] or not rooms:
-            return ""
-        return f" {'in' if len(rooms) == 1 else 'between'} the {' and the '.join(rooms)}"
 
     def _goals(
         self, request: Request, via: Sequence[Sequence[SceneObject]], notes: Notes
@@ -204,11 +172,6 @@ class RequestReader:
         is_its_label = thing.id < 0 or noun_phrase(thing.label).endswith(noun) or noun == FRONT_DOOR
         return thing if is_its_label else thing.model_copy(update={"label": noun})
 
-    def _ambiguous(self, words: str, request: Request, things: Sequence[SceneObject]) -> NoRoute:
-        listed = "; ".join(self._lines(things[:_LISTED])) + ("; ..." if len(things) > _LISTED else "")
-        message = f"{words!r} fits {len(things)} things. Say which, in words or by its #number: {listed}"
-        return NoRoute(message, self._candidates(request, things))
-
     def _unfound(self, words: str, request: Request, notes: Notes, purpose: str = "") -> NoRoute:
         """The refusal, with the things of the kind that was named, if it is only the rest that fits none."""
         phrase = request.goals[0] if request.goals else Phrase("", is_known=False)
@@ -221,43 +184,14 @@ class RequestReader:
             hint = "" if kin.any() else suggest(phrase.noun, labels)
             advice = f"{hint} It has: {', '.join(labels) or 'no objects'}".strip()
         hindrance = f". Besides, {notes.hindrance}" if notes.hindrance else ""
-        candidates = [] if purpose else self._candidates(request, self._things(kin, _WOULD_DO))
+        candidates = [] if purpose else self.wording.candidates(request, self._things(kin, _WOULD_DO))
         return NoRoute(f"nothing on the map fits {words!r}{purpose}. {advice}{hindrance}", candidates)
-
-    def _candidates(self, request: Request, things: Sequence[SceneObject]) -> list[Candidate]:
-        clauses = [*(f"via {one}" for one in request.via), *(f"avoiding {one}" for one in request.avoid)]
-        return [
-            Candidate(
-                end="goal",
-                words=", ".join([self.table.numbers[self.table.row_of[thing.id]], *clauses]),
-                description=f"{description},{where}" if (where := self._where(thing)) else description,
-                bbox=thing.box,
-                object=thing.id if thing.id >= 0 else None,
-            )
-            for thing, description in zip(things, self._descriptions(things[: 4 * _LISTED]))
-        ]
-
-    def _descriptions(self, things: Sequence[SceneObject]) -> list[str]:
-        objects = [thing for thing in things if thing.id >= 0]
-        found = describe(self._landmarks, self._seen, objects) if objects else {}
-        return [next(iter(found.get(thing.id, ())), thing.label) for thing in things]
-
-    def _lines(self, things: Sequence[SceneObject]) -> list[str]:
-        return [
-            "{} {} ({}at x {:.1f}, z {:.1f})".format(
-                self.table.numbers[self.table.row_of[thing.id]],
-                description,
-                f"{room}, " if (room := self.table.room_label(thing)) and thing.id >= 0 else "",
-                *thing.box.centre,
-            )
-            for thing, description in zip(things, self._descriptions(things))
-        ]
 
     def _ask(self, chat: Chat, words: str, things: Sequence[SceneObject]) -> SceneObject | None:
         prompt = "\n".join(
             [
                 "These things are in a home. Positions are in metres.",
-                *self._lines(things),
+                *self.wording.lines(things),
                 f"Which of them is meant by: {words}",
                 "Answer with # and its number, or with 'none' if you cannot tell.",
             ]

@@ -21,6 +21,7 @@ from navmind.world2mind.rooms.names import ROOM_NAMES, UNNAMED
 
 FRONT_DOOR = "front door"
 ROOMS = (*ROOM_NAMES, UNNAMED)
+# Looser than the synonyms of `core.labels`, which decide scores and datasets: a tap leads to a sink.
 _OTHER_NAMES = {
     "living room": "lounge, sitting room, family room, front room, living area",
     "dining room": "dining area",
