@@ -16,10 +16,11 @@ from scipy.optimize import minimize
 from navmind.core.embodiment import Agent, Camera
 from navmind.core.errors import NoRoute
 from navmind.core.floor import Floor, PlanView
-from navmind.core.geometry import Box, Point
+from navmind.core.geometry import Box, Point, turned
 from navmind.core.records import Pose
 from navmind.mapping.queries import split_query
 from navmind.mapping.walls import thin
+from navmind.reporting.floor_plan import filled
 from navmind.vln.agent import GuidedAgent
 from navmind.vln.observations import LEFT, ORIGIN, Observations, depth_in_metres, odometry_pose
 from navmind.vln.policies.base import show
@@ -44,14 +45,10 @@ class ScanMatcher:
     def __init__(self, floor: Floor, walls: Sequence[Point]) -> None:
         self._floor = floor
         view = self._view = PlanView.covering(floor.polygon, _SIGHT_M + 1, _PIXELS_PER_M)
-        no_wall, free = (
-            np.ones((view.height, view.width), np.uint8),
-            np.zeros((view.height, view.width), np.uint8),
-        )
+        free = filled([floor.polygon], view).astype(np.uint8)
+        no_wall = np.ones_like(free)
         columns, rows = view.to_pixels(np.reshape(walls, (-1, 2))).astype(int).T
         no_wall[rows.clip(0, view.height - 1), columns.clip(0, view.width - 1)] = 0
-        rings = [view.to_pixels(ring).astype(np.int32) for ring in (floor.outline, *floor.holes)]
-        cv2.fillPoly(free, rings, (1,))
         self._misfits_m = [
             np.minimum(cv2.distanceTransform(one, cv2.DIST_L2, cv2.DIST_MASK_5) / _PIXELS_PER_M, _WORST_M)
             for one in (no_wall, free)
@@ -104,8 +101,7 @@ class ScanMatcher:
 
 
 def _turned(points: np.ndarray, yaw_deg: float) -> np.ndarray:
-    sin, cos = math.sin(math.radians(yaw_deg)), math.cos(math.radians(yaw_deg))
-    return points @ np.array([[cos, -sin], [sin, cos]])
+    return points @ np.array([turned((1, 0), yaw_deg), turned((0, 1), yaw_deg)])
 
 
 class LocatingAgent:
