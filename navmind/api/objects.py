@@ -101,7 +101,8 @@ def _named(tour: MappedTour, words: str | int) -> Instance:
         return by_id[int(number[1])]
     try:
         things = tour.choices(words)
-        if scene.encoder and len(things) == 1:  # there "the chair" is the likeliest of several
+        # Where objects were named from pixels, "the chair" is the likeliest of several.
+        if len(things) == 1 and any(thing.label_scores for thing in scene.instances):
             things = tour.choices(f"any {_ARTICLE.sub('', words)}")
     except NoRoute as reason:
         raise InputError(str(refusal_to(tour.state().up, reason))) from None

@@ -438,7 +438,18 @@ def test_a_place_of_another_encoder_takes_the_flag_that_it_asks_for(from_pixels,
     assert plan(*asked, "--mask-model", "my/siglip") == 0
 
 
-@pytest.mark.parametrize("memory", ["home", "from_pixels"])
+@pytest.fixture
+def from_the_head(home):
+    """The flat as if the head had named it, which gives chances and no embeddings."""
+
+    def name(memory):
+        for thing in memory["scene"]["instances"]:
+            thing.update(score=0.9, label_scores={thing["label"]: 0.9})
+
+    return edited(home, name)
+
+
+@pytest.mark.parametrize("memory", ["home", "from_pixels", "from_the_head"])
 def test_an_armchair_is_the_nearest_one_and_no_edit_guesses(memory, request):
     place = load(request.getfixturevalue(memory))
     for x in (1.0, 3.8):
