@@ -109,7 +109,10 @@ class MappedTour:
 
     def floor_heights(self, point: Point) -> list[float]:
         """The heights that the floor may have at a point, as far as they are known."""
-        return [self.frame.floor_y(point)] if self.floor else [view.pose.y for view in self.state().views]
+        if self.floor:
+            return [self.frame.floor_y(point)]
+        state = self.state()
+        return [view.pose.y for view in state.views] if state.floor_height is None else [state.floor_height]
 
 
 @dataclass(frozen=True)

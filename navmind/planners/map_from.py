@@ -34,7 +34,8 @@ class OnPerceivedMap(TourPlanner):
             return self._planner.map_tour(recording, perceived)
         found = mapped.state()  # perhaps with another axis up, or a scale for the poses
         state = self._planner.map_tour(replace(recording, up=found.up), perceived).state()
-        tour = self.restore(state.model_copy(update={"track": found.track}))
+        seen = {"track": found.track, "floor_height": mapped.floor.height if mapped.floor else None}
+        tour = self.restore(state.model_copy(update=seen))
         tour.label = self.label
         return tour
 

@@ -47,6 +47,8 @@ class Memory(Record):
     cloud: ColourCloud | None = None
     views: list[StoredView] = []
     map_text: str = ""
+    floor_height: float | None = None
+    """Of a map that perception gave to a model."""
     state: JsonValue = None
     """What a user's own planner keeps."""
 

@@ -90,6 +90,10 @@ def test_it_plans_on_a_perceived_map_in_a_dataset_and_in_a_place(dataset, planne
     place = ours.watch(tour.video, tour.recording.poses, depth=tour.depth, labels=tour.labels)
     place.save(tmp_path / "home.json")
     assert ours.load(tmp_path / "home.json").map == place.map == parse_map(line["map_text"])
+    upstairs = navmind.Pose(x=1, y=tour.poses()[0].y + 3, z=1, yaw=0)
+    for one in place, ours.load(tmp_path / "home.json"):
+        with pytest.raises(navmind.NoRoute, match="A place is one storey"):
+            one.route(upstairs, "the sofa")
 
 
 def test_a_place_keeps_the_up_that_perception_found(dataset, planner, tmp_path):
