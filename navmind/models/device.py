@@ -9,16 +9,19 @@ import torch
 
 from navmind.core.errors import InputError
 from navmind.runtime.gpus import gpu_count
+from navmind.runtime.shards import local_rank
 
 log = logging.getLogger(__name__)
 
 
 @cache
 def choose_device(is_small: bool) -> str:
-    """The GPU if there is one, and else the CPU. Only a small network may do without an unusable GPU."""
+    """This process's GPU if there is one, or the CPU. Only a small network may do without an unusable GPU."""
     if torch.cuda.is_available():
-        log.info("Device: %s", torch.cuda.get_device_name())
-        return "cuda"
+        rank = local_rank()
+        device = "cuda" if rank is None else f"cuda:{rank % torch.cuda.device_count()}"
+        log.info("Device: %s", torch.cuda.get_device_name(device))
+        return device
     if gpu_count():
         built = f"for CUDA {torch.version.cuda}" if torch.version.cuda else "without CUDA"
         cause = f"this machine has an NVIDIA GPU that PyTorch {torch.__version__}, built {built}, cannot use"

@@ -34,3 +34,16 @@ def test_a_small_network_runs_with_a_warning_and_the_device_is_logged(unusable_g
     with caplog.at_level(logging.INFO, "navmind"):
         assert device.choose_device(is_small=True) == "cpu"
     assert "cannot use" in caplog.text and "Device: CPU" in caplog.text
+
+
+@pytest.mark.parametrize(("rank", "chosen"), [(None, "cuda"), (1, "cuda:1"), (3, "cuda:1")])
+def test_under_torchrun_each_process_takes_and_logs_its_own_gpu(monkeypatch, caplog, rank, chosen):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    monkeypatch.setattr(torch.cuda, "get_device_name", lambda name="cuda": f"the GPU at {name}")
+    if rank is not None:
+        for name, value in {"LOCAL_RANK": rank, "RANK": rank, "WORLD_SIZE": 4}.items():
+            monkeypatch.setenv(name, str(value))
+    with caplog.at_level(logging.INFO, "navmind"):
+        assert device.choose_device.__wrapped__(is_small=False) == chosen
+    assert caplog.messages == [f"Device: the GPU at {chosen}"]
