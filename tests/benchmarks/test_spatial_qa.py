@@ -194,6 +194,13 @@ def test_mindcube_counts_questions_but_not_translation_and_hides_the_layout(cube
     assert "secret" not in json.dumps(model.requests)
 
 
+@pytest.mark.parametrize("action", ["vsibench", "mindcube"])
+def test_the_help_says_that_a_head_is_not_used(action, capsys):
+    with pytest.raises(SystemExit):
+        run_command("probe", COMMANDS["probe"], [action, "--help"])
+    assert "--head HEAD Not used" in " ".join(capsys.readouterr().out.split())
+
+
 class Networks:
     """Stands in for their weights with the start of a recorded tour, and counts what it is asked for."""
 

@@ -19,6 +19,8 @@ class _LearnedPerception(PerceptionConfig):
     """Where World2Mind gets depth."""
     masks_from: Literal["sam3", "siglip", "detr"] = "sam3"
     """Where World2Mind gets masks."""
+    head: str | None = None
+    """Not used: a head needs camera poses, which these benchmarks lack."""
 
 
 class BenchmarkConfig(Config):
