@@ -10,6 +10,7 @@ import pytest
 
 from navmind.benchmarks.asking import Response, ask_all, to_response
 from navmind.benchmarks.folder import read_items
+from navmind.benchmarks.largest_circle import results as circle_results
 from navmind.benchmarks.metrics import ProbeMetrics
 from navmind.cli.main import main
 from navmind.core.files import read_json, read_jsonl
@@ -176,6 +177,15 @@ def test_a_failed_try_beside_its_answer_is_passed_over(circles, tmp_path):
     lines = [{"id": one["id"], "error": "HTTP 500"}, one, two, {"id": two["id"], "error": "HTTP 500"}]
     metrics = report(circles, tmp_path, write_answers(tmp_path / "a.jsonl", lines), "--limit", 2)
     assert metrics.runs["a"].accuracy == 100
+
+
+def test_gaps_that_are_all_zero_get_a_readable_axis(tmp_path, monkeypatch):
+    figures = []
+    monkeypatch.setattr(circle_results, "finish_figure", lambda figure, *_: figures.append(figure))
+    flat = circle_results._Curve([(10, 0.0, None), (20, 0.0, None)])
+    circle_results._plot({"perfect": {"a less b": flat, "a less c": flat}}, 20, "Gap", "", tmp_path)
+    low, high = figures[0].axes[0].get_ylim()
+    assert low < 0 < high and high - low >= 1
 
 
 def test_a_small_sample_still_gives_a_report(circles, transforms, tmp_path):

@@ -155,6 +155,8 @@ def _plot(runs: _Panels, largest_n: int, label: str, caption: str, path: Path) -
                 corner = 0.98, 0.07 + 0.08 * order
                 axes.annotate(words, corner, xycoords="axes fraction", color=colour, fontsize=8, ha="right")
         axes.axhline(0, color="grey", linewidth=0.8)
+        axes.update_datalim([(0, -1), (0, 1)])  # or values that are all 0 get a scale of 1e-17
+        axes.autoscale(axis="y")
         axes.set_title(title, fontsize=10)
         axes.set_xlim(0, 1.05 * largest_n)
         axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
