@@ -159,6 +159,21 @@ def test_float_depth_is_metres_and_no_depth_is_allowed(tmp_path):
     assert_shows_the_room(opened(tmp_path))
 
 
+@pytest.mark.parametrize("write", PHONES)
+@pytest.mark.parametrize("roll_deg", [0, 90])
+def test_a_phone_s_recording_with_no_depth_keeps_its_intrinsics(tmp_path, write, roll_deg):
+    if (path := write(tmp_path / "walk", roll_deg)).is_file():
+        with zipfile.ZipFile(path) as archive:
+            archive.extractall(path := tmp_path / "unzipped")
+    expected = opened(path).colour_camera()
+    for file in [*path.glob("depth*.png"), *path.glob("depth/*"), *path.glob("rgbd/*.depth")]:
+        file.unlink()
+    recording = opened(path)
+    assert recording.depth is None
+    camera = recording.colour_camera().resized(expected.width, expected.height)
+    assert camera.matrix() == pytest.approx(expected.matrix())
+
+
 def test_world_to_camera_poses_find_their_up_after_they_are_inverted(tmp_path):
     made.one_pose_file(tmp_path, lambda matrix: np.linalg.inv(Z_UP @ matrix))
     assert_shows_the_room(opened(tmp_path, invert_poses=True))

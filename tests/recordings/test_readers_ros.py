@@ -254,7 +254,7 @@ def test_a_simulated_clock_that_receives_all_at_once(tmp_path):
 
 def test_a_bag_with_no_depth(tmp_path):
     recording = opened(robot(depth=None).write(tmp_path))
-    assert recording.depth is None
+    assert recording.depth is None and recording.colour_camera().matrix() == pytest.approx(WIDE)
     assert recording.track().camera_to_world[2] == pytest.approx(pose(2.01) @ COLOUR_BESIDE_DEPTH, abs=1e-3)
 
 

@@ -16,6 +16,11 @@ from navmind.recordings.rgbd import DepthCamera, pinhole
 _FULL_CONFIDENCE = 2  # low, medium and high are 0, 1 and 2
 
 
+def arkit_camera(file: Path, matrices: np.ndarray, colour_size: tuple[int, int]) -> DepthCamera:
+    """Make the colour camera from the median of its images' intrinsics, which focus changes."""
+    return DepthCamera.of_matrix(pinhole(np.median(matrices.reshape(-1, 3, 3), axis=0), file), *colour_size)
+
+
 def arkit_cameras(
     file: Path,
     matrices: np.ndarray,
@@ -23,8 +28,8 @@ def arkit_cameras(
     depth_size: tuple[int, int],
     units_per_m: float = 1000,
 ) -> DepthImages:
-    """Make the depth camera from the median of the colour images' intrinsics, which focus changes."""
-    matrix = pinhole(np.median(matrices.reshape(-1, 3, 3), axis=0), file)
+    """Make the depth camera, which has the colour camera's view."""
+    matrix = arkit_camera(file, matrices, colour_size).matrix()
     camera = DepthCamera.of_matrix(
         matrix, *colour_size, units_per_m=units_per_m, full_confidence=_FULL_CONFIDENCE
     )
@@ -52,9 +57,14 @@ def turn_upright(recording: Recording) -> Recording:
     def read_turned(layer: Layer) -> np.ndarray:
         return turn(layer.read())
 
+    def camera() -> DepthCamera | None:
+        found = contents.camera() if contents.camera else None
+        return found and found.turned(turns)
+
     colour, poses = contents.frame_source, replace(contents.poses, quarter_turns=turns)
     frame_source = replace(colour, decode=lambda wanted: map(turn, colour.decode(wanted)))
     if depth := contents.depth:
         images, confidences = turned(depth.images), turned(depth.confidences)
         depth = replace(depth, camera=depth.camera.turned(turns), images=images, confidences=confidences)
-    return replace(recording, contents=replace(contents, frame_source=frame_source, poses=poses, depth=depth))
+    upright = replace(contents, frame_source=frame_source, poses=poses, depth=depth, camera=camera)
+    return replace(recording, contents=upright)

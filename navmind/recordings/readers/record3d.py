@@ -19,7 +19,7 @@ from navmind.recordings.frame_source import FrameSource
 from navmind.recordings.images import read_picture
 from navmind.recordings.layers import Layer
 from navmind.recordings.limits import MAX_FRAMES
-from navmind.recordings.readers.arkit import arkit_cameras, turn_upright
+from navmind.recordings.readers.arkit import arkit_camera, arkit_cameras, turn_upright
 from navmind.recordings.readers.assembly import Frame, assemble
 from navmind.recordings.recording import Recording
 from navmind.recordings.trajectory import StoredPoses
@@ -101,12 +101,13 @@ def read(path: Path) -> Recording:
         raise InputError(f"{path}: it has {len(table):,} poses, but no images, such as rgbd/0.jpg")
     times = np.array(about.times) if len(about.times) == len(table) else np.array(numbers) / about.fps
 
+    lenses = [[fx, 0, cx, 0, fy, cy, 0, 0, 1] for fx, fy, cx, cy in about.lenses]
+    matrices = np.array(lenses or about.matrix)
+    camera = partial(arkit_camera, path / "metadata", matrices, (about.w, about.h))
     cameras, size = None, (0, 0)
     if depth := next((name for name in files.sizes if name.endswith(".depth")), None):
         require_extra("record3d", "A Record3D file")
         size = _depth_size(about, len(files.values(depth, "<f4")))
-        lenses = [[fx, 0, cx, 0, fy, cy, 0, 0, 1] for fx, fy, cx, cy in about.lenses]
-        matrices = np.array(lenses or about.matrix)
         cameras = arkit_cameras(path / "metadata", matrices, (about.w, about.h), size, units_per_m=1)
 
     def layer(name: str, dtype: str) -> Layer | None:
@@ -127,8 +128,10 @@ def read(path: Path) -> Recording:
     frame_source = FrameSource(path, len(table), None, lambda wanted: map(picture, wanted))
     poses = StoredPoses(path / "metadata", table[:, 4:], table[:, :4], times)
     if at_rest[0]:  # the poses are relative to the first, so they say nothing of gravity
-        return assemble(path, frames, poses, frame_source, cameras, up=None, pose_of="opengl")
-    return turn_upright(assemble(path, frames, poses, frame_source, cameras, up="y", pose_of="opengl"))
+        return assemble(path, frames, poses, frame_source, cameras, up=None, pose_of="opengl", camera=camera)
+    return turn_upright(
+        assemble(path, frames, poses, frame_source, cameras, up="y", pose_of="opengl", camera=camera)
+    )
 
 
 def _depth_size(about: _Metadata, count: int) -> tuple[int, int]:

@@ -74,7 +74,12 @@ def read(path: Path) -> Recording:
         path, len(pictures), None, lambda wanted: (decoded(read_colour, pictures[i]) for i in wanted)
     )
     cameras = _cameras(bag, transforms, firsts, colour, depth, times[0]) if depth else None
-    return assemble(path, frames, poses, frame_source, cameras, up="z")
+
+    def camera() -> DepthCamera | None:
+        found = _camera(bag, colour, frame)
+        return found and _mounted(found, transforms, frame, times[0])
+
+    return assemble(path, frames, poses, frame_source, cameras, up="z", camera=camera)
 
 
 def _choose_topics(bag: Bag, firsts: Mapping[str, Any]) -> tuple[str, str]:
@@ -115,15 +120,19 @@ def _cameras(
     camera = _camera(bag, depth, depth_frame)
     if camera is None:
         raise InputError(f"{bag.path}: no CameraInfo topic in it describes {depth}")
-    camera = for_depth(camera, image)
-    for floor in _FLOOR_FRAMES:
-        mount = transforms.between(depth_frame, floor, time)
-        if mount is not None and mount[2, 3] > _LOWEST_CAMERA_M:
-            camera = camera.model_copy(update={"elevation_m": float(mount[2, 3])})
-            break
+    camera = _mounted(for_depth(camera, image), transforms, depth_frame, time)
     apart = None if depth_frame == colour_frame else transforms.between(depth_frame, colour_frame, time)
     colour_camera = _camera(bag, colour, colour_frame)
     return DepthImages(camera, bag.path, colour_camera=colour_camera, depth_to_colour=apart)
+
+
+def _mounted(camera: DepthCamera, transforms: Transforms, frame: str, time: float) -> DepthCamera:
+    """The camera with its height above the floor, if tf gives it."""
+    for floor in _FLOOR_FRAMES:
+        mount = transforms.between(frame, floor, time)
+        if mount is not None and mount[2, 3] > _LOWEST_CAMERA_M:
+            return camera.model_copy(update={"elevation_m": float(mount[2, 3])})
+    return camera
 
 
 def _camera(bag: Bag, topic: str, frame: str) -> DepthCamera | None:

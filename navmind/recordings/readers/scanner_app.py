@@ -12,9 +12,10 @@ from navmind.core.files import read_json
 from navmind.recordings.frame_source import open_frame_source
 from navmind.recordings.images import numbered_files, read_picture
 from navmind.recordings.layers import read_layer
-from navmind.recordings.readers.arkit import arkit_cameras, turn_upright
+from navmind.recordings.readers.arkit import arkit_camera, arkit_cameras, turn_upright
 from navmind.recordings.readers.assembly import assemble, image_size, numbered_frames
 from navmind.recordings.recording import Recording
+from navmind.recordings.rgbd import DepthCamera
 from navmind.recordings.trajectory import StoredPoses
 
 _MAX_FRAME_BYTES = 1_000_000
@@ -40,14 +41,21 @@ def read(path: Path) -> Recording:
     records = [read_json(file, _FrameFile, _MAX_FRAME_BYTES) for file in described.values()]
     matrices = np.array([record.pose for record in records], float).reshape(-1, 4, 4)
     poses = StoredPoses.of_matrices(path, matrices, np.array([record.time for record in records]))
+    first, lenses = next(iter(described.values())), np.array([record.intrinsics for record in records])
+
+    def colour_size() -> tuple[int, int]:
+        return image_size(read_picture(next(iter(colours.values()))))
+
+    def camera() -> DepthCamera:
+        return arkit_camera(first, lenses, colour_size())
+
     cameras = None
     if depths:
         cameras = arkit_cameras(
-            next(iter(described.values())),
-            np.array([record.intrinsics for record in records]),
-            image_size(read_picture(next(iter(colours.values())))),
-            image_size(read_layer(next(iter(depths.values())))),
+            first, lenses, colour_size(), image_size(read_layer(next(iter(depths.values()))))
         )
     frames = numbered_frames(path, list(described), colours, depths, numbered_files(path, [".png"], "^conf_"))
     frame_source = open_frame_source(list(colours.values()))
-    return turn_upright(assemble(path, frames, poses, frame_source, cameras, up="y", pose_of="opengl"))
+    return turn_upright(
+        assemble(path, frames, poses, frame_source, cameras, up="y", pose_of="opengl", camera=camera)
+    )

@@ -15,10 +15,11 @@ from navmind.recordings.layers import SUFFIXES, read_layer
 from navmind.recordings.limits import MAX_FRAMES
 from navmind.recordings.pose_columns import read_columns
 from navmind.recordings.pose_files import read_bounded
-from navmind.recordings.readers.arkit import arkit_cameras, turn_upright
+from navmind.recordings.readers.arkit import arkit_camera, arkit_cameras, turn_upright
 from navmind.recordings.readers.assembly import assemble, image_size, numbered_frames
 from navmind.recordings.readers.camera_files import read_intrinsics
 from navmind.recordings.recording import Recording
+from navmind.recordings.rgbd import DepthCamera
 from navmind.recordings.trajectory import StoredPoses
 
 _POSE = ("x", "y", "z", "qx", "qy", "qz", "qw")
@@ -68,7 +69,13 @@ def read(path: Path) -> Recording:
     if depths:
         colour, depth = next(frame_source.frames([0])), read_layer(next(iter(depths.values())))
         cameras = arkit_cameras(*_intrinsics(path, columns), image_size(colour), image_size(depth))
-    return turn_upright(assemble(path, frames, poses, frame_source, cameras, up="y"))
+
+    def camera() -> DepthCamera | None:
+        if not (columns.keys() >= set(_LENS) or (path / "camera_matrix.csv").is_file()):
+            return None
+        return arkit_camera(*_intrinsics(path, columns), image_size(next(frame_source.frames([0]))))
+
+    return turn_upright(assemble(path, frames, poses, frame_source, cameras, up="y", camera=camera))
 
 
 def _layers(folder: Path) -> dict[float, Path]:
