@@ -116,6 +116,14 @@ def test_photographs_come_in_order_undistorted_and_with_their_poses(write, tmp_p
         assert abs(image.astype(int) - colour(pose(step)))[15:-15, 20:-20].mean() < 0.4
 
 
+def test_pose_of_names_the_axes_that_transforms_json_has(tmp_path):
+    def poses(axes):
+        return opened(transforms(tmp_path), pose_scale=1 / UNITS_PER_M, pose_of=axes).track().camera_to_world
+
+    assert poses("opengl")[2] == pytest.approx(pose(2))
+    assert poses("optical")[2] == pytest.approx(pose(2) @ OPENGL)
+
+
 def test_depth_in_transforms_gives_the_scale(tmp_path):
     def with_depth(step, lens):
         save(tmp_path / f"depth/{step}.png", depth_image(pose(step)))

@@ -66,11 +66,11 @@ def read(path: Path) -> Recording:
     transforms, images = read_json(file, _Transforms, _MAX_BYTES), []
     for frame in transforms.frames:
         image, pose = _beside(file, frame.file_path), np.eye(4)
-        pose[:3] = np.multiply(frame.transform_matrix[:3], (1, -1, -1, 1))  # from OpenGL's axes
+        pose[:3] = frame.transform_matrix[:3]
         lens = _lens(file, transforms.model_copy(update=frame.model_dump(exclude_unset=True)), image)
         depth = _beside(file, frame.depth_file_path) if frame.depth_file_path else None
         images.append(PosedImage(image, pose, lens, depth))
-    return of_images(path, file, images)
+    return of_images(path, file, images, "opengl")
 
 
 def _beside(file: Path, name: str) -> Path:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from navmind.core.axes import PoseOf
 from navmind.core.errors import InputError
 from navmind.recordings.frame_source import FrameSource
 from navmind.recordings.images import natural_order, opened_image, read_picture
@@ -47,7 +48,9 @@ def corner_camera(width: float, height: float, fx: float, fy: float, cx: float, 
     )
 
 
-def of_images(path: Path, poses_file: Path, images: Sequence[PosedImage]) -> Recording:
+def of_images(
+    path: Path, poses_file: Path, images: Sequence[PosedImage], pose_of: PoseOf = "optical"
+) -> Recording:
     """A recording in the order of the images' names, with each redrawn for the first one's pinhole camera.
 
     Depth images give the poses a scale, since they are in millimetres and must agree with them.
@@ -88,6 +91,7 @@ def of_images(path: Path, poses_file: Path, images: Sequence[PosedImage]) -> Rec
         FrameSource(path, len(present), None, decode),
         cameras,
         None,
+        pose_of,
         camera=lambda: camera,
     )
     assert recording.contents
