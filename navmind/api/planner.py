@@ -31,8 +31,8 @@ class Planner:
         self, video: FilePath, poses: FilePath | None = None, *, up: Up | None = None, **settings: Any
     ) -> Place:
         """Map a tour: a recording as it came, a video or a folder of frames. See docs/recordings.md."""
-        path = {path_keyword(Path(video), poses, settings.get("depth")): video}
-        config = from_keywords(RecordingConfig, "watch", **path, poses=poses, up=up, **settings)
+        keyword = path_keyword(Path(video), poses, settings.get("depth"), sends_archives=False)
+        config = from_keywords(RecordingConfig, "watch", **{keyword: video}, poses=poses, up=up, **settings)
         return Place(self._planner.map_tour(config.recording()))
 
     def load(self, path: FilePath) -> Place:

@@ -85,8 +85,13 @@ class RecordingConfig(Config):
         return replace(own_layout(self.path, self.poses, self.depth), **given)
 
 
-def path_keyword(path: Path, poses: object, depth: object) -> str:
-    """Which setting the first argument of ``watch`` stands for: "recording" or "video"."""
-    from navmind.recordings.readers import find_recordings
+def path_keyword(path: Path, poses: object, depth: object, sends_archives: bool) -> str:
+    """Which setting the first argument of ``watch`` stands for: "recording" or "video".
 
-    return "recording" if poses is None and depth is None and find_recordings(path) else "video"
+    A server takes a zip of frames as a video. Here only a reader could open an archive.
+    """
+    from navmind.recordings.readers import find_recordings, is_archive
+
+    if poses is not None or depth is not None:
+        return "video"
+    return "recording" if find_recordings(path) or (is_archive(path) and not sends_archives) else "video"

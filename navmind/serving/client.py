@@ -93,7 +93,7 @@ class RemotePlanner:
         self, video: FilePath, poses: FilePath | None = None, *, up: Up | None = None, **settings: Any
     ) -> RemotePlace:
         """Upload a tour from this machine, and wait until it is mapped."""
-        path = {path_keyword(Path(video), poses, settings.get("depth")): video}
+        path = {path_keyword(Path(video), poses, settings.get("depth"), sends_archives=True): video}
         config = from_keywords(RecordingConfig, "watch", **path, poses=poses, up=up, **settings)
         recording = config.recording()
         if recording.depth is None and recording.contents and recording.contents.has_any_up:

@@ -289,3 +289,9 @@ def test_defaults_that_are_spelt_out_change_nothing_for_a_saved_place():
     spelt = {"up": "y", "pose_of": "optical", "depth_from": "recorded", "masks_from": "recorded"}
     config = PlanConfig.model_validate({"place": "p", "from": "a", "to": "b", **spelt})
     assert config.planning.planner == "vlm"
+
+
+def test_a_packed_recording_is_to_be_unpacked(tmp_path):
+    (tmp_path / "scan.zip").touch()
+    with pytest.raises(navmind.InputError, match="Unpack it first"):
+        navmind.load_planner("world2mind").watch(tmp_path / "scan.zip")

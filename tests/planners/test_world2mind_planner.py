@@ -137,6 +137,8 @@ def test_unsettled_words_list_the_candidates_in_a_form_that_can_be_typed_back(fi
     assert [thing.label for thing in named] == ["armchair"] * 2 and named[0] != named[1]
     with pytest.raises(NoRoute, match=r"Did you mean dresser\? It has: armchair, bed, book, dresser, sofa"):
         finder.plan("the bed", "the dresser knob")
+    with pytest.raises(NoRoute, match=r"'the dryer'\. It has"):  # a name that is known is no typo
+        finder.plan("the bed", "the dryer")
     for nothing in ["", "the", "#999", "the bed in the attic", "the bed nearest the piano"]:
         with pytest.raises(NoRoute, match="nothing on the map"):
             finder.choices(nothing)

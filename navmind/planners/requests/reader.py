@@ -181,7 +181,7 @@ class RequestReader:
             advice = f"Its rooms are: {', '.join(sorted({one.label for one in self.table.rooms})) or 'none'}"
         else:
             labels = sorted({thing.label for thing in self._seen})
-            hint = "" if kin.any() else suggest(phrase.noun, labels)
+            hint = "" if phrase.is_known else suggest(phrase.noun, labels)
             advice = f"{hint} It has: {', '.join(labels) or 'no objects'}".strip()
         hindrance = f". Besides, {notes.hindrance}" if notes.hindrance else ""
         candidates = [] if purpose else self.wording.candidates(request, self._things(kin, _WOULD_DO))

@@ -71,6 +71,10 @@ def find_recordings(path: Path, formats: Mapping[str, Reader] = READERS) -> dict
     return {}
 
 
+def is_archive(path: Path) -> bool:
+    return path.suffix.lower() in (".zip", ".tar", ".gz", ".tgz", ".sens")
+
+
 def _may_be_recording(path: Path) -> bool:
     if path.name.startswith((".", "__MACOSX")) or not os.access(path, os.R_OK):
         return False
@@ -89,12 +93,11 @@ def open_recording(path: Path, reader: str | None = None, **settings: Any) -> Re
         names = ", ".join(str(one.relative_to(path)) for one in list(found)[:_MAX_NAMED])
         raise InputError(f"{path}: it holds several recordings. Give one, such as {names}.")
     if not found:
-        packed = path.suffix.lower() in (".zip", ".tar", ".gz", ".tgz", ".sens")
         raise InputError(
             f"{path}: it is not a recording in a known format: {', '.join(READERS)}. "
             + (
                 "Unpack it first."
-                if packed
+                if is_archive(path)
                 else "For other files, give --video, --poses and --depth, or --reader."
             )
         )
