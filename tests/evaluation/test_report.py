@@ -212,9 +212,23 @@ def test_every_term_is_explained_with_the_limits_of_the_run(visit, dataset, resu
         terms += group.values()
     text = page.locator("body").inner_text()
     assert [words for term in terms for words in term if words not in text] == []
+    keyed = {"train": glossary.SPLITS["train"], "MN": glossary.SETTINGS["MN"]}
+    for group in keyed, *groups.values():
+        assert [key for key, term in group.items() if f"{term.name} ({key})" not in text] == []
     for limit in ("within 0.7 m", "0.9 m off", "at most 4.5 m", "1.25 × the straight line + 0.3 m"):
         assert limit in text
     expect(page.locator("#cause")).to_have_text(glossary.causes(rules)["no answer"].meaning)
+
+
+def test_the_marks_in_the_plot_and_the_steps_are_explained(visit, cast):
+    text = " ".join(visit(cast["right"]).locator("body").inner_text().split())
+    for words in (
+        "Vertical lines are 95% intervals",
+        "reference chain is the dataset's own plan",
+        "# gives the landmark's number",
+        "moved onto it, by at most 1 m",
+    ):
+        assert words in text
 
 
 def test_a_sample_of_one_is_stamped_and_has_no_intervals(visit, dataset, tmp_path):
@@ -451,6 +465,21 @@ def test_names_cover_no_other_landmark_name_or_pin(visit, cast, width):
             ] == [name]
 
 
+def test_a_landmark_beyond_the_picture_is_not_named_within_it(visit):
+    page, beyond = visit(fragment="#order=shortest&layers=landmarks"), 0
+    for id in listed(page)[:6]:
+        page.locator(f"#list [data-episode='{id}']").click()
+        expect_episode(page, id)
+        sheet = page.locator("#route .sheet svg")
+        frame = sheet.evaluate("({viewBox: {baseVal: view}}) => [0, view.width, 0, view.height]")
+        landmarks = sheet.locator("rect.landmark")
+        places = zip(landmarks.all_text_contents(), boxes(landmarks))
+        hidden = {title.split()[0] for title, box in places if not overlap(box, frame)}
+        assert not hidden & {text.split()[0] for text in sheet.locator(".name").all_text_contents()}
+        beyond += len(hidden)
+    assert beyond
+
+
 def test_the_key_explains_the_waypoints_that_are_drawn(visit, cast):
     looks = """all => all.map(getComputedStyle).map(
         (style) => style.strokeDasharray === "none" ? `${style.fill} ${style.stroke}` : "dashed")"""
@@ -489,7 +518,9 @@ def test_the_maps_show_what_was_missed_or_why_there_is_none(visit, dataset, cast
         expect(page.locator(f"#{side}-map rect.landmark")).to_have_count(2 + len(rest))
         wrong = page.locator(f"#{side}-map rect.unmatched").all_text_contents()
         assert [int(title.split()[0]) for title in wrong] == [first.id, second.id]
+    expect(page.get_by_text("nothing of that label")).to_be_visible()
     expect(visit(cast["right"]).locator("#episode .sheet .unmatched")).to_have_count(0)
+    expect(page.get_by_text("nothing of that label")).to_be_hidden()
     expect(visit(cast["bad map"]).locator("#predicted-map")).to_contain_text("Unusable map")
     expect(page.locator("#map-text")).to_have_text("I cannot tell.")
     expect(visit(cast["endless"]).locator("#predicted-map")).to_contain_text("Unusable map: cut off")

@@ -30,7 +30,13 @@ function showEpisode(row, tour, { terms, why_no_map: whyNoMap }) {
     painters.push(() => draw(frame));
     return frame;
   }
-  const redraw = () => painters.forEach((paint) => paint());
+  function redraw() {
+    for (const paint of painters) paint();
+    // A key lists only what is drawn.
+    for (const entry of $("episode").querySelectorAll("[data-explains]")) {
+      entry.hidden = !entry.closest("figure, article").querySelector(`.sheet ${entry.dataset.explains}`);
+    }
+  }
   const endpoints = ({ start, goal }) => html("small", {}, " ", html("bdi", {}, start?.label ?? "?"), " → ", html("bdi", {}, goal.label));
 
   const score = (key, text) => [terms[key].name, text, `${key}: ${terms[key].meaning}`];

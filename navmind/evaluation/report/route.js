@@ -49,10 +49,6 @@ function drawRoute(frame, tour, episode) {
   const things = [...goals, ...steps, ...landmarks];
   sheet.names(sheet.names(goals, things)); // a goal is named even if that covers a box
   sheet.landmarkNames(landmarks, () => "plain", things);
-
-  for (const entry of frame.parentElement.querySelectorAll("[data-explains]")) {
-    entry.hidden = !frame.querySelector(entry.dataset.explains);
-  }
 }
 
 function highlightStep(number) {

@@ -47,6 +47,7 @@ function spotsAround(box, [reach, rise]) {
 /**
  * Adds names, each {text, kind} with either its thing's `box` or its own `spots`. Returns those with no room.
  * A name stays clear of the pins, the scale, other names and the boxes in `things`, save those that hold its own.
+ * A box that lies beyond the map gets none.
  */
 export function addNames(map, names, things = []) {
   const frame = edges(map.viewBox.baseVal);
@@ -57,7 +58,7 @@ export function addNames(map, names, things = []) {
   return names.filter(({ box, spots }, index) => {
     const [element, half] = [elements[index], halves[index]];
     const blocked = [...taken, ...things.filter((thing) => !box || !holds(thing, box))];
-    const place = (spots ?? spotsAround(box, half)).map((spot) => boxAt(spot, half))
+    const place = (spots ?? (overlap(box, frame) ? spotsAround(box, half) : [])).map((spot) => boxAt(spot, half))
       .find((one) => holds(frame, one) && !blocked.some((other) => overlap(one, other)));
     if (!place) {
       element.remove();
