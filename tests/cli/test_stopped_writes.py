@@ -37,6 +37,7 @@ def texts(folder):
             "evaluation.evaluate.write_report",
         ),
         (["tree", "--objects", OBJECTS], "tree.yaml", "tree.png", "world2mind.tree.export.draw_tree"),
+        (["map", "--objects", OBJECTS], "map.json", "map.png", "reporting.map_drawing.draw_map"),
     ],
 )
 def test_an_earlier_result_stays_whole(tmp_path, monkeypatch, capsys, command, first, last, writer):
@@ -46,9 +47,10 @@ def test_an_earlier_result_stays_whole(tmp_path, monkeypatch, capsys, command, f
     for name in (first, last):
         write_text(tmp_path / name, "old")
     monkeypatch.setattr(f"navmind.{writer}", fill_the_disk)
-    assert main([*map(str, command), "--out", str(tmp_path)]) == 2
+    out = tmp_path / first if command[0] == "map" else tmp_path
+    assert main([*map(str, command), "--out", str(out)]) == 2
     assert texts(tmp_path) == {first: b"old", last: b"old"} and len(list(tmp_path.iterdir())) == 2
-    assert f"{tmp_path}: the disk is full" in capsys.readouterr().err
+    assert f"{out}: the disk is full" in capsys.readouterr().err
 
 
 def test_the_files_belong_together_at_every_moment(tmp_path, monkeypatch):

@@ -249,7 +249,7 @@ def test_the_example_stays_where_the_start_is_the_goal():
     assert np.allclose(route.waypoints, [route.origin]) and "passage" not in route.instructions[0]
 
 
-def test_a_refusal_is_scored_as_no_answer_with_its_reason(answering, tmp_path, capsys):
+def test_a_refusal_is_scored_as_no_route_with_its_reason(answering, tmp_path, capsys):
     answering(lambda _: [(x, 0) for x in range(100)])
     predict(SCRIPTED, tmp_path)
     assert "8 of 8 queries got no route. The last: 'the planner gave 100 waypoints" in capsys.readouterr().out

@@ -32,9 +32,14 @@ BUSY = "another command is writing it"
         "pipeline --data d",
         "evaluate --data d --split val --predictions p",
         "compare a b",
+        "guidance --data d --split val",
+        "objectnav evaluate --data d --episodes e --predictions p",
         "tree --objects o",
+        "ask --objects o --question q --model m",
         "probe generate largest-circle",
         "probe report --items i --answers a",
+        "probe vsibench --data d --model m",
+        "probe mindcube --data d --model m",
     ],
 )
 def test_a_command_is_refused_a_folder_that_another_is_writing(tmp_path, capsys, command):

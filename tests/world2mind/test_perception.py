@@ -66,6 +66,11 @@ def test_a_users_folder(walk):
     assert categories == ["sofa", "bed"] and masks[0][0].tolist() == [0, 0, 1, 1, 2, 2, 1, 1]
 
 
+def test_recorded_categories_are_kept_whole_or_the_cut_is_told(walk, caplog):
+    (walk / "labels" / "categories.txt").write_text("washer/dryer\n=cmd()\nbed\n")
+    assert perceive(walk)[1] == ["washer/dryer", "cmd()", "bed"] and "'=cmd()' to 'cmd()'" in caplog.text
+
+
 def test_categories_restrict_recorded_labels(walk, caplog):
     _, categories, masks = perceive(walk, ["piano", "settees"])
     assert categories[0] == "piano" and masks[0][0].tolist() == [0, 0, 2, 2, 0, 0, 2, 2]
