@@ -13,7 +13,7 @@ from navmind.core.errors import InputError
 from navmind.formats.dataset import Dataset
 from navmind.recordings.depth import RecordedDepth
 from navmind.recordings.recording import Recording
-from navmind.world2mind.perception import table
+from navmind.world2mind.perception import estimated_depth, table
 from navmind.world2mind.perception.config import PerceptionConfig
 from navmind.world2mind.perception.sources import Perception
 from tests.support.paths import FIXTURES, ROOT
@@ -89,6 +89,21 @@ def test_a_depth_model_need_only_give_depth(monkeypatch, tmp_path):
         trees.append(yaml.safe_load((tmp_path / "tree.yaml").read_text()))
     assert trees[1]["perception"] == f"depth from {SCRIPTED} on 128 frames, recorded category masks"
     assert trees[1]["tree"] == trees[0]["tree"] != []
+
+
+def test_a_depth_model_gets_the_camera_of_its_shrunken_images(monkeypatch):
+    full, given = TOUR.recording.colour_camera(), []
+
+    def estimate(self, images, poses, camera):
+        given.append((images[0].shape, camera))
+        return {"depth": np.full((len(images), *images[0].shape[:2]), 2.0)}
+
+    monkeypatch.setattr(Scripted, "estimate", estimate, raising=False)
+    monkeypatch.setattr(estimated_depth, "_MAX_WIDTH_PX", full.width // 2)
+    frame, _ = first_frame(depth_from=SCRIPTED)
+    [(shape, camera)] = given
+    assert (camera.height, camera.width, 3) == shape == (full.height // 2, full.width // 2, 3)
+    assert camera.fx == full.fx / 2 and np.allclose(frame.intrinsics, camera.matrix())
 
 
 def test_a_mask_may_have_any_resolution(script):

@@ -66,6 +66,7 @@ class EstimatedDepth:
     ) -> DepthChunk:
         """Run the model and check its result. The recording supplies what the model leaves out."""
         name, count = f"{self.label}: estimate()", len(images)
+        camera = camera and camera.resized(images[0].shape[1], images[0].shape[0])
         result = checked_dict(self.estimator.estimate(images, poses, camera), ["depth"], _OPTIONAL_KEYS, name)
         depth = checked_array(result["depth"], (count, "height", "width"), f"{name}'s depth", finite=False)
         height, width = depth.shape[1:]
