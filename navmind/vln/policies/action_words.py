@@ -8,7 +8,7 @@ from navmind.formats.parsing.statements import answer_candidates, sentences
 
 _SPELLINGS = {
     "forward": (
-        r"forwards?|^straight(?=\W*$)|(?:go|move|walk|continue|going|moving) (?:straight|ahead)"
+        r"forwards?|^straight(?=\W*$)|(?:go|move|walk|continue|going|moving) ?(?:straight|ahead)"
         "|前进|直行|向前"
     ),
     "left": "left|左转|向左",
@@ -33,6 +33,7 @@ _NOT_CHOSEN = re.compile(
             rf"{_ANY} (?:is|would be|looks|seems) (?:blocked|not|impossible|wrong|an? (?:wall|dead end))",
             r"\b(?:the|my|your|its|our) (?:far |front[ -])?(?:left|right)\b",  # it is a side
             r"\b(?:(?:left|right) (?:of|side)|right (?:now|here|there|ahead|in front|next|behind|by))\b",
+            r"\b(?:seems|sounds|feels|(?:that|which)(?:['’]s| is| looks)) right\b",  # it is correct
             r"\b(?:have|has|already|just) (?:\w+ed )?(?:left|right|forward)\b",  # it is past
             r"\b(?:there (?:is|are)|only) [\d.]+ ?\w+ left\b",  # it remains
             rf"{_ANY}(?:(?:,|,? or| ?/) ?{_ANY}){{2,}}|{_ANY} or (?:\w+ )?{_ANY}",  # it is one of several
