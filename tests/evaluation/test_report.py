@@ -225,7 +225,7 @@ def test_the_marks_in_the_plot_and_the_steps_are_explained(visit, cast):
     for words in (
         "Vertical lines are 95% intervals",
         "reference chain is the dataset's own plan",
-        "# gives the landmark's number",
+        "# gives the number on the map of the landmark, or of the one that an object belongs to",
         "moved onto it, by at most 1 m",
     ):
         assert words in text
