@@ -23,7 +23,7 @@ VSI = [
     ("object_counting", "4", "4"),
     ("object_counting", "4", "I cannot tell."),
     ("object_abs_distance", "2.0", "2.45 m"),
-    ("object_rel_direction_easy", "B", "B"),
+    ("object_rel_direction_easy", "B", "[THINK]A ?[/THINK]B"),
     ("object_rel_direction_easy", "B", "(B)"),
     ("object_rel_direction_easy", "B", "The answer is B"),
     ("object_rel_direction_hard", "A", "B."),

@@ -23,6 +23,10 @@ SCORED = [
 ]
 
 
+def fill_the_disk(*arguments, **options):
+    raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+
 def texts(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}
 
@@ -41,9 +45,6 @@ def texts(folder):
     ],
 )
 def test_an_earlier_result_stays_whole(tmp_path, monkeypatch, capsys, command, first, last, writer):
-    def fill_the_disk(*arguments):
-        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
-
     for name in (first, last):
         write_text(tmp_path / name, "old")
     monkeypatch.setattr(f"navmind.{writer}", fill_the_disk)
@@ -51,6 +52,23 @@ def test_an_earlier_result_stays_whole(tmp_path, monkeypatch, capsys, command, f
     assert main([*map(str, command), "--out", str(out)]) == 2
     assert texts(tmp_path) == {first: b"old", last: b"old"} and len(list(tmp_path.iterdir())) == 2
     assert f"{out}: the disk is full" in capsys.readouterr().err
+
+
+def test_a_stopped_comparison_or_probe_report_leaves_the_earlier_one(tmp_path, monkeypatch):
+    result, items, answers, out = (tmp_path / name for name in ("result", "items", "answers.jsonl", "out"))
+
+    def run(*arguments):
+        return main(list(map(str, arguments)))
+
+    assert run("evaluate", *SCORED, "--out", result) == 0
+    assert run("probe", "generate", "largest-circle", "--sizes=5", "--count=1", "--out", items) == 0
+    assert run("probe", "run", "--items", items, "--baseline=largest-overall", "--out", answers) == 0
+    for name in ("table.md", "metrics.json"):
+        write_text(out / name, "old")
+    monkeypatch.setattr("matplotlib.figure.Figure.savefig", fill_the_disk)
+    for command in ["compare", result], ["probe", "report", "--items", items, "--answers", answers]:
+        assert run(*command, "--out", out) == 2
+        assert texts(out) == {"table.md": b"old", "metrics.json": b"old"}
 
 
 def test_the_files_belong_together_at_every_moment(tmp_path, monkeypatch):
