@@ -116,9 +116,14 @@ def has_arrived(stop: Point, episode: Episode, navigator: Navigator) -> bool:
     return not (_judge_miss(stop, episode) or _judge_stop(stop, episode, navigator))
 
 
+def _past(limit_m: float, length_m: float) -> str:
+    """A length that is over its limit, in words that never read as the limit itself."""
+    return f"{length_m:.1f} m" if round(length_m, 1) > limit_m else f"just over {limit_m:g} m"
+
+
 def _judge_miss(stop: Point, episode: Episode) -> Violation | None:
     miss_m = episode.plan.goal.bbox.distance(stop)
-    return Violation(f"stopped {miss_m:.1f} m from the goal") if miss_m > SUCCESS_M else None
+    return Violation(f"stopped {_past(SUCCESS_M, miss_m)} from the goal") if miss_m > SUCCESS_M else None
 
 
 def _judge_leg(index: int, straight_m: float, on_foot_m: float) -> Violation | None:
@@ -128,7 +133,7 @@ def _judge_leg(index: int, straight_m: float, on_foot_m: float) -> Violation | N
         detour = f"{on_foot_m:.1f} m on foot for {straight_m:.1f} m in a straight line"
         return Violation(f"leg {index + 1} is blocked: {detour}", index)
     if on_foot_m > STRICT_LEG_M:
-        return Violation(f"leg {index + 1} is too long: {on_foot_m:.1f} m", index)
+        return Violation(f"leg {index + 1} is too long: {_past(STRICT_LEG_M, on_foot_m)}", index)
     return None
 
 

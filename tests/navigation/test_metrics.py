@@ -193,6 +193,9 @@ DESK = Step(lm=1, sem="Desk", rel=0, bbox=Box(10.5, 11.5, 3.5, 4.5))  # behind t
         ([(5, 5)], {"claimed": ELSEWHERE}, "wrong goal", "5.0 m from the true one"),
         ([DESK], {"claimed": ELSEWHERE}, "wrong goal", "5.0 m from the true one"),
         ([(2, 3)], {}, "stopped short", "stopped 2.5 m"),
+        # Rounded, these would read as the limits themselves, which pass.
+        ([(3.3, 4.5)], {}, "stopped short", "stopped just over 1 m from"),
+        ([(8.03, 1), (2, 5)], {}, "leg blocked", "leg 1 is too long: just over 6 m"),
         ([DESK, (2, 5)], {}, "landmark not there", "holds no Desk"),
         (
             [DESK, (2, 5)],
