@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from navmind.core.csv_files import read_csv
+from navmind.core.csv_files import Table, read_csv
 from navmind.core.errors import InputError
 from navmind.core.records import SceneObject
 from navmind.recordings.pose_files import read_poses
@@ -123,3 +123,8 @@ def test_a_long_file_takes_little_more_memory_than_its_numbers(tmp_path, header,
         assert tracemalloc.get_traced_memory()[1] < 250 * count
     finally:
         tracemalloc.stop()
+
+
+def test_a_sound_csv_is_read_a_column_at_a_time(read, monkeypatch):
+    monkeypatch.delattr(Table, "read")  # a record for each row is far slower
+    assert len(read("time,x,y,z,yaw", *(f"{time},1,2,3,4" for time in range(1200)))) == 1200
