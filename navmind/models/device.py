@@ -14,12 +14,18 @@ from navmind.runtime.shards import local_rank
 log = logging.getLogger(__name__)
 
 
+def gpu_of_rank() -> int | None:
+    """The number of this process's GPU under torchrun, if it has one."""
+    rank = local_rank()
+    return None if rank is None or not torch.cuda.is_available() else rank % torch.cuda.device_count()
+
+
 @cache
 def choose_device(is_small: bool) -> str:
     """This process's GPU if there is one, or the CPU. Only a small network may do without an unusable GPU."""
     if torch.cuda.is_available():
-        rank = local_rank()
-        device = "cuda" if rank is None else f"cuda:{rank % torch.cuda.device_count()}"
+        gpu = gpu_of_rank()
+        device = "cuda" if gpu is None else f"cuda:{gpu}"
         log.info("Device: %s", torch.cuda.get_device_name(device))
         return device
     if gpu_count():

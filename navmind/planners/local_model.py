@@ -13,12 +13,12 @@ import torch
 from navmind.core.errors import InputError
 from navmind.models.conversation import Conversation
 from navmind.models.decoding import CachedDecoder, complete_together, prefill
+from navmind.models.device import gpu_of_rank
 from navmind.models.images import ShownFrames
 from navmind.models.loading import context_tokens, load_for_inference
 from navmind.models.run import AnswerLimits
 from navmind.planners.base import Answer, Query
 from navmind.planners.model_setup import ModelSetup
-from navmind.runtime.shards import local_rank
 
 QUESTIONS_AT_ONCE = 32
 _CPU_CACHE_BYTES = 2**30
@@ -42,8 +42,8 @@ class LocalModel:
 
     @classmethod
     def load(cls, setup: ModelSetup, cached_tours: int = 1) -> LocalModel:
-        if (rank := local_rank()) is not None and torch.cuda.is_available():
-            torch.cuda.set_device(rank % torch.cuda.device_count())
+        if (gpu := gpu_of_rank()) is not None:
+            torch.cuda.set_device(gpu)
         network, processor = load_for_inference(setup.name, setup.run)
         return cls(network, Conversation(processor, setup.prompt), setup.limits, cached_tours)
 
