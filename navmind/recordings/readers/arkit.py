@@ -21,17 +21,16 @@ def arkit_camera(file: Path, matrices: np.ndarray, colour_size: tuple[int, int])
     return DepthCamera.of_matrix(pinhole(np.median(matrices.reshape(-1, 3, 3), axis=0), file), *colour_size)
 
 
-def arkit_cameras(
-    file: Path,
-    matrices: np.ndarray,
-    colour_size: tuple[int, int],
-    depth_size: tuple[int, int],
-    units_per_m: float = 1000,
+def arkit_depth(
+    file: Path, colour: DepthCamera, depth_size: tuple[int, int], units_per_m: float = 1000
 ) -> DepthImages:
     """Make the depth camera, which has the colour camera's view."""
-    matrix = arkit_camera(file, matrices, colour_size).matrix()
     camera = DepthCamera.of_matrix(
-        matrix, *colour_size, units_per_m=units_per_m, full_confidence=_FULL_CONFIDENCE
+        colour.matrix(),
+        colour.width,
+        colour.height,
+        units_per_m=units_per_m,
+        full_confidence=_FULL_CONFIDENCE,
     )
     return DepthImages(camera.resized(*depth_size), file)
 

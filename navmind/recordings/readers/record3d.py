@@ -19,7 +19,7 @@ from navmind.recordings.frame_source import FrameSource
 from navmind.recordings.images import read_picture
 from navmind.recordings.layers import Layer
 from navmind.recordings.limits import MAX_FRAMES
-from navmind.recordings.readers.arkit import arkit_camera, arkit_cameras, turn_upright
+from navmind.recordings.readers.arkit import arkit_camera, arkit_depth, turn_upright
 from navmind.recordings.readers.assembly import Frame, assemble
 from navmind.recordings.recording import Recording
 from navmind.recordings.trajectory import StoredPoses
@@ -108,7 +108,7 @@ def read(path: Path) -> Recording:
     if depth := next((name for name in files.sizes if name.endswith(".depth")), None):
         require_extra("record3d", "A Record3D file")
         size = _depth_size(about, len(files.values(depth, "<f4")))
-        cameras = arkit_cameras(path / "metadata", matrices, (about.w, about.h), size, units_per_m=1)
+        cameras = arkit_depth(path / "metadata", camera(), size, units_per_m=1)
 
     def layer(name: str, dtype: str) -> Layer | None:
         return Layer(path / name, partial(files.image, name, dtype, size)) if name in files.sizes else None

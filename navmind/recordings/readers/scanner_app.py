@@ -12,7 +12,7 @@ from navmind.core.files import read_json
 from navmind.recordings.frame_source import open_frame_source
 from navmind.recordings.images import numbered_files, read_picture
 from navmind.recordings.layers import read_layer
-from navmind.recordings.readers.arkit import arkit_camera, arkit_cameras, turn_upright
+from navmind.recordings.readers.arkit import arkit_camera, arkit_depth, turn_upright
 from navmind.recordings.readers.assembly import assemble, image_size, numbered_frames
 from navmind.recordings.recording import Recording
 from navmind.recordings.rgbd import DepthCamera
@@ -43,17 +43,12 @@ def read(path: Path) -> Recording:
     poses = StoredPoses.of_matrices(path, matrices, np.array([record.time for record in records]))
     first, lenses = next(iter(described.values())), np.array([record.intrinsics for record in records])
 
-    def colour_size() -> tuple[int, int]:
-        return image_size(read_picture(next(iter(colours.values()))))
-
     def camera() -> DepthCamera:
-        return arkit_camera(first, lenses, colour_size())
+        return arkit_camera(first, lenses, image_size(read_picture(next(iter(colours.values())))))
 
     cameras = None
     if depths:
-        cameras = arkit_cameras(
-            first, lenses, colour_size(), image_size(read_layer(next(iter(depths.values()))))
-        )
+        cameras = arkit_depth(first, camera(), image_size(read_layer(next(iter(depths.values())))))
     frames = numbered_frames(path, list(described), colours, depths, numbered_files(path, [".png"], "^conf_"))
     frame_source = open_frame_source(list(colours.values()))
     return turn_upright(

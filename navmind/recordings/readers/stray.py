@@ -15,7 +15,7 @@ from navmind.recordings.layers import SUFFIXES, read_layer
 from navmind.recordings.limits import MAX_FRAMES
 from navmind.recordings.pose_columns import read_columns
 from navmind.recordings.pose_files import read_bounded
-from navmind.recordings.readers.arkit import arkit_camera, arkit_cameras, turn_upright
+from navmind.recordings.readers.arkit import arkit_camera, arkit_depth, turn_upright
 from navmind.recordings.readers.assembly import assemble, image_size, numbered_frames
 from navmind.recordings.readers.camera_files import read_intrinsics
 from navmind.recordings.recording import Recording
@@ -68,7 +68,8 @@ def read(path: Path) -> Recording:
     cameras = None
     if depths:
         colour, depth = next(frame_source.frames([0])), read_layer(next(iter(depths.values())))
-        cameras = arkit_cameras(*_intrinsics(path, columns), image_size(colour), image_size(depth))
+        file, matrix = _intrinsics(path, columns)
+        cameras = arkit_depth(file, arkit_camera(file, matrix, image_size(colour)), image_size(depth))
 
     def camera() -> DepthCamera | None:
         if not (columns.keys() >= set(_LENS) or (path / "camera_matrix.csv").is_file()):
